@@ -1,6 +1,7 @@
 FROM python:3.11-slim AS build
 COPY . /source
-RUN python -m venv /opt/spanreview && /opt/spanreview/bin/pip install --no-cache-dir /source
+RUN python -m venv /opt/spanreview \
+    && /opt/spanreview/bin/pip install --no-cache-dir --constraint /source/requirements.lock /source
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home spanreview \
