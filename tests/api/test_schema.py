@@ -212,6 +212,6 @@ def test_the_reference_has_every_route_and_needs_no_other_host(client, db):
 
 
 def test_the_manual_lists_every_route(settings):
-    manual = (settings.ASSETS / "docs" / "api.md").read_text()
+    manual = (settings.ASSETS / "docs/reference/api.md").read_text()
     routes = [f"`{method.upper()} {path.removeprefix('/api/v1')}`" for path, method in OPERATIONS.values()]
     assert [route for route in routes if route not in manual] == []

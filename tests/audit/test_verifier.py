@@ -141,7 +141,7 @@ def test_the_command_reads_a_pipe_and_loads_no_django():
 
 
 def test_the_verifier_in_the_docs_agrees():
-    manual = (Path(__file__).parents[2] / "docs/audit.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/audit.md").read_text()
     names = {}
     exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
     names["verify"](LINES, KEY)

@@ -79,7 +79,9 @@ def test_the_manuals_script_gives_the_content_hash(decided, settings, tmp_path, 
     (tmp_path / "gold.jsonl").write_bytes(export(decided))
     monkeypatch.chdir(tmp_path)
     [script] = re.findall(
-        r"```python\n(import hashlib.*?)```", (settings.ASSETS / "docs/datasets.md").read_text(), re.S
+        r"```python\n(import hashlib.*?)```",
+        (settings.ASSETS / "docs/reference/datasets.md").read_text(),
+        re.S,
     )
     exec(script, {})
     assert capsys.readouterr().out.strip() == made["content_hash"]
