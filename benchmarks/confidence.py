@@ -16,10 +16,10 @@ from sklearn.metrics import roc_auc_score
 from extraction.formats import read_path
 from extraction.labels import Label
 from extraction.pipeline import Pipeline
-from extraction.scoring.diagnostics import best_in_hindsight, calibration_error
-from extraction.scoring.fitting import Example, examples, fit
-from extraction.scoring.learned import Scorer
-from extraction.scoring.matching import Match, match
+from extraction.scoring.confidence.fit import Example, examples, fit
+from extraction.scoring.confidence.scorer import Scorer
+from extraction.scoring.metrics.diagnostics import best_in_hindsight, calibration_error
+from extraction.scoring.metrics.matches import Match, match
 from extraction.spans import Document, Flag
 
 

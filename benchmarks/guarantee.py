@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import expit
 from scipy.stats import binom
 
-from extraction.scoring.guarantee import certify
-from extraction.scoring.sampling import Case
+from extraction.scoring.certificate.guarantee import certify
+from extraction.scoring.weights import Case
 
 CONFIDENCE = 0.95
 

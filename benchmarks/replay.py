@@ -13,11 +13,11 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.confidence import described, load
-from extraction.scoring import corrections
-from extraction.scoring.diagnostics import best_in_hindsight
-from extraction.scoring.fitting import fit
-from extraction.scoring.matching import Match
-from extraction.scoring.proposal import Observation, cases, propose
+from extraction.scoring.certificate.plan import Observation, cases, propose
+from extraction.scoring.confidence import corrections
+from extraction.scoring.confidence.fit import fit
+from extraction.scoring.metrics.diagnostics import best_in_hindsight
+from extraction.scoring.metrics.matches import Match
 from extraction.spans import Alternative, Document
 from extraction.text.words import word_spans
 
@@ -77,7 +77,7 @@ def keys(text: str, found: Match, alternatives: list[Alternative]) -> int:
 
 def effort(corpus: Corpus) -> None:
     """Every prediction is reviewed in order, and corrections are learned again after each document."""
-    outcomes: list[corrections.Outcome] = []
+    outcomes: list[corrections.ReviewedSpan] = []
     learned: list[dict] = []
     rows = []
     for document, matches in corpus:
@@ -92,7 +92,7 @@ def effort(corpus: Corpus) -> None:
             rows.append((keys(text, found, list(span.alternatives)), keys(text, found, offered)))
             if gold:
                 proposed, kept = ((s.start, s.end, s.label) for s in (span, gold))
-                outcomes.append(corrections.Outcome(text, proposed, kept))
+                outcomes.append(corrections.ReviewedSpan(text, proposed, kept))
                 changed |= proposed != kept
         learned = corrections.learn(outcomes) if changed else learned
     fifth = len(rows) // 5

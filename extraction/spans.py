@@ -97,7 +97,7 @@ class Candidate:
     notes: str = ""
     alternatives: tuple[Alternative, ...] = ()
     engines: tuple[str, ...] = ()  # Each engine that proposed exactly this, the most confident first.
-    # How a model saw the span, for the learned confidence alone: see extraction.scoring.sketches.
+    # How a model saw the span, for the learned confidence alone: see extraction.scoring.confidence.sketches.
     sketch: bytes = field(default=b"", kw_only=True, repr=False, compare=False)
 
     def __post_init__(self) -> None:

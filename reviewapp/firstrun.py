@@ -11,9 +11,9 @@ from extraction.engines import engine_class
 from extraction.labels import Label
 from reviewapp.accounts.credentials import create_link
 from reviewapp.accounts.models import User
+from reviewapp.imports.uploads import import_lines
 from reviewapp.projects.models import Project
 from reviewapp.projects.setup import create_project
-from reviewapp.runs.imports import import_lines
 
 DEMO = "demo"
 

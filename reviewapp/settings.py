@@ -47,7 +47,9 @@ INSTALLED_APPS = [
     "reviewapp.projects",
     "reviewapp.documents",
     "reviewapp.review",
+    "reviewapp.workbench",
     "reviewapp.runs",
+    "reviewapp.imports",
     "reviewapp.exports",
     "reviewapp.datasets",
     "reviewapp.quality",
@@ -91,7 +93,7 @@ STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True  # Served from where they are installed, so there is no collectstatic step.
 
 DATABASES: dict[str, Any] = {"default": dj_database_url.parse(environment.database_url())}
-DATABASES["default"]["ENGINE"] = "reviewapp.backend"
+DATABASES["default"]["ENGINE"] = "reviewapp.db.backend"
 DATABASES["default"].setdefault("OPTIONS", {})["prepare_threshold"] = 1
 # Every thread keeps its connection: a new one for each request would cost Postgres four times the CPU.
 DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
@@ -136,9 +138,9 @@ TIME_ZONE = "UTC"
 
 # The module that runs each kind of job: see reviewapp/runs/ledger.py.
 JOBS = {
-    "read": "reviewapp.runs.reading",
-    "process": "reviewapp.runs.processing",
-    "reroute": "reviewapp.runs.rerouting",
+    "read": "reviewapp.imports.read_job",
+    "process": "reviewapp.runs.process_job",
+    "reroute": "reviewapp.runs.reroute_job",
     "quality": "reviewapp.quality.jobs",
 }
 LEASE_SECONDS = _seconds("SPANREVIEW_LEASE_SECONDS", 900)

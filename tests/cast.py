@@ -39,7 +39,7 @@ class Cast:
 
     def upload(self, *documents, name="notes.jsonl", data=None, **options):
         """Import lines of span JSON Lines (or `data`), and do the workers' jobs here."""
-        from reviewapp.runs.imports import ImportOptions, start_import
+        from reviewapp.imports.uploads import ImportOptions, start_import
 
         data = data if data is not None else "".join(json.dumps(line) + "\n" for line in documents).encode()
         upload = start_import(

@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection, connections
 
-from reviewapp.rows import query
+from reviewapp.db.rows import query
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from django.urls import get_resolver
 from extraction.labels import Label
 from reviewapp.accounts.credentials import create_link, create_token
 from reviewapp.api.routes import api
-from reviewapp.datasets.freezing import freeze
+from reviewapp.datasets.versions import freeze
 from reviewapp.projects import members
 from reviewapp.projects.setup import create_project
 from reviewapp.review.decisions import apply_verdict

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from extraction.errors import InputError
 from extraction.labels import Conventions
-from extraction.values.reading import UNREAD, Reading
+from extraction.values.meaning import UNREAD, Reading
 
 __all__ = ["Reading", "check_typed_value", "read_value"]
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from extraction.labels import Conventions
-from extraction.values.reading import UNREAD, Reading
+from extraction.values.meaning import UNREAD, Reading
 
 CLAUSE_TYPES = ("governing_law", "assignment", "termination", "renewal", "liability", "exclusivity")
 

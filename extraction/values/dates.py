@@ -7,8 +7,8 @@ import re
 from datetime import date
 
 from extraction.labels import Conventions
+from extraction.values.meaning import UNREAD, Reading, one_of
 from extraction.values.numbers import any_of, grammar
-from extraction.values.reading import UNREAD, Reading, one_of
 
 MONTH_NAMES = "january february march april may june july august september october november december".split()  # noqa: SIM905
 MONTHS = {name[:size]: n for n, name in enumerate(MONTH_NAMES, 1) for size in (3, 9)} | {"sept": 9}

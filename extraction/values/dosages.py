@@ -3,8 +3,8 @@
 import re
 
 from extraction.labels import Conventions
+from extraction.values.meaning import UNREAD, Reading, one_of
 from extraction.values.numbers import FIGURE, NUMBER, TO, any_of, grammar, plain, read_measure, read_numbers
-from extraction.values.reading import UNREAD, Reading, one_of
 
 
 def _names(rows: str) -> dict[str, str]:

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 
 from extraction.labels import Conventions
+from extraction.values.meaning import UNREAD, Reading, one_of
 from extraction.values.numbers import NUMBER, TO, any_of, grammar, plain, read_measure
-from extraction.values.reading import UNREAD, Reading, one_of
 
 # Each unit as a multiple of an ISO 8601 one. Lower case is for the time of day.
 _UNITS = {

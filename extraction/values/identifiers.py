@@ -7,7 +7,7 @@ from stdnum import iban, luhn, numdb
 from stdnum.iso7064 import mod_97_10
 
 from extraction.labels import Conventions
-from extraction.values.reading import Reading
+from extraction.values.meaning import Reading
 
 EMAIL_DOMAIN = r"(?:[^\W_][\w-]{0,62}\.){1,8}(?:xn--[a-z0-9-]{2,59}|[^\W\d_\u2e80-\ud7ff]{2,24})"
 

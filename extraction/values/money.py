@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from extraction.labels import Conventions
+from extraction.values.meaning import UNREAD, Reading, one_of
 from extraction.values.numbers import (
     FIGURE,
     IN_WORDS,
@@ -17,7 +18,6 @@ from extraction.values.numbers import (
     plain,
     read_numbers,
 )
-from extraction.values.reading import UNREAD, Reading, one_of
 
 # ISO 4217, with a few that were withdrawn. Left out: codes that are also common words or abbreviations.
 CODES = frozenset(

@@ -1,8 +1,8 @@
 """Percentages, as `12.5%` or `10-15%`."""
 
 from extraction.labels import Conventions
+from extraction.values.meaning import UNREAD, Reading, one_of
 from extraction.values.numbers import FIGURE, FRACTION, IN_WORDS, NUMBER, TO, grammar, plain, read_numbers
-from extraction.values.reading import UNREAD, Reading, one_of
 
 UNIT = (
     r"(?:[^\S\r\n]{0,3}[%％](?:~?points?\b)?|(?<=\d)(?-i:pc|\x20?pp(?:ts?)?)\b"

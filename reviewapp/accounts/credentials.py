@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from extraction.errors import InputError
 from reviewapp.accounts.models import ApiToken, SignInLink, User
-from reviewapp.rows import Columns, query
+from reviewapp.db.rows import Columns, query
 
 LINK_LIFE = timedelta(days=7)
 _USER = Columns(User, "u")

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from ninja import Field, Query, Router, Schema
 
 from reviewapp.audit import export
-from reviewapp.evidence import downloads
-from reviewapp.evidence.filters import Filters
+from reviewapp.evidence import trail_files
 from reviewapp.evidence.replay import replay
+from reviewapp.evidence.trail_filters import Filters
 from reviewapp.projects.access import AUDIT, Request, project_for
 
 router = Router()
@@ -61,7 +61,7 @@ class ReplayResult(Schema):
 def export_audit(request: Request, slug: str, query: Query[TrailQuery]) -> Any:
     """One event a line, then the signed checkpoint. A filtered export has none, and cannot be verified."""
     project = project_for(request.user, AUDIT, slug=slug)
-    return downloads.trail(project=project, user=request.user, format=query.format, filters=query.filters())
+    return trail_files.trail(project=project, user=request.user, format=query.format, filters=query.filters())
 
 
 @router.get("/projects/{slug}/exports/access", openapi_extra=_FILE)
@@ -69,7 +69,7 @@ def export_access(request: Request, slug: str, query: Query[AccessQuery]) -> Any
     """Who opened which document, and when."""
     project = project_for(request.user, AUDIT, slug=slug)
     filters = query.filters()
-    return downloads.access_log(project=project, user=request.user, format=query.format, filters=filters)
+    return trail_files.access_log(project=project, user=request.user, format=query.format, filters=filters)
 
 
 @router.get("/projects/{slug}/checkpoint", response=Checkpoint)

@@ -7,7 +7,7 @@ from ninja import Field, Router, Schema, Status
 
 from extraction.formats import WRITERS
 from reviewapp.api.schemas import Body, Id
-from reviewapp.datasets import freezing, reading
+from reviewapp.datasets import files, versions
 from reviewapp.datasets.models import Dataset
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 
@@ -62,19 +62,19 @@ def _describe(dataset: Dataset) -> dict[str, Any]:
 
 
 def _find(request: Request, slug: str, name: str, version: int) -> Dataset:
-    return reading.find_dataset(project_for(request.user, AUDIT, slug=slug), name, version)
+    return files.find_dataset(project_for(request.user, AUDIT, slug=slug), name, version)
 
 
 @router.get("/projects/{slug}/datasets", response=list[DatasetOut])
 def list_datasets(request: Request, slug: str) -> Any:
-    return [_describe(row) for row in reading.datasets_of(project_for(request.user, AUDIT, slug=slug))]
+    return [_describe(row) for row in files.datasets_of(project_for(request.user, AUDIT, slug=slug))]
 
 
 @router.post("/projects/{slug}/datasets", response={201: DatasetOut})
 def freeze_dataset(request: Request, slug: str, body: NewDataset) -> Any:
     """Stores the eval set as a version that no later decision changes."""
     project = project_for(request.user, MANAGE, slug=slug)
-    return Status(201, _describe(freezing.freeze(project=project, user=request.user, **body.model_dump())))
+    return Status(201, _describe(versions.freeze(project=project, user=request.user, **body.model_dump())))
 
 
 @router.get("/projects/{slug}/datasets/{name}/{version}", response=DatasetOut)
@@ -95,9 +95,9 @@ def export_dataset(
     format: str = "jsonl",
 ) -> Any:
     """One split, or all of them. A version that an erasure withdrew gives 409."""
-    return reading.download_dataset(_find(request, slug, name, version), request.user, split or "", format)
+    return files.download_dataset(_find(request, slug, name, version), request.user, split or "", format)
 
 
 @router.get("/projects/{slug}/datasets/{name}/{version}/card", openapi_extra=_file("text/markdown"))
 def get_data_card(request: Request, slug: str, name: str, version: Id) -> Any:
-    return reading.download_card(_find(request, slug, name, version))
+    return files.download_card(_find(request, slug, name, version))

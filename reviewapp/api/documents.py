@@ -12,7 +12,7 @@ from extraction.formats import span_to_json
 from extraction.spans import Status as SpanStatus
 from extraction.spans import page_at
 from reviewapp.api import imports, review
-from reviewapp.api.listings import (
+from reviewapp.api.document_schemas import (
     DecisionPage,
     DecisionQuery,
     DocumentPage,
@@ -25,17 +25,17 @@ from reviewapp.api.listings import (
     SpanQuery,
     WholeDocument,
 )
-from reviewapp.api.paging import Paging
+from reviewapp.api.list_schemas import Paging
 from reviewapp.api.schemas import without_scores
 from reviewapp.audit.chain import log_access
+from reviewapp.documents.excerpts import Excerpt, excerpts
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import document_named, documents_of
+from reviewapp.imports.uploads import import_lines, progress
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_for
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.shapes import current
-from reviewapp.runs.imports import import_lines, progress
-from reviewapp.webhooks.windows import Window, windows
 
 router = Router()
 
@@ -71,7 +71,7 @@ def get_document(request: Request, slug: str, id: str) -> Any:
     spans = list(
         _spans(project).filter(document=document, status__in=STATUSES).order_by("start", "end", "id")
     )
-    window = Window(document.name, "", 0, document.text)
+    window = Excerpt(document.name, "", 0, document.text)
     log_access(project, request.user.username, [document.id], "api")
     return _document(document) | {
         "text": window.text,
@@ -92,7 +92,7 @@ def list_spans(request: Request, slug: str, query: Query[SpanQuery]) -> Any:
     _require_scores(project, bool(scored) or query.status in _ROUTED)
     spans = _within(project, _spans(project), query.document_id).filter(**query.given("label"), **scored)
     rows, after = query.page(*(spans.filter(status=s) for s in STATUSES if query.status in (None, s)))
-    texts = windows(
+    texts = excerpts(
         (span.document_id, place["start"], place["end"])
         for span in rows
         for place in (vars(span), *(span.prediction.alternatives if span.prediction else ()))
@@ -171,7 +171,7 @@ def _spans(project: Project) -> QuerySet[Span]:
     return spans.annotate(queued=Exists(Item.objects.filter(span=OuterRef("id"), state=Item.State.OPEN)))
 
 
-def _span(project: Project, span: Span, window: Window, pages: list[int]) -> dict[str, Any]:
+def _span(project: Project, span: Span, window: Excerpt, pages: list[int]) -> dict[str, Any]:
     found = span_to_json(current(span, window.text, window.offset))
     settled = span.settled if span.settled and span.status not in (*_ROUTED, Span.Status.RETIRED) else None
     found |= {"id": span.id, "version": span.version, "document_id": window.name, "settled": settled}

@@ -7,8 +7,8 @@ from ninja import File, Form, Router, Schema, Status, UploadedFile
 from extraction.errors import InputError
 from reviewapp.api.schemas import Id
 from reviewapp.documents.models import Import
+from reviewapp.imports.uploads import ImportOptions, progress, start_import
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for, project_owning
-from reviewapp.runs.imports import ImportOptions, progress, start_import
 
 router = Router()
 

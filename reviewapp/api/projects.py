@@ -9,7 +9,7 @@ from reviewapp.projects import policies, setup
 from reviewapp.projects.access import MANAGE, READ, Request, project_for, projects_of
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
-from reviewapp.runs import rerouting, scheduling
+from reviewapp.runs import batches, reroute_job
 
 router = Router()
 
@@ -126,18 +126,18 @@ def save_label(request: Request, slug: str, name: str, body: LabelSettings) -> A
 def rerun(request: Request, slug: str) -> Any:
     """Runs the engines on every document again. No decision is overwritten."""
     project = project_for(request.user, MANAGE, slug=slug)
-    return Status(202, {"documents": scheduling.start_rerun(project=project, user=request.user)})
+    return Status(202, {"documents": batches.start_rerun(project=project, user=request.user)})
 
 
 @router.post("/projects/{slug}/retry", response={202: Queued})
 def retry(request: Request, slug: str) -> Any:
     """Gives the documents that failed another try."""
     project = project_for(request.user, MANAGE, slug=slug)
-    return Status(202, {"documents": scheduling.retry_failed(project=project, user=request.user)})
+    return Status(202, {"documents": batches.retry_failed(project=project, user=request.user)})
 
 
 @router.post("/projects/{slug}/release", response={202: None})
 def release(request: Request, slug: str) -> Any:
     """Accepts the waiting spans that the policy in force would accept."""
-    rerouting.reroute(project_for(request.user, MANAGE, slug=slug), request.user)
+    reroute_job.reroute(project_for(request.user, MANAGE, slug=slug), request.user)
     return Status(202, None)

@@ -10,7 +10,7 @@ from pydantic import ConfigDict
 
 from reviewapp.audit.chain import log_access
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
-from reviewapp.quality import calllog, sampling, summaries
+from reviewapp.quality import calllog, samples, summaries
 
 router = Router()
 Id = Annotated[int, Field(ge=0, lt=2**63)]
@@ -168,7 +168,7 @@ def quality(request: Request, slug: str) -> Object:
 def draw_documents(request: Request, slug: str, body: Draw) -> dict[str, int]:
     """Queue random documents to be read in full, for the recall."""
     project = project_for(request.user, MANAGE, slug=slug)
-    return {"queued": sampling.queue_documents(project=project, user=request.user, size=body.size)}
+    return {"queued": samples.queue_documents(project=project, user=request.user, size=body.size)}
 
 
 @router.get("/projects/{slug}/policy", response=PolicyOut)
@@ -179,7 +179,7 @@ def get_policy(request: Request, slug: str) -> Object:
 @router.post("/projects/{slug}/policy", response=Outcome, exclude_unset=True)
 def certify_policy(request: Request, slug: str, body: PolicyIn) -> Object:
     """Certify and apply a threshold. If none can be, the policy stays and a random sample is queued."""
-    from reviewapp.quality.certifying import certify
+    from reviewapp.quality.certificates import certify
 
     return certify(project=project_for(request.user, MANAGE, slug=slug), user=request.user, **body.dict())
 
@@ -187,7 +187,7 @@ def certify_policy(request: Request, slug: str, body: PolicyIn) -> Object:
 @router.get("/projects/{slug}/policy/preview", response=Outcome, exclude_unset=True)
 def preview_policy(request: Request, slug: str, target: Query[Target]) -> Object:
     """What could be certified, with the trade between error and workload. It changes nothing."""
-    from reviewapp.quality.certifying import preview
+    from reviewapp.quality.certificates import preview
 
     return preview(project_for(request.user, AUDIT, slug=slug), **target.dict()).as_json()
 
@@ -200,7 +200,7 @@ def runs_to_evaluate(request: Request, slug: str) -> Any:
 @router.get("/projects/{slug}/evaluation", response=Report)
 def evaluate(request: Request, slug: str, scope: Query[ScopeIn]) -> Object:
     """Score predictions against people's decisions, as `spanreview evaluate --json` does."""
-    from extraction.scoring.metrics import score
+    from extraction.scoring.metrics.scores import score
     from reviewapp.quality.evaluation import Scope, marked
 
     return score(marked(project_for(request.user, AUDIT, slug=slug), Scope(**scope.dict())))
@@ -209,7 +209,7 @@ def evaluate(request: Request, slug: str, scope: Query[ScopeIn]) -> Object:
 @router.get("/projects/{slug}/evaluation/comparison", response=ComparisonOut)
 def compare(request: Request, slug: str, baseline: Id, scope: Query[ScopeIn]) -> Object:
     """Compare a run with the run `baseline`, on the documents that both went over."""
-    from extraction.scoring.metrics import score
+    from extraction.scoring.metrics.scores import score
     from reviewapp.quality.evaluation import Scope, compare_runs
 
     project, chosen = project_for(request.user, AUDIT, slug=slug), Scope(**scope.dict())
@@ -229,7 +229,7 @@ class ExamplesIn(Schema):
 @router.get("/projects/{slug}/evaluation/examples", response=list[Object])
 def examples(request: Request, slug: str, wanted: Query[ExamplesIn], scope: Query[ScopeIn]) -> list[Object]:
     """The errors of one kind, each under `after`; or what got better or worse since `baseline`."""
-    from extraction.scoring.metrics import example
+    from extraction.scoring.metrics.scores import example
     from reviewapp.quality.evaluation import Scope, listed
 
     project = project_for(request.user, AUDIT, slug=slug)

@@ -13,10 +13,11 @@ from reviewapp.api.schemas import Body, Id, Offset, SpanOut, without_scores
 from reviewapp.documents.texts import document_named
 from reviewapp.projects.access import DECIDE, Request, project_for, project_owning
 from reviewapp.projects.models import Project
-from reviewapp.review import decisions, queue, reshaping, undoing
+from reviewapp.review import decisions, new_spans, queue
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.shapes import State
+from reviewapp.review.undo import undo as undo_decision
 from reviewapp.review.verdicts import Verdict
 
 router = Router()
@@ -171,11 +172,11 @@ def add_span(request: Request, slug: str, body: SpanIn) -> HttpResponse:
     project = project_for(request.user, DECIDE, slug=slug)
     document = document_named(project, body.document_id)
     new, context = (
-        reshaping.NewSpan(body.start, body.end, body.label, tuple(body.parts), body.value),
+        new_spans.NewSpan(body.start, body.end, body.label, tuple(body.parts), body.value),
         _context(request, body),
     )
     return _decided(
-        reshaping.add_span(
+        new_spans.add_span(
             project=project, user=request.user, document_id=document.id, new=new, context=context
         )
     )
@@ -185,5 +186,5 @@ def add_span(request: Request, slug: str, body: SpanIn) -> HttpResponse:
 def undo(request: Request, decision_id: Id) -> HttpResponse:
     project = project_owning(request.user, DECIDE, Decision, decision_id)
     return _decided(
-        undoing.undo(project=project, user=request.user, decision_id=decision_id, context=_context(request))
+        undo_decision(project=project, user=request.user, decision_id=decision_id, context=_context(request))
     )

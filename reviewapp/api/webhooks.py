@@ -6,7 +6,7 @@ from typing import Any, Literal
 from ninja import Field, Query, Router, Schema, Status
 
 from reviewapp.api.changes import ChangeType
-from reviewapp.api.paging import Page, Paging
+from reviewapp.api.list_schemas import Paged, Paging
 from reviewapp.api.schemas import Body, Id
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 from reviewapp.webhooks import changes, endpoints
@@ -63,7 +63,7 @@ class DeliveryQuery(Paging):
     state: Literal["pending", "delivered", "failed", "cancelled"] | None = None
 
 
-class DeliveryPage(Page):
+class DeliveryPage(Paged):
     results: list[DeliveryOut]
 
 

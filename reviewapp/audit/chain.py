@@ -9,7 +9,7 @@ import rfc8785
 from django.utils import timezone
 
 from reviewapp.audit.models import Head
-from reviewapp.rows import query
+from reviewapp.db.rows import query
 
 # One statement, so that the head is locked for as short a time as can be. The hashed text is the canonical
 # JSON of {"event", "previous", "sequence"}.

@@ -3,7 +3,7 @@ from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 
 from reviewapp.audit.verifier import GENESIS
-from reviewapp.database import append_only
+from reviewapp.db.tables import append_only
 
 
 class Head(models.Model):

@@ -10,8 +10,8 @@ from typing import Any
 
 from extraction.errors import InputError
 from extraction.formats import Problem, ReadOptions, read_path
-from extraction.scoring.comparison import compare
-from extraction.scoring.metrics import SCORES, Marked, example, look_up, mark, score
+from extraction.scoring.metrics.comparison import compare
+from extraction.scoring.metrics.scores import SCORES, Marked, example, look_up, mark, score
 from extraction.spans import Candidate, Document, Span
 
 

@@ -5,9 +5,9 @@ from django.utils import timezone
 
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
-from reviewapp.database import reserve_ids
-from reviewapp.datasets.freezing import audited, close, lock_datasets
 from reviewapp.datasets.models import Dataset
+from reviewapp.datasets.versions import audited, close, lock_datasets
+from reviewapp.db.tables import reserve_ids
 from reviewapp.documents.models import Document
 
 _COPY = """

@@ -39,7 +39,7 @@ class Dataset(models.Model):
     content_hash = models.CharField(max_length=64)
     salt = models.CharField(max_length=32)  # The trail holds the hash sealed: see reviewapp.audit.chain.seal.
     guidelines = models.JSONField(default=dict)  # Each label's description at the time.
-    summary = models.JSONField(default=dict)  # See reviewapp.datasets.freezing.
+    summary = models.JSONField(default=dict)  # See reviewapp.datasets.versions.
     replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replacement")
     withdrawn_at = models.DateTimeField(null=True)  # By an erasure, which takes its entries, hash and salt.
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")

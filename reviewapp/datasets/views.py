@@ -4,7 +4,7 @@ from django.shortcuts import redirect, render
 
 from extraction.errors import InputError
 from extraction.formats import WRITERS
-from reviewapp.datasets import freezing, reading
+from reviewapp.datasets import files, versions
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
 
@@ -16,7 +16,7 @@ class FreezeForm(forms.Form):
     description = forms.CharField(
         label="Description (optional)",
         required=False,
-        max_length=freezing.MAX_DESCRIPTION,
+        max_length=versions.MAX_DESCRIPTION,
         widget=forms.Textarea({"rows": 3}),
         help_text="For the data card: where the documents come from, and what they may be used for. "
         "It can never be changed, so quote no document.",
@@ -29,28 +29,28 @@ def datasets(request: Request, project: Project) -> HttpResponse:
     form = FreezeForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            made = freezing.freeze(project=project, user=request.user, **form.cleaned_data)
+            made = versions.freeze(project=project, user=request.user, **form.cleaned_data)
         except InputError as error:
             form.add_error(None, str(error))
         else:
             return redirect("dataset", project.slug, made.name, made.version)
-    context = {"project": project, "form": form, "datasets": reading.datasets_of(project)}
+    context = {"project": project, "form": form, "datasets": files.datasets_of(project)}
     return render(request, "datasets/list.html", context, status=422 if form.errors else 200)
 
 
 @project_view(AUDIT)
 def dataset(request: Request, project: Project, name: str, version: int) -> HttpResponse:
-    found = reading.find_dataset(project, name, version)
-    context = {"project": project, "dataset": found, "formats": WRITERS, **reading.card_tables(found)}
+    found = files.find_dataset(project, name, version)
+    context = {"project": project, "dataset": found, "formats": WRITERS, **files.card_tables(found)}
     return render(request, "datasets/dataset.html", context)
 
 
 @project_view(AUDIT)
 def export(request: Request, project: Project, name: str, version: int) -> StreamingHttpResponse:
     split, format = request.GET.get("split", ""), request.GET.get("format", "jsonl")
-    return reading.download_dataset(reading.find_dataset(project, name, version), request.user, split, format)
+    return files.download_dataset(files.find_dataset(project, name, version), request.user, split, format)
 
 
 @project_view(AUDIT)
 def card(request: Request, project: Project, name: str, version: int) -> HttpResponse:
-    return reading.download_card(reading.find_dataset(project, name, version))
+    return files.download_card(files.find_dataset(project, name, version))

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from django.db.models import Model, QuerySet
 from django.http import Http404
 
+from reviewapp.db.rows import Columns, query
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
-from reviewapp.rows import Columns, query
 
 _DOCUMENT = Columns(Document, "d", without=("text", "meta"))
 _LOCK_OWNER = f"""

@@ -9,8 +9,8 @@ from django.db.models import Q, QuerySet
 
 from reviewapp.documents.models import Chunk, Document, Import, Problem
 from reviewapp.errors import ConflictError
+from reviewapp.imports import read_job
 from reviewapp.projects.models import Project
-from reviewapp.runs import reading
 from reviewapp.runs.models import Job
 
 ERASED = "[erased]"
@@ -43,7 +43,7 @@ def stop_reading(project: Project) -> None:
         with transaction.atomic():
             # This waits for a batch under way, and the worker's next one finds its job gone.
             if Job.objects.filter(id=job.id).delete()[0]:
-                reading.give_up(job, cause)
+                read_job.give_up(job, cause)
 
 
 def forget(document: Document) -> None:

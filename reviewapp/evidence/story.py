@@ -38,7 +38,7 @@ _PLACES = {"queue": "in the queue", "document": "in the document", "bulk": "in b
 
 
 @dataclass(frozen=True)
-class Window:
+class Surroundings:
     """The stretch of a document that holds every version of a span."""
 
     text: str
@@ -63,7 +63,7 @@ def story(*, project: Project, user: User, span_id: int) -> dict[str, Any]:
     erased = document.state == Document.State.ERASED
     predictions = list(document.predictions.filter(span=span).select_related("run").order_by("id"))
     decisions = list(span.decisions.select_related("user", "remark", "undone_by", "policy").order_by("id"))
-    window = Window("", 0) if erased else _window(span, predictions, decisions)
+    window = Surroundings("", 0) if erased else _window(span, predictions, decisions)
     if not erased:
         chain.log_access(project, user.username, [document.id], "evidence")
     told = [_decision(decision, window) for decision in decisions]
@@ -83,14 +83,16 @@ def story(*, project: Project, user: User, span_id: int) -> dict[str, Any]:
     }
 
 
-def _window(span: Span, predictions: list[Prediction], decisions: list[Decision]) -> Window:
+def _window(span: Span, predictions: list[Prediction], decisions: list[Decision]) -> Surroundings:
     places = [vars(span), *map(vars, predictions), *(a for p in predictions for a in p.alternatives)]
     places += [place for d in decisions for place in (d.before.get("span"), d.after) if place]
     start = max(min(place["start"] for place in places) - CONTEXT, 0)
-    return Window(excerpt(span.document_id, start, max(place["end"] for place in places) + CONTEXT), start)
+    return Surroundings(
+        excerpt(span.document_id, start, max(place["end"] for place in places) + CONTEXT), start
+    )
 
 
-def _passage(span: Span, window: Window) -> list[tuple[str, bool]]:
+def _passage(span: Span, window: Surroundings) -> list[tuple[str, bool]]:
     """The text around the span, in pieces that are each marked or not."""
     pieces, at = [], span.start - CONTEXT
     for start, end in span.parts or [(span.start, span.end)]:
@@ -133,7 +135,7 @@ def _reasons(span: Span, routed: Prediction | None) -> list[str]:
     return [*found, "Automatic acceptance was suspended."] if span.policy.suspension else found
 
 
-def _prediction(prediction: Prediction, span: Span, window: Window) -> dict[str, Any]:
+def _prediction(prediction: Prediction, span: Span, window: Surroundings) -> dict[str, Any]:
     said: values.Span = shapes.predicted(prediction, window.text, window.offset)
     calls = span.document.calls.filter(run=prediction.run_id).order_by("id")
     return {
@@ -146,7 +148,7 @@ def _prediction(prediction: Prediction, span: Span, window: Window) -> dict[str,
     }
 
 
-def _decision(decision: Decision, window: Window) -> dict[str, Any]:
+def _decision(decision: Decision, window: Surroundings) -> dict[str, Any]:
     before, after = decision.before.get("span"), decision.after
     return {
         "row": decision,

@@ -12,10 +12,10 @@ from django.views.decorators.http import require_GET, require_safe
 from extraction.errors import InputError
 from reviewapp.audit import export
 from reviewapp.audit.models import Event
-from reviewapp.evidence import downloads
-from reviewapp.evidence.filters import SYSTEM, Filters, distinct
+from reviewapp.evidence import trail_files
 from reviewapp.evidence.replay import replay
 from reviewapp.evidence.story import story
+from reviewapp.evidence.trail_filters import SYSTEM, Filters, distinct
 from reviewapp.evidence.wording import entries
 from reviewapp.projects.access import AUDIT, Request, project_view
 from reviewapp.projects.models import Project
@@ -78,7 +78,7 @@ def access_log(request: Request, project: Project) -> HttpResponse:
     context = {
         "project": project,
         "filters": filters,
-        "rows": downloads.describe_accesses(project, rows),
+        "rows": trail_files.describe_accesses(project, rows),
         "older": older,
         "people": _people(project, filters),
     }
@@ -89,14 +89,14 @@ def access_log(request: Request, project: Project) -> HttpResponse:
 @project_view(AUDIT)
 def export_trail(request: Request, project: Project) -> StreamingHttpResponse:
     format, filters = request.GET.get("format", "jsonl"), Filters.from_query(request.GET)
-    return downloads.trail(project=project, user=request.user, format=format, filters=filters)
+    return trail_files.trail(project=project, user=request.user, format=format, filters=filters)
 
 
 @require_GET
 @project_view(AUDIT)
 def export_access_log(request: Request, project: Project) -> StreamingHttpResponse:
     format, filters = request.GET.get("format", "csv"), Filters.from_query(request.GET)
-    return downloads.access_log(project=project, user=request.user, format=format, filters=filters)
+    return trail_files.access_log(project=project, user=request.user, format=format, filters=filters)
 
 
 @require_safe

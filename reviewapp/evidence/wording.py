@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from reviewapp.audit.models import Event
-from reviewapp.evidence.filters import document_names
+from reviewapp.evidence.trail_filters import document_names
 from reviewapp.projects.models import Project
 
 SHOWN = 3  # Documents or spans named in one row.

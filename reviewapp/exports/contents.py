@@ -14,7 +14,7 @@ from reviewapp.documents.texts import documents_of
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Issue
 from reviewapp.review.shapes import issue_value, unpacked
-from reviewapp.runs.scheduling import groups
+from reviewapp.runs.batches import groups
 
 BATCH_CHARACTERS = 2_000_000
 _BATCH_DOCUMENTS = 1_000

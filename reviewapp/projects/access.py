@@ -11,8 +11,8 @@ from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 
 from reviewapp.accounts.models import User
+from reviewapp.db.rows import Columns, query
 from reviewapp.projects.models import Policy, Project, Role
-from reviewapp.rows import Columns, query
 
 READ = frozenset(Role)
 DECIDE = frozenset({Role.REVIEWER, Role.ADMIN})

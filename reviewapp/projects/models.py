@@ -30,7 +30,7 @@ class Project(models.Model):
     currency = models.CharField(max_length=3, blank=True, default="USD")
     double_review_rate = models.FloatField(default=0)
     hide_scores = models.BooleanField(default=False)
-    corrections = models.JSONField(default=list)  # See extraction.scoring.corrections.
+    corrections = models.JSONField(default=list)  # See extraction.scoring.confidence.corrections.
     legal_hold = models.BooleanField(default=False)
     policy_id: int
     policy = models.ForeignKey("Policy", models.PROTECT, related_name="+")  # The one in force.

@@ -15,7 +15,7 @@ from extraction.errors import InputError
 from extraction.labels import VALUE_TYPES, Label
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
-from reviewapp.database import reserve_ids
+from reviewapp.db.tables import reserve_ids
 from reviewapp.errors import ConflictError
 from reviewapp.projects import policies
 from reviewapp.projects.guidelines import GUIDELINES

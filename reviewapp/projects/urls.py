@@ -1,7 +1,13 @@
-from django.urls import path
+from django.urls import include, path
 
-from reviewapp.projects import members_urls, views
+from reviewapp.projects import member_pages, views
 
+members = [
+    path("", member_pages.member_list, name="members"),
+    path("change/", member_pages.change_member, name="change-member"),
+    path("invite/", member_pages.invite, name="invite"),
+    path("invitations/<int:invitation_id>/revoke/", member_pages.revoke_invitation, name="revoke-invitation"),
+]
 urlpatterns = [
     path("", views.project_list, name="projects"),
     path("new-project/", views.new_project, name="new-project"),
@@ -9,5 +15,7 @@ urlpatterns = [
     path("projects/<slug:slug>/settings/", views.settings, name="settings"),
     path("projects/<slug:slug>/settings/labels/", views.labels, name="labels"),
     path("projects/<slug:slug>/settings/labels/<int:label_id>/", views.labels, name="label"),
-    *members_urls.urlpatterns,
+    path("projects/<slug:slug>/settings/members/", include(members)),
+    path("join/<str:secret>/", member_pages.join, name="join"),
+    path("users/", member_pages.users, name="users"),
 ]

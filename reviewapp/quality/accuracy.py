@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, Exists, F, OuterRef, Q
 
-from extraction.scoring import diagnostics, guarantee
-from extraction.scoring.estimates import Estimate, ratio, weighted_share
-from extraction.scoring.sampling import Case, Evidence
+from extraction.scoring.certificate import guarantee
+from extraction.scoring.metrics import diagnostics
+from extraction.scoring.metrics.estimates import Estimate, ratio, weighted_share
+from extraction.scoring.weights import Case, Evidence
 from reviewapp.projects.counts import Counts
 from reviewapp.projects.models import Project
 from reviewapp.quality.population import Population, Row

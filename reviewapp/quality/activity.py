@@ -8,7 +8,7 @@ from typing import Any
 from django.db import connection
 from django.utils import timezone
 
-from extraction.scoring.agreement import Vote, agreement
+from extraction.scoring.metrics.agreement import Vote, agreement
 from reviewapp.projects.models import Project
 from reviewapp.quality.models import Backlog
 from reviewapp.review.decisions import standing

@@ -10,9 +10,9 @@ from django.http import Http404
 
 from extraction import spans as values
 from extraction.errors import InputError
-from extraction.scoring.comparison import Change, Comparison, compare
-from extraction.scoring.matching import ERRORS
-from extraction.scoring.metrics import Marked, mark
+from extraction.scoring.metrics.comparison import Change, Comparison, compare
+from extraction.scoring.metrics.matches import ERRORS
+from extraction.scoring.metrics.scores import Marked, mark
 from reviewapp.datasets.models import Dataset, Entry
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.models import Project

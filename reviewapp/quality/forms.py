@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from extraction.errors import InputError
-from extraction.scoring.matching import ERRORS
+from extraction.scoring.metrics.matches import ERRORS
 from reviewapp.datasets.models import Dataset
 from reviewapp.projects.models import Project
 

@@ -3,7 +3,7 @@
 from django.db.models import F
 from django.db.models.functions import Greatest, Least, Substr
 
-from extraction.scoring import corrections
+from extraction.scoring.confidence import corrections
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Decision, Span
 
@@ -33,7 +33,7 @@ def learn_corrections(project: Project) -> None:
         "label",
     )
     learned = corrections.learn(
-        corrections.Outcome(text, (a - offset, b - offset, was), (start - offset, end - offset, label))
+        corrections.ReviewedSpan(text, (a - offset, b - offset, was), (start - offset, end - offset, label))
         for text, offset, a, b, was, start, end, label in rows.order_by("id")
     )
     Project.objects.filter(id=project.id).exclude(corrections=learned).update(corrections=learned)

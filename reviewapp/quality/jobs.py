@@ -21,7 +21,7 @@ def run(job: Job) -> None:
     marker = [tally.of("decision"), tally.of("document", "erased")]
     if marker != (summary.learned_from or [0, 0]):
         if project.policy.certified:
-            from reviewapp.quality.certifying import check_spot_checks
+            from reviewapp.quality.certificates import check_spot_checks
 
             check_spot_checks(project)
         learn_corrections(project)

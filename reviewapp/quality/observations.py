@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from django.db.models import F, Max
 
-from extraction.scoring import features
-from extraction.scoring.fitting import Example
-from extraction.scoring.proposal import Observation
+from extraction.scoring.certificate.plan import Observation
+from extraction.scoring.confidence import features
+from extraction.scoring.confidence.fit import Example
 from extraction.spans import Span
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project

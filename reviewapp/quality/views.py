@@ -8,12 +8,12 @@ from django.http import Http404, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from extraction.scoring.matching import Match
+from extraction.scoring.metrics.matches import Match
 from extraction.spans import Document, quote
 from reviewapp.audit.chain import log_access
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
-from reviewapp.quality import calllog, dashboard, sampling, summaries
+from reviewapp.quality import calllog, dashboard, samples, summaries
 from reviewapp.quality.forms import (
     ByHandForm,
     CallsForm,
@@ -56,7 +56,7 @@ def overview(request: Request, project: Project) -> HttpResponse:
 @require_POST
 @project_view(MANAGE)
 def draw_documents(request: Request, project: Project) -> HttpResponse:
-    count = sampling.queue_documents(project=project, user=request.user, **cleaned(DrawForm(request.POST)))
+    count = samples.queue_documents(project=project, user=request.user, **cleaned(DrawForm(request.POST)))
     messages.success(request, f"Documents queued to be read in full: {count:,}.")
     return redirect("quality", project.slug)
 
@@ -67,7 +67,7 @@ def policy(request: Request, project: Project) -> HttpResponse:
     current = summaries.describe_policy(project.policy)
     context: dict[str, Any] = {"form": TargetForm(request.GET if "max_error" in request.GET else None)}
     if context["form"].is_valid():
-        from reviewapp.quality.certifying import preview
+        from reviewapp.quality.certificates import preview
 
         found = preview(project, *context["form"].shares()).as_json()
         context |= {"preview": found, "plot": dashboard.trade_off(found["trade_off"], found["max_error"])}
@@ -79,10 +79,10 @@ def policy(request: Request, project: Project) -> HttpResponse:
 @require_POST
 @project_view(MANAGE)
 def certify(request: Request, project: Project) -> HttpResponse:
-    from reviewapp.quality import certifying
+    from reviewapp.quality import certificates
 
     max_error, confidence = TargetForm(request.POST).shares()
-    outcome = certifying.certify(
+    outcome = certificates.certify(
         project=project,
         user=request.user,
         max_error=max_error,
@@ -101,9 +101,9 @@ def certify(request: Request, project: Project) -> HttpResponse:
 @require_POST
 @project_view(MANAGE)
 def set_by_hand(request: Request, project: Project) -> HttpResponse:
-    from reviewapp.quality import certifying
+    from reviewapp.quality import certificates
 
-    made = certifying.set_by_hand(project=project, user=request.user, **cleaned(ByHandForm(request.POST)))
+    made = certificates.set_by_hand(project=project, user=request.user, **cleaned(ByHandForm(request.POST)))
     messages.success(request, f"The threshold is {level(made.threshold)}, uncertified.")
     return redirect("policy", project.slug)
 
@@ -111,7 +111,7 @@ def set_by_hand(request: Request, project: Project) -> HttpResponse:
 @require_safe
 @project_view(AUDIT)
 def evaluation(request: Request, project: Project) -> HttpResponse:
-    from extraction.scoring.metrics import SCORES, look_up, score
+    from extraction.scoring.metrics.scores import SCORES, look_up, score
     from reviewapp.quality.evaluation import LATEST_DOCUMENTS, Scope, compare_runs, marked
 
     form = ScopeForm(project, request.GET)

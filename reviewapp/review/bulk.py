@@ -11,12 +11,12 @@ from django.http import Http404
 from extraction.errors import InputError
 from extraction.text.words import is_word_edge
 from reviewapp.accounts.models import User
+from reviewapp.documents.snippets import Snippets
 from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
-from reviewapp.review.browsing.filters import filtered_spans
-from reviewapp.review.browsing.listing import Excerpts
 from reviewapp.review.decisions import DONE, standing
+from reviewapp.review.filters import filtered_spans
 from reviewapp.review.journal import Context, Journal
 from reviewapp.review.models import GONE, Decision, Item, Span
 from reviewapp.review.shapes import State
@@ -71,9 +71,9 @@ class Correction:
         shift = start - self.before.start
         return min(self.before.start, self.after.start) + shift, max(self.before.end, self.after.end) + shift
 
-    def excerpts(self, spans: Sequence[Span] = ()) -> Excerpts:
+    def excerpts(self, spans: Sequence[Span] = ()) -> Snippets:
         places = [(self.decision.document_id, self.before.start), *((s.document_id, s.start) for s in spans)]
-        return Excerpts((document_id, *self.reach(start)) for document_id, start in places)
+        return Snippets((document_id, *self.reach(start)) for document_id, start in places)
 
     def lookalikes(self, project: Project) -> QuerySet[Span]:
         """Narrows the search in the database. `outcomes` has the last word."""
@@ -107,7 +107,7 @@ class Correction:
             or taken.get((span.document_id, state.start, state.end, state.parts), span.id) == span.id
         }
 
-    def _pattern(self, excerpts: Excerpts, document_id: int, start: int) -> tuple[str, bool, bool]:
+    def _pattern(self, excerpts: Snippets, document_id: int, start: int) -> tuple[str, bool, bool]:
         """The words, and whether they begin and end whole: "million" is not the start of "millionaire"."""
         low, high = self.reach(start)
         offset, text = excerpts.texts[document_id]

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from reviewapp.db.rows import Columns, query
 from reviewapp.documents.texts import excerpt
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Item, Prediction, Span
-from reviewapp.rows import Columns, query
 
 _ITEM, _SPAN = Columns(Item, "i"), Columns(Span, "s")
 _PREDICTION = Columns(Prediction, "p", without=("sketch",))

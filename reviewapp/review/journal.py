@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from extraction.errors import InputError
-from reviewapp import rows
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
+from reviewapp.db import rows
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Decision, Item, Remark, Span

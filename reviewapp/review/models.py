@@ -5,7 +5,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Now
 
 from reviewapp.accounts.models import User
-from reviewapp.database import append_only
+from reviewapp.db.tables import append_only
 from reviewapp.documents.models import Document, project_key
 from reviewapp.projects.counts import tallied
 from reviewapp.projects.models import Policy, within_0_and_1
@@ -106,7 +106,7 @@ class Prediction(models.Model):
     notes = models.TextField(blank=True)
     alternatives = models.JSONField(default=list)  # See reviewapp.review.shapes.
     engines = models.JSONField(default=list)
-    sketch = models.BinaryField(null=True)  # See extraction.scoring.sketches.
+    sketch = models.BinaryField(null=True)  # See extraction.scoring.confidence.sketches.
     created_at = models.DateTimeField(db_default=Now())
 
     class Meta:

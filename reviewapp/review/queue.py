@@ -8,16 +8,16 @@ from django.conf import settings
 from django.db.models import F, Func, Q, QuerySet, Value
 
 from extraction import spans as values
-from extraction.scoring.corrections import suggest
+from extraction.scoring.confidence.corrections import suggest
 from extraction.text.sentences import sentence_around
 from reviewapp.accounts.models import User
 from reviewapp.audit.chain import log_access
+from reviewapp.db.rows import query
 from reviewapp.projects.models import Project
 from reviewapp.review import shapes
 from reviewapp.review.items import Loaded, open_items
 from reviewapp.review.models import Item, Span
 from reviewapp.review.verdicts import offered
-from reviewapp.rows import query
 
 MARGIN = 1_000  # Characters fetched on each side of a span and its alternatives.
 

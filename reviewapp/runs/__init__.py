@@ -1,1 +1,1 @@
-"""The workers' side: the job ledger, reading imports, and running engines."""
+"""Taking documents through the engines, and storing and routing what they find."""

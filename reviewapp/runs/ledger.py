@@ -23,7 +23,7 @@ from redis import RedisError
 
 from extraction.errors import EngineError, InputError
 from reviewapp.celery import app
-from reviewapp.database import storable
+from reviewapp.db.tables import storable
 from reviewapp.projects.models import Project
 from reviewapp.runs.models import Job
 

@@ -9,7 +9,7 @@ from django.db import connection
 from extraction import spans
 from extraction.engines import engine_class
 from extraction.pipeline import Pipeline
-from reviewapp.database import storable
+from reviewapp.db.tables import storable
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Span

@@ -8,8 +8,8 @@ from extraction.values import read_value
 from reviewapp.documents.models import Document
 from reviewapp.review.models import GONE, Span
 from reviewapp.review.shapes import State
-from reviewapp.runs.matching import match
-from reviewapp.runs.storing import Store
+from reviewapp.runs.pairs import match
+from reviewapp.runs.store import Store
 
 _IMPORTED = Span.Settled.IMPORT.value
 

@@ -60,7 +60,7 @@ def worker(queue: str | None, concurrency: int) -> list[str]:
         f"--pool={'threads' if queue == 'io' else 'prefork'}",
         f"--concurrency={concurrency}",
         f"--hostname={queue or 'all'}-{os.getpid()}@%h",
-        "--include=reviewapp.runtime.forking",
+        "--include=reviewapp.runtime.prefork",
         "--prefetch-multiplier=1",
         "--without-gossip",
         "--without-mingle",

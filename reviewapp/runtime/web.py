@@ -2,7 +2,7 @@
 
 import os
 
-import reviewapp.runtime.forking  # noqa: F401
+import reviewapp.runtime.prefork  # noqa: F401
 
 worker_class = "gthread"
 threads = 8

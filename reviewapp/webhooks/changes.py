@@ -14,7 +14,7 @@ from django.db.models import Func, IntegerField
 from extraction.errors import InputError
 from reviewapp.audit.models import Event, Head
 from reviewapp.review.models import RECORDS
-from reviewapp.runs.scheduling import groups
+from reviewapp.runs.batches import groups
 
 ACCEPTED, CHANGED, WITHDRAWN = "span.accepted", "span.changed", "span.withdrawn"
 FINISHED = "document.finished"
@@ -38,7 +38,7 @@ class Cursor(NamedTuple):
         return f"{self.sequence}-{self.offset}"
 
 
-class Page(NamedTuple):
+class ChangeBatch(NamedTuple):
     changes: list[Change]
     cursor: Cursor
     more: bool
@@ -62,7 +62,7 @@ def parse_cursor(project_id: int, text: str) -> Cursor:
     return cursor
 
 
-def read(project_id: int, cursor: Cursor, limit: int) -> Page:
+def read(project_id: int, cursor: Cursor, limit: int) -> ChangeBatch:
     """Up to `limit` changes after `cursor`. There may be fewer, or none, although there are `more`."""
     events = Event.objects.filter(project_id=project_id).order_by("sequence")
     size = Func("payload", function="octet_length", output_field=IntegerField())
@@ -73,11 +73,11 @@ def read(project_id: int, cursor: Cursor, limit: int) -> Page:
         for sequence, payload in batch.values_list("sequence", "payload"):
             for change in list(_changes(orjson.loads(payload)))[cursor.offset :]:
                 if len(found) == limit:
-                    return Page(found, cursor, True)
+                    return ChangeBatch(found, cursor, True)
                 cursor = Cursor(sequence - 1, cursor.offset + 1)
                 found.append(change | {"cursor": str(cursor)})
             cursor = Cursor(sequence)
-    return Page(found, cursor, len(sizes) == _MOST_EVENTS)
+    return ChangeBatch(found, cursor, len(sizes) == _MOST_EVENTS)
 
 
 def _changes(event: dict[str, Any]) -> Iterator[Change]:

@@ -6,9 +6,9 @@ from typing import Any
 
 from extraction.spans import quote
 from reviewapp.audit.chain import seal
+from reviewapp.documents.excerpts import Excerpt, excerpts
 from reviewapp.review.models import Prediction, Remark, Span
 from reviewapp.webhooks.changes import Change
-from reviewapp.webhooks.windows import Window, windows
 
 Message = dict[str, Any]
 
@@ -17,7 +17,7 @@ def messages(slug: str, changes: Sequence[Change]) -> list[Message]:
     """A change to a document that has been erased has no document id, text or value."""
     spans = [change["span"] for change in changes if change["span"]]
     places = [(span["document"], span["start"], span["end"]) for span in spans]
-    texts = windows(places, also=(change["document"] for change in changes))
+    texts = excerpts(places, also=(change["document"] for change in changes))
     values = _values(spans, texts)
     found = []
     for change in changes:
@@ -34,7 +34,7 @@ def messages(slug: str, changes: Sequence[Change]) -> list[Message]:
     return found
 
 
-def _span(span: dict[str, Any], window: Window | None, value: str | None) -> dict[str, Any]:
+def _span(span: dict[str, Any], window: Excerpt | None, value: str | None) -> dict[str, Any]:
     text = None
     if window:
         parts = tuple((start - window.offset, end - window.offset) for start, end in span["parts"])
@@ -43,7 +43,7 @@ def _span(span: dict[str, Any], window: Window | None, value: str | None) -> dic
     return state | {"text": text, "value": value}
 
 
-def _values(spans: list[dict[str, Any]], texts: dict[int, Window]) -> dict[str, str]:
+def _values(spans: list[dict[str, Any]], texts: dict[int, Excerpt]) -> dict[str, str]:
     """Each value by its seal. One that a span no longer has is in a prediction or in a decision's remark."""
     wanted: dict[int, set[str]] = defaultdict(set)
     owners = {}

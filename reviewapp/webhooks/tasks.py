@@ -36,7 +36,7 @@ def owed() -> list[int]:
 
 def _send(endpoint_id: int) -> None:
     try:
-        from reviewapp.webhooks.sending import serve
+        from reviewapp.webhooks.deliveries import serve
 
         serve(endpoint_id)
     except Exception:

@@ -17,7 +17,7 @@ _CONNECT_SECONDS = 5.0  # For each address, so that a dead one leaves time for t
 _MOST_BYTES = 65_536  # Of a reply. It is read only to keep the connection, and never stored: it may quote us.
 
 
-class Outcome(NamedTuple):
+class Receipt(NamedTuple):
     status: int | None = None
     error: str = ""
     retry_after: int = 0
@@ -49,7 +49,7 @@ class Line(HTTPConnection):
                 return self._connect_to(address)
         return self._connect_to(last)
 
-    def post(self, body: bytes, headers: dict[str, str]) -> Outcome:
+    def post(self, body: bytes, headers: dict[str, str]) -> Receipt:
         # A socket's timeout is for each read, so by itself it lets a reply trickle in for ever.
         self._deadline = time.monotonic() + TIMEOUT_SECONDS
         watchdog = threading.Timer(TIMEOUT_SECONDS, self._cut)
@@ -63,7 +63,7 @@ class Line(HTTPConnection):
             return self._exchange(body, headers)
         except (InputError, OSError, HTTPException, ValueError) as error:
             self.close()
-            return Outcome(error=self._cause(error))
+            return Receipt(error=self._cause(error))
         finally:
             watchdog.cancel()
 
@@ -81,7 +81,7 @@ class Line(HTTPConnection):
             self.close()
             raise TimeoutError
 
-    def _exchange(self, body: bytes, headers: dict[str, str]) -> Outcome:
+    def _exchange(self, body: bytes, headers: dict[str, str]) -> Receipt:
         self.request("POST", self.target.path, body, headers)
         with self.getresponse() as reply:
             if time.monotonic() >= self._deadline:
@@ -92,7 +92,7 @@ class Line(HTTPConnection):
                 self.close()
         wait = reply.headers.get("Retry-After", "").strip()
         error = "Redirects are not followed. Give the final URL." if 300 <= reply.status < 400 else ""
-        return Outcome(reply.status, error, int(wait) if wait.isdecimal() and len(wait) < 10 else 0)
+        return Receipt(reply.status, error, int(wait) if wait.isdecimal() and len(wait) < 10 else 0)
 
     def _cut(self) -> None:
         if self._watched:

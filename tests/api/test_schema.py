@@ -20,7 +20,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from reviewapp.accounts.credentials import create_token
 from reviewapp.api.routes import api
-from reviewapp.datasets.freezing import freeze
+from reviewapp.datasets.versions import freeze
 from reviewapp.webhooks import addresses, endpoints
 from tests.cast import marked
 

@@ -11,7 +11,7 @@ from django.db import DatabaseError, connection, transaction
 
 from reviewapp.audit import chain
 from reviewapp.audit.models import Event
-from reviewapp.datasets import freezing, reading
+from reviewapp.datasets import files, versions
 from reviewapp.datasets.models import Dataset, Entry
 from reviewapp.erasure.erasing import erase, find_document
 from reviewapp.errors import ConflictError
@@ -134,7 +134,7 @@ def test_the_database_refuses_to_change_a_dataset(decided, statement):
 def test_an_erasure_replaces_each_version_that_held_the_document(decided):
     api, old = decided.api(), freeze(decided)
     expected = freeze(decided, "read", complete_only=True)
-    download = reading.documents(Dataset.objects.get(id=old["id"]))
+    download = files.documents(Dataset.objects.get(id=old["id"]))
     next(download)
     assert api.delete(f"{ROOT}/documents/a").status_code == 200
     found = {(d["name"], d["version"]): d for d in api.get(f"{ROOT}/datasets").json()}
@@ -192,12 +192,12 @@ def test_a_freeze_never_keeps_a_document_that_is_erased_meanwhile(committing):
         return partial(erase, **who, document=find_document(cast.project, name=name))
 
     def held(name):
-        versions = Dataset.objects.filter(name=name).order_by("version")
-        return [sorted(version.entries.values_list("document__name", flat=True)) for version in versions]
+        frozen = Dataset.objects.filter(name=name).order_by("version")
+        return [sorted(version.entries.values_list("document__name", flat=True)) for version in frozen]
 
-    overlap(partial(freezing.freeze, **who, name="before"), erasing("t1"))
+    overlap(partial(versions.freeze, **who, name="before"), erasing("t1"))
     assert held("before") == [[], ["t2", "t3"]]
-    overlap(erasing("t2"), partial(freezing.freeze, **who, name="after"))
+    overlap(erasing("t2"), partial(versions.freeze, **who, name="after"))
     assert held("after") == [["t3"]]
 
 

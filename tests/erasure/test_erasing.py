@@ -5,19 +5,19 @@ import zipfile
 import pytest
 from django.db import connection
 
-from extraction.scoring.corrections import Outcome, learn
+from extraction.scoring.confidence.corrections import ReviewedSpan, learn
 from reviewapp.audit.models import Event
 from reviewapp.audit.verifier import verify
-from reviewapp.datasets.freezing import freeze
+from reviewapp.datasets.versions import freeze
 from reviewapp.documents.models import Document, Import
 from reviewapp.erasure import uploads
 from reviewapp.erasure.erasing import erase
 from reviewapp.evidence.replay import replay
+from reviewapp.imports.uploads import ImportOptions, start_import
 from reviewapp.projects.models import Project
 from reviewapp.review import queue
 from reviewapp.review.models import Item, Span
-from reviewapp.runs import processing
-from reviewapp.runs.imports import ImportOptions, start_import
+from reviewapp.runs import process_job
 from reviewapp.runs.ledger import run_next
 from reviewapp.runs.models import Reply
 from tests.cast import marked
@@ -106,13 +106,13 @@ def test_a_member_of_an_archive_loses_its_name_in_the_notes_on_it(cast):
 
 
 def test_a_job_under_way_writes_nothing_back(cast, monkeypatch):
-    extract = processing._extract
+    extract = process_job._extract
 
     def erased_meanwhile(pipeline, document):
         erase(project=cast.project, user=cast.admin, document=Document.objects.get(id=document.id))
         return extract(pipeline, document)
 
-    monkeypatch.setattr(processing, "_extract", erased_meanwhile)
+    monkeypatch.setattr(process_job, "_extract", erased_meanwhile)
     cast.upload({"id": NAME, "text": TEXT})
     assert (Document.objects.get().state, Span.objects.count(), tables_holding(MARKER)) == (
         "erased",
@@ -124,7 +124,7 @@ def test_a_job_under_way_writes_nothing_back(cast, monkeypatch):
 def test_a_reviewer_who_was_just_shown_the_document_writes_no_learned_words_back(cast):
     cast.upload(marked(TEXT, f"owes {MARKER}", label="ORG"))
     item = cast.next().item
-    cast.project.corrections = learn([Outcome(TEXT, (12, 26, "ORG"), (12, 16, "ORG"))] * 2)
+    cast.project.corrections = learn([ReviewedSpan(TEXT, (12, 26, "ORG"), (12, 16, "ORG"))] * 2)
     erase(project=cast.project, user=cast.admin, document=Document.objects.get())
     queue._suggest(cast.project, item, item.span, TEXT, 0)
     assert MARKER in str(item.suggested)

@@ -11,8 +11,8 @@ from reviewapp.documents.models import Document
 from reviewapp.evidence.replay import replay
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Span
-from reviewapp.review.reshaping import NewSpan, split_span
-from reviewapp.review.undoing import undo
+from reviewapp.review.new_spans import NewSpan, split_span
+from reviewapp.review.undo import undo
 from tests.cast import marked
 
 API, PAGES = "/api/v1/projects/deals", "/projects/deals/audit"

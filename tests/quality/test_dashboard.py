@@ -7,7 +7,7 @@ from django.test import Client
 from reviewapp.quality import population, summaries
 from reviewapp.quality.tasks import watch
 from reviewapp.review.journal import Context
-from reviewapp.review.reshaping import NewSpan, add_span
+from reviewapp.review.new_spans import NewSpan, add_span
 from reviewapp.runs.models import Job
 from tests.cast import marked
 

@@ -1,7 +1,7 @@
 import pytest
 
 from reviewapp.audit.models import Access
-from reviewapp.datasets.freezing import freeze
+from reviewapp.datasets.versions import freeze
 from reviewapp.documents.models import Document
 from reviewapp.review.decisions import mark_read
 from reviewapp.review.journal import Context

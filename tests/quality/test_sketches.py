@@ -6,10 +6,10 @@ import pytest
 
 from extraction import extract
 from extraction.labels import Label
-from extraction.scoring.learned import Scorer
+from extraction.scoring.confidence.scorer import Scorer
 from reviewapp.erasure.erasing import erase
 from reviewapp.projects.setup import create_project
-from reviewapp.quality.certifying import set_by_hand
+from reviewapp.quality.certificates import set_by_hand
 from reviewapp.review.models import Prediction, Span
 
 CITIES = ("Paris", "Madrid", "Tokyo", "Cairo", "Berlin")

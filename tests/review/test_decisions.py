@@ -7,11 +7,11 @@ from django.utils import timezone
 from extraction.errors import InputError
 from reviewapp.audit.models import Event
 from reviewapp.errors import ConflictError
-from reviewapp.review import queue, reshaping
+from reviewapp.review import new_spans, queue
 from reviewapp.review.decisions import mark_read
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Item, Span
-from reviewapp.review.undoing import undo
+from reviewapp.review.undo import undo
 from tests.cast import marked
 
 TEXT = "Revenue was $1.2 million, and costs $300."
@@ -122,9 +122,9 @@ def test_a_referred_item_waits_for_an_admin(cast):
 
 def test_a_split_retires_the_span_names_its_successors_and_can_be_undone(cast):
     cast.upload(marked("Pay $5 $6 now.", "$5 $6"))
-    old, pieces = Span.objects.get(), [reshaping.NewSpan(4, 6, "MONEY"), reshaping.NewSpan(7, 9, "MONEY")]
+    old, pieces = Span.objects.get(), [new_spans.NewSpan(4, 6, "MONEY"), new_spans.NewSpan(7, 9, "MONEY")]
     by = {"project": cast.seen_by(cast.reviewer), "user": cast.reviewer, "context": Context()}
-    split = reshaping.split_span(span_id=old.id, version=1, pieces=pieces, **by)
+    split = new_spans.split_span(span_id=old.id, version=1, pieces=pieces, **by)
     assert (cast.spans(), len(split.span.successors)) == ([("$5", "verified"), ("$6", "verified")], 2)
     undo_as(cast, cast.reviewer, split)
     assert (cast.spans(), cast.next().span.text) == ([("$5 $6", "needs_review")], "$5 $6")
@@ -167,7 +167,7 @@ def test_undoing_a_rejection_cannot_double_a_span_that_was_added_since(cast):
     cast.upload(marked(TEXT, "$1.2"))
     rejection = cast.decide("reject")
     by = {"project": cast.seen_by(cast.second), "user": cast.second, "context": Context()}
-    reshaping.add_span(document_id=rejection.document_id, new=reshaping.NewSpan(12, 16, "MONEY"), **by)
+    new_spans.add_span(document_id=rejection.document_id, new=new_spans.NewSpan(12, 16, "MONEY"), **by)
     with pytest.raises(ConflictError, match="Another span"):
         undo_as(cast, cast.reviewer, rejection)
 

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from extraction.engines import engine_class
 from reviewapp.documents.models import Document
-from reviewapp.runs import ledger, processing
-from reviewapp.runs.imports import ImportOptions, progress, start_import
+from reviewapp.imports.uploads import ImportOptions, progress, start_import
+from reviewapp.runs import ledger, process_job
+from reviewapp.runs.batches import retry_failed
 from reviewapp.runs.models import Job
-from reviewapp.runs.scheduling import retry_failed
 
 
 def read_only(cast, *texts):
@@ -30,7 +30,7 @@ def test_a_job_whose_worker_went_silent_is_done_once_by_another(cast):
     ledger.sweep()
     cast.work()
     with pytest.raises(ledger.SupersededError):
-        processing.run(stalled)
+        process_job.run(stalled)
     assert (len(cast.spans()), Job.objects.count()) == (1, 0)
 
 

@@ -3,10 +3,10 @@
 import json
 
 from reviewapp.documents.models import Document
+from reviewapp.imports.uploads import progress
 from reviewapp.review.models import Item
-from reviewapp.runs.imports import progress
+from reviewapp.runs.batches import retry_failed, start_rerun
 from reviewapp.runs.models import Call
-from reviewapp.runs.scheduling import retry_failed, start_rerun
 from tests.cast import marked
 from tests.scripted_llm import KEY, ScriptedLlm, boundaries, completion, span
 from tests.servers import Stack, wait_for

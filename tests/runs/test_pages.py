@@ -1,8 +1,8 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from reviewapp.documents.models import Document
+from reviewapp.imports.templatetags.advice import in_page_words
 from reviewapp.projects.models import Project
-from reviewapp.runs.templatetags.advice import in_page_words
 
 IMPORTS = "/projects/deals/imports/"
 ENGINES = "/projects/deals/settings/engines/"

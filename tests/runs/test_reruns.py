@@ -3,8 +3,8 @@ from reviewapp.projects.setup import save_label
 from reviewapp.review.decisions import mark_read
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Prediction, Span
-from reviewapp.runs.rerouting import reroute
-from reviewapp.runs.scheduling import start_rerun
+from reviewapp.runs.batches import start_rerun
+from reviewapp.runs.reroute_job import reroute
 from tests.cast import marked
 
 

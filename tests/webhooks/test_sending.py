@@ -7,7 +7,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from reviewapp.audit.models import Event
-from reviewapp.webhooks import addresses, sending, tasks
+from reviewapp.webhooks import addresses, deliveries, tasks
 from reviewapp.webhooks.models import Delivery, Endpoint
 from tests.cast import marked
 
@@ -24,7 +24,7 @@ def add(cast, server, **options):
 
 def send():
     for endpoint_id in tasks.owed():
-        sending.serve(endpoint_id)
+        deliveries.serve(endpoint_id)
 
 
 def later():
@@ -53,7 +53,7 @@ def test_a_receiver_gets_the_feeds_changes_signed(cast, receiver, django_assert_
 
 
 def test_types_and_backfill_choose_what_is_sent(cast, receiver, monkeypatch):
-    monkeypatch.setattr(sending, "_BATCH", 2)
+    monkeypatch.setattr(deliveries, "_BATCH", 2)
     cast.upload(*(marked(f"Pay $5 to {n}.", "$5", confidence=1) for n in range(3)))
     add(cast, new := receiver())
     add(cast, old := receiver(), backfill=True, types=["document.finished"])
@@ -76,7 +76,7 @@ def test_a_refused_message_is_retried_with_its_id_and_holds_up_no_other(cast, re
 def test_waits_grow_until_the_message_fails_and_a_replay_sends_it(cast, receiver):
     hook = add(cast, receiver(*[503] * 12), types=["span.accepted"])
     cast.upload(NOTE)
-    for wait in sending.BACKOFF:
+    for wait in deliveries.BACKOFF:
         began = timezone.now()
         later()
         assert wait <= (Delivery.objects.get().due_at - began).total_seconds() < 1.2 * wait + 20
@@ -115,7 +115,7 @@ def test_a_sender_that_dies_after_sending_is_followed_by_another(cast, receiver,
     add(cast, server := receiver(), types=["span.accepted"])
     cast.upload(NOTE)
     with monkeypatch.context() as broken:
-        broken.setattr(sending, "_next_state", lambda *_: 1 / 0)
+        broken.setattr(deliveries, "_next_state", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             send()
     assert tasks.owed() == []

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from extraction.cane.entities import MATCHES, VARIANTS, ParseOptions
 from extraction.engines.base import Engine, Findings, Option, ReplyStore, Setup
 from extraction.engines.llm import prompts
-from extraction.engines.llm.combining import join, vote
+from extraction.engines.llm.consensus import join, vote
 from extraction.engines.llm.server import Server, model_name
 from extraction.replies import ground_quotes, validate_boundaries
 from extraction.spans import Issue
@@ -19,7 +19,7 @@ from extraction.text.chunks import split_chunks
 from extraction.text.normalise import for_prompt
 
 if TYPE_CHECKING:
-    from extraction.engines.llm.asking import Asker
+    from extraction.engines.llm.exchange import Asker
 
 _SWITCHES = ("variant", "match", "anchor_fallback", "strip_list_markers", "handles")
 _SAMPLING_TEMPERATURE = 0.7
@@ -111,8 +111,8 @@ class LlmEngine(Engine):
 
     @cached_property
     def _asker(self) -> "Asker":
-        from extraction.engines.llm.asking import Asker
         from extraction.engines.llm.client import Client
+        from extraction.engines.llm.exchange import Asker
 
         return Asker(
             client=Client(Server.from_environment()),

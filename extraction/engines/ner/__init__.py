@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from extraction.engines.base import Engine, Findings, Option, ReplyStore, Setup
 from extraction.engines.ner.folders import DEFAULT_MODEL, identify
 from extraction.errors import InputError
-from extraction.scoring.sketches import mark_for
+from extraction.scoring.confidence.sketches import mark_for
 from extraction.spans import Issue
 
 _DECODER = 1  # Raise it whenever the same model could give a text other spans.
@@ -42,8 +42,8 @@ class NerEngine(Engine):
         return f"{_DECODER}:{self._identity}:{self.settings['precision']}"
 
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
-        from extraction.engines.ner import sketching
-        from extraction.engines.ner.decoding import decode
+        from extraction.engines.ner import sketcher
+        from extraction.engines.ner.candidates import decode
         from extraction.engines.ner.lattice import labels_of
         from extraction.engines.ner.tagger import load_tagger
 
@@ -57,7 +57,7 @@ class NerEngine(Engine):
             )
             return Findings(issues=(Issue("no_labels", message),))
         iob1 = self.settings["scheme"] == "iob1"
-        mark = mark_for(f"{sketching.VERSION}:{self._identity}")
+        mark = mark_for(f"{sketcher.VERSION}:{self._identity}")
         found = decode(text, tagger.tag(text), tagger.tags, names, self.settings["near_miss"], iob1, mark)
         return Findings(tuple(found))
 

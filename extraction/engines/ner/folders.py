@@ -1,30 +1,21 @@
 """Find a model's files, on disk or on the model hub, and convert its weights once."""
 
 import hashlib
-import json
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from extraction.engines.ner.architectures import CONVERTIBLE, UnusableModel, read_config
 from extraction.errors import EngineError, InputError
 
 DEFAULT_MODEL = "dslim/bert-base-NER"
 _DEFAULT_REVISION = "d1a3e8f13f8c3566299d95fcfc9a8d2382a9affc"
 _CONVERTER = 4  # Raise it whenever the same weights would give another graph.
-INNER_STATE = "spanreview.state"  # The second output of a converted graph. An export has none.
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@\w[\w.-]*)?")
 _SMALL_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
 _EXPORTS = ["model.onnx", "onnx/model.onnx"]
 _WEIGHTS = "model.safetensors"
-_ROBERTAS = ("roberta", "xlm-roberta", "camembert")
-_CONVERTIBLE = ("bert", "distilbert", "electra", *_ROBERTAS)
-
-
-class UnusableModel(ValueError):
-    """Its message is ours and quotes no file, so it may be shown to whoever named the model."""
 
 
 def identify(model: str) -> str:
@@ -53,7 +44,7 @@ def locate(model: str) -> Path:
             return Path(cached).parent
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_SMALL_FILES))
         choices = [[export, f"{export}_data", f"{export}.data"] for export in _EXPORTS]
-        if read_config(folder).get("model_type") in _CONVERTIBLE:
+        if read_config(folder).get("model_type") in CONVERTIBLE:
             choices.insert(0, [_WEIGHTS])
         for files in choices:
             if not _is_whole(folder):
@@ -67,15 +58,6 @@ def locate(model: str) -> Path:
     return folder
 
 
-def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
-    return dict(json.loads((folder / name).read_bytes()))
-
-
-def first_position(config: Mapping[str, Any]) -> int:
-    """RoBERTa counts positions from just after its padding token."""
-    return int(config.get("pad_token_id", 1)) + 1 if config.get("model_type") in _ROBERTAS else 0
-
-
 def graph_file(folder: Path, precision: str) -> Path:
     """The folder's own ONNX export, or else the conversion of its weights. Raises UnusableModel."""
     if export := _export(folder):
@@ -83,8 +65,8 @@ def graph_file(folder: Path, precision: str) -> Path:
     config = read_config(folder)
     if not (folder / _WEIGHTS).is_file():
         raise UnusableModel(f"it has neither an ONNX file nor {_WEIGHTS}")
-    if config.get("model_type") not in _CONVERTIBLE:
-        raise UnusableModel(f"only {', '.join(_CONVERTIBLE)} weights can be converted; export it to ONNX")
+    if config.get("model_type") not in CONVERTIBLE:
+        raise UnusableModel(f"only {', '.join(CONVERTIBLE)} weights can be converted; export it to ONNX")
     from filelock import FileLock
     from platformdirs import user_cache_path
 
@@ -94,7 +76,7 @@ def graph_file(folder: Path, precision: str) -> Path:
     ) / "models"
     target = cache / f"{_fingerprint(folder)}-{precision}-{_CONVERTER}.onnx"
     if not target.exists():
-        from extraction.engines.ner.convert import convert
+        from extraction.engines.ner.graphs import convert
 
         cache.mkdir(parents=True, exist_ok=True)
         with FileLock(target.with_suffix(".lock")):  # Workers that start together convert once.

@@ -12,15 +12,9 @@ from typing import Any
 import numpy as np
 import regex
 
-from extraction.engines.ner.folders import (
-    INNER_STATE,
-    UnusableModel,
-    first_position,
-    graph_file,
-    locate,
-    read_config,
-)
-from extraction.engines.ner.sketching import fold
+from extraction.engines.ner.architectures import INNER_STATE, UnusableModel, first_position, read_config
+from extraction.engines.ner.folders import graph_file, locate
+from extraction.engines.ner.sketcher import fold
 from extraction.errors import EngineError
 from extraction.text.sentences import split_sentences
 from extraction.text.words import grapheme_boundaries, word_spans

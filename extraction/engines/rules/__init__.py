@@ -11,7 +11,7 @@ from extraction.engines.base import Engine, Findings, ReplyStore, Setup
 from extraction.engines.rules.proposal import Proposal
 from extraction.labels import VALUE_TYPES, Label
 from extraction.values import read_value
-from extraction.values.reading import UNREAD
+from extraction.values.meaning import UNREAD
 
 
 class RulesEngine(Engine):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from extraction.engines.rules import date_forms, dates, dosages, identifiers, money, quantities
 from extraction.engines.rules.clauses import find_clauses
 from extraction.engines.rules.proposal import DIGITS, Proposal
-from extraction.engines.rules.scanning import Scanner, unit_after
+from extraction.engines.rules.triggers import Scanner, unit_after
 from extraction.values.clauses import KEY_WORDS
 from extraction.values.money import LEADING_WORDS, SIGNS
 from extraction.values.numbers import FRACTION_SIGNS, NUMBER_WORDS

@@ -1,9 +1,9 @@
 import json
 
-from extraction.scoring.corrections import Outcome, learn, suggest
+from extraction.scoring.confidence.corrections import ReviewedSpan, learn, suggest
 
-DROP_THE = Outcome("See the Acme Ltd now", (4, 16, "ORG"), (8, 16, "ORG"))
-ADD_LTD = Outcome("See Acme Ltd now", (4, 8, "ORG"), (4, 12, "ORG"))
+DROP_THE = ReviewedSpan("See the Acme Ltd now", (4, 16, "ORG"), (8, 16, "ORG"))
+ADD_LTD = ReviewedSpan("See Acme Ltd now", (4, 8, "ORG"), (4, 12, "ORG"))
 
 
 def test_a_repeated_correction_is_offered_with_its_count():
@@ -17,7 +17,7 @@ def test_habits_at_both_edges_are_offered_together_first():
 
 
 def test_a_correction_made_once_or_seldom_is_not_learned():
-    left_alone = Outcome(DROP_THE.text, DROP_THE.proposed, DROP_THE.proposed)
+    left_alone = ReviewedSpan(DROP_THE.text, DROP_THE.proposed, DROP_THE.proposed)
     assert learn([DROP_THE]) == learn([DROP_THE] * 2 + [left_alone] * 20) == []
 
 
@@ -28,6 +28,6 @@ def test_a_correction_keeps_to_its_label_and_to_whole_words():
 
 
 def test_a_text_that_keeps_getting_another_label_is_offered_it():
-    learned = learn([Outcome("in Jordan", (3, 9, "PER"), (3, 9, "LOC"))] * 2)
+    learned = learn([ReviewedSpan("in Jordan", (3, 9, "PER"), (3, 9, "LOC"))] * 2)
     assert [offer.label for offer in suggest(learned, "Jordan", 0, 6, "PER")] == ["LOC"]
     assert "jordan" not in json.dumps(learned).lower()

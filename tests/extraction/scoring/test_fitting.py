@@ -10,11 +10,12 @@ import pytest
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from extraction.scoring import fitting, sketches
-from extraction.scoring.fitting import examples, fit
-from extraction.scoring.learned import Scorer
-from extraction.scoring.proposal import Observation, fits_the_score, propose
-from extraction.scoring.regression import regress
+from extraction.scoring.certificate.plan import Observation, fits_the_score, propose
+from extraction.scoring.confidence import fit as fitting
+from extraction.scoring.confidence import sketches
+from extraction.scoring.confidence.fit import examples, fit
+from extraction.scoring.confidence.regression import regress
+from extraction.scoring.confidence.scorer import Scorer
 from extraction.spans import Span
 
 
@@ -112,6 +113,6 @@ def test_many_decisions_are_compared_on_fewer_folds(monkeypatch):
 
 
 def test_scoring_loads_no_numerical_library():
-    code = "import sys, extraction.scoring.learned, extraction.scoring.corrections; print(*sys.modules)"
+    code = "import sys; from extraction.scoring.confidence import corrections, scorer; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "scipy", "sklearn"} & set(loaded.split())

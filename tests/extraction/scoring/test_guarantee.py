@@ -6,9 +6,9 @@ from scipy.stats import binom
 
 from benchmarks.guarantee import WORLDS, review
 from extraction.errors import InputError
-from extraction.scoring.bounds import Tally
-from extraction.scoring.guarantee import certify, contradicted, shortfall, trade_off
-from extraction.scoring.sampling import Case, Evidence
+from extraction.scoring.certificate.error_bounds import Tally
+from extraction.scoring.certificate.guarantee import certify, contradicted, shortfall, trade_off
+from extraction.scoring.weights import Case, Evidence
 
 
 def clean(count, per_document=1, low=0.5, high=1.0, wrong=False, chance=1.0, name="d"):

@@ -3,11 +3,11 @@ import random
 import pytest
 from nervaluate import Evaluator
 
-from extraction.scoring.agreement import Vote, agreement
-from extraction.scoring.comparison import compare
-from extraction.scoring.estimates import ratio, weighted_share
-from extraction.scoring.matching import match
-from extraction.scoring.metrics import mark, score
+from extraction.scoring.metrics.agreement import Vote, agreement
+from extraction.scoring.metrics.comparison import compare
+from extraction.scoring.metrics.estimates import ratio, weighted_share
+from extraction.scoring.metrics.matches import match
+from extraction.scoring.metrics.scores import mark, score
 from extraction.spans import Document, Span
 
 

@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from extraction.engines.ner.decoding import decode
+from extraction.engines.ner.candidates import decode
 from extraction.engines.ner.lattice import Lattice, Mention
 from extraction.engines.ner.tagger import Tagging
 from extraction.spans import Flag

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from extraction import extract
 from extraction.engines.base import Setup
 from extraction.engines.ner import NerEngine, tagger
-from extraction.scoring.sketches import numbers_of
+from extraction.scoring.confidence.sketches import numbers_of
 from extraction.spans import Flag
 from extraction.text.words import grapheme_boundaries
 

@@ -1,0 +1,1 @@
+"""Certifying that few of the spans which nobody looked at are wrong."""

@@ -1,0 +1,1 @@
+"""What is learned from decisions about an engine's spans: a confidence, and habitual corrections."""

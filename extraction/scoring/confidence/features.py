@@ -1,0 +1,151 @@
+"""What the learned confidence knows about a span: named numbers, with every word fingerprinted.
+
+The numbers are scaled to about one. A larger scale lets the penalised regression lean on a feature sooner.
+"""
+
+import math
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+from statistics import fmean
+
+from extraction.scoring.confidence.fingerprints import fingerprint
+from extraction.spans import Span
+
+Features = dict[str, float]
+
+# A stored model means nothing under other features: raise this with any change to them, and add a migration
+# that suspends the policies which hold one, or their thresholds would be compared with raw scores.
+VERSION = 1
+_TOKEN = re.compile(r"\w+|\n|[^\w\s]")
+_REACH = 40
+
+
+def source(span: Span) -> str:
+    """The engine whose score the span carries."""
+    return span.engines[0] if span.engines else ""
+
+
+def log_odds(chance: float) -> float:
+    chance = min(max(chance, 1e-5), 1 - 1e-5)
+    return math.log(chance / (1 - chance))
+
+
+def describe(text: str, spans: Sequence[Span], among: Sequence[Span] | None = None) -> list[Features]:
+    """The features of each span of one document. `among` is all its spans, if `spans` is a part."""
+    company = _Company(text, among or spans)
+    described = (_scores(s) | _rivals(s) | _wording(text, s) | _form(text, s) | company.of(s) for s in spans)
+    return [{sys.intern(name): float(value) for name, value in found.items() if value} for found in described]
+
+
+def _scores(span: Span) -> Features:
+    engine = source(span)
+    found: Features = {f"label:{span.label}": 1, f"engine:{engine}": 1, "engines": len(span.engines[1:])}
+    found |= {f"flag:{fingerprint(flag)}": 1 for flag in span.flags}
+    if span.confidence is None:
+        return found | {"unscored": 1}
+    found[f"raw:{engine}:{span.label}"] = log_odds(span.confidence) / 3
+    edges = {"raw": span.confidence, "start": span.start_confidence, "end": span.end_confidence}
+    for name, confidence in edges.items():
+        if confidence is not None:
+            found[f"{name}:{engine}"] = log_odds(confidence) / 3
+            found[f"plain:{name}:{engine}"] = 2 * confidence - 2
+    return found
+
+
+def _rivals(span: Span) -> Features:
+    """Where the chance that the engine withheld from this span went."""
+    mass = dict.fromkeys(("label", "earlier", "later", "shorter"), 0.0)
+    for rival in span.alternatives:
+        longer = "earlier" if rival.start < span.start else "later" if rival.end > span.end else "shorter"
+        mass["label" if rival.label else longer] += rival.confidence or 0.0
+    mass["nothing"] = 1 - (span.confidence or 0.0) - sum(mass.values())
+    return {f"rival:{kind}": (log_odds(chance) - log_odds(0)) / 8 for kind, chance in mass.items()}
+
+
+def _shape(word: str) -> str:
+    kinds = ("^" if c.isupper() else "a" if c.isalpha() else "9" if c.isdigit() else c for c in word[:12])
+    return fingerprint("".join("¶" if kind == "\n" else kind for kind, _ in groupby(kinds))[:4])
+
+
+def _wording(text: str, span: Span) -> Features:
+    label, words = span.label, text[span.start : span.end]
+    inside = _TOKEN.findall(words) or [""]
+    before = ["", *_TOKEN.findall(text[max(0, span.start - _REACH) : span.start])][-1]
+    after = [*_TOKEN.findall(text[span.end : span.end + _REACH]), ""][0]
+    found: Features = {f"words:{min(len(inside), 4)}": 1, f"words:{label}:{min(len(inside), 3)}": 0.8}
+    for place, word in (("before", before), ("first", inside[0]), ("last", inside[-1]), ("after", after)):
+        found[f"shape:{place}:{_shape(word)}"] = 0.6
+        found[f"word:{place}:{fingerprint(word)}"] = 1.5
+    for place, word in (("before", before), ("after", after)):
+        found[f"shape:{place}:{label}:{_shape(word)}"] = 0.8
+        found[f"word:{place}:{label}:{fingerprint(word)}"] = 1.2
+    found |= {f"word:in:{fingerprint(word)}": 1.5 / math.sqrt(len(inside)) for word in inside[:12]}
+    found |= {f"ending:{length}:{fingerprint(words[-length:])}": 1 for length in (1, 2, 3)}
+    return found | {f"text:{label}:{fingerprint(words)}": 2, f"capitals:{label}": 0.8 * words.isupper()}
+
+
+def _form(text: str, span: Span) -> Features:
+    words = text[span.start : span.end]
+    left, right = text[max(0, span.start - _REACH) : span.start], text[span.end : span.end + _REACH]
+    around = f"{left} {right}".split() or [""]
+    return {
+        "capitals": words.isupper(),
+        "lower": words.islower(),
+        "length": math.log(span.end - span.start) - 2,
+        "short": len(words) <= 3,
+        "parts": bool(span.parts),
+        "punctuated": any(not c.isalnum() and c != " " for c in words),
+        "digits": any(c.isdigit() for c in words),
+        "joined:left": bool(left[-1:].strip()),
+        "joined:right": bool(right[:1].strip()),
+        "cut:left": left[-1:].isalnum(),
+        "cut:right": right[:1].isalnum(),
+        "around:capitals": 2 * fmean(word[:1].isupper() for word in around),
+        "around:digits": 3 * fmean(any(c.isdigit() for c in word) for word in around),
+    }
+
+
+def _mean_odds(spans: Sequence[Span]) -> float:
+    return fmean([log_odds(span.confidence) for span in spans if span.confidence is not None] or [0.0])
+
+
+class _Company:
+    """What the document's other spans say: the same words elsewhere, the neighbours, and all together."""
+
+    def __init__(self, text: str, spans: Sequence[Span]) -> None:
+        self.text = text
+        mentions = defaultdict(list)
+        for span in spans:
+            mentions[text[span.start : span.end].casefold()].append(span)
+        self.repeats = {w: (Counter(s.label for s in same), _mean_odds(same)) for w, same in mentions.items()}
+        self.labels = Counter(span.label for span in spans)
+        self.mean = fmean([span.confidence for span in spans if span.confidence is not None] or [0.9])
+        ordered = sorted(spans, key=lambda span: (span.start, span.end, span.label))
+        self.starts, self.ends = {s.start: s for s in ordered}, {s.end: s for s in ordered}
+
+    def of(self, span: Span) -> Features:
+        labels, odds = self.repeats[self.text[span.start : span.end].casefold()]
+        found = {
+            "repeats": math.log(labels[span.label]),
+            "repeats:other": 1 - labels[span.label] / labels.total(),
+            "repeats:raw": odds / 3,
+            "document:raw": 3 * (self.mean - 0.9),
+            "document:spans": 0.3 * math.log(self.labels.total()),
+            "document:length": 0.2 * math.log(len(self.text) + 1) - 1.2,
+            "document:label": 0.6 * self.labels[span.label] / self.labels.total(),
+            "document:place": 0.6 * span.start / (len(self.text) + 1),
+        }
+        for side, edges, edge, step in (
+            ("left", self.ends, span.start, -1),
+            ("right", self.starts, span.end, 1),
+        ):
+            gap = next((gap for gap in range(7) if edge + step * gap in edges), None)
+            if gap is not None:
+                other = edges[edge + step * gap]
+                found[f"neighbour:{side}:touches"] = gap <= 1
+                found[f"neighbour:{side}:{'same' if other.label == span.label else 'other'}"] = 1
+                found[f"neighbour:{side}:raw"] = _mean_odds([other]) / 5
+        return found

@@ -1,0 +1,94 @@
+"""Taking a file in, and saying how far it has got."""
+
+import io
+import os
+from dataclasses import asdict, dataclass, field, fields
+from typing import IO, Any
+
+from django.db import transaction
+from django.db.models import Count, Max
+
+from extraction.errors import InputError
+from extraction.formats import ReadOptions, limits
+from reviewapp.accounts.models import User
+from reviewapp.audit import chain
+from reviewapp.db.tables import copy_rows, storable
+from reviewapp.documents.models import Chunk, Import
+from reviewapp.projects.models import Project
+from reviewapp.runs.ledger import add_jobs
+from reviewapp.runs.models import Job
+
+CHUNK_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    format: str | None = None
+    offsets: str | None = None
+    encoding: str | None = None
+    text_column: str | None = None
+    id_column: str | None = None
+    ignore_spans: bool = False  # Run the engines instead.
+    truth: bool = False  # The spans are ground truth, not predictions.
+    complete: bool = False  # With truth: whatever is unmarked is not a span.
+    add_labels: bool = False
+    label_map: dict[str, str] = field(default_factory=dict)  # To the empty string: leave those spans out.
+
+    def __post_init__(self) -> None:
+        if self.truth and self.ignore_spans:
+            raise InputError("A file's spans cannot be both ignored and taken as ground truth.")
+        words = (self.format, self.offsets, self.encoding, self.text_column, self.id_column)
+        if any(
+            word != storable(word) for word in (*words, *self.label_map, *self.label_map.values()) if word
+        ):
+            raise InputError("An import's options cannot hold NUL.")
+        self.reading()
+
+    def reading(self) -> ReadOptions:
+        mine = asdict(self)
+        return ReadOptions(**{f.name: mine[f.name] for f in fields(ReadOptions) if f.name in mine})
+
+
+@dataclass(frozen=True)
+class Progress:
+    state: str  # running, done or failed
+    reading: bool
+    failure: str
+
+
+@transaction.atomic
+def start_import(
+    *, project: Project, user: User, file: IO[bytes], name: str, options: ImportOptions
+) -> Import:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    name = storable(name)
+    if size > limits.MAX_FILE_BYTES:
+        raise InputError(f"{name} has {size:,} bytes; the most is {limits.MAX_FILE_BYTES:,}. Split it.")
+    upload = project.imports.create(name=name, size=size, options=asdict(options), created_by=user)
+    while data := file.read(CHUNK_BYTES):
+        # An INSERT would leave its data in a reference cycle, so the whole file would pile up in memory.
+        copy_rows(Chunk, "upload_id data", [(upload.id, data)])
+    add_jobs([Job(project=project, upload=upload, kind="read")])
+    noted = {name: getattr(options, name) for name in ("truth", "complete", "ignore_spans", "format")}
+    chain.append(
+        project, "import.started", actor=user.username, data={"import": upload.id, "bytes": size} | noted
+    )
+    return upload
+
+
+def import_lines(*, project: Project, user: User, lines: list[bytes], name: str, **options: Any) -> Import:
+    """Documents that did not come as a file, each as a line of span JSON Lines."""
+    file, chosen = io.BytesIO(b"\n".join(lines)), ImportOptions(format="jsonl", **options)
+    return start_import(project=project, user=user, file=file, name=name, options=chosen)
+
+
+def progress(upload: Import) -> Progress:
+    """It refreshes `upload` after looking at the jobs, so that an ended import has its final counts."""
+    jobs = list(upload.jobs.values("kind", "state").annotate(Count("id"), cause=Max("failure")))
+    upload.refresh_from_db()
+    live = [job["kind"] for job in jobs if job["state"] != Job.State.FAILED]
+    failure = upload.failure or max(
+        (job["cause"] for job in jobs if job["state"] == Job.State.FAILED), default=""
+    )
+    return Progress("running" if live else "failed" if failure else "done", "read" in live, failure)

@@ -1,1 +1,0 @@
-"""Finding documents, spans and items, reading a whole document, and deciding many spans at once."""

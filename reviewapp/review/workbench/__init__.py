@@ -1,1 +1,0 @@
-"""The page on which a reviewer settles one item after another."""

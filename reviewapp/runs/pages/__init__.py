@@ -1,1 +1,0 @@
-"""The pages for adding documents and for setting up engines."""

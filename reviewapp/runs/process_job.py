@@ -1,0 +1,155 @@
+"""The job that takes documents through the pipeline: with the engines, or with what they brought."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from extraction import spans
+from extraction.engines.base import Call
+from extraction.errors import EngineError, InputError
+from extraction.pipeline import Extraction, Pipeline
+from reviewapp.documents.models import Document, Submission
+from reviewapp.documents.texts import lock_documents
+from reviewapp.projects.models import Project
+from reviewapp.runs import setups
+from reviewapp.runs.ledger import MAX_ATTEMPTS, add_jobs, finishing, holding
+from reviewapp.runs.models import Job
+from reviewapp.runs.router import Router, guard_certificate
+from reviewapp.runs.store import Store
+from reviewapp.runs.submissions import from_payload
+from reviewapp.runs.truth import store_truth
+
+
+def run(job: Job) -> None:
+    project = Project.objects.select_related("policy").get(id=job.project_id)
+    live = Document.objects.filter(id__among=job.payload["documents"]).exclude(state=Document.State.ERASED)
+    documents = {document.id: document for document in live.only("text").order_by("id")}
+    if job.payload["engines"]:
+        _run_engines(job, project, documents)
+    else:
+        _store_submissions(job, project, documents)
+
+
+def give_up(job: Job, cause: str) -> None:
+    """A batch that keeps crashing is taken apart, so that only the document at fault is set aside."""
+    ids = job.payload["documents"]
+    if job.attempts >= MAX_ATTEMPTS and len(ids) > 1:
+        Job.objects.filter(id=job.id).delete()
+        like = {name: getattr(job, name) for name in ("project_id", "upload_id", "kind", "lane", "turn")}
+        add_jobs([Job(payload=job.payload | {"documents": [one]}, **like) for one in ids])
+    else:
+        _set_aside(ids, cause)
+
+
+def _mark_done(job: Job, documents: dict[int, Document]) -> None:
+    """Unless another job still owes one of them something, or has set it aside."""
+    owed = Submission.objects.filter(document__among=documents).exclude(payload="")
+    busy = set(owed.values_list("document", flat=True))
+    if not job.payload["engines"]:
+        # Spans that were brought for a text which is still on its way through the engines.
+        running = Job.objects.filter(project=job.project_id, kind=job.kind, payload__engines=True)
+        busy.update(*running.values_list("payload__documents", flat=True))
+    idle = Document.objects.filter(id__among=documents.keys() - busy, state=Document.State.PENDING)
+    idle.update(state=Document.State.DONE)
+
+
+def _set_aside(ids: list[int], cause: str) -> None:
+    live = Document.objects.filter(id__in=ids).exclude(state=Document.State.ERASED).order_by("id")
+    locked = live.select_for_update(no_key=True).values("id")
+    Document.objects.filter(id__in=locked).update(state=Document.State.FAILED, failure=cause)
+
+
+def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> None:
+    try:
+        pipeline = setups.pipeline_of(project)
+        results = {document.id: _extract(pipeline, document) for document in documents.values()}
+        engine_run = setups.engine_run(project, pipeline)
+    except (EngineError, InputError) as error:
+        _stop_the_rest(job, str(error))
+        raise
+    guard_certificate(project, engine_run)
+    with finishing(job):
+        locked = lock_documents(project, documents)
+        store = Store(_router(project), engine_run, list(locked.values()), _room(results))
+        for document in locked.values():
+            store.predictions(document, documents[document.id].text, results[document.id], replacing=True)
+        _mark_done(job, locked)
+        store.commit("documents.processed", passed=True)
+
+
+def _extract(pipeline: Pipeline, document: Document) -> Extraction:
+    remote = any(engine.remote for engine in pipeline.engines)
+    return pipeline.run(spans.Document(document.text), setups.StoredReplies(document) if remote else None)
+
+
+def _stop_the_rest(job: Job, cause: str) -> None:
+    """An engine that cannot run would fail every other job too, slowly. They can all be retried together."""
+    with holding(job):
+        like = Job.objects.filter(project=job.project_id, kind=job.kind, payload__engines=True)
+        waiting = list(like.filter(state=Job.State.WAITING).select_for_update(skip_locked=True))
+        like.filter(id__in=[other.id for other in waiting]).update(state=Job.State.FAILED, failure=cause)
+        _set_aside([one for other in waiting for one in other.payload["documents"]], cause)
+
+
+def _store_submissions(job: Job, project: Project, documents: dict[int, Document]) -> None:
+    pipeline = setups.pipeline_of(project, engines=False)
+    import_run = setups.import_run(project, job.upload_id or 0)
+    waiting = Submission.objects.filter(upload=job.upload_id).exclude(payload="")
+    submissions = list(waiting.filter(document__among=documents).order_by("id"))
+    brought = {s.id: from_payload(s.payload, documents[s.document_id].text) for s in submissions}
+    results = {s.id: _checked(pipeline, brought[s.id]) for s in submissions if not s.truth}
+    if results:
+        guard_certificate(project, import_run)
+    actor = import_run.upload.created_by.username if import_run.upload and not results else ""
+    with finishing(job):
+        locked = lock_documents(project, documents)
+        still = set(waiting.filter(document__among=locked).values_list("id", flat=True))
+        Submission.objects.filter(id__among=still).update(payload="")
+        _mark_done(job, locked)
+        for group in _rounds([s for s in submissions if s.id in still]):
+            marks = sum(
+                len(brought[s.id].spans or ()) + len(brought[s.id].rejected or ()) for s in group if s.truth
+            )
+            room = marks + _room({s.id: results[s.id] for s in group if not s.truth})
+            store = Store(_router(project), import_run, [locked[s.document_id] for s in group], room)
+            for s in group:
+                if s.truth:
+                    store_truth(store, pipeline, locked[s.document_id], brought[s.id])
+                else:
+                    store.predictions(
+                        locked[s.document_id], brought[s.id].text, results[s.id], replacing=False
+                    )
+            store.commit("documents.processed" if results else "truth.imported", actor, passed=bool(results))
+
+
+def _checked(pipeline: Pipeline, brought: spans.Document) -> Extraction:
+    """A raw reply is logged like one of our own calls, so that a reviewer and an auditor can read it."""
+    result = pipeline.run(brought)
+    if brought.output is None or result.calls:
+        return result
+    validation = "invalid" if result.escalated else "valid"
+    call = Call(
+        "", "import", len(brought.text), len(result.spans), validation=validation, output=brought.output
+    )
+    return replace(result, calls=(call,))
+
+
+def _rounds(submissions: list[Submission]) -> Iterator[list[Submission]]:
+    """One file may bring a document twice with other spans. The second must see what the first stored."""
+    by_document: dict[int, list[Submission]] = {}
+    for submission in submissions:
+        by_document.setdefault(submission.document_id, []).append(submission)
+    for index in count():
+        group = [each[index] for each in by_document.values() if index < len(each)]
+        if not group:
+            return
+        yield group
+
+
+def _router(project: Project) -> Router:
+    """With the policy in force now, which a slow engine may have outlasted."""
+    return Router(Project.objects.select_related("policy").get(id=project.id))
+
+
+def _room(results: dict[int, Extraction]) -> int:
+    return sum(len(result.spans) for result in results.values())

@@ -1,0 +1,1 @@
+"""The pages on which people find and decide things. The rules of deciding are in `review`."""

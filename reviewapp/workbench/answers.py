@@ -1,0 +1,105 @@
+"""From what the page sends to the decision that it means."""
+
+from django.http import Http404
+
+from extraction.errors import InputError
+from extraction.spans import Parts
+from extraction.values import read_value
+from reviewapp.accounts.models import User
+from reviewapp.documents.texts import excerpt
+from reviewapp.errors import ConflictError
+from reviewapp.projects.models import Project
+from reviewapp.review.decisions import conflict, decide
+from reviewapp.review.journal import Context, answer_of
+from reviewapp.review.models import Decision, Item, Span
+from reviewapp.review.new_spans import NewSpan, merge_spans, split_span
+from reviewapp.review.shapes import State
+from reviewapp.review.undo import undo
+from reviewapp.review.verdicts import Verdict
+from reviewapp.workbench.options import parts_of, rival_answers
+from reviewapp.workbench.payloads import Decided
+
+
+def save(*, project: Project, user: User, sent: Decided, key: str | None) -> Decision:
+    context = Context(key, sent.comment, sent.time_spent_ms, sent.keystrokes)
+    own = Decision.objects.filter(project=project, user=user)
+    if key and (earlier := own.filter(key=key).first()):
+        return earlier
+    if sent.action == "undo":
+        # By key, because the page may undo a decision before it has heard that decision's id.
+        target = own.filter(key=sent.of).first()
+        if target is None:
+            raise ConflictError("That decision was not saved, so there is nothing to undo.")
+        return undo(project=project, user=user, decision_id=target.id, context=context)
+    item = Item.objects.filter(project=project, id=sent.item).select_related("span").first()
+    if item is None:
+        raise Http404("The project has no such item.")
+    if item.state != Item.State.OPEN:
+        raise item_conflict(item)
+    if item.span and sent.action in ("split", "merge"):
+        return _reshape(project, user, item.span, sent, context)
+    verdict = _verdict(project, item, sent)
+    return decide(project=project, user=user, item_id=item.id, verdict=verdict, context=context)
+
+
+def item_conflict(item: Item) -> ConflictError:
+    """Why an item is no longer this reviewer's."""
+    decisions = Decision.objects.filter(document=item.document_id, span=item.span_id, item=item)
+    taken = item.state == Item.State.OPEN
+    return conflict(decisions, "It went back to the queue." if taken else "It was withdrawn from the queue.")
+
+
+def _verdict(project: Project, item: Item, sent: Decided) -> Verdict:
+    if item.span and sent.action == "side":
+        return _siding(item, item.span, sent)
+    value = sent.value
+    if item.span and sent.reading is not None:
+        value = _nth_reading(project, item.span, sent.reading)
+    return Verdict(
+        sent.action,
+        parts=sent.parts if sent.parts and len(sent.parts) > 1 else sent.parts and (),
+        start=sent.parts[0][0] if sent.parts else None,
+        end=sent.parts[-1][1] if sent.parts else None,
+        label=sent.label,
+        value=value,
+        alternative=sent.alternative,
+        version=sent.version,
+    )
+
+
+def _siding(item: Item, span: Span, sent: Decided) -> Verdict:
+    rival = rival_answers(item).filter(id=sent.answer or 0).first()
+    if rival is None:
+        raise ConflictError("That answer has been taken back. Look at the span again.")
+    state, before = answer_of(rival, span), State.of(span)
+    if state.status == Span.Status.REJECTED:
+        return Verdict("reject", version=sent.version)
+    same = (parts_of(state), state.label) == (parts_of(before), before.label)
+    value = state.value or ("" if before.value else None)
+    action = "accept" if same else "adjust"
+    return Verdict(action, state.start, state.end, state.parts, state.label, value, version=sent.version)
+
+
+def _nth_reading(project: Project, span: Span, index: int) -> str:
+    quoted = " ".join(excerpt(span.document_id, *part) for part in parts_of(span))
+    value_type = project.labels.filter(name=span.label).values_list("value_type", flat=True).first()
+    choices = read_value(value_type or "", quoted, project.conventions).choices
+    if index >= len(choices):
+        raise ConflictError("The span's value is now read in another way. Look at it again.")
+    return choices[index]
+
+
+def _reshape(project: Project, user: User, span: Span, sent: Decided, context: Context) -> Decision:
+    def new(parts: Parts, value: str | None = None) -> NewSpan:
+        return NewSpan(parts[0][0], parts[-1][1], sent.label or span.label, parts * (len(parts) > 1), value)
+
+    if sent.action == "split":
+        pieces = [new(parts) for parts in sent.pieces]
+        return split_span(
+            project=project, user=user, span_id=span.id, version=sent.version, pieces=pieces, context=context
+        )
+    if not sent.parts:
+        raise InputError("To merge spans, give the parts of the new one.")
+    versions = {span.id: sent.version} | sent.others
+    merged = new(sent.parts, sent.value)
+    return merge_spans(project=project, user=user, versions=versions, new=merged, context=context)

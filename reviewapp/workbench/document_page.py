@@ -1,0 +1,157 @@
+"""The page of one document, and the JSON calls that its scripts make."""
+
+import re
+from typing import Any, Literal
+
+from django.http import Http404, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+from pydantic import BaseModel
+
+from extraction.errors import InputError
+from extraction.spans import page_at
+from reviewapp.accounts.models import User
+from reviewapp.audit.chain import log_access
+from reviewapp.documents.models import Document
+from reviewapp.documents.texts import documents_of
+from reviewapp.errors import ConflictError
+from reviewapp.projects.access import DECIDE, READ, Request, project_view
+from reviewapp.projects.models import Project
+from reviewapp.review.decisions import decide_span, mark_read
+from reviewapp.review.journal import Context
+from reviewapp.review.models import Decision, Item, Span
+from reviewapp.review.new_spans import NewSpan, add_span
+from reviewapp.review.undo import undo
+from reviewapp.review.verdicts import Verdict
+from reviewapp.workbench import windows
+from reviewapp.workbench.listings import STATUSES
+from reviewapp.workbench.payloads import Id, Places, Words, parse
+
+
+class Decided(BaseModel):
+    action: Literal["accept", "adjust", "choose", "reject", "comment", "add", "read", "undo"]
+    span: Id = 0
+    version: int | None = None
+    parts: Places | None = None
+    label: Words | None = None
+    value: Words | None = None
+    alternative: int | None = None
+    of: Words = ""  # The key of the decision to undo.
+    comment: str = ""
+    time_spent_ms: int | None = None
+
+
+@require_safe
+@never_cache
+@project_view(READ)
+def document_page(request: Request, project: Project, document_id: int) -> HttpResponse:
+    document, words = _document(project, document_id, text=True), request.GET.get("q", "").strip()
+    at, focus, hit, notice = _number(request, "at"), None, None, ""
+    if "span" in request.GET:
+        span = document.spans.filter(id=_number(request, "span")).first()
+        if span is None:
+            raise Http404("The document has no such span.")
+        at, focus = span.start, span.id
+        if span.status == Span.Status.RETIRED:
+            notice = "That span was split, merged or withdrawn. This is where it stood."
+    elif words:
+        pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
+        if found := pattern.search(document.text, at) or pattern.search(document.text):
+            at, hit = found.start(), found.span()
+        else:
+            notice = f"“{words}” is not in this document."
+    elif "page" in request.GET and document.pages:
+        at = document.pages[min(max(_number(request, "page"), 1), len(document.pages)) - 1]
+    window = windows.Window.around(document, at)
+    item = document.items.filter(id=_number(request, "item"), span=None, state=Item.State.OPEN).first()
+    setup = {
+        "slug": project.slug,
+        "user": request.user.id,
+        "document": document.id,
+        "editable": project.can_decide,
+        "item": item and item.id,
+        "start": window.start,
+        "at": at,
+        "focus": focus,
+        "hit": hit,
+        "contents": windows.contents(project, request.user, document, window),
+    }
+    log_access(project, request.user.username, [document.id], "document")
+    context = {
+        "project": project,
+        "document": document,
+        "item": item,
+        "setup": setup,
+        "statuses": STATUSES,
+        "notice": notice,
+        "words": words,
+        "find_from": hit[0] + 1 if hit else window.start,
+        "page_number": page_at(document.pages, at),
+        "window": window,
+        "previous": window.start - window.size,
+        "outline": windows.outline(document, window) if window.count > 1 else [],
+        "issues": windows.issues(project, document, window),
+        "replies": windows.replies(project, document),
+        "labels": list(project.labels.all()),
+    }
+    return render(request, "workbench/document.html", context)
+
+
+@require_safe
+@never_cache
+@project_view(READ)
+def window_contents(request: Request, project: Project, document_id: int) -> JsonResponse:
+    document = _document(project, document_id, text=True)
+    window = windows.Window.around(document, _number(request, "at"))
+    log_access(project, request.user.username, [document.id], "document")
+    return JsonResponse(windows.contents(project, request.user, document, window))
+
+
+@require_POST
+@project_view(DECIDE)
+def decision(request: Request, project: Project, document_id: int) -> JsonResponse:
+    sent = parse(Decided, request.body)
+    context = Context(request.headers.get("Idempotency-Key"), sent.comment, sent.time_spent_ms)
+    made = _decide(project, request.user, _document(project, document_id), sent, context)
+    reply: dict[str, Any] = {"span": made.span_id}
+    if made.resolves and made.action in ("adjust", "choose", "reject"):
+        reply["everywhere"] = f"/projects/{project.slug}/queue/apply/{made.id}/"
+    return JsonResponse(reply)
+
+
+def _decide(project: Project, user: User, document: Document, sent: Decided, context: Context) -> Decision:
+    who: dict[str, Any] = {"project": project, "user": user, "context": context}
+    if sent.action == "read":
+        return mark_read(document_id=document.id, **who)
+    if sent.action == "undo":
+        target = Decision.objects.filter(project=project, user=user, key=sent.of).first()
+        if target is None:
+            raise ConflictError("That decision was not saved, so there is nothing to undo.")
+        return undo(decision_id=target.id, **who)
+    start, end = (sent.parts[0][0], sent.parts[-1][1]) if sent.parts else (None, None)
+    parts = sent.parts and sent.parts * (len(sent.parts) > 1)
+    if sent.action == "add":
+        if start is None or end is None or sent.label is None:
+            raise InputError("To add a span, give its parts and its label.")
+        return add_span(
+            document_id=document.id, new=NewSpan(start, end, sent.label, parts or (), sent.value), **who
+        )
+    if not document.spans.filter(id=sent.span).exists():
+        raise Http404("The document has no such span.")
+    verdict = Verdict(sent.action, start, end, parts, sent.label, sent.value, sent.alternative, sent.version)
+    return decide_span(span_id=sent.span, verdict=verdict, **who)
+
+
+def _document(project: Project, document_id: int, *, text: bool = False) -> Document:
+    documents = documents_of(project).filter(id=document_id)
+    if document := (documents.defer(None).defer("meta") if text else documents).first():
+        return document
+    raise Http404("The document has been erased, or never existed.")
+
+
+def _number(request: Request, name: str) -> int:
+    given = request.GET.get(name) or "0"
+    if not re.fullmatch(r"[0-9]{1,18}", given):
+        raise InputError(f"In the address, {name} must be a whole number from 0.")
+    return int(given)

@@ -1,0 +1,114 @@
+"""The pages that list items, documents and spans."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.http import urlencode
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from reviewapp.db.paging import Page
+from reviewapp.documents.texts import documents_of
+from reviewapp.projects.access import AUDIT, READ, Request, project_view
+from reviewapp.projects.counts import counts
+from reviewapp.projects.models import Project
+from reviewapp.review.filters import filtered_items, filtered_spans, open_items, read_filter
+from reviewapp.review.models import Item, Span
+from reviewapp.workbench import listings, workload
+
+_LATEST_IMPORTS = 100
+
+
+@require_safe
+@never_cache
+@project_view(READ)
+def queue(request: Request, project: Project) -> HttpResponse:
+    items = filtered_items(project, request.GET)
+    page = listings.item_page(project, open_items(project) if items is None else items, _after(request))
+    context = _listing(request, project, page, "label", "reason", "stage", "engine", "import") | {
+        "rows": listings.item_rows(project, request.user.username, page.rows),
+        "batches": workload.recent_batches(project, request.user),
+    }
+    return render(request, "workbench/queue.html", context)
+
+
+@require_safe
+@never_cache
+@project_view(READ)
+def spans(request: Request, project: Project) -> HttpResponse:
+    wanted = read_filter(project, request.GET)
+    found = filtered_spans(project, wanted)
+    page = listings.span_page(project, found, _after(request), wanted.get("status", ""))
+    context = _listing(request, project, page, "label", "status", "engine", "import")
+    context["rows"] = listings.span_rows(project, request.user.username, page.rows)
+    return render(request, "workbench/spans.html", context)
+
+
+@require_safe
+@never_cache
+@project_view(READ)
+def documents(request: Request, project: Project) -> HttpResponse:
+    wanted = read_filter(project, request.GET)
+    page = listings.document_page(project, wanted, _after(request))
+    context = _listing(request, project, page, "state", "import")
+    context["rows"] = listings.document_rows(project, request.user.username, page.rows, wanted.get("q", ""))
+    return render(request, "workbench/documents.html", context)
+
+
+@require_safe
+@never_cache
+@project_view(AUDIT)
+def team(request: Request, project: Project) -> HttpResponse:
+    context = {"project": project, "backlog": workload.backlog(project), "work": workload.work(project)}
+    return render(request, "workbench/team.html", context)
+
+
+def _after(request: Request) -> str:
+    return request.GET.get("after", "")
+
+
+def _listing(request: Request, project: Project, page: Page, *menus: str) -> dict[str, Any]:
+    """A list's context. The form shows every condition that is in force, and "Clear" drops them all."""
+    wanted = read_filter(project, request.GET)
+    pinned = {name: wanted[name] for name in ("document", "span", "status") if name in wanted.keys() - menus}
+    named = documents_of(project).filter(id=wanted["document"]).first() if "document" in wanted else None
+    return {
+        "project": project,
+        "page": page,
+        "counts": counts(project.id).summary,
+        "wanted": wanted,
+        "query": urlencode(wanted),
+        "menus": [_menu(project, name, str(wanted.get(name, ""))) for name in menus],
+        "pinned": [
+            (name, value, f"Only {name} {named.name if named and name == 'document' else value}")
+            for name, value in pinned.items()
+        ],
+    }
+
+
+def _menu(project: Project, name: str, chosen: str) -> dict[str, Any]:
+    options = {str(value): title for value, title in _options(project, name)}
+    if chosen:
+        options.setdefault(chosen, chosen)
+    return {"name": name, "options": options, "chosen": chosen}
+
+
+def _options(project: Project, name: str) -> Iterable[tuple[Any, Any]]:
+    match name:
+        case "label":
+            return project.labels.values_list("name", "name")
+        case "import":
+            return project.imports.order_by("-id").values_list("id", "name")[:_LATEST_IMPORTS]
+        case "engine":
+            runs = project.runs.order_by("-id").values_list("engines", flat=True)[:_LATEST_IMPORTS]
+            return ((engine, engine) for engine in sorted({*project.engines, "import"}.union(*runs)))
+        case "reason":
+            return Item.Reason.choices
+        case "stage":
+            return workload.STAGES.items()
+        case "status":
+            return (choice for choice in Span.Status.choices if choice[0] != Span.Status.RETIRED)
+        case _:
+            return ((state, title) for state, (title, _) in listings.DOCUMENT_STATES.items())

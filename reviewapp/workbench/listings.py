@@ -1,0 +1,152 @@
+"""Pages of items, spans and documents, and the few words of text that each row shows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, F, Q, QuerySet, Value
+from django.db.models.functions import Lower, StrIndex
+
+from reviewapp.audit.chain import log_access
+from reviewapp.db.paging import Ordered, Page, walk
+from reviewapp.documents.models import Document
+from reviewapp.documents.snippets import Snippets
+from reviewapp.documents.texts import documents_of
+from reviewapp.projects.models import Policy, Project
+from reviewapp.review.filters import open_items
+from reviewapp.review.models import GONE, Item, Span
+
+STATUSES = {
+    "needs_review": "Needs review",
+    "auto_accepted": "Auto-accepted",
+    "uncertified": "Auto-accepted, uncertified",
+    "verified": "Verified",
+    "rejected": "Rejected",
+}
+DOCUMENT_STATES = {
+    "unread": ("Not read in full", Q(complete=False)),
+    "read": ("Read in full", Q(complete=True)),
+    "escalated": ("Escalated", Q(escalated=True)),
+    "pending": ("Being processed", Q(state=Document.State.PENDING)),
+    "failed": ("Failed", Q(state=Document.State.FAILED)),
+}
+_QUEUE_ORDER = ("priority", "document_id", "position", "id")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    document_id: int
+    document_name: str
+    span: Span | None
+    snippet: list[tuple[bool, str]]
+    status: str = ""
+    item: Item | None = None
+
+    @property
+    def status_title(self) -> str:
+        return STATUSES[self.status]
+
+
+def item_page(project: Project, items: QuerySet[Item], after: str = "", **limits: Any) -> Page:
+    wanted = Ordered(items.select_related("span"), _QUEUE_ORDER)
+    return walk(wanted, Ordered(open_items(project), _QUEUE_ORDER), after, **limits)
+
+
+def span_page(
+    project: Project, spans: QuerySet[Span], after: str = "", status: str = "", **limits: Any
+) -> Page:
+    """`status` is one that all the `spans` have, if there is one."""
+    documents = Document.objects.filter(project=project)
+    if status:  # What waits for review comes after all that has been reviewed.
+        having = Span.objects.filter(project=project, status=status).order_by("document_id")
+        first = having.values_list("document_id", flat=True).first()
+        if first is None:
+            return Page([])
+        documents = documents.filter(id__gte=first)
+    return walk(Ordered(spans, ("document_id", "start", "id")), Ordered(documents, ("id",)), after, **limits)
+
+
+def document_page(project: Project, wanted: dict[str, Any], after: str) -> Page:
+    documents = documents_of(project).defer("pages")
+    if "q" in wanted:
+        documents = documents.filter(Q(name__icontains=wanted["q"]) | Q(text__icontains=wanted["q"]))
+    if "import" in wanted:
+        documents = documents.filter(upload=wanted["import"])
+    if "state" in wanted:
+        documents = documents.filter(DOCUMENT_STATES[wanted["state"]][1])
+    return walk(
+        Ordered(documents, ("id",)), Ordered(Document.objects.filter(project=project), ("id",)), after
+    )
+
+
+def certified(policy_ids: set[int | None]) -> set[int]:
+    policies = Policy.objects.filter(id__in=policy_ids - {None}).only("max_error", "suspension")
+    return {policy.id for policy in policies if policy.certified}
+
+
+def shown_status(status: str, is_certified: bool) -> str:
+    """One of STATUSES."""
+    return "uncertified" if status == Span.Status.AUTO_ACCEPTED and not is_certified else status
+
+
+def statuses(spans: Sequence[Span]) -> dict[int, str]:
+    known = certified({span.policy_id for span in spans})
+    return {span.id: shown_status(span.status, span.policy_id in known) for span in spans}
+
+
+def span_rows(project: Project, actor: str, spans: Sequence[Span]) -> list[Row]:
+    excerpts = Snippets((span.document_id, span.start, span.end) for span in spans)
+    status = statuses(spans)
+    log_access(project, actor, excerpts.names, "search")
+    return [
+        Row(
+            span.document_id,
+            excerpts.names[span.document_id],
+            span,
+            excerpts.snippet(span.document_id, span.parts or [(span.start, span.end)]),
+            status[span.id],
+        )
+        for span in spans
+    ]
+
+
+def item_rows(project: Project, actor: str, items: Sequence[Item]) -> list[Row]:
+    excerpts = Snippets((item.document_id, item.span.start, item.span.end) for item in items if item.span)
+    whole = Document.objects.filter(id__in=[item.document_id for item in items if not item.span])
+    names = excerpts.names | dict(whole.values_list("id", "name"))
+    log_access(project, actor, excerpts.names, "queue")
+    rows = []
+    for item in items:
+        span = item.span
+        snippet = excerpts.snippet(item.document_id, span.parts or [(span.start, span.end)]) if span else []
+        rows.append(Row(item.document_id, names[item.document_id], span, snippet, item=item))
+    return rows
+
+
+def document_rows(project: Project, actor: str, documents: Sequence[Document], text: str) -> list[Any]:
+    """With `text`, each shows the first place where that occurs."""
+    ids = [document.id for document in documents]
+    spans = Span.objects.filter(document__in=ids).exclude(status__in=GONE)
+    marked, waiting = _by_document(spans), _by_document(Item.objects.filter(document__in=ids, state="open"))
+    hits = {}
+    if text:
+        places = Document.objects.filter(id__in=ids).values_list(
+            "id", StrIndex(Lower(F("text")), Lower(Value(text)))
+        )
+        hits = {document_id: (at - 1, at - 1 + len(text)) for document_id, at in places if at}
+    excerpts = Snippets((document_id, *hit) for document_id, hit in hits.items())
+    log_access(project, actor, hits, "search")
+    return [
+        {
+            "document": document,
+            "spans": marked[document.id],
+            "waiting": waiting[document.id],
+            "snippet": document.id in hits and excerpts.snippet(document.id, [hits[document.id]]),
+        }
+        for document in documents
+    ]
+
+
+def _by_document(rows: QuerySet[Any]) -> Counter[int]:
+    return Counter(dict(rows.order_by().values_list("document").annotate(count=Count("*"))))

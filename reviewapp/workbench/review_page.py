@@ -1,0 +1,159 @@
+"""The review page, and the JSON calls that its scripts make."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import Http404, HttpResponse, JsonResponse
+from django.middleware.csrf import get_token
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from extraction.errors import InputError
+from extraction.spans import check_offsets
+from extraction.values import check_typed_value
+from reviewapp.audit.chain import log_access
+from reviewapp.documents.models import Document
+from reviewapp.documents.texts import documents_of, excerpt
+from reviewapp.projects.access import DECIDE, READ, Request, project_view
+from reviewapp.projects.counts import counts
+from reviewapp.projects.models import Project
+from reviewapp.review.filters import filtered_items
+from reviewapp.review.models import Span
+from reviewapp.review.queue import bring_back_skipped, show
+from reviewapp.workbench import leases
+from reviewapp.workbench.answers import save
+from reviewapp.workbench.cards import render_cards
+from reviewapp.workbench.drafts import reading
+from reviewapp.workbench.passages import passage, placed
+from reviewapp.workbench.payloads import Decided, Draft, Released, Stretch, Wanted, parse
+
+_CHECK_MARGIN = 100  # Enough to tell whether an edge is inside a word.
+_LONGEST_PASSAGE = 200_000
+
+
+@require_safe
+@never_cache
+@project_view(READ)
+def review(request: Request, project: Project) -> HttpResponse:
+    if not project.can_decide:
+        return render(request, "workbench/read_only.html", {"project": project})
+    dealt = _deal(request, project, Wanted())
+    labels = list(project.labels.all())
+    setup = {
+        "slug": project.slug,
+        "user": request.user.id,
+        "lease": settings.LEASE_SECONDS,
+        "until": dealt["until"],
+        "left": dealt["left"],
+    }
+    context = {"project": project, "labels": labels, "setup": setup, "query": request.GET.urlencode()}
+    return render(request, "workbench/review.html", context | dealt)
+
+
+@require_POST
+@project_view(DECIDE)
+def more(request: Request, project: Project) -> JsonResponse:
+    return JsonResponse(_deal(request, project, parse(Wanted, request.body)))
+
+
+@require_POST
+@project_view(DECIDE)
+def decision(request: Request, project: Project) -> JsonResponse:
+    sent, key = parse(Decided, request.body), request.headers.get("Idempotency-Key")
+    made = save(project=project, user=request.user, sent=sent, key=key)
+    batch = made.document.decisions.filter(batch=made.batch)
+    reply: dict[str, Any] = {"spans": [placed(s) for s in Span.objects.filter(id__in=batch.values("span"))]}
+    reply["left"] = counts(project.id).summary["open_items"]
+    if made.action == "undo":
+        reply["cards"] = render_cards(project, request.user, show(project, request.user, [sent.item]))
+    if made.resolves and made.action in ("adjust", "choose", "reject"):
+        reply["everywhere"] = f"/projects/{project.slug}/queue/apply/{made.id}/"
+    return JsonResponse(reply)
+
+
+@require_POST
+@project_view(DECIDE)
+def read(request: Request, project: Project) -> JsonResponse:
+    draft = parse(Draft, request.body)
+    start, end = draft.parts[0][0], draft.parts[-1][1]
+    try:
+        check_offsets(start, end, draft.parts)
+    except ValueError as error:
+        raise InputError(f"{str(error).capitalize()}.") from None
+    document, offset = _document(project, draft.document), max(start - _CHECK_MARGIN, 0)
+    value_type = project.labels.filter(name=draft.label).values_list("value_type", flat=True).first() or ""
+    text = excerpt(document.id, offset, end + _CHECK_MARGIN)
+    found = reading(text, offset, draft.parts, value_type, project.conventions)
+    if draft.value and draft.value.strip():
+        found["value"] = check_typed_value(value_type, draft.value)
+    return JsonResponse(found)
+
+
+@require_POST
+@project_view(DECIDE)
+def context(request: Request, project: Project) -> JsonResponse:
+    stretch = parse(Stretch, request.body)
+    if not 0 < stretch.end - stretch.start <= _LONGEST_PASSAGE:
+        raise InputError(
+            f"A passage has 1 to {_LONGEST_PASSAGE:,} characters. Open the document to see more."
+        )
+    document = _document(project, stretch.document)
+    log_access(project, request.user.username, [document.id], "queue")
+    text = excerpt(document.id, stretch.start, stretch.end)
+    return JsonResponse(passage(text, stretch.start, document.length))
+
+
+@require_POST
+@project_view(DECIDE)
+def release(request: Request, project: Project) -> JsonResponse:
+    released = parse(Released, request.body)
+    leases.give_back(project=project, user=request.user, held=released.held, until=released.until)
+    return JsonResponse({})
+
+
+@require_POST
+@project_view(DECIDE)
+def bring_back(request: Request, project: Project) -> JsonResponse:
+    return JsonResponse({"count": bring_back_skipped(project=project, user=request.user)})
+
+
+@require_safe
+@never_cache
+@project_view(READ)
+def session(request: Request, project: Project) -> JsonResponse:
+    """Who is signed in now, and their token: a page asks before it retries a save."""
+    return JsonResponse({"user": request.user.id, "csrf": get_token(request)})
+
+
+def _deal(request: Request, project: Project, wanted: Wanted) -> dict[str, Any]:
+    user, among = request.user, filtered_items(project, request.GET)
+    summary = counts(project.id).summary
+    lost = leases.renew(project=project, user=user, held=wanted.held)
+    held = [item_id for item_id in wanted.held if item_id not in lost]
+    showings = leases.top_up(
+        project=project,
+        user=user,
+        held=held,
+        unsaved=wanted.unsaved,
+        among=among,
+        open_items=summary["open_items"],
+    )
+    held += [showing.item.id for showing in showings]
+    idle = None if held else leases.why_idle(project, user, summary, among is not None)
+    until = leases.leased_until(project, user, held)
+    return {
+        "cards": render_cards(project, user, showings),
+        "lost": lost,
+        "left": summary["open_items"],
+        "until": until and until.isoformat(),
+        "filtered": among is not None,
+        "idle": idle and render_to_string("workbench/idle.html", idle),
+    }
+
+
+def _document(project: Project, document_id: int) -> Document:
+    if document := documents_of(project).filter(id=document_id).first():
+        return document
+    raise Http404("The document has been erased, or never existed.")

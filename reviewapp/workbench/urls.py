@@ -1,0 +1,25 @@
+from django.urls import include, path
+
+from reviewapp.workbench import bulk_pages, document_page, list_pages, review_page
+
+pages = [
+    path("review/", review_page.review, name="review"),
+    path("review/more/", review_page.more),
+    path("review/decision/", review_page.decision),
+    path("review/read/", review_page.read),
+    path("review/context/", review_page.context),
+    path("review/release/", review_page.release),
+    path("review/bring-back/", review_page.bring_back),
+    path("review/session/", review_page.session),
+    path("documents/", list_pages.documents, name="documents"),
+    path("documents/spans/", list_pages.spans, name="spans"),
+    path("documents/<int:document_id>/", document_page.document_page, name="document"),
+    path("documents/<int:document_id>/window/", document_page.window_contents),
+    path("documents/<int:document_id>/decision/", document_page.decision),
+    path("queue/", list_pages.queue, name="queue"),
+    path("queue/team/", list_pages.team, name="team"),
+    path("queue/accept/", bulk_pages.accept, name="bulk-accept"),
+    path("queue/apply/<int:decision_id>/", bulk_pages.apply, name="bulk-apply"),
+    path("queue/bulk/<int:decision_id>/", bulk_pages.batch, name="bulk-decision"),
+]
+urlpatterns = [path("projects/<slug:slug>/", include(pages))]

@@ -1,0 +1,207 @@
+"""One window of a document, as its page draws it. Every offset is the document's, in code points."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Count, F, Q, QuerySet
+from django.template.loader import render_to_string
+
+from extraction.spans import quote
+from reviewapp.accounts.models import User
+from reviewapp.documents.models import Document
+from reviewapp.documents.snippets import shortened
+from reviewapp.projects.models import Project
+from reviewapp.review.models import Item, Remark, Span
+from reviewapp.review.shapes import as_parts
+from reviewapp.review.verdicts import offered
+from reviewapp.workbench.listings import certified, shown_status, statuses
+from reviewapp.workbench.options import MOST, parts_of
+from reviewapp.workbench.passages import passage
+
+SIZE = 20_000
+MARGIN = 300  # Windows overlap, so that a span can be marked across the place where they meet.
+_LONGEST = 100_000  # How far a window stretches to hold a span that begins in it.
+_MOST_ISSUES, _MOST_CANDIDATES, _MOST_REPLIES, _LONGEST_REPLY = 200, 20, 20, 50_000
+_SCORE = re.compile(r"""(confidence\\?["']?\s*:\s*["']?)[-+.\deE]+""")
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """The `number`th of `count` equal stretches, from 0. A span belongs to the one that it starts in."""
+
+    number: int
+    count: int
+    size: int
+
+    @classmethod
+    def around(cls, document: Document, at: int) -> "Window":
+        count = max(-(-document.length // SIZE), 1)
+        size = max(-(-document.length // count), 1)
+        return cls(min(at // size, count - 1), count, size)
+
+    @property
+    def start(self) -> int:
+        return self.number * self.size
+
+    @property
+    def end(self) -> int:
+        return self.start + self.size
+
+
+def contents(project: Project, user: User, document: Document, window: Window) -> dict[str, Any]:
+    text, living = document.text, document.spans.exclude(status=Span.Status.RETIRED)
+    low = max(window.start - MARGIN, 0)
+    ends = living.filter(start__gte=window.start, start__lt=window.end).values_list("end", flat=True)
+    high = min(max([window.end, *ends]), window.end + _LONGEST) + MARGIN
+    shown = passage(text[low:high], low, len(text))
+    low, high = shown["offset"], shown["offset"] + len(shown["text"])
+    inside = living.filter(start__lt=high, end__gt=low).order_by("start")
+    spans = list(inside.select_related("prediction").defer("prediction__sketch"))
+    items = {item.span_id: item for item in document.items.filter(state=Item.State.OPEN, span__in=spans)}
+    status, comments = statuses(spans), _comments(user, spans, items)
+    marks = [
+        _mark(project, user, text, span, items.get(span.id), comments[span.id]) | {"status": status[span.id]}
+        for span in spans
+    ]
+    found = issues(project, document, window)
+    taken = {(parts_of(span), span.label) for span in spans if span.status != Span.Status.REJECTED}
+    places = {parts for parts, _ in taken}
+    marks += [
+        {name: mark[name] for name in ("id", "parts", "label", "key")} | {"status": "candidate"}
+        for issue in found
+        for mark in issue["candidates"]
+        if mark["here"]
+        and not ((mark["parts"], mark["label"]) in taken if mark["label"] else mark["parts"] in places)
+    ]
+    pages = [(at, number) for number, at in enumerate(document.pages, 1) if low <= at < high]
+    edges = {edge for mark in marks for part in mark["parts"] for edge in part} | {at for at, _ in pages}
+    waiting = living.filter(status=Span.Status.NEEDS_REVIEW).order_by("start").values_list("id", flat=True)
+    ordered = living.order_by("start", "-end").values_list("id", flat=True)
+    return {
+        "passage": shown,
+        "cuts": sorted({low, high} | {edge for edge in edges if low < edge < high}),
+        "pages": pages,
+        "marks": marks,
+        "complete": document.complete,
+        "counts": _counts(living),
+        # Where the keys lead when they run off the window.
+        "before": ordered.filter(end__lte=low).last(),
+        "after": ordered.filter(start__gte=high).first(),
+        "waiting": waiting.filter(start__gte=high).first() or waiting.filter(end__lte=low).first(),
+    }
+
+
+def outline(document: Document, window: Window) -> list[dict[str, int]]:
+    """Every window, with how many spans in it need review."""
+    waiting = document.spans.filter(status=Span.Status.NEEDS_REVIEW).annotate(window=F("start") / window.size)
+    found = dict(waiting.order_by().values_list("window").annotate(count=Count("*")))
+    return [{"at": n * window.size, "waiting": found.get(n, 0)} for n in range(window.count)]
+
+
+def issues(project: Project, document: Document, window: Window) -> list[dict[str, Any]]:
+    """The latest issues. The first candidates in the window have a digit, which stays theirs."""
+    labels = set(project.labels.values_list("name", flat=True))
+    latest = reversed(document.issues.order_by("-id")[:_MOST_ISSUES])
+    found, numbered = [], 0
+    for issue in {(i.kind, i.message, i.line, str(i.candidates)): i for i in latest}.values():
+        candidates = []
+        for index, (start, end) in enumerate(issue.candidates[:_MOST_CANDIDATES]):
+            if 0 <= start < end <= document.length:
+                here = window.start <= start < window.end
+                numbered += here
+                candidates.append(
+                    {
+                        "id": f"c{issue.id}-{index}",
+                        "parts": ((start, end),),
+                        "label": issue.label if issue.label in labels else "",
+                        "text": shortened(document.text[start:end], 80),
+                        "here": here,
+                        "key": numbered if here and numbered <= MOST else None,
+                    }
+                )
+        words = {"message": _shown(project, issue.message), "raw": _shown(project, issue.raw[:2_000])}
+        found.append(words | {"line": issue.line, "candidates": candidates})
+    return found
+
+
+def replies(project: Project, document: Document) -> list[dict[str, Any]]:
+    calls = document.calls.filter(~Q(output="")).order_by("-id").values("id", "model", "output")
+    return [
+        {"id": call["id"], "model": call["model"], "cut": len(call["output"]) > _LONGEST_REPLY}
+        | {"output": _shown(project, call["output"][:_LONGEST_REPLY])}
+        for call in reversed(calls[:_MOST_REPLIES])
+    ]
+
+
+def _counts(spans: QuerySet[Span]) -> Counter[str]:
+    groups = list(spans.order_by().values_list("status", "policy").annotate(count=Count("*")))
+    known = certified({policy for _, policy, _ in groups})
+    counts: Counter[str] = Counter()
+    for status, policy, count in groups:
+        counts[shown_status(status, policy in known)] += count
+    return counts
+
+
+def _comments(user: User, spans: list[Span], items: dict[Any, Item]) -> dict[int, list[tuple[str, str]]]:
+    """During a double review, even a comment could give the other reviewer's answer away."""
+    blind = {
+        span_id for span_id, item in items.items() if item.stage in (Item.Stage.FIRST, Item.Stage.SECOND)
+    }
+    remarks = Remark.objects.filter(decision__span__in=spans).exclude(comment="").order_by("decision")
+    found = defaultdict(list)
+    for span_id, who, comment in remarks.values_list("decision__span", "decision__user__username", "comment"):
+        if span_id not in blind or who == user.username:
+            found[span_id].append((who, comment))
+    return found
+
+
+def _shown(project: Project, words: str) -> str:
+    return words if project.shows_scores else _SCORE.sub(r"\1…", words)
+
+
+def _mark(
+    project: Project, user: User, text: str, span: Span, item: Item | None, comments: list[tuple[str, str]]
+) -> dict[str, Any]:
+    answered = span.status in (Span.Status.VERIFIED, Span.Status.REJECTED)
+    locked = _why_locked(project, user, item) if item else ""
+    options = [
+        row
+        | {
+            "parts": row.get("parts") or [(row["start"], row["end"])],
+            "label": row.get("label") or span.label,
+            "text": shortened(quote(text, row["start"], row["end"], as_parts(row.get("parts", ())))),
+        }
+        for row in (offered(span, item)[:MOST] if project.can_decide and not (answered or locked) else [])
+    ]
+    details = {
+        "project": project,
+        "span": span,
+        "item": item,
+        "locked": locked,
+        "options": options,
+        "comments": comments,
+        "confidence": span.confidence if project.shows_scores and not answered else None,
+        "notes": span.prediction.notes if span.prediction and not answered else "",
+    }
+    return {
+        "id": span.id,
+        "version": span.version,
+        "parts": parts_of(span),
+        "label": span.label,
+        "value": span.value,
+        "locked": locked,
+        "options": [{"parts": option["parts"], "label": option["label"]} for option in options],
+        "details": render_to_string("workbench/details.html", details),
+    }
+
+
+def _why_locked(project: Project, user: User, item: Item) -> str:
+    if item.stage == Item.Stage.REFERRED:
+        return "" if project.can_manage else "It was referred to an admin."
+    if user.id in item.answered_by:
+        return "You have answered. It is waiting for another reviewer."
+    if item.stage == Item.Stage.DISPUTED:
+        return "Two reviewers disagree. Open it in Review, which shows both answers."
+    return ""
