@@ -17,7 +17,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from extraction.formats import WRITERS, brat, document_from_json, document_to_json, read_path, write
+from extraction.formats import WRITERS, document_from_json, document_to_json, read_path, write
+from extraction.formats.annotations import brat
 from extraction.spans import Document
 from reviewapp.commands.convert import without_clashes
 

@@ -20,7 +20,7 @@ from typing import Any
 import psutil
 
 from extraction import formats
-from extraction.formats import zips
+from extraction.formats.annotations.brat import zipped
 from extraction.spans import Document
 from tests.servers import ROOT, Stack
 
@@ -53,7 +53,7 @@ def peak_megabytes(stack: Any, role: str) -> float:
 def save(texts: list[str], count: int, source: Path) -> None:
     rows = ((f"d{n}", f"{text}\nCopy {n}.") for n, text in enumerate(islice(cycle(texts), count)))
     if source.suffix == ".zip":
-        source.write_bytes(b"".join(zips.write((f"{id}.txt", text.encode()) for id, text in rows)))
+        source.write_bytes(b"".join(zipped((f"{id}.txt", text.encode()) for id, text in rows)))
         return
     with source.open("w", encoding="utf-8", newline="") as file:
         if source.suffix == ".csv":

@@ -1,15 +1,21 @@
 """Documents and annotations, in and out. Readers and writers stream, and drop nothing silently."""
 
-from extraction.formats.base import OFFSET_UNITS, READERS, Format, Problem, ReadOptions, Table
-from extraction.formats.cells import safe_cell
-from extraction.formats.jsonl import document_from_json, document_to_json, span_to_json
-from extraction.formats.reading import preview, read, read_path
-from extraction.formats.writing import WRITERS, write
+from extraction.formats.annotations.cells import safe_cell
+from extraction.formats.annotations.jsonl import document_from_json, document_to_json, span_to_json
+from extraction.formats.documents.tables import Table
+from extraction.formats.inputs import preview, read, read_path
+from extraction.formats.offsets import OFFSET_UNITS
+from extraction.formats.problems import FileProblem
+from extraction.formats.registry import READERS, WRITERS, Format, write
+from extraction.formats.source import ReadOptions
+
+Problem = FileProblem  # Its name in release 0.1, which programs may import.
 
 __all__ = [
     "OFFSET_UNITS",
     "READERS",
     "WRITERS",
+    "FileProblem",
     "Format",
     "Problem",
     "ReadOptions",

@@ -8,6 +8,7 @@ from extraction.errors import InputError
 
 ToCodePoints = Callable[[int], int]
 
+OFFSET_UNITS = ("codepoints", "utf16", "graphemes")
 UNIT_NAMES = {
     "codepoints": "code points",
     "utf16": "UTF-16 units",

@@ -3,33 +3,26 @@
 import codecs
 import io
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from typing import BinaryIO, TextIO
 
 from extraction.errors import InputError
-from extraction.formats import fields, limits
-from extraction.formats.base import Problem, ReadOptions, UnusableFile
+from extraction.formats import jsontypes, limits
+from extraction.formats.offsets import OFFSET_UNITS
+from extraction.formats.problems import FileProblem, UnusableFile
+from extraction.formats.registry import READERS
 
 # Decoding gives every lone surrogate as U+D800, which leaves this one free to mark an undecodable byte.
 BAD_BYTE = "\udcff"
 ENCODING_ADVICE = "Save the file as UTF-8, or name its encoding (--encoding)."
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _BLOCK = 1 << 18
-_CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x19\x1c-\x1f]")
-_MULTIBYTE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
-# What other code pages look like as Windows-1252: words of accented letters only, or signs inside a word.
-_FOREIGN = re.compile(
-    rb"[\x80-\x9f\xa1-\xff]{3,}|(?<=[a-z])[\x82\x83\x86-\x8c\x8e\x98\xb1\xb3\xb9\xbf](?=[a-z])"
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # Given more to choose from, the library reads £ as Ł.
+_CONTROLS = re.compile("[\0-\x08\x0e-\x19\x1c-\x1f]")
 
 
 def _mark(error: UnicodeError) -> tuple[str, int]:
@@ -43,31 +36,76 @@ def _mark(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("spanreview.mark", _mark)
 
 
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    """What a file cannot say for itself. Whatever is None is detected."""
+
+    format: str | None = None
+    offsets: str | None = None
+    encoding: str | None = None
+    text_column: str | None = None  # Or the key, in JSON.
+    id_column: str | None = None
+    truth: bool = False  # Take the file's human annotations, not its predictions.
+    ignore_spans: bool = False
+
+    def __post_init__(self) -> None:
+        if self.format and self.format not in READERS:
+            raise InputError(f"{self.format!r} is not a format that can be read. Use {', '.join(READERS)}.")
+        if self.offsets and self.offsets not in OFFSET_UNITS:
+            raise InputError(f"{self.offsets!r} is not a unit of offsets. Use {', '.join(OFFSET_UNITS)}.")
+        if self.encoding:
+            try:
+                "text".encode(self.encoding).decode(self.encoding, "replace")
+                codecs.getincrementaldecoder(self.encoding)
+            except (LookupError, ValueError):
+                raise InputError(
+                    f"{self.encoding!r} is not an encoding. Use a name such as utf-8, cp1252 or shift_jis."
+                ) from None
+
+
+@dataclass
+class Unpacked:
+    """How much has been unpacked, which a file shares with the files inside it."""
+
+    size: int = 0
+
+
 class Source:
-    def __init__(self, file: BinaryIO, name: str, options: ReadOptions, id: str | None = None) -> None:
+    """A file for a reader. One that was taken out of another, such as a zip, names that as its `holder`."""
+
+    def __init__(
+        self,
+        file: BinaryIO,
+        name: str,
+        options: ReadOptions,
+        id: str | None = None,
+        holder: "Source | None" = None,
+    ) -> None:
+        self.depth: int = holder.depth + 1 if holder else 0
+        self.unpacked: Unpacked = holder.unpacked if holder else Unpacked()
         self.file = file
-        self.name = re.sub("[\0\ud800-\udfff]", "\ufffd", name)
+        self.name = jsontypes.UNSTORABLE.sub("\ufffd", name)
         self.options = options
         self.id = id or re.split(r"[/\\]", self.name)[-1]  # For a file that is one document.
-        self.notices: list[Problem] = []
+        self.notices: list[FileProblem] = []
         self._noted: set[str] = set()
 
     def note(self, message: str, line: int | None = None) -> None:
         """Give a notice once, at the first line that earns it."""
         if message not in self._noted:
             self._noted.add(message)
-            self.notices.append(Problem(self.name, line, message, refused=False))
+            self.notices.append(FileProblem(self.name, line, message, refused=False))
 
     def score(self, value: object, line: int) -> float | None:
         """Another tool's score as a confidence. It need not be a probability, so it refuses no span."""
         try:
-            return fields.confidence(value, "score")
+            return jsontypes.confidence(value, "score")
         except InputError:
             self.note("scores that are not numbers from 0 to 1 were left out.", line)
             return None
 
-    def problem(self, line: int | None, message: str) -> Problem:
-        return Problem(self.name, line, message.encode(errors="replace").decode().replace("\0", "\ufffd"))
+    def problem(self, line: int | None, message: str) -> FileProblem:
+        return FileProblem(self.name, line, message.encode(errors="replace").decode().replace("\0", "\ufffd"))
 
     def unusable(self, message: str, line: int | None = None) -> UnusableFile:
         return UnusableFile(self.name, self.problem(line, message).message, line)
@@ -77,49 +115,56 @@ class Source:
         return self.file.read(size)
 
     @cached_property
+    def archive(self) -> zipfile.ZipFile:
+        """The file as a zip, which office files are too, held to the limits."""
+        try:
+            try:
+                # macOS and `zip` write names in UTF-8 without saying so.
+                archive = zipfile.ZipFile(self.file, metadata_encoding="utf-8")
+            except UnicodeError:
+                archive = zipfile.ZipFile(self.file)
+            entries = archive.infolist()
+            if sum(entry.compress_size for entry in entries) > self.file.seek(0, io.SEEK_END):
+                raise zipfile.BadZipFile  # Files share their bytes, which would be unpacked over and over.
+        except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError):
+            raise self.unusable("the file is damaged or was cut short. Save or download it again.") from None
+        if len(entries) > limits.MAX_ARCHIVE_FILES:
+            raise self.unusable(
+                f"it holds more than the limit of {limits.MAX_ARCHIVE_FILES:,} files. Split it."
+            )
+        self.unpacked.size += sum(entry.file_size for entry in entries)
+        if self.unpacked.size > limits.MAX_UNPACKED_BYTES:
+            raise self.unusable(f"it unpacks to more than the limit of {limits.MAX_UNPACKED_BYTES:,} bytes.")
+        return archive
+
+    @cached_property
     def encoding(self) -> str:
         if self.options.encoding:
             name = codecs.lookup(self.options.encoding).name
             return "utf-8-sig" if name == "utf-8" else name
-        head = self.head(4096)
-        for bom, name in _BOMS:
-            if head.startswith(bom):
-                return name
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if max(even, odd) > max(2, len(head) // 8, 8 * min(even, odd)):
-            return "utf-16-le" if odd > even else "utf-16-be"
-        if len(_CONTROLS.findall(head)) > max(4, len(head) // 20) or even + odd > max(16, len(head) // 4):
-            raise self.unusable(
-                "this is not a text file. Use text, HTML, DOCX, PDF, CSV, XLSX, JSON or a zip."
-            )
-        return "utf-8-sig" if self.is_utf8() else self._legacy_encoding()
-
-    def _blocks(self) -> Iterator[bytes]:
-        self.file.seek(0)
-        return iter(lambda: self.file.read(_BLOCK), b"")
-
-    def is_utf8(self) -> bool:
-        decoder = codecs.getincrementaldecoder("utf-8")("surrogatepass")
-        try:
-            for block in self._blocks():
-                decoder.decode(block)
-            decoder.decode(b"", final=True)
-        except UnicodeError:
-            return False
-        return True
-
-    def _legacy_encoding(self) -> str:
-        """Windows-1252 where that gives plausible text. Otherwise UTF-8, whose bad lines are then named."""
-        high = odd = 0
-        for block in self._blocks():
-            if re.search(rb"[\x81\x8d\x8f\x90\x9d]|[\xc2\xc3][\x80-\xbf]|\xe2\x80", block):
-                return "utf-8-sig"
-            high += len(block) - len(block.decode("ascii", "ignore"))
-            odd += sum(map(len, _FOREIGN.findall(block) + _MULTIBYTE.findall(block)))
-        if odd > high / 5:
+        if not self.foreign_bytes:
             return "utf-8-sig"
-        self.note("the file is not UTF-8, and was read as Windows-1252. If that is wrong, use --encoding.")
-        return "cp1252"
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(self.foreign_bytes, cp_isolation=_ENCODINGS).best()
+        name = codecs.lookup(match.encoding if match else "utf-8").name
+        if name == "cp1252":
+            self.note(
+                "the file is not UTF-8, and was read as Windows-1252. If that is wrong, use --encoding."
+            )
+        return "utf-8-sig" if name == "utf-8" else name  # Lines that are not UTF-8 are then named.
+
+    @cached_property
+    def foreign_bytes(self) -> bytes:
+        """The file's first block that is not UTF-8, if it has one. A file may be too large to hold whole."""
+        decoder = codecs.getincrementaldecoder("utf-8")("surrogatepass")
+        self.file.seek(0)
+        while block := self.file.read(_BLOCK):
+            try:
+                decoder.decode(block, final=len(block) < _BLOCK)
+            except UnicodeError:
+                return block
+        return b""
 
     @contextmanager
     def open(self, newline: str = "") -> Iterator[TextIO]:
@@ -138,6 +183,14 @@ class Source:
     def sample(self) -> str:
         with self.open() as stream:
             return stream.read(1 << 16).lstrip("\ufeff")
+
+    def check_is_text(self) -> None:
+        head = self.sample()[:4096]
+        if len(_CONTROLS.findall(head)) > max(4, len(head) // 20):
+            raise self.unusable(
+                "this is not a text file. Use text, HTML, DOCX, PDF, CSV, XLSX, JSON or a zip. "
+                "If it is text, such as UTF-16 with no byte order mark, name its encoding (--encoding)."
+            )
 
     def lines(self) -> Iterator[str]:
         """Each line with its end. One that is too long comes cut short, just past the limit."""

@@ -10,7 +10,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from extraction.errors import InputError
-from extraction.formats import OFFSET_UNITS, READERS, WRITERS, Problem, ReadOptions, brat, read_path, write
+from extraction.formats import OFFSET_UNITS, READERS, WRITERS, FileProblem, ReadOptions, read_path, write
+from extraction.formats.annotations import brat
 from extraction.formats.diskmap import DiskMap
 from extraction.spans import Document, Span
 
@@ -46,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     def documents() -> Iterator[Document]:
         nonlocal refused
         for item in without_clashes(read_path(arguments.file, options)):
-            if isinstance(item, Problem):
+            if isinstance(item, FileProblem):
                 refused += item.refused
                 print(item, file=sys.stderr)
             else:
@@ -62,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 2 if refused else 0
 
 
-def without_clashes(items: Iterable[Document | Problem]) -> Iterator[Document | Problem]:
+def without_clashes(items: Iterable[Document | FileProblem]) -> Iterator[Document | FileProblem]:
     """As in an import, an id belongs to the first text that has it."""
     with DiskMap() as digests:
         for item in items:
@@ -72,7 +73,7 @@ def without_clashes(items: Iterable[Document | Problem]) -> Iterator[Document | 
                     message = (
                         f"another text already has the id {item.id!r}, and was kept. Give this one a new id."
                     )
-                    yield Problem(item.source or "", item.line, message)
+                    yield FileProblem(item.source or "", item.line, message)
                     continue
             yield item
 

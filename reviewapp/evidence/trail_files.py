@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
 from extraction.errors import InputError
-from extraction.formats.cells import safe_cell
+from extraction.formats import safe_cell
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain, export
 from reviewapp.audit.checkpoints import Checkpoint

@@ -8,7 +8,7 @@ import random
 import pytest
 
 from extraction.errors import InputError
-from extraction.formats import WRITERS, Problem, document_from_json, read, write
+from extraction.formats import WRITERS, FileProblem, document_from_json, read, write
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 SPAN = {"start": 2, "end": 6, "label": "D", "text": "5 mg", "alternatives": [{"start": 2, "end": 3}]}
@@ -61,7 +61,7 @@ VALUES = [
 
 def check(data, name):
     try:
-        documents = [item for item in read(io.BytesIO(data), name) if not isinstance(item, Problem)]
+        documents = [item for item in read(io.BytesIO(data), name) if not isinstance(item, FileProblem)]
     except InputError:
         return
     for format in WRITERS:

@@ -9,13 +9,15 @@ import pypdfium2
 import pytest
 
 from extraction.errors import InputError
-from extraction.formats import Problem, ReadOptions, document_to_json, limits, preview, read, read_path
+from extraction.formats import FileProblem, ReadOptions, document_to_json, limits, preview, read, read_path
 
 
 def load(data, name, **options):
     data = data.encode() if isinstance(data, str) else data
     items = list(read(io.BytesIO(data), name, ReadOptions(**options)))
-    return [x for x in items if not isinstance(x, Problem)], [x for x in items if isinstance(x, Problem)]
+    return [x for x in items if not isinstance(x, FileProblem)], [
+        x for x in items if isinstance(x, FileProblem)
+    ]
 
 
 def quotes(document):
@@ -34,14 +36,16 @@ def saved(file):
     return buffer.getvalue()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
 def test_a_text_file_is_kept_exactly_in_any_common_encoding(encoding):
     [document], notices = load("\nCafé\t €5\r\nThanks".encode(encoding), "notes/a.txt")
     assert (document.id, document.text, document.spans) == ("a.txt", "\nCafé\t €5\r\nThanks", None)
     assert len(notices) == (encoding == "cp1252")
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("Договор аренды", "cp1251"), ("契約書です", "shift_jis")])
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Договор аренды", "cp1251"), ("契約書です", "shift_jis"), ("Pay $5", "utf-16-le")]
+)
 def test_another_code_page_is_refused_until_it_is_named(text, encoding):
     with pytest.raises(InputError, match="--encoding"):
         load(text.encode(encoding), "a.txt")
@@ -373,7 +377,9 @@ def test_a_folder_and_its_zip_read_alike_and_survive_a_bad_file(tmp_path):
     documents, [problem] = load(zipped(files | {"__MACOSX/._a.txt": "x"}), "all.zip")
     assert ([d.id for d in documents], problem.source) == (["a", "c.md"], "all.zip/b.pdf")
     assert quotes(documents[0]) == [("5 mg\r\ndaily", "D")]
-    assert [x.text for x in read_path(tmp_path) if not isinstance(x, Problem)] == [d.text for d in documents]
+    assert [x.text for x in read_path(tmp_path) if not isinstance(x, FileProblem)] == [
+        d.text for d in documents
+    ]
 
 
 def test_a_folder_is_read_in_the_order_of_its_paths_and_a_link_to_a_folder_is_named(tmp_path):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from extraction.formats import WRITERS, Problem, document_from_json, document_to_json, read, write
+from extraction.formats import WRITERS, FileProblem, document_from_json, document_to_json, read, write
 
 
 def document(text, *spans, **more):
@@ -21,8 +21,8 @@ def written(documents, format, losses=None):
 
 def round_trip(documents, format, losses=None):
     items = list(read(io.BytesIO(written(documents, format, losses)), "a" + WRITERS[format].extension))
-    assert not [item for item in items if isinstance(item, Problem) and item.refused]
-    return [item for item in items if not isinstance(item, Problem)]
+    assert not [item for item in items if isinstance(item, FileProblem) and item.refused]
+    return [item for item in items if not isinstance(item, FileProblem)]
 
 
 @pytest.mark.parametrize("format", ["jsonl", "csv", "labelstudio", "doccano", "prodigy", "brat"])

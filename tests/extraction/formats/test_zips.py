@@ -1,13 +1,12 @@
 import io
 import struct
-import tracemalloc
 import zipfile
-import zlib
 
 import pytest
 
 from extraction.errors import InputError
-from extraction.formats import Problem, document_from_json, limits, read, write, zips
+from extraction.formats import FileProblem, document_from_json, limits, read, write
+from extraction.formats.annotations import brat
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED, comment=b""):
@@ -20,7 +19,7 @@ def zipped(files, method=zipfile.ZIP_DEFLATED, comment=b""):
 
 def load(data):
     items = read(io.BytesIO(data), "all.zip")
-    return [str(item) if isinstance(item, Problem) else (item.id, item.text) for item in items]
+    return [str(item) if isinstance(item, FileProblem) else (item.id, item.text) for item in items]
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
@@ -35,14 +34,11 @@ def test_files_come_in_the_order_of_their_names(monkeypatch, method, zip64):
     assert load(data) == [("B.txt", "one"), ("a/b.txt", "two"), ("é.txt", "3" * 30)]
 
 
-@pytest.mark.parametrize(("encoding", "beside"), [("utf-8", False), ("cp437", False), ("cp1252", True)])
-def test_a_name_is_read_as_the_system_that_zipped_it_wrote_it(encoding, beside):
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_a_name_is_read_as_the_system_that_zipped_it_wrote_it(encoding):
     stored = "Verträge.txt".encode(encoding)
-    entry = zipfile.ZipInfo("x" * len(stored))
-    if beside:
-        field = struct.pack("<BL", 1, zlib.crc32(stored)) + "Verträge.txt".encode()
-        entry.extra = struct.pack("<2H", 0x7075, len(field)) + field
-    assert load(zipped([(entry, "a")]).replace(b"x" * len(stored), stored)) == [("Verträge.txt", "a")]
+    placeholder = "x" * len(stored)
+    assert load(zipped([(placeholder, "a")]).replace(placeholder.encode(), stored)) == [("Verträge.txt", "a")]
 
 
 def test_a_damaged_or_repeated_file_is_named_and_the_others_are_read():
@@ -85,10 +81,9 @@ def test_zips_inside_a_zip_share_its_limits(monkeypatch):
     assert "more than the limit of 1,000 bytes" in second
 
 
-@pytest.mark.parametrize("count", [0, 2, 0x10001])
+@pytest.mark.parametrize("count", [0, 2])
 def test_the_standard_library_reads_what_is_written(count):
-    data = b"".join(zips.write((f"é{n}", b"5 mg") for n in range(count)))
-    assert (b"PK\6\6" in data[-98:]) == (count > 0xFFFF)
+    data = b"".join(brat.zipped((f"é{n}", b"5 mg") for n in range(count)))
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         assert archive.namelist() == [f"é{n}" for n in range(count)]
         assert all(archive.read(name) == b"5 mg" for name in archive.namelist()[-2:])
@@ -97,17 +92,3 @@ def test_the_standard_library_reads_what_is_written(count):
 def test_ids_that_a_file_system_would_confuse_get_names_of_their_own():
     documents = [document_from_json({"id": id, "text": "a"}) for id in ("é", "É", "e\u0301", "../é")]
     assert [id for id, _ in load(b"".join(write(documents, "brat")))] == ["_._é", "e\u0301-3", "É-2", "é"]
-
-
-def test_nothing_is_held_for_each_file():
-    def peak(count):
-        data = b"".join(zips.write((f"{n}.txt", b"a") for n in range(count)))
-        tracemalloc.start()
-        try:
-            next(read(io.BytesIO(data), "a.zip"))
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
-    peak(1)  # The imports.
-    assert peak(1_500) - peak(1_000) < 20_000

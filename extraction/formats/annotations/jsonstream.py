@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TextIO
 import orjson
 
 from extraction.formats import limits
-from extraction.formats.base import Problem
-from extraction.formats.cleaning import too_deep
+from extraction.formats.jsontypes import too_deep
+from extraction.formats.problems import FileProblem
 from extraction.formats.source import BAD_BYTE, Source
 
 # Unlike orjson, it takes NaN, lone surrogates, huge integers and a bare tab or NUL in a string.
@@ -19,13 +19,15 @@ _SPACE = re.compile(r"[\s\ufeff]*")
 _BLOCK = 1 << 16
 
 
-class Value(NamedTuple):
+class ParsedValue(NamedTuple):
     line: int
     position: int | None  # In an array, where the line alone may not tell.
     value: Any
 
 
-def values(source: Source, wrapped: Callable[[dict[str, Any]], str | None]) -> Iterator[Value | Problem]:
+def values(
+    source: Source, wrapped: Callable[[dict[str, Any]], str | None]
+) -> Iterator[ParsedValue | FileProblem]:
     """`wrapped` gives the key under which an object holds the documents, if it does."""
     if source.file.seek(0, os.SEEK_END) > _BLOCK and (key := wrapped(_outline(source))) is not None:
         return _unwrapped(source, key)
@@ -62,7 +64,7 @@ def _invalid(error: Exception, column: bool = True) -> str:
     return f"this is not valid JSON: {cause[0].lower()}{cause[1:]}{f' at column {error.colno}' * column}."
 
 
-def _lines(source: Source) -> Iterator[Value | Problem]:
+def _lines(source: Source) -> Iterator[ParsedValue | FileProblem]:
     for number, line in enumerate(source.lines(), 1):
         if len(line) > limits.MAX_RECORD_CHARACTERS:
             yield source.problem(number, _too_long())
@@ -84,10 +86,10 @@ def _lines(source: Source) -> Iterator[Value | Problem]:
             except (ValueError, RecursionError) as error:
                 yield source.problem(number, f"{_invalid(error)} Each line must hold one whole document.")
                 continue
-        yield Value(number, None, value)
+        yield ParsedValue(number, None, value)
 
 
-class _Window:
+class _Buffer:
     """The part of a stream that has been read and not yet parsed."""
 
     def __init__(self, stream: TextIO) -> None:
@@ -144,36 +146,36 @@ class _Window:
             return value, damaged
 
 
-def _sequence(source: Source) -> Iterator[Value | Problem]:
+def _sequence(source: Source) -> Iterator[ParsedValue | FileProblem]:
     with source.open() as stream:
-        window, in_array, position = _Window(stream), False, 0
-        while sign := window.peek():
+        buffer, in_array, position = _Buffer(stream), False, 0
+        while sign := buffer.peek():
             if sign == "," or sign == "[]"[in_array]:
                 in_array ^= sign != ","
-                window.advance(window.at + 1)
+                buffer.advance(buffer.at + 1)
                 continue
-            line, position = window.line, position + 1
+            line, position = buffer.line, position + 1
             try:
-                value, damaged = window.take()
+                value, damaged = buffer.take()
             except (ValueError, RecursionError, OverflowError) as error:
                 cause = _too_long() if isinstance(error, OverflowError) else _invalid(error, column=False)
                 if position == 1:
-                    raise source.unusable(cause, window.line) from None
-                yield source.problem(window.line, f"{cause} Nothing from document {position} on was read.")
+                    raise source.unusable(cause, buffer.line) from None
+                yield source.problem(buffer.line, f"{cause} Nothing from document {position} on was read.")
                 return
             if damaged:
                 yield source.problem(line, source.undecodable())
             else:
-                yield Value(line, position if in_array else None, value)
+                yield ParsedValue(line, position if in_array else None, value)
         if in_array:
-            yield source.problem(window.line, "the JSON array is never closed: the file was cut short.")
+            yield source.problem(buffer.line, "the JSON array is never closed: the file was cut short.")
 
 
-def _keys(window: _Window) -> Iterator[str]:
+def _keys(buffer: _Buffer) -> Iterator[str]:
     """Each key of an object. The caller takes its value."""
-    for _ in window.until("}"):
-        key, _damaged = window.take()
-        if not (isinstance(key, str) and window.skip(":") and window.peek()):
+    for _ in buffer.until("}"):
+        key, _damaged = buffer.take()
+        if not (isinstance(key, str) and buffer.skip(":") and buffer.peek()):
             raise ValueError
         yield key
 
@@ -182,37 +184,37 @@ def _outline(source: Source) -> dict[str, Any]:
     """The object that is the whole file, each list cut to its first value of each type. Or else {}."""
     outline: dict[str, Any] = {}
     with source.open() as stream:
-        window = _Window(stream)
+        buffer = _Buffer(stream)
         try:
-            for key in _keys(window) if window.skip("{") else ():
+            for key in _keys(buffer) if buffer.skip("{") else ():
                 if key in outline:
                     return {}
-                if window.skip("["):
+                if buffer.skip("["):
                     firsts: dict[type, Any] = {}
-                    for element in (window.take()[0] for _ in window.until("]")):
+                    for element in (buffer.take()[0] for _ in buffer.until("]")):
                         firsts.setdefault(type(element), element)
                     outline[key] = list(firsts.values())
                 else:
-                    outline[key] = window.take()[0]
+                    outline[key] = buffer.take()[0]
         except (ValueError, RecursionError, OverflowError):
             return {}
-        return {} if window.peek() else outline
+        return {} if buffer.peek() else outline
 
 
-def _unwrapped(source: Source, wanted: str) -> Iterator[Value | Problem]:
+def _unwrapped(source: Source, wanted: str) -> Iterator[ParsedValue | FileProblem]:
     """The elements of one list in the object that `_outline` has been through."""
     with source.open() as stream:
-        window = _Window(stream)
-        window.skip("{")
-        for key in _keys(window):
-            if not window.skip("["):
-                window.take()
+        buffer = _Buffer(stream)
+        buffer.skip("{")
+        for key in _keys(buffer):
+            if not buffer.skip("["):
+                buffer.take()
                 continue
-            for position, _ in enumerate(window.until("]"), 1):
-                line, (value, damaged) = window.line, window.take()
+            for position, _ in enumerate(buffer.until("]"), 1):
+                line, (value, damaged) = buffer.line, buffer.take()
                 if key == wanted:
                     yield (
                         source.problem(line, source.undecodable())
                         if damaged
-                        else Value(line, position, value)
+                        else ParsedValue(line, position, value)
                     )

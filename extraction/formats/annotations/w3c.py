@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from urllib.parse import quote
 
-from extraction.formats.fields import Json
-from extraction.formats.jsonl import json_array
-from extraction.formats.losses import count, kept_spans
+from extraction.formats.annotations.jsonl import json_array
+from extraction.formats.annotations.losses import count, kept_spans
+from extraction.formats.jsontypes import Json
 from extraction.spans import Document
 
 _CONTEXT = 32  # Characters on each side of a quote.

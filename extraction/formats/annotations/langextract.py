@@ -1,8 +1,8 @@
 """LangExtract's saved extractions. Anything short of an exact match is flagged for review."""
 
-from extraction.formats import fields
-from extraction.formats.fields import Json
-from extraction.formats.jsonl import named_keys
+from extraction.formats import jsontypes
+from extraction.formats.annotations.jsonl import named_keys
+from extraction.formats.jsontypes import Json
 from extraction.formats.source import Source
 from extraction.spans import Flag
 
@@ -13,26 +13,26 @@ def recognises(record: Json) -> bool:
 
 def translate(record: Json, source: Source, line: int) -> Json | None:
     key, _ = named_keys(record, source.options)
-    text = fields.string(record[key], key)
+    text = jsontypes.string(record[key], key)
     spans, issues = [], []
-    for found in fields.objects(record.get("extractions"), "extractions"):
+    for found in jsontypes.objects(record.get("extractions"), "extractions"):
         label, quoted = found.get("extraction_class"), found.get("extraction_text")
-        place = fields.mapping(found.get("char_interval"), "char_interval")
+        place = jsontypes.mapping(found.get("char_interval"), "char_interval")
         start, end = place.get("start_pos"), place.get("end_pos")
         if start is None or end is None or start == end:
             message = "LangExtract did not find this extraction in the text."
             issues.append({"kind": "not_found", "message": message, "raw": quoted, "label": label})
             continue
-        start, end = fields.whole_number(start, "start_pos"), fields.whole_number(end, "end_pos")
+        start, end = jsontypes.whole_number(start, "start_pos"), jsontypes.whole_number(end, "end_pos")
         notes = [
             f"{name}: {value}"
-            for name, value in fields.mapping(found.get("attributes"), "attributes").items()
+            for name, value in jsontypes.mapping(found.get("attributes"), "attributes").items()
         ]
         exact = found.get("alignment_status") == "match_exact" and (text or "")[start:end] == quoted
         if not exact:
             notes.insert(0, f"The model wrote: {quoted}")
         flags = [] if exact else [Flag.INEXACT_MATCH.value]
         spans.append({"start": start, "end": end, "label": label, "flags": flags, "notes": "; ".join(notes)})
-    id = fields.key_like(record, source.options.id_column or "document_id")
-    meta = fields.rest(record, key, id, "extractions")
+    id = jsontypes.key_like(record, source.options.id_column or "document_id")
+    meta = jsontypes.rest(record, key, id, "extractions")
     return {"id": record[id] if id else None, "text": text, "meta": meta, "spans": spans, "issues": issues}

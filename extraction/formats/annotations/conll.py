@@ -8,12 +8,18 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from extraction.formats import limits
-from extraction.formats.base import Problem
-from extraction.formats.building import build
-from extraction.formats.fields import Json
-from extraction.formats.losses import count, kept_spans, plain_label, without_gaps, without_overlaps
+from extraction.formats.annotations.losses import (
+    count,
+    kept_spans,
+    plain_label,
+    without_gaps,
+    without_overlaps,
+)
+from extraction.formats.annotations.tokens import tokenise
+from extraction.formats.assembly import build
+from extraction.formats.jsontypes import Json
+from extraction.formats.problems import FileProblem
 from extraction.formats.source import BAD_BYTE, Source
-from extraction.formats.tokens import tokenise
 from extraction.spans import Document
 
 _TAG = re.compile(r"O|[BIESLUM]-.+")
@@ -89,7 +95,7 @@ class _Draft:
     pieces: list[str] = field(default_factory=list)
     length: int = 0
     spans: list[Json] = field(default_factory=list)
-    problem: Problem | None = None
+    problem: FileProblem | None = None
 
     def add(self, tokens: list[tuple[str, str]], original: str) -> None:
         sentence, starts = _lay_out([word for word, _ in tokens], original)
@@ -105,7 +111,7 @@ class _Draft:
                 self.spans.append({"start": offset + start, "end": end, "label": tag[2:]})
             open_label = tag[2:] if tag[0] in "BIM" and word else None
 
-    def finish(self, source: Source) -> Iterator[Document | Problem]:
+    def finish(self, source: Source) -> Iterator[Document | FileProblem]:
         if self.problem:
             yield self.problem
         elif self.pieces:
@@ -126,7 +132,7 @@ def _lay_out(words: list[str], original: str) -> tuple[str, list[int]]:
     return original, starts
 
 
-def read(source: Source) -> Iterator[Document | Problem]:
+def read(source: Source) -> Iterator[Document | FileProblem]:
     draft, grouped = _Draft(1), False  # Without document marks, each sentence is a document.
     rows: list[_Row] = []
     original, size = "", 0

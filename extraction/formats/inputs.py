@@ -1,44 +1,35 @@
-"""Reading a file, a folder or a zip, whatever its format."""
+"""A file, a folder or standard input, read whatever its format."""
 
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
-from importlib import import_module
+from dataclasses import replace
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
+from types import ModuleType
 from typing import IO, BinaryIO, cast
 
-from extraction.formats import brat, limits, tables, zips
-from extraction.formats.base import Problem, ReadOptions, Table, UnusableFile
-from extraction.formats.detection import BY_EXTENSION, detect, extension
+from extraction.formats import limits
+from extraction.formats.annotations import brat
+from extraction.formats.detection import detect, extension
 from extraction.formats.diskmap import DiskMap
-from extraction.formats.source import Source
+from extraction.formats.documents.tables import Table
+from extraction.formats.problems import FileProblem, UnusableFile
+from extraction.formats.registry import BY_EXTENSION, FORMATS, load
+from extraction.formats.source import ReadOptions, Source
 from extraction.spans import Document
 
-Items = Iterator[Document | Problem]
+Items = Iterator[Document | FileProblem]
 Opener = Callable[[str], AbstractContextManager[BinaryIO]]
 
 _DETECT = ReadOptions()
-_MODULES = {
-    **dict.fromkeys(("json", "jsonl", "labelstudio", "doccano", "prodigy", "langextract"), "jsonfiles"),
-    **{"csv": "tables", "tsv": "tables", "markdown": "text"},
-}
-
-
-@dataclass
-class _Unpacked:
-    """Shared by a zip and the zips inside it."""
-
-    size: int = 0
-    depth: int = 0
 
 
 def read(file: BinaryIO, name: str, options: ReadOptions = _DETECT) -> Items:
     """Stream a seekable file's documents and problems. Raises InputError if the whole file is unusable."""
-    return _read(Source(file, name, options), _Unpacked())
+    return read_source(Source(file, name, options))
 
 
 def read_path(path: str | Path, options: ReadOptions = _DETECT) -> Items:
@@ -48,9 +39,7 @@ def read_path(path: str | Path, options: ReadOptions = _DETECT) -> Items:
         yield from _folder(Path(name), options)
     elif pair := _brat_pair(Path(name), options):
         folder = Path(name).parent
-        yield from _member(
-            f"{folder}/".removeprefix("./"), *pair, lambda n: (folder / n).open("rb"), options, _Unpacked()
-        )
+        yield from _member(f"{folder}/".removeprefix("./"), *pair, lambda n: (folder / n).open("rb"), options)
     elif name == "-":
         with _spooled(sys.stdin.buffer) as file:
             yield from read(file, "standard input", options)
@@ -67,12 +56,8 @@ def preview(file: BinaryIO, name: str, options: ReadOptions = _DETECT) -> Table 
     """The head of a table of documents. None for any file that has no columns to choose."""
     source = Source(file, name, options)
     try:
-        format = detect(source)
-        if format == "xlsx":
-            from extraction.formats import xlsx
-
-            return xlsx.table(source)
-        return tables.table(tables.rows(source), options) if format in ("csv", "tsv") else None
+        reader = _reader(source)
+        return reader.preview(source) if hasattr(reader, "preview") else None
     finally:
         file.seek(0)
 
@@ -84,18 +69,18 @@ def _spooled(stream: IO[bytes]) -> Iterator[BinaryIO]:
         yield cast(BinaryIO, file)
 
 
-def _read(source: Source, unpacked: _Unpacked) -> Items:
+def _reader(source: Source) -> ModuleType:
+    return load(FORMATS[detect(source)].reader)
+
+
+def read_source(source: Source) -> Items:
+    """The same for a `Source`, such as one that a reader found inside its own file."""
     source.file.seek(0, os.SEEK_END)
     if source.file.tell() > limits.MAX_FILE_BYTES:
         raise source.unusable(
             f"the file is larger than the limit of {limits.MAX_FILE_BYTES:,} bytes. Split it."
         )
-    format = detect(source)
-    if format == "zip":
-        items = _zip(source, unpacked)
-    else:
-        items = import_module(f"extraction.formats.{_MODULES.get(format, format)}").read(source)
-    yield from _with_notices(source, items)
+    yield from _with_notices(source, _reader(source).read(source))
 
 
 def _with_notices(source: Source, items: Items) -> Items:
@@ -118,19 +103,31 @@ def _brat_pair(path: Path, options: ReadOptions) -> tuple[str, str] | None:
 
 
 def _member(
-    prefix: str, name: str, text: str | None, open_: Opener, options: ReadOptions, unpacked: _Unpacked
+    prefix: str,
+    name: str,
+    text: str | None,
+    open_: Opener,
+    options: ReadOptions,
+    holder: Source | None = None,
 ) -> Items:
     with open_(name) as file:
-        source = Source(file, prefix + name, options, id=name)
+        source = Source(file, prefix + name, options, id=name, holder=holder)
         if text is None:
-            yield from _read(source, unpacked)
+            yield from read_source(source)
         else:
             with open_(text) as beside:
                 pair = brat.read_pair(source, Source(beside, prefix + text, options, id=text))
                 yield from _with_notices(source, pair)
 
 
-def _members(prefix: str, names: DiskMap, open_: Opener, options: ReadOptions, unpacked: _Unpacked) -> Items:
+def read_members(
+    prefix: str,
+    names: DiskMap | Collection[str],
+    open_: Opener,
+    options: ReadOptions,
+    holder: Source | None = None,
+) -> Items:
+    """The named files of a folder, or of their `holder`. One that is unusable does not stop the rest."""
     present = names if options.format in (None, "brat", "zip") else ()
     options = replace(options, format=None) if options.format in ("brat", "zip") else options
     for name in names:
@@ -140,15 +137,15 @@ def _members(prefix: str, names: DiskMap, open_: Opener, options: ReadOptions, u
         if kind == ".conf" or (name == f"{stem}.txt" and f"{stem}.ann" in present):
             continue
         if kind not in BY_EXTENSION and not options.format:
-            yield Problem(_shown(prefix + name), None, "this kind of file is not read.", refused=False)
+            yield FileProblem(_shown(prefix + name), None, "this kind of file is not read.", refused=False)
             continue
         text = f"{stem}.txt" if name == f"{stem}.ann" and f"{stem}.txt" in present else None
         try:
-            yield from _member(prefix, name, text, open_, options, unpacked)
+            yield from _member(prefix, name, text, open_, options, holder)
         except UnusableFile as error:
             yield error.problem
         except OSError as error:
-            yield Problem(_shown(prefix + name), None, f"the file cannot be read: {error.strerror}.")
+            yield FileProblem(_shown(prefix + name), None, f"the file cannot be read: {error.strerror}.")
 
 
 def _shown(name: str) -> str:
@@ -159,7 +156,7 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "~$", "__MACOSX")) and name not in (".", "..")
 
 
-def _walk(folder: Path, prefix: str, names: DiskMap) -> Iterator[Problem]:
+def _walk(folder: Path, prefix: str, names: DiskMap) -> Iterator[FileProblem]:
     """Add each file's name. `os.walk` and `Path.rglob` would hold a list of them."""
     with os.scandir(folder / prefix) as entries:
         for entry in entries:
@@ -171,13 +168,13 @@ def _walk(folder: Path, prefix: str, names: DiskMap) -> Iterator[Problem]:
                     continue
                 is_file = entry.is_file()
             except OSError as error:
-                yield Problem(_shown(entry.path), None, f"it cannot be read: {error.strerror}.")
+                yield FileProblem(_shown(entry.path), None, f"it cannot be read: {error.strerror}.")
                 continue
             if is_file:
                 names.add(prefix + entry.name)
             else:
                 message = "this is not a file, and links to folders are not followed."
-                yield Problem(_shown(entry.path), None, message, refused=False)
+                yield FileProblem(_shown(entry.path), None, message, refused=False)
 
 
 def _folder(folder: Path, options: ReadOptions) -> Items:
@@ -185,45 +182,4 @@ def _folder(folder: Path, options: ReadOptions) -> Items:
         yield from _walk(folder, "", names)
         if not any(names):
             raise UnusableFile(_shown(str(folder)), "the folder holds no files.")
-        yield from _members(
-            f"{folder}/", names, lambda name: (folder / name).open("rb"), options, _Unpacked()
-        )
-
-
-def _zip(source: Source, unpacked: _Unpacked) -> Items:
-    if unpacked.depth >= limits.MAX_ARCHIVE_DEPTH:
-        raise source.unusable(f"zips are nested more than {limits.MAX_ARCHIVE_DEPTH} deep. Unpack this one.")
-    with zips.Archive(source.file) as archive, DiskMap() as records:
-        for record in archive.records():
-            entry = archive.entry(record)
-            if entry.filename.endswith("/"):
-                continue
-            if records.add(entry.filename, record):
-                unpacked.size += entry.file_size
-            else:
-                yield source.problem(None, f"it holds {entry.filename} twice. Only the first was read.")
-        if unpacked.size > limits.MAX_UNPACKED_BYTES:
-            raise source.unusable(
-                f"it unpacks to more than the limit of {limits.MAX_UNPACKED_BYTES:,} bytes."
-            )
-
-        @contextmanager
-        def open_(name: str) -> Iterator[BinaryIO]:
-            entry = archive.entry(records[name])
-            if entry.flag_bits & 1:
-                raise UnusableFile(f"{source.name}/{name}", "the file is encrypted. Zip it with no password.")
-            with SpooledTemporaryFile(1 << 22) as file:
-                try:
-                    with archive.open(entry) as packed:
-                        shutil.copyfileobj(packed, file)
-                except Exception:  # Each kind of compression has errors of its own.
-                    raise UnusableFile(
-                        f"{source.name}/{name}", "the file cannot be unpacked. Zip it again."
-                    ) from None
-                yield cast(BinaryIO, file)
-
-        unpacked.depth += 1
-        try:
-            yield from _members(f"{source.name}/", records, open_, source.options, unpacked)
-        finally:
-            unpacked.depth -= 1
+        yield from read_members(f"{folder}/", names, lambda name: (folder / name).open("rb"), options)

@@ -12,9 +12,10 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from extraction.formats import tables
-from extraction.formats.base import Problem, Table, UnusableFile
 from extraction.formats.diskmap import DiskMap
+from extraction.formats.documents import tables
+from extraction.formats.documents.tables import Table
+from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.source import Source
 from extraction.spans import Document
 
@@ -104,18 +105,18 @@ def _opened(source: Source) -> Iterator[_Workbook]:
         yield book
 
 
-def table(source: Source) -> Table | None:
+def preview(source: Source) -> Table | None:
     with _opened(source) as book:
         found = (tables.table(book.rows(part), source.options) for _, part in book.sheets)
         return next((table for table in found if table and table.rows), None)
 
 
-def read(source: Source) -> Iterator[Document | Problem]:
+def read(source: Source) -> Iterator[Document | FileProblem]:
     with _opened(source) as book:
         yield from _documents(source, book)
 
 
-def _documents(source: Source, book: _Workbook) -> Iterator[Document | Problem]:
+def _documents(source: Source, book: _Workbook) -> Iterator[Document | FileProblem]:
     skipped: list[tuple[str, UnusableFile]] = []
     any_read = False
     for title, part in book.sheets:

@@ -8,11 +8,11 @@ from contextlib import suppress
 from lxml import etree
 
 from extraction.formats import limits
-from extraction.formats.base import Problem
-from extraction.formats.building import build
-from extraction.formats.cleaning import clean
+from extraction.formats.assembly import build
+from extraction.formats.documents.superscripts import raised
+from extraction.formats.jsontypes import clean
+from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
-from extraction.formats.superscripts import raised
 from extraction.spans import Document
 
 _UNSEEN = frozenset(("title", "script", "style", "template", "noscript", "svg", "select", "iframe"))
@@ -80,9 +80,9 @@ class _Text:
         return "".join(self.pieces)
 
 
-def read(source: Source) -> Iterator[Document | Problem]:
+def read(source: Source) -> Iterator[Document | FileProblem]:
     declared = _CHARSET.search(source.head(4096))
-    if declared and not source.options.encoding and not source.is_utf8():
+    if declared and not source.options.encoding and source.foreign_bytes:
         with suppress(LookupError, ValueError):
             name = codecs.lookup(declared[1].decode()).name
             if b"<".decode(name) == "<" and not name.startswith("utf") and b"\0" not in source.head(64):

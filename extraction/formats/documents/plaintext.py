@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from extraction.formats.base import Problem
-from extraction.formats.building import build
+from extraction.formats.assembly import build
+from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
 from extraction.spans import Document
 
 
-def read(source: Source) -> Iterator[Document | Problem]:
+def read(source: Source) -> Iterator[Document | FileProblem]:
     text = source.text()
     if not text.strip():
         raise source.unusable("the file has no text.")

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from extraction.errors import InputError
-from extraction.formats import fields, limits
-from extraction.formats.base import Problem, ReadOptions
-from extraction.formats.cleaning import clean, needs_cleaning
-from extraction.formats.fields import Json
+from extraction.formats import jsontypes, limits
+from extraction.formats.jsontypes import Json, clean, needs_cleaning
 from extraction.formats.offsets import UNIT_NAMES, ToCodePoints, from_unit, same_but_for_spaces
-from extraction.formats.source import Source
+from extraction.formats.problems import FileProblem
+from extraction.formats.source import ReadOptions, Source
 from extraction.spans import Alternative, Document, Issue, Parts, Span, Status, quote
 
 KEYS = frozenset(
@@ -22,7 +21,7 @@ Note = Callable[[str, int | None], None]
 
 def build(
     source: Source, record: Json, line: int | None = None, unit: str | None = None
-) -> Document | Problem:
+) -> Document | FileProblem:
     try:
         return to_document(record, source.options, source.note, source.name, line, unit)
     except InputError as error:
@@ -43,10 +42,10 @@ def to_document(
             f"the text has {len(text):,} characters, and the limit is {limits.MAX_DOCUMENT_CHARACTERS:,}. "
             "Split the document."
         )
-    id = fields.string(record.get("id"), "id") or None
+    id = jsontypes.string(record.get("id"), "id") or None
     if id and len(id) > limits.MAX_ID_CHARACTERS:
         raise InputError(f"the id is longer than the limit of {limits.MAX_ID_CHARACTERS} characters.")
-    meta = fields.mapping(record.get("meta"), "meta")
+    meta = jsontypes.mapping(record.get("meta"), "meta")
     if not record.keys() <= KEYS:
         meta = {key: value for key, value in record.items() if key not in KEYS} | meta
     if options.ignore_spans:
@@ -57,11 +56,11 @@ def to_document(
         id=id,
         meta=clean(meta, replaced) if meta else {},
         spans=spans,
-        output=fields.string(record.get("output"), "output"),
-        escalated=bool(fields.boolean(record.get("escalated"), "escalated")),
-        issues=tuple(_issue(issue, text) for issue in fields.objects(record.get("issues"), "issues")),
+        output=jsontypes.string(record.get("output"), "output"),
+        escalated=bool(jsontypes.boolean(record.get("escalated"), "escalated")),
+        issues=tuple(_issue(issue, text) for issue in jsontypes.objects(record.get("issues"), "issues")),
         rejected=rejected,
-        complete=fields.boolean(record.get("complete"), "complete"),
+        complete=jsontypes.boolean(record.get("complete"), "complete"),
         pages=_pages(record["pages"], text) if record.get("pages") else (),
         source=name,
         line=line,
@@ -72,24 +71,24 @@ def to_document(
 
 
 def _pages(value: Any, text: str) -> tuple[int, ...]:
-    pages = [fields.whole_number(page, "pages") for page in fields.array(value, "pages")]
+    pages = [jsontypes.whole_number(page, "pages") for page in jsontypes.array(value, "pages")]
     if pages != sorted(pages) or pages[0] < 0 or pages[-1] > len(text):
         raise InputError('"pages" must list, in order, the offset in the text at which each page starts.')
     return tuple(pages)
 
 
 def _issue(issue: Json, text: str) -> Issue:
-    candidates = fields.pairs(issue.get("candidates"), "candidates")
+    candidates = jsontypes.pairs(issue.get("candidates"), "candidates")
     if not all(0 <= start < end <= len(text) for start, end in candidates):
         raise InputError("an issue's candidates must lie inside the text.")
-    line = None if issue.get("line") is None else fields.whole_number(issue["line"], "line")
+    line = None if issue.get("line") is None else jsontypes.whole_number(issue["line"], "line")
     return Issue(
-        kind=fields.string(issue.get("kind"), "kind") or "imported",
-        message=fields.string(issue.get("message"), "message") or "",
+        kind=jsontypes.string(issue.get("kind"), "kind") or "imported",
+        message=jsontypes.string(issue.get("message"), "message") or "",
         line=line if line is not None and 0 <= line < 2**31 else None,
-        raw=fields.string(issue.get("raw"), "raw") or "",
+        raw=jsontypes.string(issue.get("raw"), "raw") or "",
         candidates=candidates,
-        label=fields.label(issue["label"]) if issue.get("label") else None,
+        label=jsontypes.label(issue["label"]) if issue.get("label") else None,
     )
 
 
@@ -97,7 +96,7 @@ def _spans(
     record: Json, text: str, options: ReadOptions, unit: str | None, note: Callable[[str], None]
 ) -> tuple[tuple[Span, ...] | None, tuple[Span, ...] | None]:
     """The spans and the rejected ones. With no unit given, the spans' own text shows which it is."""
-    kept, refused = (fields.objects(record.get(key), key) for key in ("spans", "rejected"))
+    kept, refused = (jsontypes.objects(record.get(key), key) for key in ("spans", "rejected"))
     if len(kept) + len(refused) > limits.MAX_SPANS:
         raise InputError(f"the document has more than the limit of {limits.MAX_SPANS:,} spans. Split it.")
     status = Status.VERIFIED if options.truth else Status.NEEDS_REVIEW
@@ -151,11 +150,11 @@ def _recognise_unit(
 
 def _place(span: Json, text: str, convert: ToCodePoints | None, noun: str) -> tuple[int, int, Parts]:
     start, end = span.get("start"), span.get("end")
-    parts = fields.pairs(span["parts"], "parts") if span.get("parts") else ()
+    parts = jsontypes.pairs(span["parts"], "parts") if span.get("parts") else ()
     if parts:
         start, end = parts[0][0] if start is None else start, parts[-1][1] if end is None else end
     if type(start) is not int or type(end) is not int:
-        start, end = fields.whole_number(start, "start"), fields.whole_number(end, "end")
+        start, end = jsontypes.whole_number(start, "start"), jsontypes.whole_number(end, "end")
     given = start, end
     if convert:
         start, end, parts = convert(start), convert(end), tuple((convert(a), convert(b)) for a, b in parts)
@@ -179,22 +178,24 @@ def _span(span: Json, n: int, text: str, convert: ToCodePoints | None, exact: bo
         built = Span(
             start,
             end,
-            fields.label(get("label")),
+            jsontypes.label(get("label")),
             parts,
-            None if (field := get("value")) is None else fields.string(field, "value"),
-            None if (field := get("confidence")) is None else fields.confidence(field, "confidence"),
+            None if (field := get("value")) is None else jsontypes.string(field, "value"),
+            None if (field := get("confidence")) is None else jsontypes.confidence(field, "confidence"),
             None
             if (field := get("start_confidence")) is None
-            else fields.confidence(field, "start_confidence"),
-            None if (field := get("end_confidence")) is None else fields.confidence(field, "end_confidence"),
-            fields.strings(span["flags"], "flags") if get("flags") else (),
-            (fields.string(field, "notes") or "") if (field := get("notes")) else "",
+            else jsontypes.confidence(field, "start_confidence"),
+            None
+            if (field := get("end_confidence")) is None
+            else jsontypes.confidence(field, "end_confidence"),
+            jsontypes.strings(span["flags"], "flags") if get("flags") else (),
+            (jsontypes.string(field, "notes") or "") if (field := get("notes")) else "",
             _alternatives(span["alternatives"], text, convert) if get("alternatives") else (),
-            fields.strings(span["engines"], "engines") if get("engines") else (),
+            jsontypes.strings(span["engines"], "engines") if get("engines") else (),
             quote(text, start, end, parts),
             status,
         )
-        quoted = fields.string(get("text"), "text")
+        quoted = jsontypes.string(get("text"), "text")
     except _Placed:
         raise
     except InputError as error:
@@ -218,16 +219,16 @@ def _mismatch(text: str, quoted: str, start: int) -> str:
 
 def _alternatives(value: Any, text: str, convert: ToCodePoints | None) -> tuple[Alternative, ...]:
     alternatives = []
-    for other in fields.objects(value, "alternatives"):
+    for other in jsontypes.objects(value, "alternatives"):
         start, end, parts = _place(other, text, convert, "alternative")
         alternatives.append(
             Alternative(
                 start,
                 end,
-                fields.confidence(other.get("confidence"), "confidence"),
-                fields.string(other.get("rationale"), "rationale") or "",
+                jsontypes.confidence(other.get("confidence"), "confidence"),
+                jsontypes.string(other.get("rationale"), "rationale") or "",
                 quote(text, start, end, parts),
-                fields.label(other["label"]) if other.get("label") else None,
+                jsontypes.label(other["label"]) if other.get("label") else None,
                 parts,
             )
         )

@@ -8,11 +8,11 @@ from typing import Any
 from lxml import etree
 
 from extraction.formats import limits
-from extraction.formats.base import Problem
-from extraction.formats.building import build
-from extraction.formats.numbering import Numbering, setting
+from extraction.formats.assembly import build
+from extraction.formats.documents.numbering import Numbering, setting
+from extraction.formats.documents.superscripts import raised
+from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
-from extraction.formats.superscripts import raised
 from extraction.spans import Document
 
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
@@ -48,7 +48,7 @@ def _text(element: Any, numbering: Numbering) -> str:
     return "\n" + inner if name == "txbxContent" else _SIGNS.get(name, inner)
 
 
-def read(source: Source) -> Iterator[Document | Problem]:
+def read(source: Source) -> Iterator[Document | FileProblem]:
     parser = etree.XMLParser(resolve_entities=False, no_network=True)
     texts: dict[str, None] = {}  # Odd and even pages often repeat a header.
     try:

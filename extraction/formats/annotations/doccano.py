@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from extraction.errors import InputError
-from extraction.formats import fields
-from extraction.formats.fields import Json
-from extraction.formats.jsonl import json_line, named_keys
-from extraction.formats.losses import kept_spans, without_gaps
+from extraction.formats import jsontypes
+from extraction.formats.annotations.jsonl import json_line, named_keys
+from extraction.formats.annotations.losses import kept_spans, without_gaps
+from extraction.formats.jsontypes import Json
 from extraction.formats.offsets import from_unit, to_utf16
 from extraction.formats.source import Source
 from extraction.spans import Document
@@ -45,7 +45,7 @@ def _unit_matters(text: str, spans: list[Json]) -> bool:
     others = [convert for unit in ("utf16", "graphemes") if (convert := from_unit(text, unit))]
     if not others:
         return False
-    edges = [fields.whole_number(span.get(key), key) for span in spans for key in ("start", "end")]
+    edges = [jsontypes.whole_number(span.get(key), key) for span in spans for key in ("start", "end")]
     try:
         return any(convert(edge) != edge for convert in others for edge in edges)
     except InputError:
@@ -68,7 +68,7 @@ def translate(record: Json, source: Source, line: int) -> Json | None:
     return {
         "id": record[id] if id else None,
         "text": record[text],
-        "meta": fields.rest(record, text, id, *keys, "relations", "offset_unit"),
+        "meta": jsontypes.rest(record, text, id, *keys, "relations", "offset_unit"),
         "spans": spans if keys else None,
         "offset_unit": unit,
     }

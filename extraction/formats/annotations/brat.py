@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from types import SimpleNamespace
+from typing import BinaryIO, cast
 
-from extraction.formats import zips
-from extraction.formats.base import Problem
-from extraction.formats.building import build
+from extraction.formats.annotations.losses import count, kept_spans, plain_label
+from extraction.formats.assembly import build
 from extraction.formats.diskmap import DiskMap
-from extraction.formats.fields import Json
-from extraction.formats.losses import count, kept_spans, plain_label
+from extraction.formats.jsontypes import Json
+from extraction.formats.problems import FileProblem
 from extraction.formats.source import BAD_BYTE, Source
 from extraction.spans import Document, Span
 
@@ -36,7 +38,7 @@ def _span(match: re.Match[str], text: str) -> Json:
     return {"label": match[2], "parts": joined, "text": quoted}
 
 
-def _document(annotations: Source, id: str, text: str) -> Document | Problem:
+def _document(annotations: Source, id: str, text: str) -> Document | FileProblem:
     spans: dict[str, Json] = {}
     lines: dict[str, int] = {}
     for number, line in enumerate(() if annotations.options.ignore_spans else annotations.lines(), 1):
@@ -56,10 +58,10 @@ def _document(annotations: Source, id: str, text: str) -> Document | Problem:
     if isinstance(result, Document):
         return result
     singly = (build(annotations, {"text": text, "spans": [spans[key]]}, lines[key]) for key in spans)
-    return next((one for one in singly if isinstance(one, Problem)), result)
+    return next((one for one in singly if isinstance(one, FileProblem)), result)
 
 
-def read_pair(annotations: Source, text_file: Source) -> Iterator[Document | Problem]:
+def read_pair(annotations: Source, text_file: Source) -> Iterator[Document | FileProblem]:
     text, id = text_file.text(), text_file.id[: -len(".txt")]
     result = _document(annotations, id, text)
     if text_file.head(3) == b"\xef\xbb\xbf":
@@ -70,7 +72,7 @@ def read_pair(annotations: Source, text_file: Source) -> Iterator[Document | Pro
     yield result
 
 
-def read(source: Source) -> Iterator[Document | Problem]:
+def read(source: Source) -> Iterator[Document | FileProblem]:
     raise source.unusable("brat needs each .ann file with its .txt. Give their folder, or a zip of it.")
 
 
@@ -118,5 +120,23 @@ def files(documents: Iterable[Document], losses: Counter[str]) -> Iterator[tuple
     yield "annotation.conf", "\n".join([*sections, "[events]", "[attributes]", ""]).encode()
 
 
+def zipped(files: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
+    """Stream a zip. Every file is dated 1 January 1980, so equal files give equal bytes."""
+    chunks: list[bytes] = []
+
+    def keep(chunk: bytes) -> int:
+        chunks.append(chunk)
+        return len(chunk)
+
+    with zipfile.ZipFile(cast(BinaryIO, SimpleNamespace(write=keep, flush=lambda: None)), "w") as archive:
+        for name, content in files:
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            yield b"".join(chunks)
+            chunks.clear()
+    yield b"".join(chunks)
+
+
 def write(documents: Iterable[Document], losses: Counter[str]) -> Iterator[bytes]:
-    return zips.write(files(documents, losses))
+    return zipped(files(documents, losses))

@@ -4,21 +4,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from extraction.errors import InputError
-from extraction.formats import doccano, fields, jsonl, labelstudio, langextract, prodigy
-from extraction.formats.base import Problem
-from extraction.formats.building import KEYS, to_document
-from extraction.formats.cleaning import too_deep
-from extraction.formats.jsonstream import values
+from extraction.formats import jsontypes
+from extraction.formats.annotations import jsonl, labelstudio, langextract, prodigy
+from extraction.formats.annotations.jsonstream import values
+from extraction.formats.assembly import KEYS, to_document
+from extraction.formats.jsontypes import too_deep
+from extraction.formats.problems import FileProblem
+from extraction.formats.registry import FORMATS, load
 from extraction.formats.source import Source
 from extraction.spans import Document
 
-TOOLS = {"langextract": langextract, "prodigy": prodigy, "labelstudio": labelstudio, "doccano": doccano}
+TOOLS = {format.name: load(format.dialect) for format in FORMATS.values() if format.dialect}
 _STARTS = ("start", "start_offset", "startOffset", "start_char", "start_pos", "begin")
 
 
-def read(source: Source) -> Iterator[Document | Problem]:
+def read(source: Source) -> Iterator[Document | FileProblem]:
     for entry in values(source, lambda outline: _wrapped(outline, source)):
-        if isinstance(entry, Problem):
+        if isinstance(entry, FileProblem):
             yield entry
             continue
         line, position, value = entry
@@ -45,7 +47,7 @@ def _wrapped(record: dict[str, Any], source: Source) -> str | None:
 
     A document whose text has another key is no wrapper, though its spans and tokens each have a text.
     """
-    if fields.key_like(record, source.options.text_column or "text"):
+    if jsontypes.key_like(record, source.options.text_column or "text"):
         return None
     if any(tool.recognises(record) for tool in (labelstudio, langextract, prodigy)) or "spans" in record:
         return None

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from itertools import pairwise
 
-from extraction.formats.losses import count
+from extraction.formats.annotations.losses import count
 from extraction.spans import Span
 
 

@@ -8,12 +8,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from extraction.formats import limits
-from extraction.formats.base import Problem
-from extraction.formats.building import build
-from extraction.formats.cells import plain_cell, safe_cell
-from extraction.formats.fields import Json
-from extraction.formats.jsonl import json_line
-from extraction.formats.losses import kept_spans
+from extraction.formats.annotations.cells import plain_cell, safe_cell
+from extraction.formats.annotations.jsonl import json_line
+from extraction.formats.annotations.losses import kept_spans
+from extraction.formats.assembly import build
+from extraction.formats.jsontypes import Json
+from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
 from extraction.spans import Document
 
@@ -63,12 +63,12 @@ def _continues(record: Json, id: str | None, text: str) -> bool:
 
 
 def read_rows(
-    source: Source, rows: Iterable[tuple[int, dict[str, str]] | Problem]
-) -> Iterator[Document | Problem]:
+    source: Source, rows: Iterable[tuple[int, dict[str, str]] | FileProblem]
+) -> Iterator[Document | FileProblem]:
     record: Json | None = None
     first = 0
     for entry in rows:
-        if isinstance(entry, Problem):
+        if isinstance(entry, FileProblem):
             record = None  # The row may be one of its spans, and a document is taken whole or not at all.
             yield source.problem(entry.line, f"{entry.message} The document before it was left out too.")
             continue

@@ -7,10 +7,10 @@ from typing import Any
 import orjson
 
 from extraction.errors import InputError
-from extraction.formats import fields
-from extraction.formats.base import ReadOptions
-from extraction.formats.building import KEYS, to_document
-from extraction.formats.fields import Json
+from extraction.formats import jsontypes
+from extraction.formats.assembly import KEYS, to_document
+from extraction.formats.jsontypes import Json
+from extraction.formats.source import ReadOptions
 from extraction.spans import Alternative, Document, Issue, Span, page_at
 
 
@@ -23,14 +23,14 @@ def document_from_json(record: Any, options: ReadOptions = ReadOptions()) -> Doc
 
 def named_keys(record: Json, options: ReadOptions) -> tuple[str, str | None]:
     """The keys of the text and of the id, in any JSON format."""
-    text = fields.key_like(record, options.text_column or "text")
+    text = jsontypes.key_like(record, options.text_column or "text")
     if text is None:
         keys = ", ".join(key[:40] for key in list(record)[:12]) or "none"
         raise InputError(
             f'there is no "{options.text_column or "text"}" key (found: {keys}). '
             "Add it, or name the key that holds the text (--text-column)."
         )
-    id = fields.key_like(record, options.id_column or "id")
+    id = jsontypes.key_like(record, options.id_column or "id")
     if id is None and options.id_column:
         raise InputError(f'there is no "{options.id_column}" key to take the id from.')
     return text, id
@@ -40,7 +40,7 @@ def translate(record: Json, options: ReadOptions) -> Json:
     if record.keys() <= KEYS and "text" in record and not (options.text_column or options.id_column):
         return record
     text, id = named_keys(record, options)
-    own = {name: key for name in KEYS - {"text", "id"} if (key := fields.key_like(record, name))}
+    own = {name: key for name in KEYS - {"text", "id"} if (key := jsontypes.key_like(record, name))}
     # A plain document may use these names for something else.
     for name, kind in (("pages", list), ("issues", list), ("rejected", list), ("complete", bool)):
         if name in own and not isinstance(record[own[name]], kind):
@@ -48,7 +48,7 @@ def translate(record: Json, options: ReadOptions) -> Json:
     result = {name: record[key] for name, key in own.items()}
     if isinstance(result.get("spans"), list):
         result["spans"] = [_lower_keys(span) for span in result["spans"]]
-    meta = fields.rest(record, text, id, *own.values()) | fields.mapping(result.get("meta"), "meta")
+    meta = jsontypes.rest(record, text, id, *own.values()) | jsontypes.mapping(result.get("meta"), "meta")
     return result | {"text": record[text], "id": record[id] if id else None, "meta": meta}
 
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from extraction.errors import InputError
-from extraction.formats import fields
-from extraction.formats.fields import Json
-from extraction.formats.jsonl import json_array, named_keys
-from extraction.formats.losses import is_gold, kept_spans, without_gaps
+from extraction.formats import jsontypes
+from extraction.formats.annotations.jsonl import json_array, named_keys
+from extraction.formats.annotations.losses import is_gold, kept_spans, without_gaps
+from extraction.formats.jsontypes import Json
 from extraction.formats.offsets import squeezed
 from extraction.formats.source import Source
 from extraction.spans import Document, Span
@@ -39,10 +39,10 @@ def translate(task: Json, source: Source, line: int) -> Json | None:
     else:
         marked = [key for key, value in task.items() if _are_regions(value)]
         data = {key: value for key, value in task.items() if key not in (*marked, *_BOOKKEEPING)}
-        regions = [region for key in marked for region in fields.objects(task[key], key)]
+        regions = [region for key in marked for region in jsontypes.objects(task[key], key)]
         regions = regions if regions or task.get("annotation_id") else None
     options = source.options
-    if not options.text_column and not fields.key_like(data, "text"):
+    if not options.text_column and not jsontypes.key_like(data, "text"):
         options = replace(options, text_column=_text_key(data, regions or []))
     text, id = named_keys(data, options)
     link = isinstance(data[text], str) and _LINK.fullmatch(data[text])
@@ -54,12 +54,12 @@ def translate(task: Json, source: Source, line: int) -> Json | None:
         {key: region.get(key) for key in ("start", "end", "text")}
         | {"label": label, "confidence": source.score(region.get("score"), line)}
         for region in regions or ()
-        for label in fields.strings(region.get("labels"), "labels")
+        for label in jsontypes.strings(region.get("labels"), "labels")
     ]
     return {
         "id": data[id] if id else task.get("id"),
         "text": data[text],
-        "meta": fields.rest(data, text, id),
+        "meta": jsontypes.rest(data, text, id),
         "spans": None if regions is None else spans,
     }
 
@@ -79,7 +79,7 @@ def _text_key(data: Json, regions: list[Json]) -> str:
 
 def _regions(task: Json, source: Source, line: int) -> list[Json] | None:
     def whole(key: str) -> list[Json]:  # A default export lists predictions as bare ids.
-        entries = fields.array(task.get(key), key)
+        entries = jsontypes.array(task.get(key), key)
         return [entry for entry in entries if isinstance(entry, dict) and not entry.get("was_cancelled")]
 
     annotations, predictions = whole("annotations") or whole("completions"), whole("predictions")
@@ -96,8 +96,8 @@ def _regions(task: Json, source: Source, line: int) -> list[Json] | None:
         )
     entry = next((entry for entry in chosen if entry.get("ground_truth")), chosen[-1])
     regions = []
-    for result in fields.objects(entry.get("result"), "result"):
-        value = fields.mapping(result.get("value"), "value")
+    for result in jsontypes.objects(entry.get("result"), "result"):
+        value = jsontypes.mapping(result.get("value"), "value")
         if value.get("labels") and "start" in value:
             regions.append(value | {"score": result.get("score", value.get("score", entry.get("score")))})
         else:

@@ -7,8 +7,8 @@ from contextlib import closing
 import pypdfium2
 
 from extraction.formats import limits
-from extraction.formats.base import Problem
-from extraction.formats.building import build
+from extraction.formats.assembly import build
+from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
 from extraction.spans import Document
 
@@ -32,7 +32,7 @@ def _pages(source: Source) -> list[str]:
     return texts
 
 
-def read(source: Source) -> Iterator[Document | Problem]:
+def read(source: Source) -> Iterator[Document | FileProblem]:
     try:
         texts = _pages(source)
     except pypdfium2.PdfiumError as error:

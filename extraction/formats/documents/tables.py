@@ -5,19 +5,29 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 
-from extraction.formats import limits, spancsv
-from extraction.formats.base import Problem, ReadOptions, Table
-from extraction.formats.building import build
-from extraction.formats.source import BAD_BYTE, Source
+from extraction.formats import limits
+from extraction.formats.annotations import spancsv
+from extraction.formats.assembly import build
+from extraction.formats.jsontypes import UNSTORABLE
+from extraction.formats.problems import FileProblem
+from extraction.formats.source import BAD_BYTE, ReadOptions, Source
 from extraction.spans import Document
 
 Row = tuple[int, list[str]]
 
 _HEAD = 30  # The rows in which a header is looked for.
 _SPAN_LIST = re.compile(r"""\[\s*(\{[^{}]{0,500}["']start(_offset)?["']|[\[(]\d+,\s*\d+,\s*["'])""")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """The head of a table, from which a user chooses the text and id columns."""
+
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
 
 
 def _name(cell: str) -> str:
@@ -76,7 +86,7 @@ def _delimiter(source: Source) -> str:
     return max("\t,;|" if tabbed else ",;\t|", key=fit)
 
 
-def rows(source: Source) -> Iterator[Row | Problem]:
+def rows(source: Source) -> Iterator[Row | FileProblem]:
     sign = _delimiter(source)
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_RECORD_CHARACTERS))
     raw: list[str] = []
@@ -119,47 +129,49 @@ def rows(source: Source) -> Iterator[Row | Problem]:
 
 
 def split(
-    entries: Iterable[Row | Problem], options: ReadOptions
-) -> tuple[Row | None, Iterator[Row | Problem]]:
+    entries: Iterable[Row | FileProblem], options: ReadOptions
+) -> tuple[Row | None, Iterator[Row | FileProblem]]:
     """The header and what follows it. Empty rows, and titles above the header, are passed over."""
-    filled = (row for row in entries if isinstance(row, Problem) or any(cell.strip() for cell in row[1]))
+    filled = (row for row in entries if isinstance(row, FileProblem) or any(cell.strip() for cell in row[1]))
     head = list(islice(filled, _HEAD))
-    good = [row for row in head if not isinstance(row, Problem)]
+    good = [row for row in head if not isinstance(row, FileProblem)]
     if not good:
         return None, chain(head, filled)
     widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in good]
     named = _header_at([cells for _, cells in good], options)
     header = good[next((n for n, width in enumerate(widths) if width > 1), 0) if named is None else named]
     at = head.index(header)
-    return header, chain((row for row in head[:at] if isinstance(row, Problem)), head[at + 1 :], filled)
+    return header, chain((row for row in head[:at] if isinstance(row, FileProblem)), head[at + 1 :], filled)
 
 
 def _columns(cells: list[str]) -> list[str]:
     columns: dict[str, None] = {}
     for number, cell in enumerate(cells, 1):
-        name = _UNSTORABLE.sub("\ufffd", cell.lstrip("\ufeff").strip()) or f"column {number}"
+        name = UNSTORABLE.sub("\ufffd", cell.lstrip("\ufeff").strip()) or f"column {number}"
         columns[f"{name} ({number})" if name in columns else name] = None
     return list(columns)
 
 
-def table(entries: Iterable[Row | Problem], options: ReadOptions) -> Table | None:
+def table(entries: Iterable[Row | FileProblem], options: ReadOptions) -> Table | None:
     """None where there are no columns to choose."""
     header, rest = split(entries, options)
     if header is None or spancsv.recognises([_name(cell) for cell in header[1]]):
         return None
     width = len(header[1])
-    shown = [row[1] + [""] * width for row in islice(rest, 5) if not isinstance(row, Problem)]
-    cells = tuple(tuple(_UNSTORABLE.sub("\ufffd", cell[:200]) for cell in row[:width]) for row in shown)
+    shown = [row[1] + [""] * width for row in islice(rest, 5) if not isinstance(row, FileProblem)]
+    cells = tuple(tuple(UNSTORABLE.sub("\ufffd", cell[:200]) for cell in row[:width]) for row in shown)
     return Table(tuple(_columns(header[1])), cells)
 
 
-def _checked(source: Source, entries: Iterable[Row | Problem], header: list[str]) -> Iterator[Row | Problem]:
+def _checked(
+    source: Source, entries: Iterable[Row | FileProblem], header: list[str]
+) -> Iterator[Row | FileProblem]:
     def unmarked(cell: str) -> str:
         return cell.lstrip("\ufeff").strip('"') if cell.startswith("\ufeff") else cell
 
     width = len(header)
     for row in entries:
-        if isinstance(row, Problem):
+        if isinstance(row, FileProblem):
             yield row
         elif row[1][1:] == header[1:] and unmarked(row[1][0]) == unmarked(header[0]):
             source.note("rows that repeat the header, as in joined files, were left out.", row[0])
@@ -170,17 +182,19 @@ def _checked(source: Source, entries: Iterable[Row | Problem], header: list[str]
             yield row[0], (row[1] + [""] * width)[:width]
 
 
-def documents(source: Source, entries: Iterable[Row | Problem]) -> Iterator[Document | Problem]:
+def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[Document | FileProblem]:
     options = source.options
     header, rest = split(entries, options)
     if header is None:
-        yield from (row for row in rest if isinstance(row, Problem))
+        yield from (row for row in rest if isinstance(row, FileProblem))
         return
     columns = _columns(header[1])
     names = [_name(column) for column in columns]
     rest = _checked(source, rest, header[1])
     if spancsv.recognises(names):
-        named = (r if isinstance(r, Problem) else (r[0], dict(zip(names, r[1], strict=True))) for r in rest)
+        named = (
+            r if isinstance(r, FileProblem) else (r[0], dict(zip(names, r[1], strict=True))) for r in rest
+        )
         yield from spancsv.read_rows(source, named)
         return
     text, id = _name(options.text_column or "text"), _name(options.id_column or "id")
@@ -197,7 +211,7 @@ def documents(source: Source, entries: Iterable[Row | Problem]) -> Iterator[Docu
     others = [n for n in range(len(columns)) if n not in (text_at, id_at)]
     has_offsets = {"start", "end", "label"} <= set(names)
     for row in rest:
-        if isinstance(row, Problem):
+        if isinstance(row, FileProblem):
             yield row
         elif not row[1][text_at].strip():
             yield source.problem(
@@ -216,5 +230,9 @@ def documents(source: Source, entries: Iterable[Row | Problem]) -> Iterator[Docu
             yield build(source, {"id": own_id, "text": cells[text_at], "meta": meta}, line)
 
 
-def read(source: Source) -> Iterator[Document | Problem]:
+def preview(source: Source) -> Table | None:
+    return table(rows(source), source.options)
+
+
+def read(source: Source) -> Iterator[Document | FileProblem]:
     return documents(source, rows(source))

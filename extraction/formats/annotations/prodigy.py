@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from extraction.formats import fields
-from extraction.formats.fields import Json
-from extraction.formats.jsonl import json_line, named_keys
-from extraction.formats.losses import is_gold, kept_spans, without_gaps
+from extraction.formats import jsontypes
+from extraction.formats.annotations.jsonl import json_line, named_keys
+from extraction.formats.annotations.losses import is_gold, kept_spans, without_gaps
+from extraction.formats.annotations.tokens import tokenise
+from extraction.formats.jsontypes import Json
 from extraction.formats.source import Source
-from extraction.formats.tokens import tokenise
 from extraction.spans import Document
 
 
@@ -38,9 +38,11 @@ def translate(record: Json, source: Source, line: int) -> Json | None:
         return None
     if record.get("relations"):
         source.note("relations were left out.", line)
-    spans = [_span(span, record[text], source, line) for span in fields.objects(record.get("spans"), "spans")]
+    spans = [
+        _span(span, record[text], source, line) for span in jsontypes.objects(record.get("spans"), "spans")
+    ]
     own = [key for key in record if key.startswith("_")]
-    meta = fields.rest(record, text, id, *own, "spans", "tokens", "answer", "options", "relations")
+    meta = jsontypes.rest(record, text, id, *own, "spans", "tokens", "answer", "options", "relations")
     result = {"id": record[id] if id else None, "text": record[text], "meta": meta}
     if answer in ("reject", "ignore"):
         source.note("tasks that were rejected or ignored were read as documents without spans.", line)

@@ -1,0 +1,1 @@
+"""The formats that hold spans, each with its reader beside its writer."""
