@@ -1,4 +1,4 @@
-"""Lists page by id, so that a late page costs no more than the first."""
+"""What every list of the API takes and gives. Lists page by id."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from ninja import Field, Schema
 
 from extraction.errors import InputError
 from reviewapp.api.schemas import Id
+from reviewapp.db.paging import page_of
 
 
 class Paging(Schema):
@@ -27,11 +28,10 @@ class Paging(Schema):
 
     def page(self, *sources: QuerySet[Any]) -> tuple[list[Any], int | None]:
         """The rows, and the next page's `after`. Several sources let each one use an index."""
-        found = [
-            row for rows in sources for row in rows.filter(id__gt=self.after).order_by("id")[: self.limit + 1]
-        ]
-        rows = sorted(found, key=lambda row: row.id)[: self.limit]
-        return rows, rows[-1].id if len(found) > self.limit else None
+        pages = [page_of(rows, "id", str(self.after), self.limit) for rows in sources]
+        found = sorted((row for page in pages for row in page.rows), key=lambda row: row.id)
+        more = len(found) > self.limit or any(page.after for page in pages)
+        return found[: self.limit], found[self.limit - 1].id if more else None
 
 
 class Paged(Schema):

@@ -1,4 +1,4 @@
-"""Keyset pages that take no longer in a large project, however little a filter matches."""
+"""Keyset pages: a late page costs no more than the first. templates/pager.html draws their links."""
 
 import re
 import time
@@ -39,13 +39,27 @@ class Ordered:
         return Ordered(self.rows.filter(comparison(left, right)), self.key)
 
 
+def page_of(rows: QuerySet[Any], order: str, after: str = "", size: int = SIZE) -> Page:
+    """A page of rows in the order of one integer column, such as `id`, or `-id` for the latest first."""
+    column = order.removeprefix("-")
+    for value in _place(after, columns=1):
+        rows = rows.filter(**{f"{column}__{'gt' if column == order else 'lt'}": value})
+    found = list(rows.order_by(order)[: size + 1])
+    if len(found) <= size:
+        return Page(found)
+    last = found[size - 1]
+    return Page(found[:size], str(last[column] if isinstance(last, dict) else getattr(last, column)))
+
+
 def walk(wanted: Ordered, spine: Ordered, after: str = "", size: int = SIZE, patience: float = 1) -> Page:
-    """Seek `wanted` rows along `spine`, a stretch at a time. Its key, which ends in its id, begins theirs."""
-    if after and not re.fullmatch(rf"(-?[0-9]{{1,19}}_){{{len(wanted.key)}}}", f"{after}_"):
-        raise InputError("The address names a page that does not exist. Start again from the first page.")
+    """A page that takes no longer in a large project, however little a filter matches.
+
+    It seeks `wanted` rows along `spine`, a stretch at a time. The spine's key ends in its id, and begins
+    the key of the wanted rows.
+    """
+    place = _place(after, columns=len(wanted.key))
     if wanted.rows.query.is_empty():
         return Page([])
-    place = [int(number) for number in after.split("_") if number]
     found: list[Any] = []
     stretch, began = _FIRST_STRETCH, time.monotonic()
     while True:
@@ -63,6 +77,12 @@ def walk(wanted: Ordered, spine: Ordered, after: str = "", size: int = SIZE, pat
             return Page(found, "_".join(map(str, place)), unfinished=True)
         if time.monotonic() - now < SECONDS / 3:
             stretch = min(stretch * 4, _LONGEST_STRETCH)
+
+
+def _place(after: str, columns: int) -> list[int]:
+    if after and not re.fullmatch(rf"(-?[0-9]{{1,19}}_){{{columns}}}", f"{after}_"):
+        raise InputError("The address names a page that does not exist. Start again from the first page.")
+    return [int(number) for number in after.split("_") if number]
 
 
 def _among(wanted: Ordered, keys: list[tuple[int, ...]], place: list[int], most: int) -> list[Any]:

@@ -1,17 +1,15 @@
 """The auditor's pages."""
 
 import json
-from typing import Any
 
 import orjson
-from django.db.models import QuerySet
 from django.http import Http404, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_safe
 
-from extraction.errors import InputError
 from reviewapp.audit import export
 from reviewapp.audit.models import Event
+from reviewapp.db.paging import page_of
 from reviewapp.evidence import trail_files
 from reviewapp.evidence.replay import replay
 from reviewapp.evidence.story import story
@@ -20,18 +18,7 @@ from reviewapp.evidence.wording import entries
 from reviewapp.projects.access import AUDIT, Request, project_view
 from reviewapp.projects.models import Project
 
-PAGE = 50
 MAX_LINKS = 200
-
-
-def _page(request: Request, rows: QuerySet[Any], key: str) -> tuple[list[Any], int | None]:
-    """The rows before `?before=`, the latest first, and where the next page starts."""
-    if before := request.GET.get("before"):
-        if not before.isdecimal() or len(before) > 18:
-            raise InputError("before must be a number.")
-        rows = rows.filter(**{f"{key}__lt": int(before)})
-    found = list(rows.order_by(f"-{key}")[: PAGE + 1])
-    return found[:PAGE], getattr(found[PAGE - 1], key) if len(found) > PAGE else None
 
 
 def _people(project: Project, filters: Filters) -> list[str]:
@@ -43,13 +30,13 @@ def _people(project: Project, filters: Filters) -> list[str]:
 @project_view(AUDIT)
 def trail(request: Request, project: Project) -> HttpResponse:
     filters = Filters.from_query(request.GET)
-    events, older = _page(request, filters.events(project), "sequence")
+    page = page_of(filters.events(project), "-sequence", request.GET.get("after", ""))
     actions = distinct(project, "action")
     context = {
         "project": project,
         "filters": filters,
-        "entries": entries(project, events),
-        "older": older,
+        "entries": entries(project, page.rows),
+        "page": page,
         "people": [SYSTEM, *_people(project, filters)],
         "actions": sorted({*actions, *(action.partition(".")[0] for action in actions)}),
     }
@@ -74,12 +61,12 @@ def event(request: Request, project: Project, sequence: int) -> HttpResponse:
 @project_view(AUDIT)
 def access_log(request: Request, project: Project) -> HttpResponse:
     filters = Filters.from_query(request.GET)
-    rows, older = _page(request, filters.accesses(project), "id")
+    page = page_of(filters.accesses(project), "-id", request.GET.get("after", ""))
     context = {
         "project": project,
         "filters": filters,
-        "rows": trail_files.describe_accesses(project, rows),
-        "older": older,
+        "rows": trail_files.describe_accesses(project, page.rows),
+        "page": page,
         "people": _people(project, filters),
     }
     return render(request, "evidence/access.html", context)

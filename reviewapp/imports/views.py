@@ -9,14 +9,14 @@ import orjson
 from django import forms
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
-from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Case, Count, F, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from extraction import formats
 from extraction.errors import InputError
+from reviewapp.db.paging import page_of
 from reviewapp.documents.models import Document, Import
 from reviewapp.imports.uploads import ImportOptions, import_lines, progress, start_import
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
@@ -104,7 +104,8 @@ def imports(request: Request, project: Project) -> HttpResponse:
 @project_view(AUDIT)
 def import_problems(request: Request, project: Project, import_id: int) -> HttpResponse:
     upload = get_object_or_404(project.imports, id=import_id)
-    problems = Paginator(upload.problems.order_by("-refused", "id"), 200).get_page(request.GET.get("page"))
+    place = Case(When(refused=True, then=F("id") - 2**62), default=F("id"))  # Refusals come first.
+    problems = page_of(upload.problems.annotate(place=place), "place", request.GET.get("after", ""), size=200)
     return render(request, "imports/problems.html", {"project": project, "upload": upload, "page": problems})
 
 
@@ -157,10 +158,8 @@ def _as_one_file(files: list[UploadedFile]) -> Iterator[tuple[IO[bytes], str]]:
 
 
 def _history(request: Request, project: Project) -> dict[str, Any]:
-    page = Paginator(project.imports.select_related("created_by").order_by("-id"), 10).get_page(
-        request.GET.get("page")
-    )
-    rows = [_row(upload) for upload in page]
+    page = page_of(project.imports.select_related("created_by"), "-id", request.GET.get("after", ""), size=10)
+    rows = [_row(upload) for upload in page.rows]
     failed = project.jobs.filter(state=Job.State.FAILED, kind="process")
     causes = list(failed.values("failure").annotate(Count("id")).values_list("failure", flat=True)[:5])
     ids = [i for payload in failed.values_list("payload", flat=True)[:10] for i in payload["documents"]][:10]

@@ -74,4 +74,3 @@ class CallsForm(forms.Form):
     RESULTS = ("valid", "repaired", "invalid", "refused", "cut_off", "timeout")
 
     validation = forms.ChoiceField(required=False, choices=[("", "Any"), *((r, r) for r in RESULTS)])
-    before = forms.IntegerField(required=False, min_value=0, widget=forms.HiddenInput)

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from extraction.scoring.metrics.matches import Match
 from extraction.spans import Document, quote
 from reviewapp.audit.chain import log_access
+from reviewapp.db.paging import page_of
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
 from reviewapp.quality import calllog, dashboard, samples, summaries
@@ -182,10 +183,9 @@ def _sides(document: Document, before: Match | None, after: Match | None) -> lis
 @project_view(AUDIT)
 def calls(request: Request, project: Project) -> HttpResponse:
     choice = cleaned(CallsForm(request.GET))
-    rows = list(calllog.calls(project, **choice)[: PAGE + 1])
-    more = rows[PAGE - 1]["id"] if len(rows) > PAGE else None
+    page = page_of(calllog.calls(project, **choice), "-id", request.GET.get("after", ""))
     form = CallsForm(initial={"validation": choice["validation"]})
-    return _page(request, project, "calls", rows=rows[:PAGE], more=more, form=form)
+    return _page(request, project, "calls", rows=page.rows, page=page, form=form)
 
 
 @require_safe

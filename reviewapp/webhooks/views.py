@@ -7,13 +7,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from extraction.errors import InputError
+from reviewapp.db.paging import page_of
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
 from reviewapp.webhooks import changes, endpoints
 from reviewapp.webhooks.models import Delivery, Endpoint
-
-PAGE = 50
 
 
 class EndpointForm(forms.Form):
@@ -100,20 +99,19 @@ def _number(text: str | None) -> int | None:
 
 
 def _log(request: Request, project: Project, endpoint: Endpoint) -> dict[str, Any]:
-    rows, state = endpoint.deliveries.order_by("-id"), request.GET.get("state", "")
+    rows, state = endpoint.deliveries.all(), request.GET.get("state", "")
     state = state if state in Delivery.State.values else ""
     rows = rows.filter(state=state) if state else rows
-    if before := _number(request.GET.get("before")):
-        rows = rows.filter(id__lt=before)
-    found = list(rows[: PAGE + 1])
-    names = dict(documents_of(project).filter(id__in=[d.document for d in found]).values_list("id", "name"))
+    page = page_of(rows, "-id", request.GET.get("after", ""))
+    names = dict(
+        documents_of(project).filter(id__in=[d.document for d in page.rows]).values_list("id", "name")
+    )
     deliveries = [
         (
             row,
             names.get(row.document or 0),
             [a | {"at": datetime.fromisoformat(a["at"])} for a in row.attempts],
         )
-        for row in found[:PAGE]
+        for row in page.rows
     ]
-    older = found[PAGE - 1].id if len(found) > PAGE else None
-    return {"deliveries": deliveries, "older": older, "state": state, "states": Delivery.State.choices}
+    return {"deliveries": deliveries, "page": page, "state": state, "states": Delivery.State.choices}

@@ -80,7 +80,7 @@ def test_the_trail_is_filtered_by_person_action_document_and_date(reviewed):
     assert [entry.event.action for entry in page.context["entries"]] == ["decision.reject"]
 
 
-@pytest.mark.parametrize("query", ["since=May", "before=x", "person=%00", "before=" + "9" * 30])
+@pytest.mark.parametrize("query", ["since=May", "after=x", "person=%00", "after=" + "9" * 30])
 def test_a_bad_filter_is_refused(cast, query):
     assert cast.browser().get(f"{PAGES}/?{query}").status_code == 422
 
@@ -89,9 +89,9 @@ def test_paging_shows_each_event_once(cast):
     for number in range(59):
         cast.configure(name=f"Deals {number}")
     first = cast.browser().get(f"{PAGES}/").context
-    second = cast.browser().get(f"{PAGES}/?before={first['older']}").context
+    second = cast.browser().get(f"{PAGES}/?after={first['page'].after}").context
     assert [entry.event.sequence for entry in first["entries"] + second["entries"]] == list(range(60, 0, -1))
-    assert second["older"] is None
+    assert second["page"].after == ""
 
 
 def test_one_page_tells_why_a_record_says_what_it_does_and_its_reader_is_logged(cast):
