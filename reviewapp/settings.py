@@ -52,6 +52,8 @@ INSTALLED_APPS = [
     "reviewapp.imports",
     "reviewapp.exports",
     "reviewapp.datasets",
+    "reviewapp.evaluation",
+    "reviewapp.calls",
     "reviewapp.quality",
     "reviewapp.webhooks",
     "reviewapp.evidence",

@@ -9,8 +9,9 @@ from ninja import Field, Query, Router, Schema
 from pydantic import ConfigDict
 
 from reviewapp.audit.chain import log_access
+from reviewapp.calls import log as call_log
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
-from reviewapp.quality import calllog, samples, summaries
+from reviewapp.quality import samples, summaries
 
 router = Router()
 Id = Annotated[int, Field(ge=0, lt=2**63)]
@@ -201,7 +202,7 @@ def runs_to_evaluate(request: Request, slug: str) -> Any:
 def evaluate(request: Request, slug: str, scope: Query[ScopeIn]) -> Object:
     """Score predictions against people's decisions, as `spanreview evaluate --json` does."""
     from extraction.scoring.metrics.scores import score
-    from reviewapp.quality.evaluation import Scope, marked
+    from reviewapp.evaluation.marks import Scope, marked
 
     return score(marked(project_for(request.user, AUDIT, slug=slug), Scope(**scope.dict())))
 
@@ -210,7 +211,7 @@ def evaluate(request: Request, slug: str, scope: Query[ScopeIn]) -> Object:
 def compare(request: Request, slug: str, baseline: Id, scope: Query[ScopeIn]) -> Object:
     """Compare a run with the run `baseline`, on the documents that both went over."""
     from extraction.scoring.metrics.scores import score
-    from reviewapp.quality.evaluation import Scope, compare_runs
+    from reviewapp.evaluation.marks import Scope, compare_runs
 
     project, chosen = project_for(request.user, AUDIT, slug=slug), Scope(**scope.dict())
     before, after, found = compare_runs(project, replace(chosen, run=baseline), chosen)
@@ -230,7 +231,7 @@ class ExamplesIn(Schema):
 def examples(request: Request, slug: str, wanted: Query[ExamplesIn], scope: Query[ScopeIn]) -> list[Object]:
     """The errors of one kind, each under `after`; or what got better or worse since `baseline`."""
     from extraction.scoring.metrics.scores import example
-    from reviewapp.quality.evaluation import Scope, listed
+    from reviewapp.evaluation.marks import Scope, listed
 
     project = project_for(request.user, AUDIT, slug=slug)
     found = listed(project, Scope(**scope.dict()), **wanted.dict())
@@ -244,7 +245,7 @@ def examples(request: Request, slug: str, wanted: Query[ExamplesIn], scope: Quer
 @router.get("/projects/{slug}/calls", response=list[Object])
 def calls(request: Request, slug: str, validation: Name = "", before: Id | None = None) -> list[Object]:
     """The latest 200 model calls whose id is under `before`."""
-    return list(calllog.calls(project_for(request.user, AUDIT, slug=slug), validation, before)[:200])
+    return list(call_log.calls(project_for(request.user, AUDIT, slug=slug), validation, before)[:200])
 
 
 _FILE = {"responses": {200: {"description": "OK", "content": {"application/x-ndjson": {}, "text/csv": {}}}}}
@@ -254,4 +255,4 @@ _FILE = {"responses": {200: {"description": "OK", "content": {"application/x-ndj
 def export_calls(
     request: Request, slug: str, format: Literal["jsonl", "csv"] = "jsonl"
 ) -> StreamingHttpResponse:
-    return calllog.export(project_for(request.user, AUDIT, slug=slug), request.user, format)
+    return call_log.export(project_for(request.user, AUDIT, slug=slug), request.user, format)

@@ -122,3 +122,10 @@ class LabelForm(forms.Form):
             tuple(filter(str.strip, given[name].splitlines())) for name in ("patterns", "terms")
         )
         return Label(given["name"], given["description"], given["value_type"], patterns, terms)
+
+
+def cleaned(form: forms.Form) -> dict[str, Any]:
+    """For forms whose fields the browser has already checked."""
+    if not form.is_valid():
+        raise InputError(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+    return form.cleaned_data

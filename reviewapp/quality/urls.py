@@ -8,11 +8,6 @@ pages = [
     path("policy/", views.policy, name="policy"),
     path("policy/certify/", views.certify, name="certify"),
     path("policy/by-hand/", views.set_by_hand, name="policy-by-hand"),
-    path("evaluation/", views.evaluation, name="evaluation"),
-    path("evaluation/examples/", views.examples, name="evaluation-examples"),
-    path("calls/", views.calls, name="calls"),
-    path("calls/export/", views.export_calls, name="export-calls"),
-    path("calls/<int:id>/", views.call, name="call"),
 ]
 urlpatterns = [
     path("projects/<slug:slug>/quality/", include(pages)),

@@ -1,0 +1,1 @@
+"""Scoring what runs predicted against what people decided, and comparing two runs."""
