@@ -6,6 +6,7 @@ from typing import Any
 
 from extraction.checks.bounds import check_bounds, quoted_alternatives
 from extraction.checks.brackets import trim_candidate
+from extraction.checks.doubts import DoubtIndex
 from extraction.checks.routing import route
 from extraction.checks.structure import check_structure
 from extraction.engines import engine_class
@@ -64,7 +65,11 @@ class Pipeline:
         findings = self._find(document, replies)
         issues = [*document.issues, *(issue for found in findings.values() for issue in found.issues)]
         trimmed = {source: _trim(text, found.candidates, issues) for source, found in findings.items()}
-        spans = [self._route(text, candidate, engines) for candidate, engines in _merge(trimmed)]
+        merged = _merge(trimmed)
+        if document.doubts:
+            doubts = DoubtIndex(document.doubts)
+            merged = [(doubts.checked(candidate), engines) for candidate, engines in merged]
+        spans = [self._route(text, candidate, engines) for candidate, engines in merged]
         spans.sort(key=lambda span: (span.start, span.end, span.label))
         return Extraction(
             tuple(spans),

@@ -12,6 +12,8 @@ from typing import Any
 
 Parts = tuple[tuple[int, int], ...]
 
+LEFT_OUT = "left_out"  # The kind of an issue about something in a file that is not in its text.
+
 
 class Status(StrEnum):
     AUTO_ACCEPTED = "auto_accepted"
@@ -34,6 +36,7 @@ class Flag(StrEnum):
     AMBIGUOUS_VALUE = "AMBIGUOUS_VALUE"
     ENGINES_DISAGREE = "ENGINES_DISAGREE"
     SALVAGED = "SALVAGED"
+    DOUBTFUL_TEXT = "DOUBTFUL_TEXT"
 
 
 def check_offsets(start: int, end: int, parts: Parts = ()) -> None:
@@ -126,6 +129,24 @@ class Issue:
 
 
 @dataclass(frozen=True, slots=True)
+class Doubt:
+    """A range of text that may not be what a person sees in the file. A span that touches it is reviewed.
+
+    An empty range marks the place of something that was left out.
+    """
+
+    start: int
+    end: int
+    reason: str  # A sentence for a reviewer.
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.start <= self.end:
+            raise ValueError(
+                f"the range {self.start}-{self.end} must start at 0 or later, and not after its end"
+            )
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
     """One line of span JSON Lines: what readers yield, writers take, and the pipeline takes and returns."""
 
@@ -141,3 +162,5 @@ class Document:
     pages: tuple[int, ...] = ()  # The offset at which each page starts.
     source: str = ""  # The file it was read from, with the path inside a folder or zip.
     line: int | None = None  # Its line, row or position there, from 1.
+    doubts: tuple[Doubt, ...] = ()
+    reader: str = field(default="", compare=False)  # Its file's format and that reader's revision: "pdf/2".

@@ -23,6 +23,7 @@ _EXPLANATIONS: dict[str, str] = {
     Flag.AMBIGUOUS_VALUE: "Its value can be read in more than one way.",
     Flag.ENGINES_DISAGREE: "The engines disagree about it.",
     Flag.SALVAGED: "It was salvaged from a reply that failed validation.",
+    Flag.DOUBTFUL_TEXT: "The text here may not be what the file shows.",
 }
 
 

@@ -9,10 +9,22 @@ from extraction.formats.jsontypes import Json, clean, needs_cleaning
 from extraction.formats.offsets import UNIT_NAMES, ToCodePoints, from_unit, same_but_for_spaces
 from extraction.formats.problems import FileProblem
 from extraction.formats.source import ReadOptions, Source
-from extraction.spans import Alternative, Document, Issue, Parts, Span, Status, quote
+from extraction.spans import LEFT_OUT, Alternative, Document, Doubt, Issue, Parts, Span, Status, quote
 
 KEYS = frozenset(
-    ("id", "text", "meta", "spans", "output", "escalated", "issues", "rejected", "complete", "pages")
+    (
+        "id",
+        "text",
+        "meta",
+        "spans",
+        "output",
+        "escalated",
+        "issues",
+        "rejected",
+        "complete",
+        "pages",
+        "doubts",
+    )
 )
 _STATUSES = {status.value: status for status in Status}
 
@@ -48,8 +60,13 @@ def to_document(
     meta = jsontypes.mapping(record.get("meta"), "meta")
     if not record.keys() <= KEYS:
         meta = {key: value for key, value in record.items() if key not in KEYS} | meta
+    doubts = record.get("doubts")
+    if doubts is not None and not _are_doubts(
+        doubts
+    ):  # A plain document may use the name for something else.
+        meta, doubts = {"doubts": doubts} | meta, None
     if options.ignore_spans:
-        record = {"pages": record.get("pages")}
+        record = {"pages": record.get("pages"), "issues": _omissions(record.get("issues"))}
     spans, rejected = _spans(record, text, options, options.offsets or unit, lambda what: note(what, line))
     document = Document(
         text=text,
@@ -64,6 +81,7 @@ def to_document(
         pages=_pages(record["pages"], text) if record.get("pages") else (),
         source=name,
         line=line,
+        doubts=_doubts(doubts, text) if doubts else (),
     )
     if replaced:
         note("each NUL or lone surrogate, here and below, became U+FFFD. No offset moved.", line)
@@ -75,6 +93,32 @@ def _pages(value: Any, text: str) -> tuple[int, ...]:
     if pages != sorted(pages) or pages[0] < 0 or pages[-1] > len(text):
         raise InputError('"pages" must list, in order, the offset in the text at which each page starts.')
     return tuple(pages)
+
+
+def _are_doubts(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(doubt, dict) and doubt.keys() >= {"start", "end", "reason"} for doubt in value
+    )
+
+
+def _doubts(given: list[Json], text: str) -> tuple[Doubt, ...]:
+    if len(given) > limits.MAX_SPANS:
+        raise InputError(f"the document has more than the limit of {limits.MAX_SPANS:,} doubts. Split it.")
+    doubts = []
+    for doubt in given:
+        start, end = (jsontypes.whole_number(doubt[key], key) for key in ("start", "end"))
+        if not 0 <= start <= end <= len(text):
+            raise InputError(
+                f"the doubt {start}-{end} must lie in the text, which has {len(text)} characters."
+            )
+        doubts.append(Doubt(start, end, jsontypes.string(doubt["reason"], "reason") or ""))
+    return tuple(doubts)
+
+
+def _omissions(issues: Any) -> list[Json]:
+    """The issues that are about the file, and so still hold when its spans are ignored."""
+    listed = issues if isinstance(issues, list) else ()
+    return [issue for issue in listed if isinstance(issue, dict) and issue.get("kind") == LEFT_OUT]
 
 
 def _issue(issue: Json, text: str) -> Issue:

@@ -8,7 +8,6 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from types import ModuleType
 from typing import IO, BinaryIO, cast
 
 from extraction.formats import limits
@@ -17,7 +16,7 @@ from extraction.formats.detection import detect, extension
 from extraction.formats.diskmap import DiskMap
 from extraction.formats.documents.tables import Table
 from extraction.formats.problems import FileProblem, UnusableFile
-from extraction.formats.registry import BY_EXTENSION, FORMATS, load
+from extraction.formats.registry import BY_EXTENSION, FORMATS, Format, load
 from extraction.formats.source import ReadOptions, Source
 from extraction.spans import Document
 
@@ -56,7 +55,7 @@ def preview(file: BinaryIO, name: str, options: ReadOptions = _DETECT) -> Table 
     """The head of a table of documents. None for any file that has no columns to choose."""
     source = Source(file, name, options)
     try:
-        reader = _reader(source)
+        reader = load(FORMATS[detect(source)].reader)
         return reader.preview(source) if hasattr(reader, "preview") else None
     finally:
         file.seek(0)
@@ -69,10 +68,6 @@ def _spooled(stream: IO[bytes]) -> Iterator[BinaryIO]:
         yield cast(BinaryIO, file)
 
 
-def _reader(source: Source) -> ModuleType:
-    return load(FORMATS[detect(source)].reader)
-
-
 def read_source(source: Source) -> Items:
     """The same for a `Source`, such as one that a reader found inside its own file."""
     source.file.seek(0, os.SEEK_END)
@@ -80,16 +75,17 @@ def read_source(source: Source) -> Items:
         raise source.unusable(
             f"the file is larger than the limit of {limits.MAX_FILE_BYTES:,} bytes. Split it."
         )
-    yield from _with_notices(source, _reader(source).read(source))
+    format = FORMATS[detect(source)]
+    yield from _with_notices(source, format, load(format.reader).read(source))
 
 
-def _with_notices(source: Source, items: Items) -> Items:
-    empty = True
+def _with_notices(source: Source, format: Format, items: Items) -> Items:
+    empty, reader = True, f"{format.name}/{format.revision}"
     for item in items:
         empty = False
         while source.notices:
             yield source.notices.pop(0)
-        yield item
+        yield replace(item, reader=reader) if isinstance(item, Document) and not item.reader else item
     if empty:
         source.note("the file holds no documents.")
     yield from source.notices
@@ -117,7 +113,7 @@ def _member(
         else:
             with open_(text) as beside:
                 pair = brat.read_pair(source, Source(beside, prefix + text, options, id=text))
-                yield from _with_notices(source, pair)
+                yield from _with_notices(source, FORMATS["brat"], pair)
 
 
 def read_members(

@@ -33,6 +33,7 @@ class Format:
     writer: str = ""
     media_type: str = ""  # Of what is written.
     signatures: tuple[bytes, ...] = ()  # How a file that is not text begins.
+    revision: int = 1  # Raise it when the reader starts to give another text for the same file.
 
     @property
     def extension(self) -> str:

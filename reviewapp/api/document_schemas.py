@@ -63,10 +63,17 @@ class ListedSpan(SpanOut):
     page: int | None = Field(description="On which it starts, from 1, in a document that has pages.")
 
 
+class DoubtOut(Schema):
+    start: int
+    end: int
+    reason: str
+
+
 class WholeDocument(ListedDocument):
     text: str
     meta: dict[str, Any]
     pages: list[int] = Field(description="The offset at which each page starts.")
+    doubts: list[DoubtOut] = Field(description="Where the text may not be what its file shows.")
     spans: list[ListedSpan]
     issues: list[dict[str, Any]]
 

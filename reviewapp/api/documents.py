@@ -28,6 +28,7 @@ from reviewapp.api.document_schemas import (
 from reviewapp.api.list_schemas import Paging
 from reviewapp.api.schemas import without_scores
 from reviewapp.audit.chain import log_access
+from reviewapp.documents.doubtful_ranges import loaded_doubts
 from reviewapp.documents.excerpts import Excerpt, excerpts
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import document_named, documents_of
@@ -77,6 +78,7 @@ def get_document(request: Request, slug: str, id: str) -> Any:
         "text": window.text,
         "meta": json.loads(document.meta),
         "pages": document.pages,
+        "doubts": loaded_doubts(document.doubts),
         "spans": [_span(project, span, window, document.pages) for span in spans],
         "issues": list(
             document.issues.order_by("id").values("kind", "message", "line", "label", "candidates")

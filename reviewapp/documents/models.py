@@ -62,6 +62,9 @@ class Document(models.Model):
     salt = models.CharField(max_length=32)  # See reviewapp.audit.chain.seal.
     meta = models.TextField(db_default="{}")  # JSON as given: jsonb would reorder keys and rewrite numbers.
     pages = models.JSONField(db_default=[], default=list)
+    doubts = models.JSONField(db_default=[], default=list)  # Each doubtful range as [start, end, reason].
+    omissions = models.JSONField(db_default=[], default=list)  # What its reader left out, in sentences.
+    reader = models.TextField(blank=True, db_default="")  # Such as "pdf/2". Release 0.1 recorded none.
     state = models.CharField(max_length=10, choices=State, db_default="pending")
     failure = models.TextField(blank=True, db_default="")
     escalated = models.BooleanField(db_default=False)

@@ -9,7 +9,8 @@ from reviewapp.db.rows import Columns, query
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
 
-_DOCUMENT = Columns(Document, "d", without=("text", "meta"))
+_BULKY = ("text", "meta", "doubts", "omissions")
+_DOCUMENT = Columns(Document, "d", without=_BULKY)
 _LOCK_OWNER = f"""
 SELECT {_DOCUMENT} FROM documents_document d WHERE id = (SELECT document_id FROM {{table}} WHERE id = %s)
 FOR NO KEY UPDATE
@@ -17,7 +18,7 @@ FOR NO KEY UPDATE
 
 
 def documents_of(project: Project) -> QuerySet[Document]:
-    return Document.objects.filter(project=project).exclude(state=Document.State.ERASED).defer("text", "meta")
+    return Document.objects.filter(project=project).exclude(state=Document.State.ERASED).defer(*_BULKY)
 
 
 def lock_documents(project: Project, ids: Collection[int]) -> dict[int, Document]:

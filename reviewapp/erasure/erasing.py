@@ -24,6 +24,8 @@ _EMPTIED: dict[str, Any] = {
     **dict.fromkeys(("name", "text", "digest", "salt", "failure"), ""),
     "meta": "{}",
     "pages": [],
+    "doubts": [],
+    "omissions": [],
     "complete": False,
     "escalated": False,
 }

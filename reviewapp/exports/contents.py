@@ -10,6 +10,7 @@ from django.db import connection
 
 from extraction import spans as values
 from extraction.spans import Status
+from reviewapp.documents.doubtful_ranges import loaded_doubts
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Issue
@@ -24,7 +25,8 @@ _BATCH_DOCUMENTS = 1_000
 # once it was read in full and no span in it is left unsettled. OFFSET 0 and || '' keep the planner to the
 # index of a document's spans, however stale its statistics.
 _BATCH = """
-SELECT d.id, d.name, d.text, d.meta, d.pages::text, d.escalated, d.complete AND NOT EXISTS (
+SELECT d.id, d.name, d.text, d.meta, d.pages::text, d.doubts::text, d.escalated,
+d.complete AND NOT EXISTS (
     SELECT FROM review_span WHERE document_id = d.id AND status IN ('needs_review', 'auto_accepted') OFFSET 0
 ), (
     SELECT json_agg(json_build_array(
@@ -44,6 +46,7 @@ class _Row(NamedTuple):
     text: str
     meta: str
     pages: str
+    doubts: str
     escalated: bool
     complete: bool
     spans: str | None
@@ -67,6 +70,7 @@ class _Row(NamedTuple):
             rejected=rejected,
             complete=self.complete,
             pages=tuple(orjson.loads(self.pages)),
+            doubts=loaded_doubts(orjson.loads(self.doubts)),
         )
 
 

@@ -16,6 +16,7 @@ from extraction.errors import InputError
 from extraction.labels import Label
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, reserve_ids
+from reviewapp.documents.doubtful_ranges import stored_doubts, stored_omissions
 from reviewapp.documents.models import Document, Import, Problem, Submission
 from reviewapp.documents.texts import lock_documents
 from reviewapp.imports.uploads import ImportOptions
@@ -29,7 +30,9 @@ BATCH_ENTRIES = 500
 BATCH_CHARACTERS = 2_000_000
 MAX_PROBLEMS = 10_000  # That are stored for one import. The rest are only counted.
 
-Entry = spans.Document | formats.Problem
+_CONTENT = "text length reader meta pages doubts omissions"  # The columns that `_content` fills.
+
+Entry = spans.Document | formats.FileProblem
 
 
 def run(job: Job) -> None:
@@ -87,6 +90,12 @@ def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
         yield batch
 
 
+def _content(document: spans.Document) -> tuple[object, ...]:
+    as_json = (document.meta, document.pages, stored_doubts(document), stored_omissions(document))
+    written = (json.dumps(value, ensure_ascii=False) for value in as_json)
+    return document.text, len(document.text), document.reader, *written
+
+
 class _Batch:
     """Stores entries in one transaction."""
 
@@ -94,7 +103,7 @@ class _Batch:
         self.upload, self.options, self.project = upload, options, upload.project
         self.labels = set(self.project.labels.values_list("name", flat=True))
         self.new_labels: list[Label] = []
-        self.problems: list[formats.Problem] = []
+        self.problems: list[formats.FileProblem] = []
         self.new: list[tuple[int, str, str, str, spans.Document]] = []  # id, name, digest, salt, document
         self.submissions: list[tuple[int, str, str, bool, int]] = []
         self.sizes: dict[bool, dict[int, int]] = {True: {}, False: {}}  # By whether they need the engines.
@@ -116,10 +125,10 @@ class _Batch:
             chain.append(self.project, "documents.added", data=data, documents=[row[0] for row in self.new])
 
     def _refuse(self, document: spans.Document, message: str) -> None:
-        self.problems.append(formats.Problem(document.source or self.upload.name, document.line, message))
+        self.problems.append(formats.FileProblem(document.source or self.upload.name, document.line, message))
 
     def _admit(self, entry: Entry) -> spans.Document | None:
-        if isinstance(entry, formats.Problem):
+        if isinstance(entry, formats.FileProblem):
             self.problems.append(entry)
             return None
         try:
@@ -197,11 +206,8 @@ class _Batch:
 
     def _write(self) -> None:
         owner = (self.project.id, self.upload.id)
-        rows = (
-            (*owner, *row, d.text, len(d.text), json.dumps(d.meta, ensure_ascii=False), str(list(d.pages)))
-            for *row, d in self.new
-        )
-        copy_rows(Document, "project_id upload_id id name digest salt text length meta pages", rows)
+        rows = ((*owner, *row, *_content(document)) for *row, document in self.new)
+        copy_rows(Document, f"project_id upload_id id name digest salt {_CONTENT}", rows)
         copy_rows(Submission, "document_id digest payload truth upload_id", self.submissions)
         again = self.sizes[False].keys() - {row[0] for row in self.new}
         Document.objects.filter(id__among=again, state=Document.State.DONE).update(

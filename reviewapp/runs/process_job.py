@@ -8,6 +8,7 @@ from extraction import spans
 from extraction.engines.base import Call
 from extraction.errors import EngineError, InputError
 from extraction.pipeline import Extraction, Pipeline
+from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, loaded_doubts, pipeline_input
 from reviewapp.documents.models import Document, Submission
 from reviewapp.documents.texts import lock_documents
 from reviewapp.projects.models import Project
@@ -23,7 +24,7 @@ from reviewapp.runs.truth import store_truth
 def run(job: Job) -> None:
     project = Project.objects.select_related("policy").get(id=job.project_id)
     live = Document.objects.filter(id__among=job.payload["documents"]).exclude(state=Document.State.ERASED)
-    documents = {document.id: document for document in live.only("text").order_by("id")}
+    documents = {document.id: document for document in live.only(*PIPELINE_FIELDS).order_by("id")}
     if job.payload["engines"]:
         _run_engines(job, project, documents)
     else:
@@ -79,7 +80,7 @@ def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> 
 
 def _extract(pipeline: Pipeline, document: Document) -> Extraction:
     remote = any(engine.remote for engine in pipeline.engines)
-    return pipeline.run(spans.Document(document.text), setups.StoredReplies(document) if remote else None)
+    return pipeline.run(pipeline_input(document), setups.StoredReplies(document) if remote else None)
 
 
 def _stop_the_rest(job: Job, cause: str) -> None:
@@ -97,7 +98,9 @@ def _store_submissions(job: Job, project: Project, documents: dict[int, Document
     waiting = Submission.objects.filter(upload=job.upload_id).exclude(payload="")
     submissions = list(waiting.filter(document__among=documents).order_by("id"))
     brought = {s.id: from_payload(s.payload, documents[s.document_id].text) for s in submissions}
-    results = {s.id: _checked(pipeline, brought[s.id]) for s in submissions if not s.truth}
+    results = {
+        s.id: _checked(pipeline, brought[s.id], documents[s.document_id]) for s in submissions if not s.truth
+    }
     if results:
         guard_certificate(project, import_run)
     actor = import_run.upload.created_by.username if import_run.upload and not results else ""
@@ -122,9 +125,9 @@ def _store_submissions(job: Job, project: Project, documents: dict[int, Document
             store.commit("documents.processed" if results else "truth.imported", actor, passed=bool(results))
 
 
-def _checked(pipeline: Pipeline, brought: spans.Document) -> Extraction:
+def _checked(pipeline: Pipeline, brought: spans.Document, stored: Document) -> Extraction:
     """A raw reply is logged like one of our own calls, so that a reviewer and an auditor can read it."""
-    result = pipeline.run(brought)
+    result = pipeline.run(replace(brought, doubts=loaded_doubts(stored.doubts)))
     if brought.output is None or result.calls:
         return result
     validation = "invalid" if result.escalated else "valid"

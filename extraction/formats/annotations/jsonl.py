@@ -131,6 +131,8 @@ def document_to_json(document: Document) -> Json:
         result["complete"] = document.complete
     if document.pages:
         result["pages"] = list(document.pages)
+    if document.doubts:
+        result["doubts"] = [{"start": d.start, "end": d.end, "reason": d.reason} for d in document.doubts]
     return result
 
 

@@ -25,6 +25,7 @@ def kept_spans(document: Document, losses: Counter[str], holds: Collection[str] 
         "document ids": document.id is not None,
         "documents' metadata": bool(document.meta),
         "issues": len(document.issues),
+        "doubtful ranges": len(document.doubts),
         "model replies": document.output is not None,
         "page numbers": bool(document.pages),
         "escalation marks": document.escalated,

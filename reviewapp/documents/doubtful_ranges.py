@@ -1,0 +1,27 @@
+"""What a file's reader was unsure of or left out. It is stored with the text, so that every run knows it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from extraction import spans as values
+from reviewapp.documents.models import Document
+
+PIPELINE_FIELDS = ("text", "doubts", "omissions")  # Those that `pipeline_input` needs loaded.
+
+
+def stored_doubts(document: values.Document) -> list[list[Any]]:
+    return [[doubt.start, doubt.end, doubt.reason] for doubt in document.doubts]
+
+
+def stored_omissions(document: values.Document) -> list[str]:
+    return [issue.message for issue in document.issues if issue.kind == values.LEFT_OUT]
+
+
+def loaded_doubts(rows: Iterable[list[Any]]) -> tuple[values.Doubt, ...]:
+    return tuple(values.Doubt(*row) for row in rows)
+
+
+def pipeline_input(document: Document) -> values.Document:
+    """A stored document for the engines. With its text alone, a doubtful span would be accepted."""
+    issues = tuple(values.Issue(values.LEFT_OUT, message) for message in document.omissions)
+    return values.Document(document.text, issues=issues, doubts=loaded_doubts(document.doubts))
