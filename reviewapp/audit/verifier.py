@@ -20,6 +20,27 @@ class BrokenTrailError(Exception):
     """The message names the first bad event."""
 
 
+class UnsignedTrailError(BrokenTrailError):
+    """Its events are intact and in order from the first, but no checkpoint closes them."""
+
+
+def is_excerpt(lines: Iterable[bytes]) -> bool:
+    """Whether these are intact events in order, with gaps and no checkpoint: what a filtered export holds.
+
+    Anyone can make such a file, so this explains why it cannot be verified, and proves nothing.
+    """
+    count, head, gaps = 0, GENESIS, False
+    for line in filter(None, (line.removeprefix(b"\xef\xbb\xbf").strip() for line in lines)):
+        try:
+            sequence, previous, claimed, matches = _link_from_value(_parse(line, ""), "")
+        except BrokenTrailError:
+            return False
+        if not matches or sequence <= count or (sequence == count + 1 and previous != head):
+            return False
+        count, head, gaps = sequence, claimed, gaps or sequence > count + 1
+    return gaps
+
+
 def verify(
     lines: Iterable[bytes], earlier: Checkpoint | None = None, keys: Collection[str] = ()
 ) -> Checkpoint:
@@ -53,8 +74,9 @@ def verify(
                 f"before it, or is not that of the project {earlier['project']}."
             )
     if closing is None:
-        raise BrokenTrailError(
-            f"Event {count + 1} or the closing checkpoint is missing: the file was cut after event {count}."
+        raise UnsignedTrailError(
+            f"Event {count + 1} or the closing checkpoint is missing: the file was cut after event {count}, "
+            "or was exported with a filter. Only an export with no filter is signed."
         )
     if earlier and earlier["sequence"] > count:
         raise BrokenTrailError(

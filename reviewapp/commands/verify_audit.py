@@ -5,8 +5,10 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
-from typing import BinaryIO
+from contextlib import contextmanager, nullcontext, suppress
+from shutil import copyfileobj
+from tempfile import TemporaryFile
+from typing import IO
 
 from extraction.errors import InputError
 from reviewapp.audit import checkpoints, verifier
@@ -34,10 +36,19 @@ def run(arguments: argparse.Namespace) -> int:
     if not all(re.fullmatch("[0-9a-f]{64}", key) for key in keys):
         raise InputError("--key takes 64 hex digits: the public_key of a checkpoint that you trust.")
     earlier = _read_checkpoint(arguments.checkpoint) if arguments.checkpoint else None
-    with nullcontext(sys.stdin.buffer) if arguments.file == "-" else open(arguments.file, "rb") as file:
+    with _opened(arguments.file) as file:
         try:
             closing = verifier.verify(_lines(file, arguments.file), earlier, keys)
+        except verifier.UnsignedTrailError as error:
+            print(f"Incomplete. {error}")
+            return 1
         except verifier.BrokenTrailError as error:
+            file.seek(0)
+            if verifier.is_excerpt(_lines(file, arguments.file)):
+                raise InputError(
+                    f"{arguments.file} has only some of the events and no closing checkpoint, as a filtered "
+                    "export does, so it proves nothing. Export the trail with no filter, and verify that."
+                ) from None
             print(f"Broken. {error}")
             return 1
     print(
@@ -54,7 +65,20 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _lines(file: BinaryIO, name: str) -> Iterator[bytes]:
+@contextmanager
+def _opened(path: str) -> Iterator[IO[bytes]]:
+    """A file that can be read twice. A pipe is copied into one."""
+    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+        if file.seekable():
+            yield file
+            return
+        with TemporaryFile() as copy:
+            copyfileobj(file, copy)
+            copy.seek(0)
+            yield copy
+
+
+def _lines(file: IO[bytes], name: str) -> Iterator[bytes]:
     first = file.readline(MAX_LINE)
     if first.removeprefix(b"\xef\xbb\xbf").startswith(b"sequence,at,"):
         raise InputError(f"{name} is the CSV export, which is for reading. Verify the JSON Lines export.")

@@ -147,3 +147,18 @@ def test_the_verifier_in_the_docs_agrees():
     names["verify"](LINES, KEY)
     with pytest.raises(AssertionError):
         names["verify"](FAULTS["edited"][0], KEY)
+
+
+@pytest.mark.parametrize(
+    ("lines", "status", "said"),
+    [
+        ([LINES[1], LINES[2], LINES[4]], 2, "as a filtered export does"),
+        (LINES[:2], 1, "Incomplete. Event 3"),
+        ([LINES[1], LINES[3].replace(b"reviewer-a", b"reviewer-b")], 1, "Broken."),
+        ([LINES[1], LINES[2], LINES[-1]], 1, "Broken."),
+    ],
+)
+def test_a_filtered_export_is_not_called_broken_unless_it_was_edited(tmp_path, capsys, lines, status, said):
+    (tmp_path / "trail.jsonl").write_bytes(b"".join(lines))
+    assert main(["verify-audit", str(tmp_path / "trail.jsonl")]) == status
+    assert said in "".join(capsys.readouterr())
