@@ -4,15 +4,18 @@ import argparse
 import json
 import sys
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
 from typing import Any
 
 from extraction.errors import InputError
 from extraction.formats import Problem, ReadOptions, read_path
+from extraction.scoring.metrics import gates
 from extraction.scoring.metrics.comparison import compare
 from extraction.scoring.metrics.scores import SCORES, Marked, example, look_up, mark, score
 from extraction.spans import Candidate, Document, Span
+
+Paired = dict[int, tuple[Span, ...]]  # Predictions, by the place of their document in the gold file.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -26,56 +29,88 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--fail-under",
-        metavar="[SCORE=]N",
+        metavar="[LABEL:][SCORE=]N",
         action="append",
         default=[],
         help=f"exit 1 if a score (by default exact.f1) is under N, from 0 to 1. Scores: {', '.join(SCORES)}",
     )
+    parser.add_argument(
+        "--max-drop",
+        metavar="[LABEL:][SCORE=]D",
+        action="append",
+        default=[],
+        help="exit 1 if a score is more than D under that of --baseline",
+    )
+    parser.add_argument(
+        "--min-complete",
+        metavar="N",
+        type=int,
+        default=0,
+        help="exit 1 if fewer than N gold documents were read in full",
+    )
+    parser.add_argument(
+        "--complete-only", action="store_true", help="score only the gold documents that were read in full"
+    )
+    parser.add_argument(
+        "--shared-only",
+        action="store_true",
+        help="leave out the gold documents that the predictions lack, as a project's evaluation page does",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    floors = [_floor(text) for text in arguments.fail_under]
-    gold = list(_read(arguments.gold, truth=True))
-    if all(document.spans is None for document in gold):
-        raise InputError(f"{arguments.gold} holds no annotated documents. Give the gold file first.")
-    predicted = _pair(gold, arguments.predicted)
-    labels = _labels(arguments.labels, [span for d in gold for span in d.spans or ()], predicted)
-    marked = [mark(document, spans, labels) for document, spans in zip(gold, predicted, strict=True)]
+    floors = [gates.Gate.parse(text, "--fail-under") for text in arguments.fail_under]
+    limits = [gates.Gate.parse(text, "--max-drop") for text in arguments.max_drop]
+    if limits and not arguments.baseline:
+        raise InputError("--max-drop needs --baseline FILE: the earlier predictions to compare with.")
+    if arguments.min_complete < 0:
+        raise InputError("--min-complete takes a number of documents, from 0.")
+    marked, earlier = _marked(arguments)
     report = score(marked)
+    failures = [*gates.under_floor(report, floors), *gates.too_few_complete(report, arguments.min_complete)]
     if arguments.errors:
         report["examples"] = [example(d.document, m) for d in marked for m in d.matches if m.kind != "exact"]
     if arguments.baseline:
-        earlier = zip(gold, _pair(gold, arguments.baseline), strict=True)
-        report["comparison"] = _comparison([mark(d, spans, labels) for d, spans in earlier], marked)
+        report["comparison"] = _comparison(earlier, marked)
+        failures += gates.dropped(report, score(earlier), limits)
     if report["partly_read"]:
         _say(
             f"{report['partly_read']} gold documents were not read in full, so recall is too high, and "
             f"{report['unjudged']} predictions on unread text were left out."
         )
     print(json.dumps(report, indent=2) if arguments.json else "\n".join(_lines(report)))
-    failed = [(name, floor) for name, floor in floors if (look_up(report, name) or 0) < floor]
-    for name, floor in failed:
-        _say(f"{name} is {_number(look_up(report, name), 4)}, under the {floor:g} asked for.")
-    return 1 if failed else 0
+    for message in (*gates.unsupported(report, floors + limits), *failures):
+        _say(message)
+    return 1 if failures else 0
+
+
+def _marked(arguments: argparse.Namespace) -> tuple[list[Marked], list[Marked]]:
+    """The gold documents to score, marked with the predictions, and with the baseline's if there is one."""
+    gold = list(_read(arguments.gold, truth=True))
+    if all(document.spans is None for document in gold):
+        raise InputError(f"{arguments.gold} holds no annotated documents. Give the gold file first.")
+    predicted = _pair(gold, arguments.predicted)
+    earlier = _pair(gold, arguments.baseline) if arguments.baseline else {}
+    labels = _labels(arguments.labels, [span for d in gold for span in d.spans or ()], predicted.values())
+    wanted = {i for i, d in enumerate(gold) if not arguments.complete_only or d.complete is not False}
+    for path, found in ((arguments.predicted, predicted), (arguments.baseline, earlier)):
+        if path and (lacking := wanted - found.keys()):
+            fate = "They were left out." if arguments.shared_only else "Their spans count as missed."
+            _say(f"{path} lacks {len(lacking)} of the gold documents. {fate}")
+            if arguments.shared_only:
+                wanted -= lacking
+
+    def marks(found: Paired) -> list[Marked]:
+        return [mark(gold[index], found.get(index, ()), labels) for index in sorted(wanted)]
+
+    return marks(predicted), marks(earlier) if arguments.baseline else []
 
 
 def _say(message: str) -> None:
     print(f"spanreview: {message}", file=sys.stderr)
 
 
-def _floor(text: str) -> tuple[str, float]:
-    name, _, number = text.rpartition("=")
-    if name and name not in SCORES:
-        raise InputError(f"--fail-under knows no score {name!r}. Use one of {', '.join(SCORES)}.")
-    try:
-        if 0 <= float(number) <= 1:
-            return name or "exact.f1", float(number)
-    except ValueError:
-        pass
-    raise InputError(f"--fail-under takes a number from 0 to 1, such as 0.85, not {number!r}.")
-
-
-def _labels(text: str | None, gold: list[Span], predicted: list[tuple[Span, ...]]) -> set[str] | None:
+def _labels(text: str | None, gold: list[Span], predicted: Iterable[tuple[Span, ...]]) -> set[str] | None:
     if text is None:
         return None
     labels = {name.strip() for name in text.split(",")} - {""}
@@ -104,10 +139,10 @@ def _read(path: str, *, truth: bool) -> Iterator[Document]:
         yield entry
 
 
-def _pair(gold: list[Document], path: str) -> list[tuple[Span, ...]]:
+def _pair(gold: list[Document], path: str) -> Paired:
     """Each gold document's predictions. Documents pair by id, or by their text where one has no id."""
     by_id = {document.id: index for index, document in enumerate(gold) if document.id is not None}
-    found: dict[int, tuple[Span, ...]] = {}
+    found: Paired = {}
     others = []
     for document in _read(path, truth=False):
         index = by_id.get(document.id or "")
@@ -135,9 +170,7 @@ def _pair(gold: list[Document], path: str) -> list[tuple[Span, ...]]:
         raise InputError(f"{path} has no document with the id of a gold one. Give both files the same ids.")
     if strangers:
         _say(f"{path}: {strangers} documents are not in the gold file, and were left out.")
-    if len(found) < len(gold):
-        _say(f"{path} lacks {len(gold) - len(found)} of the gold documents. Their spans count as missed.")
-    return [found.get(index, ()) for index in range(len(gold))]
+    return found
 
 
 def _spans(document: Document) -> tuple[Span, ...]:
