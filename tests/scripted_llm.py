@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "sk-scripted-0123456789"
+AZURE_PATH = "/openai/deployments/scripted/chat/completions?api-version=2024-10-21"
 
 
 @dataclass
@@ -21,12 +22,11 @@ class Response:
     delay: float = 0
 
 
-def completion(content, finish_reason="stop", refusal=None, delay=0):
+def completion(content, finish_reason="stop", refusal=None, delay=0, **usage):
     message = {"role": "assistant", "content": content, "refusal": refusal}
     choices = [{"index": 0, "message": message, "finish_reason": finish_reason}]
-    return Response(
-        {"choices": choices, "usage": {"prompt_tokens": 120, "completion_tokens": 30}}, delay=delay
-    )
+    usage = {"prompt_tokens": 120, "completion_tokens": 30} | usage
+    return Response({"choices": choices, "usage": usage}, delay=delay)
 
 
 def failure(status, message="It failed.", code=None, headers=None):
@@ -57,7 +57,9 @@ class ScriptedLlm:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                if self.path != "/v1/chat/completions":
+                if self.path == AZURE_PATH:
+                    response = script._answer(request) if self.headers["api-key"] == KEY else failure(401)
+                elif self.path != "/v1/chat/completions":
                     response = failure(404)
                 elif (given := self.headers["Authorization"]) != f"Bearer {KEY}":
                     response = failure(401, f"Incorrect API key provided: {given}", "invalid_api_key")

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
-from extraction.errors import InputError
+from extraction.errors import EngineError, InputError
 from extraction.labels import Conventions, Label
 from extraction.spans import Candidate, Document, Issue
 
@@ -41,14 +41,29 @@ class Call:
     mean_confidence: float | None = None
     fuzzy_count: int = 0
     below_threshold: int = 0
-    validation: str = "valid"  # Or: repaired, invalid, refused, cut_off, timeout.
+    validation: str = "valid"  # Or: repaired, invalid, refused, cut_off, prompt_cut, timeout, error.
     retries: int = 0  # 1 for the correction.
     transport_retries: int = 0
     latency_ms: int = 0
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     cached: bool = False
-    output: str = ""  # The raw reply. It quotes the document, so it never goes to a log.
+    # The fields without a repr quote documents, so they never go to a log.
+    output: str = field(default="", repr=False)  # The model's raw reply.
+    status: int | None = None  # The HTTP status, if an answer came.
+    finish_reason: str = ""  # In the server's own word.
+    cost: float | None = None  # Where the server reports one.
+    example_count: int = 0  # Each is two messages of the request, after the first, and quotes its document.
+    request: str = field(default="", repr=False)  # The JSON that was sent.
+    response: str = field(default="", repr=False)  # The body that came back.
+
+
+class CallError(EngineError):
+    """A model's server failed the run. `calls` are the requests made for the document until then."""
+
+    def __init__(self, message: str, calls: tuple[Call, ...] = ()) -> None:
+        super().__init__(message)
+        self.calls = calls
 
 
 class ReplyStore(Protocol):

@@ -6,7 +6,15 @@ from typing import Any
 
 from extraction.cane.grammar import LINE_END
 
-_REASONING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_THOUGHT = r"(?:think|thinking|thought|reasoning)"
+_THOUGHT_END = rf"(?:</{_THOUGHT}>|\[/THINK\])"
+# Reasoning that was never closed takes the whole reply, since any answer in it is a draft. Where a chat
+# template opens it in the prompt, the reply has only the end, which is told from a quotation by what follows.
+_REASONING = re.compile(
+    rf"\A\s*(?:<{_THOUGHT}>|\[THINK\]).*?(?:{_THOUGHT_END}|\Z)"
+    rf'|\A.*?{_THOUGHT_END}(?=[ \t]*(?:\r?\n|\Z|\{{\s*"extractions"|```|Entities:|NONE\s*\Z))',
+    re.DOTALL,
+)
 _FENCE = re.compile(r"^[ \t]*```[\w-]*[ \t]*\r?$", re.MULTILINE)
 _OPENING = re.compile(r'\{\s*"extractions"\s*:')
 _LIST = re.compile(r'(?:\A\s*|"extractions"\s*:\s*)\[')

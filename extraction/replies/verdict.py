@@ -11,6 +11,7 @@ from extraction.spans import Candidate, Flag, Issue, Parts
 
 # After these, every span that the reply names is still there for a reviewer to see.
 NOTICES = frozenset({"duplicate", "invalid_label", "offsets_repaired", "unknown_handle"})
+EARLY_ENDS = frozenset({"cut_off", "prompt_cut", "refused", "timeout"})  # The reply is not whole.
 RIVAL = "The same words also stand here."
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")

@@ -8,7 +8,7 @@ from reviewapp.review.models import Item
 from reviewapp.runs.batches import retry_failed, start_rerun
 from reviewapp.runs.models import Call
 from tests.cast import marked
-from tests.scripted_llm import KEY, ScriptedLlm, boundaries, completion, span
+from tests.scripted_llm import KEY, ScriptedLlm, boundaries, completion, failure, span
 from tests.servers import Stack, wait_for
 
 FIVE = boundaries(span("$5", 4, "MONEY"))
@@ -42,6 +42,16 @@ def test_a_wrong_key_fails_the_run_with_its_cause_floods_nobody_and_can_be_retri
         retry_failed(project=cast.project, user=cast.admin)
         cast.work()
     assert (progress(upload).state, len(cast.spans())) == ("done", 5)
+
+
+def test_one_refused_document_is_escalated_and_the_rest_go_on(cast, monkeypatch):
+    refusal = failure(403, "The input was flagged by moderation.")
+    with ScriptedLlm(lambda request: refusal if "lot 1" in str(request) else FIVE) as server:
+        server.configure(monkeypatch)
+        cast.configure(engines=["llm"])
+        upload = cast.upload(*({"text": f"Pay $5 for lot {n}."} for n in range(3)))
+    assert (progress(upload).state, cast.spans()) == ("done", [("$5", "auto_accepted")] * 2)
+    assert [item.document.text for item in Item.objects.filter(reason="escalated")] == ["Pay $5 for lot 1."]
 
 
 def test_verified_examples_reach_the_prompt_from_the_train_split_alone(cast, monkeypatch):

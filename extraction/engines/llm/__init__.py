@@ -5,14 +5,16 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from extraction.cane.entities import MATCHES, VARIANTS, ParseOptions
-from extraction.engines.base import Engine, Findings, Option, ReplyStore, Setup
+from extraction.engines.base import Call, CallError, Engine, Findings, Option, ReplyStore, Setup
 from extraction.engines.llm import prompts
 from extraction.engines.llm.consensus import join, vote
 from extraction.engines.llm.server import Server, model_name
+from extraction.errors import EngineError
 from extraction.replies import ground_quotes, validate_boundaries
 from extraction.spans import Issue
 from extraction.text.chunks import split_chunks
@@ -26,6 +28,8 @@ _SAMPLING_TEMPERATURE = 0.7
 _LONGEST_EXAMPLE = 2_000
 # A server that hangs would otherwise hold a worker for a timeout per chunk.
 _TIMEOUTS_IN_A_ROW = 4
+
+_Question = tuple[str, int]  # A chunk's text, and the number of the sample.
 
 
 class LlmEngine(Engine):
@@ -79,27 +83,32 @@ class LlmEngine(Engine):
         copy, size, count = for_prompt(text), self.settings["chunk_size"], self.settings["samples"]
         chunks = split_chunks(copy.text, size, overlap=size // 10)
         questions = list(dict.fromkeys((chunk.text, sample) for chunk in chunks for sample in range(count)))
-        answers = dict(zip(questions, self._ask_all(questions, replies), strict=True))
+        logs: dict[_Question, list[Call]] = {question: [] for question in questions}
+        try:
+            answers = dict(zip(questions, self._ask_all(logs, replies), strict=True))
+        except EngineError as error:
+            raise CallError(str(error), tuple(chain(*logs.values()))) from error
         voted = [vote([answers[chunk.text, sample] for sample in range(count)]) for chunk in chunks]
-        # Chunks with the same text share their calls.
-        calls = tuple(call for answer in answers.values() for call in answer.calls)
-        return replace(join(chunks, voted, copy.original), calls=calls)
+        return replace(join(chunks, voted, copy.original), calls=tuple(chain(*logs.values())))
 
-    def _ask_all(self, questions: list[tuple[str, int]], replies: ReplyStore | None) -> list[Findings]:
+    def _ask_all(self, questions: dict[_Question, list[Call]], replies: ReplyStore | None) -> list[Findings]:
+        """The answer to each question. Its calls are added to its list."""
+        from extraction.engines.llm.exchange import Exchange
+
         asker, stopped = self._asker, Event()
         timeouts = 0
 
-        def ask(question: tuple[str, int]) -> Findings:
+        def ask(question: _Question) -> Findings:
             nonlocal timeouts
             if stopped.is_set():
                 skipped = Issue("timeout", "The model was not asked, since it had stopped answering.")
                 return Findings(issues=(skipped,), escalated=True)
             try:
-                answer = asker.ask(*question, replies)
+                answer = Exchange(asker, *question, replies, questions[question]).run()
             except Exception:
                 stopped.set()
                 raise
-            timeouts = timeouts + 1 if answer.calls[-1].validation == "timeout" else 0
+            timeouts = timeouts + 1 if questions[question][-1].validation == "timeout" else 0
             if timeouts >= _TIMEOUTS_IN_A_ROW:
                 stopped.set()
             return answer

@@ -6,12 +6,13 @@ import random
 import re
 import threading
 import time
-from dataclasses import dataclass, replace
-from email.utils import mktime_tz, parsedate_tz
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import httpx
 
+from extraction.engines.llm.completions import Reply, asked_wait, is_too_long, read_reply
 from extraction.engines.llm.server import Server
 from extraction.errors import EngineError
 from extraction.replies.verdict import storable
@@ -19,8 +20,9 @@ from extraction.replies.verdict import storable
 BACKOFF = (0.5, 1.0, 2.0)  # Seconds before each transport retry.
 _LONGEST_WAIT = 60
 _LARGEST_REPLY = 16 * 2**20
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long")
+_LONGEST_KEPT = 200_000  # Characters of a response in the call log.
 _ABOUT_FORMAT = re.compile(r"response_format|json_schema|json_object")
+_ABOUT_KEY = re.compile(r"api[ _]key[ _](?:not valid|invalid|expired)")  # Gemini answers 400, not 401.
 _ADVICE = {
     401: "it did not accept the key. Check SPANREVIEW_LLM_KEY",
     402: "the account has no credit left",
@@ -32,16 +34,6 @@ _ADVICE = {
 
 class TooLongError(EngineError):
     """The request does not fit the model's context."""
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    content: str = ""
-    ending: str = "complete"  # Or: cut_off, refused, timeout.
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    transport_retries: int = 0
-    latency_ms: int = 0
 
 
 _lock = threading.Lock()
@@ -63,58 +55,62 @@ class Client:
         self.server = server
         self._parameters: dict[str, dict[str, Any]] = {}  # What the server took, by what was wanted.
 
-    def complete(self, messages: list[dict[str, str]], parameters: dict[str, Any]) -> Reply:
-        """Raises EngineError unless the model answered, refused, or ran out of time."""
+    def complete(
+        self, messages: list[dict[str, str]], wanted: dict[str, Any], failed: Callable[[Reply], None]
+    ) -> Reply:
+        """Raises EngineError unless the model answered, refused, or ran out of time.
+
+        Each request that had none of those outcomes is handed to `failed`.
+        """
         http, slots = _connections(self.server)
+        signature = json.dumps(wanted)
         # The slot is held through the waits too, so that a rate limit slows the whole process.
         with slots:
-            began = time.monotonic()
-            reply = self._exchange(http, messages, parameters)
-        return replace(reply, latency_ms=round((time.monotonic() - began) * 1000))
-
-    def _exchange(self, http: httpx.Client, messages: list[dict[str, str]], wanted: dict[str, Any]) -> Reply:
-        signature = json.dumps(wanted)
-        parameters, retries = self._parameters.get(signature, wanted), 0
-        while True:
-            wait = None
-            try:
-                status, headers, body = self._post(http, {"messages": messages, **parameters})
-            except (httpx.ReadTimeout, httpx.WriteTimeout):
-                return Reply(ending="timeout", transport_retries=retries)
-            except httpx.HTTPError as error:
-                cause = (
-                    f"cannot be reached ({type(error).__name__}). Check that it runs, and SPANREVIEW_LLM_URL"
-                )
-            else:
-                if status == 200 and (reply := self._read(body)):
-                    self._parameters[signature] = parameters
+            parameters, retries = self._parameters.get(signature, wanted), 0
+            while True:
+                reply, wait = self._request(http, {"messages": messages, **parameters})
+                if reply.ending != "error":
+                    if reply.status == 200:
+                        self._parameters[signature] = parameters
                     return replace(reply, transport_retries=retries)
-                complaint = body.lower()
-                if status == 400 and re.search(r"content_(filter|policy_violation)", complaint):
-                    return Reply(ending="refused", transport_retries=retries)
-                if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(complaint)):
+                failed(reply)
+                if is_too_long(reply):
                     raise TooLongError(
                         f"The request is too long for the model {self.server.model}. "
                         "Lower the llm options chunk_size, examples or max_tokens."
                     )
-                if (simpler := _simplify(parameters, status, complaint)) is not None:
+                if (simpler := _simplify(parameters, reply)) is not None:
                     parameters = simpler
                     continue
-                cause, wait = self._cause(status, body), _retry_after(headers)
-                passing = status in (200, 408, 409, 429) or status >= 500
-                if not passing or "insufficient_quota" in complaint:
-                    retries = len(BACKOFF)
-            if retries == len(BACKOFF) or (wait or 0) > _LONGEST_WAIT:
-                raise EngineError(f"The language-model server at {self.server.address} {cause}.")
-            time.sleep(BACKOFF[retries] * random.uniform(1, 1.25) if wait is None else wait)
-            retries += 1
+                if not _may_pass(reply) or retries == len(BACKOFF) or (wait or 0) > _LONGEST_WAIT:
+                    raise EngineError(f"The language-model server at {self.server.address} {_cause(reply)}.")
+                time.sleep(BACKOFF[retries] * random.uniform(1, 1.25) if wait is None else wait)
+                retries += 1
 
-    def _post(self, http: httpx.Client, request: dict[str, Any]) -> tuple[int, httpx.Headers, str]:
+    def _request(self, http: httpx.Client, fields: dict[str, Any]) -> tuple[Reply, float | None]:
+        """The outcome of one request, and the wait that the server asks for."""
+        request = {"model": self.server.model, **fields}
+        began, wait = time.monotonic(), None
+        try:
+            status, headers, body = self._post(http, json.dumps(request))
+        except (httpx.ReadTimeout, httpx.WriteTimeout):
+            reply = Reply(ending="timeout")
+        except httpx.HTTPError as error:
+            reply = Reply(ending="error", finish_reason=type(error).__name__)
+        else:
+            if body is None:
+                reply = Reply(ending="error", status=status)
+            else:
+                reply, wait = read_reply(status, headers, body), asked_wait(headers, body)
+                response = storable(self._without_key(body)[:_LONGEST_KEPT])
+                reply = replace(reply, content=self._without_key(reply.content), response=response)
+        sent = storable(json.dumps(request, ensure_ascii=False))
+        return replace(reply, request=sent, latency_ms=round((time.monotonic() - began) * 1000)), wait
+
+    def _post(self, http: httpx.Client, content: str) -> tuple[int, httpx.Headers, str | None]:
+        """The body is None if it is too large to read."""
         server = self.server
-        headers = {"Content-Type": "application/json"}
-        if server.key:
-            headers["Authorization"] = f"Bearer {server.key}"
-        content = json.dumps({"model": server.model, **request})
+        headers = {"Content-Type": "application/json", **server.credentials}
         timeout = httpx.Timeout(server.timeout, connect=min(10, server.timeout))
         deadline, body = time.monotonic() + server.timeout, bytearray()
         with http.stream(
@@ -126,45 +122,44 @@ class Client:
                 if time.monotonic() > deadline:
                     raise httpx.ReadTimeout("")
                 if len(body) > _LARGEST_REPLY:
-                    raise EngineError(f"The language-model server at {server.address} sent over 16 MB.")
+                    return response.status_code, response.headers, None
         return response.status_code, response.headers, body.decode(errors="replace")
 
-    def _read(self, body: str) -> Reply | None:
-        try:
-            completion = json.loads(body)
-            choice = completion["choices"][0]
-            refusal, content = choice["message"].get("refusal"), choice["message"].get("content") or ""
-            if isinstance(content, list):
-                content = "".join(part["text"] for part in content if part.get("type") == "text")
-            content = storable(refusal or content)
-            endings = {"length": "cut_off", "content_filter": "refused"}
-            ending = "refused" if refusal else endings.get(choice.get("finish_reason"), "complete")
-            usage = completion.get("usage") or {}
-            counts = usage.get("prompt_tokens"), usage.get("completion_tokens")
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            return None
+    def _without_key(self, written: str) -> str:
         # A short key is a placeholder such as `none`, which a document may well contain.
-        if len(self.server.key) >= 12:
-            content = content.replace(self.server.key, "[key]")
-        prompt_tokens, completion_tokens = (count if type(count) is int else None for count in counts)
-        return Reply(content, ending, prompt_tokens, completion_tokens)
-
-    def _cause(self, status: int, body: str) -> str:
-        """The server's own message is left out: it may quote the key or the document."""
-        if status == 200:
-            return "did not answer with a chat completion. Check that SPANREVIEW_LLM_URL ends in /v1"
-        found = re.search(r'"code"\s*:\s*"([a-z_]{1,40})"', body)
-        code = f" ({found[1]})" if found and not (self.server.key and self.server.key in found[1]) else ""
-        if 300 <= status < 400:
-            advice = "redirects are not followed. Set SPANREVIEW_LLM_URL to the final address"
-        else:
-            advice = _ADVICE.get(status, "see its log for the reason, then retry")
-        return f"answered {status}{code}: {advice}"
+        return written.replace(self.server.key, "[key]") if len(self.server.key) >= 12 else written
 
 
-def _simplify(parameters: dict[str, Any], status: int, complaint: str) -> dict[str, Any] | None:
+def _may_pass(reply: Reply) -> bool:
+    if reply.fault is None:
+        return reply.status is None
+    passing = reply.fault in (200, 408, 409, 429) or reply.fault >= 500
+    return passing and "insufficient_quota" not in reply.response
+
+
+def _cause(reply: Reply) -> str:
+    """The server's own message is left out: it may quote the key or the document."""
+    if reply.status is None:
+        return f"cannot be reached ({reply.finish_reason}). Check that it runs, and SPANREVIEW_LLM_URL"
+    if reply.fault is None:
+        return "sent over 16 MB"
+    if reply.fault == 200:
+        return "did not answer with a chat completion. Check that SPANREVIEW_LLM_URL ends in /v1"
+    code = re.search(r'"code"\s*:\s*"([a-z_]{1,40})"', reply.response)
+    if 300 <= reply.fault < 400:
+        advice = "redirects are not followed. Set SPANREVIEW_LLM_URL to the final address"
+    elif _ABOUT_KEY.search(reply.response.lower()):
+        advice = _ADVICE[401]
+    else:
+        advice = _ADVICE.get(reply.fault, "see its log for the reason, then retry")
+    return f"answered {reply.fault}{f' ({code[1]})' if code else ''}: {advice}"
+
+
+def _simplify(parameters: dict[str, Any], reply: Reply) -> dict[str, Any] | None:
     """The parameters without the one that the server seems not to know, or None if that is not the fault."""
-    if status not in (400, 422) and not (status in (500, 501) and _ABOUT_FORMAT.search(complaint)):
+    complaint = reply.response.lower()
+    rejected = reply.fault in (400, 422) or (reply.fault in (500, 501) and _ABOUT_FORMAT.search(complaint))
+    if not rejected or _ABOUT_KEY.search(complaint):
         return None
     simpler = dict(parameters)
     if "max_tokens" in simpler and "max_completion_tokens" in complaint:
@@ -176,14 +171,3 @@ def _simplify(parameters: dict[str, Any], status: int, complaint: str) -> dict[s
     elif simpler.pop("response_format")["type"] == "json_schema":
         simpler["response_format"] = {"type": "json_object"}
     return simpler
-
-
-def _retry_after(headers: httpx.Headers) -> float | None:
-    value = headers.get("retry-after", "").strip()
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-        return float(value)
-    try:
-        date = parsedate_tz(value)
-        return max(0, mktime_tz(date) - time.time()) if date else None
-    except (ValueError, OverflowError):
-        return None

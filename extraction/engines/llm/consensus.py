@@ -7,7 +7,7 @@ from typing import Any
 
 from extraction.engines.base import Findings
 from extraction.merge import with_rivals
-from extraction.replies.verdict import escalate, flagged
+from extraction.replies.verdict import EARLY_ENDS, escalate, flagged
 from extraction.spans import Candidate, Flag, Parts
 from extraction.text.chunks import Chunk
 
@@ -23,10 +23,9 @@ def vote(samples: Sequence[Findings]) -> Findings:
     """A span's confidence is the share of samples that have it, each weighted by its own, if it gave one."""
     if len(samples) == 1:
         return samples[0]
-    calls = tuple(call for sample in samples for call in sample.calls)
     valid = [sample for sample in samples if not sample.escalated]
     if not valid:
-        return replace(max(samples, key=lambda sample: len(sample.candidates)), calls=calls)
+        return max(samples, key=lambda sample: len(sample.candidates))
 
     def share(confidences: list[float | None]) -> float:
         return min(1.0, sum(1.0 if c is None else c for c in confidences) / len(samples))
@@ -53,7 +52,7 @@ def vote(samples: Sequence[Findings]) -> Findings:
         )
         candidates.append(with_rivals(edges, [(rival, "Another sample put it here.") for rival in rivals]))
     issues = tuple(dict.fromkeys(issue for sample in samples for issue in sample.issues))
-    return Findings(tuple(candidates), issues, calls)
+    return Findings(tuple(candidates), issues)
 
 
 def join(
@@ -82,9 +81,8 @@ def join(
             with_rivals(lead, [(rival, "The neighbouring chunk put it here.") for rival in real])
         )
     issues = [issue for answer in placed for issue in answer.issues]
-    calls = tuple(call for answer in placed for call in answer.calls)
     failed = [answer for answer in placed if answer.escalated]
-    joined = Findings(tuple(candidates), tuple(issues), calls, escalated=bool(failed))
+    joined = Findings(tuple(candidates), tuple(issues), escalated=bool(failed))
     # A timeout says nothing against the chunks that finished. A reply that stayed wrong does.
     only_slow = all(any(issue.kind == "timeout" for issue in answer.issues) for answer in failed)
     return joined if only_slow else escalate(joined)
@@ -151,7 +149,7 @@ def _moved(answer: Findings, chunk: Chunk, original: Callable[[int, int], tuple[
         for c in answer.candidates
     )
     first, last = original(chunk.start, chunk.end)
-    remarks = dict.fromkeys(("timeout", "refused", "cut_off"), f" This concerns characters {first}-{last}.")
+    remarks = dict.fromkeys(EARLY_ENDS, f" This concerns characters {first}-{last}.")
     if first:  # These messages quote the model's own offsets, which may be no place at all.
         counted = f" The model was shown characters {first}-{last}, and its offsets count from {first}."
         remarks |= dict.fromkeys(("text_mismatch", "offsets_out_of_range"), counted)

@@ -4,101 +4,128 @@ import hashlib
 import json
 import logging
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, fields, replace
 from statistics import fmean
 from typing import Any
 
 from extraction.engines.base import Call, Findings, ReplyStore
-from extraction.engines.llm.client import Client, Reply, TooLongError
+from extraction.engines.llm.client import Client, TooLongError
+from extraction.engines.llm.completions import Reply, lost_part_of
 from extraction.engines.llm.prompts import correction
-from extraction.replies.verdict import NOTICES, escalate
-from extraction.spans import Flag, Issue
+from extraction.replies.verdict import EARLY_ENDS, NOTICES, escalate
+from extraction.spans import Candidate, Flag, Issue
 
 log = logging.getLogger("extraction.calls")
 
+# For each way in which a reply may end early: the kind of its issue, and the message.
 _ENDINGS = {
-    "cut_off": "The reply was cut off at the token limit. It has to be shorter.",
-    "refused": "The model refused to answer.",
-    "timeout": "The model did not answer in time.",
+    "cut_off": ("cut_off", "The reply was cut off at the token limit. It has to be shorter."),
+    "interrupted": ("cut_off", "The reply stopped before its end."),
+    "prompt_cut": (
+        "prompt_cut",
+        "The server read only a part of the request. Lower the llm option chunk_size, or give the model a "
+        "larger context window (in Ollama, OLLAMA_CONTEXT_LENGTH).",
+    ),
+    "refused": ("refused", "The model or its content filter refused to answer."),
+    "timeout": ("timeout", "The model did not answer in time."),
 }
+_BROKEN_OFF = ("invalid_json", "empty_output")  # Whatever the server says, such a reply may not be whole.
+_LOGGED = [field.name for field in fields(Call) if field.repr]  # The others quote the document.
+# Replies kept under the first form of key may have been cut short unnoticed, so they are not reused.
+_KEY_FORM = 2
+
+Turns = list[dict[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
 class Asker:
     client: Client
     instructions: str
-    examples: list[dict[str, str]]
+    examples: Turns
     parameters: dict[str, Any]
     ground: Callable[[str, str], Findings]  # From a reply and its text.
     prompt_version: str
     threshold: float
 
-    def ask(self, text: str, sample: int, replies: ReplyStore | None) -> Findings:
-        turns = [{"role": "user", "content": text}]
-        first = self._call(text, turns, sample, replies)
-        [call] = first.calls
-        if call.validation not in ("invalid", "cut_off"):
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """One sample of one chunk. Each request is added to `calls`, also where `run` then raises."""
+
+    asker: Asker
+    text: str
+    sample: int
+    replies: ReplyStore | None
+    calls: list[Call]
+
+    def run(self) -> Findings:
+        turns = [{"role": "user", "content": self.text}]
+        reply, first = self._ask(turns)
+        self._keep(turns, reply, first)
+        if self.calls[-1].validation not in ("invalid", "cut_off"):
             return first
         turns += [
-            {"role": "assistant", "content": call.output.strip() or "(blank)"},
+            {"role": "assistant", "content": reply.content.strip() or "(blank)"},
             {"role": "user", "content": correction(_faults(first))},
         ]
         try:
-            second = self._call(text, turns, sample, replies)
+            reply, second = self._ask(turns)
         except TooLongError:
             return first
-        better = second
-        if second.escalated and len(first.candidates) > len(second.candidates):
-            better = replace(
-                first, issues=first.issues + tuple(i for i in second.issues if i.kind in _ENDINGS)
-            )
-        return replace(better, calls=first.calls + second.calls)
+        lost = [c for c in first.candidates if not _accounted_for(c, second.candidates)]
+        if not lost:
+            self._keep(turns, reply, second)
+        return _better(first, second, lost)
 
-    def _call(
-        self, text: str, turns: list[dict[str, str]], sample: int, replies: ReplyStore | None
-    ) -> Findings:
-        # Examples are left out: they grow with every decision, and a retried job must find what it paid for.
-        question = [self.client.server.model, self.instructions, self.parameters, turns, sample]
-        key = hashlib.sha256(json.dumps(question).encode()).hexdigest()
-        stored = None if replies is None else replies.get(key)
+    def _ask(self, turns: Turns) -> tuple[Reply, Findings]:
+        asker, retries = self.asker, len(turns) // 2
+        stored = None if self.replies is None else self.replies.get(self._key(turns))
         if stored is not None:
-            reply = Reply(*json.loads(stored))
+            reply = Reply(json.loads(stored)[0])
         else:
-            messages = [{"role": "system", "content": self.instructions}, *self.examples, *turns]
-            reply = self.client.complete(messages, self.parameters)
-            if replies is not None and reply.ending != "timeout":
-                replies.put(key, json.dumps([reply.content, reply.ending]))
-        findings = self._validate(reply, text)
-        call = self._describe(reply, findings, len(text), retries=len(turns) // 2, cached=stored is not None)
-        fields = {name: value for name, value in asdict(call).items() if name != "output"}
-        level = logging.INFO if call.validation in ("valid", "repaired") else logging.WARNING
-        log.log(level, "%s", json.dumps({"event": "llm_call", **fields}))
-        return replace(findings, calls=(call,))
+            messages = [{"role": "system", "content": asker.instructions}, *asker.examples, *turns]
+            reply = asker.client.complete(
+                messages, asker.parameters, lambda failure: self._log(failure, Findings(), retries)
+            )
+            # A server that is short of room drops the examples first, and that does no harm.
+            needed = [asker.instructions, *(turn["content"] for turn in turns)]
+            if reply.ending != "refused" and lost_part_of(needed, reply.prompt_tokens):
+                reply = replace(reply, ending="prompt_cut")
+        findings = self._validate(reply)
+        self._log(reply, findings, retries, cached=stored is not None)
+        return reply, findings
 
-    def _validate(self, reply: Reply, text: str) -> Findings:
+    def _key(self, turns: Turns) -> str:
+        # Examples are left out: they grow with every decision, and a retried job must find what it paid for.
+        asker = self.asker
+        question = [_KEY_FORM, asker.client.server.model, asker.instructions, asker.parameters, turns]
+        return hashlib.sha256(json.dumps([*question, self.sample]).encode()).hexdigest()
+
+    def _keep(self, turns: Turns, reply: Reply, findings: Findings) -> None:
+        is_whole = reply.ending == "complete" and not any(i.kind in _BROKEN_OFF for i in findings.issues)
+        if self.replies is not None and is_whole and not self.calls[-1].cached:
+            self.replies.put(self._key(turns), json.dumps([reply.content, reply.ending]))
+
+    def _validate(self, reply: Reply) -> Findings:
         if reply.ending == "complete":
-            return self.ground(reply.content, text)
-        found = self.ground(reply.content, text) if reply.ending == "cut_off" else Findings()
-        return escalate(replace(found, issues=(Issue(reply.ending, _ENDINGS[reply.ending]), *found.issues)))
+            return self.asker.ground(reply.content, self.text)
+        found = self.asker.ground(reply.content, self.text)
+        # The faults of a refusal, or of no reply at all, tell a reviewer nothing.
+        faults = () if reply.ending in ("refused", "timeout") else found.issues
+        return escalate(replace(found, issues=(Issue(*_ENDINGS[reply.ending]), *faults)))
 
-    def _describe(self, reply: Reply, findings: Findings, length: int, retries: int, cached: bool) -> Call:
-        if reply.ending != "complete":
-            validation = reply.ending
-        elif _faults(findings):
-            validation = "invalid"
-        else:
-            validation = "repaired" if any(i.kind == "offsets_repaired" for i in findings.issues) else "valid"
-        candidates = findings.candidates
+    def _log(self, reply: Reply, findings: Findings, retries: int, cached: bool = False) -> None:
+        asker, candidates = self.asker, findings.candidates
         confidences = [c.confidence for c in candidates if c.confidence is not None]
-        return Call(
-            prompt_version=self.prompt_version,
-            model=self.client.server.model,
-            input_length=length,
+        call = Call(
+            prompt_version=asker.prompt_version,
+            model=asker.client.server.model,
+            input_length=len(self.text),
             span_count=len(candidates),
             mean_confidence=fmean(confidences) if confidences else None,
             fuzzy_count=sum(Flag.FUZZY_START in c.flags or Flag.FUZZY_END in c.flags for c in candidates),
-            below_threshold=sum(confidence < self.threshold for confidence in confidences),
-            validation=validation,
+            below_threshold=sum(confidence < asker.threshold for confidence in confidences),
+            validation=_validation(reply, findings),
             retries=retries,
             transport_retries=reply.transport_retries,
             latency_ms=reply.latency_ms,
@@ -106,9 +133,51 @@ class Asker:
             completion_tokens=reply.completion_tokens,
             cached=cached,
             output=reply.content,
+            status=reply.status,
+            finish_reason=reply.finish_reason,
+            cost=reply.cost,
+            example_count=0 if cached else len(asker.examples) // 2,
+            request=reply.request,
+            response=reply.response,
         )
+        self.calls.append(call)
+        level = logging.INFO if call.validation in ("valid", "repaired") else logging.WARNING
+        log.log(level, "%s", json.dumps({"event": "llm_call"} | {n: getattr(call, n) for n in _LOGGED}))
+
+
+def _validation(reply: Reply, findings: Findings) -> str:
+    if reply.ending != "complete":
+        return _ENDINGS[reply.ending][0] if reply.ending in _ENDINGS else reply.ending
+    if _faults(findings):
+        return "invalid"
+    return "repaired" if any(i.kind == "offsets_repaired" for i in findings.issues) else "valid"
 
 
 def _faults(findings: Findings) -> list[Issue]:
     """A wrong label does not escalate, but it is worth the one correction."""
     return [issue for issue in findings.issues if issue.kind not in NOTICES or issue.kind == "invalid_label"]
+
+
+def _accounted_for(earlier: Candidate, corrected: tuple[Candidate, ...]) -> bool:
+    """Whether the correction has this span. One that was in doubt may have moved, and a wrong one may go."""
+    if Flag.CHECK_FAILED in earlier.flags:
+        return True
+    if set(earlier.flags) <= {Flag.SALVAGED}:
+        place = earlier.start, earlier.end, earlier.label
+        return any((c.start, c.end, c.label) == place for c in corrected)
+    places = [(earlier.start, earlier.end), *((a.start, a.end) for a in earlier.alternatives)]
+    return any(start < c.end and c.start < end for start, end in places for c in corrected)
+
+
+def _better(first: Findings, second: Findings, lost: list[Candidate]) -> Findings:
+    """The correction, unless it lost good spans. Then it is no whole answer either, and both are kept."""
+    if not lost and not second.escalated:
+        return second
+    if not first.escalated:  # Its only fault was a label.
+        return first
+    if not lost:
+        return second
+    ended_early = tuple(issue for issue in second.issues if issue.kind in EARLY_ENDS)
+    dropped = Issue("correction_lost", f"The model's correction left out {len(lost)} of its spans.")
+    issues = tuple(dict.fromkeys((*first.issues, *(ended_early or (*second.issues, dropped)))))
+    return escalate(Findings((*second.candidates, *lost), issues))

@@ -2,12 +2,14 @@
 
 import math
 import os
+import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from extraction.errors import EngineError
 
 _PREFIX = "SPANREVIEW_LLM_"
+_AZURE_QUERY = re.compile(r"api-version=[\w.-]{1,40}", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,14 @@ class Server:
     key: str = field(repr=False)
     timeout: float
     concurrency: int
+
+    @property
+    def credentials(self) -> dict[str, str]:
+        """Azure takes a key in a header of its own, and only an Entra token as a bearer."""
+        if not self.key:
+            return {}
+        is_azure_key = urlsplit(self.endpoint).query and self.key.count(".") != 2
+        return {"Authorization": f"Bearer {self.key}"} | ({"api-key": self.key} if is_azure_key else {})
 
     @classmethod
     def from_environment(cls) -> "Server":
@@ -34,14 +44,16 @@ class Server:
             usable = False
         if not usable or not url.isprintable():
             raise EngineError(f"{_PREFIX}URL must look like http://127.0.0.1:8080/v1.")
-        if "@" in parts.netloc or parts.query:
+        if "@" in parts.netloc or (parts.query and not _AZURE_QUERY.fullmatch(parts.query)):
             raise EngineError(
-                f"{_PREFIX}URL must hold no password and no query, since URLs reach logs. "
-                f"Put the key in {_PREFIX}KEY."
+                f"{_PREFIX}URL must hold no password, and no query but Azure's api-version, since URLs "
+                f"reach logs. Put the key in {_PREFIX}KEY."
             )
         if not (key.isascii() and key.isprintable()):
             raise EngineError(f"{_PREFIX}KEY holds a line break or another character that no key has.")
-        endpoint = f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}/chat/completions"
+        # Azure's portal shows the whole address of a deployment, not its base.
+        path = parts.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        endpoint = parts._replace(path=path, fragment="").geturl()
         concurrency = math.ceil(_positive("CONCURRENCY", 4))
         return cls(endpoint, parts.netloc, model_name(), key, _positive("TIMEOUT", 120), concurrency)
 

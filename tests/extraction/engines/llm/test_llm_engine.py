@@ -89,7 +89,7 @@ def test_a_reply_that_stays_unusable_escalates(server, step, validations, flags)
 def test_transport_retries_wait_as_told_and_are_not_the_correction(server, waits):
     server.steps = [failure(429, headers={"Retry-After": 7}), failure(503), "{", RIGHT]
     found = engine().run(TEXT)
-    assert (waits[0], [c.transport_retries for c in found.calls], found.escalated) == (7, [2, 0], False)
+    assert (waits[0], [c.transport_retries for c in found.calls], found.escalated) == (7, [0, 0, 2, 0], False)
 
 
 def test_a_server_without_response_format_is_asked_without_it_from_then_on(server):
