@@ -10,6 +10,8 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import Any
 
+from extraction.layout import PageLayout
+
 Parts = tuple[tuple[int, int], ...]
 
 LEFT_OUT = "left_out"  # The kind of an issue about something in a file that is not in its text.
@@ -164,3 +166,4 @@ class Document:
     line: int | None = None  # Its line, row or position there, from 1.
     doubts: tuple[Doubt, ...] = ()
     reader: str = field(default="", compare=False)  # Its file's format and that reader's revision: "pdf/2".
+    layout: tuple[PageLayout, ...] = field(default=(), repr=False, compare=False)  # One for each of `pages`.
