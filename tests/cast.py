@@ -126,16 +126,15 @@ def cast(db):
 @pytest.fixture
 def committing(db, monkeypatch):
     """A cast in a database of its own, where transactions really commit. The trail cannot be truncated."""
-    from django.core.management import call_command
     from django.db import connection, connections
 
+    from tests.clusters import create_database
+
     usual = connections["default"]
-    with usual._nodb_cursor() as cursor:
-        cursor.execute("CREATE DATABASE committing")
+    create_database("committing")
     monkeypatch.setitem(connections.settings, "default", usual.settings_dict | {"NAME": "committing"})
     connections["default"] = connections.create_connection("default")
     try:
-        call_command("migrate", verbosity=0)
         yield Cast()
     finally:
         connection.close()

@@ -25,6 +25,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.clusters import create_database, put_migrated_cluster
 from tests.servers import Stack, is_users_setting, throwaway_servers
 
 HOME = Path(tempfile.mkdtemp(prefix="spanreview-test-")).resolve()
@@ -55,7 +56,7 @@ def _isolate():
 
 
 _isolate()
-pytest_plugins = ["tests.cast"]
+pytest_plugins = ["tests.cast", "tests.tiers"]
 
 
 @pytest.fixture(autouse=True)
@@ -65,14 +66,22 @@ def _same_draws():
 
 
 @pytest.fixture(scope="session")
-def servers():
+def servers(pytestconfig, tmp_path_factory, django_db_blocker):
+    cache = getattr(pytestconfig, "cache", None)  # `-p no:cacheprovider` takes it away.
+    with django_db_blocker.unblock():
+        put_migrated_cluster(HOME, cache.mkdir("postgres") if cache else tmp_path_factory.mktemp("postgres"))
     with throwaway_servers(HOME) as urls:
         yield urls
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(servers):
-    """The settings already name the sockets in `HOME`, so it is enough to start the servers."""
+def django_db_setup(servers, django_test_environment, django_db_blocker):
+    """The settings already name the sockets in `HOME`. Copying a database is quicker than migrating one."""
+    from django.db import connection
+
+    with django_db_blocker.unblock():
+        create_database("test_spanreview")
+    connection.settings_dict["NAME"] = "test_spanreview"
 
 
 @pytest.fixture(scope="session")
