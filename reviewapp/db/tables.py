@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import orjson
 import pgtrigger
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, models
@@ -64,3 +65,19 @@ def copy_rows(model: type[models.Model], columns: str, rows: Iterable[Sequence[A
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
         for row in rows:
             copy.write_row(row)
+
+
+def update_rows(model: type[models.Model], names: Sequence[str], rows: Iterable[models.Model]) -> None:
+    """Save these fields of many rows in one statement. bulk_update spends a millisecond on each row."""
+    fields: list[Any] = [model._meta.get_field(name) for name in ("id", *names)]
+    latest = {row.pk: {field.column: getattr(row, field.attname) for field in fields} for row in rows}
+    if not latest:
+        return
+    table = model._meta.db_table
+    changes = ", ".join(f'"{field.column}" = given."{field.column}"' for field in fields[1:])
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {table} SET {changes} FROM jsonb_populate_recordset(NULL::{table}, %s) given "
+            f"WHERE {table}.id = given.id AND {table}.id = ANY(%s::bigint[])",
+            [orjson.dumps(list(latest.values())).decode(), list(latest)],
+        )

@@ -14,7 +14,7 @@ from django.db import connection
 from extraction import spans as values
 from extraction.pipeline import Extraction
 from reviewapp.audit import chain
-from reviewapp.db.tables import copy_rows, reserve_ids, storable
+from reviewapp.db.tables import copy_rows, reserve_ids, storable, update_rows
 from reviewapp.documents.models import Document
 from reviewapp.review.models import RECORDS, WHOLE_DOCUMENT, Issue, Item, Prediction, Span
 from reviewapp.review.shapes import State, alternatives_to_json
@@ -166,8 +166,8 @@ class Store:
         Item.objects.filter(id__in=self._withdrawn).update(
             state=Item.State.WITHDRAWN, holder=None, lease_ends=None
         )
-        Span.objects.bulk_update(self._revised, _REVISED, batch_size=100)
-        Document.objects.bulk_update(self._changed, ["escalated", "complete"], batch_size=100)
+        update_rows(Span, _REVISED, self._revised)
+        update_rows(Document, ["escalated", "complete"], self._changed)
         copy_rows(Span, _SPAN, self._spans)
         copy_rows(Prediction, _PREDICTION, self._predictions)
         copy_rows(Item, _ITEM, self._items)
