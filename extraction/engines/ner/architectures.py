@@ -21,3 +21,7 @@ def read_config(folder: Path, name: str = "config.json") -> dict[str, Any]:
 def first_position(config: Mapping[str, Any]) -> int:
     """RoBERTa counts positions from just after its padding token."""
     return int(config.get("pad_token_id", 1)) + 1 if config.get("model_type") in _ROBERTAS else 0
+
+
+def layer_count(config: Mapping[str, Any]) -> int:
+    return int(config.get("num_hidden_layers") or config["n_layers"])

@@ -11,7 +11,7 @@ from extraction.spans import Alternative, Candidate, Flag
 MAX_ALTERNATIVES = 7
 _MAX_RELABELLED = 2  # Of those, how many may have another label. A reviewer can also change it directly.
 _REACH = 12  # How many words away a rival's edge may be.
-_FUZZY = 0.1  # An edge is flagged where the rivals that move it are this probable together.
+FUZZY = 0.1  # An edge is flagged where the rivals that move it are this probable together.
 _IMPOSSIBLE = 1e-30
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n|\r[^\S\r\n]*+\r|[\u2029\f]")
 
@@ -60,9 +60,9 @@ def _candidate(
 ) -> Candidate:
     words, rivals = tagging.words, _rivals(lattice, mention, wanted)
     flags: list[str] = [Flag.NEAR_MISS] if missed else []
-    if sum(chance for rival, chance in rivals if rival.first != mention.first) >= _FUZZY:
+    if sum(chance for rival, chance in rivals if rival.first != mention.first) >= FUZZY:
         flags.append(Flag.FUZZY_START)
-    if sum(chance for rival, chance in rivals if rival.last != mention.last) >= _FUZZY:
+    if sum(chance for rival, chance in rivals if rival.last != mention.last) >= FUZZY:
         flags.append(Flag.FUZZY_END)
     start_confidence, end_confidence = lattice.edge_probabilities(mention)
     alternatives = (
@@ -70,7 +70,7 @@ def _candidate(
             words[rival.first][0],
             words[rival.last][1],
             round(chance, 6),
-            _rationale(mention, rival, wanted),
+            rationale(mention, rival, wanted),
             label=None if rival.kind == mention.kind else wanted[rival.kind],
         )
         for rival, chance in rivals
@@ -102,7 +102,7 @@ def _rivals(lattice: Lattice, mention: Mention, wanted: Mapping[int, str]) -> li
     return rivals[:MAX_ALTERNATIVES]
 
 
-def _rationale(mention: Mention, rival: Mention, wanted: Mapping[int, str]) -> str:
+def rationale(mention: Mention, rival: Mention, wanted: Mapping[int, str]) -> str:
     changes = []
     for verb, moved in (("starts", rival.first - mention.first), ("ends", rival.last - mention.last)):
         if moved:

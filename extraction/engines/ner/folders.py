@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from extraction.engines.ner.architectures import CONVERTIBLE, UnusableModel, read_config
@@ -15,7 +16,7 @@ _CONVERTER = 4  # Raise it whenever the same weights would give another graph.
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?:@\w[\w.-]*)?")
 _SMALL_FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
 _EXPORTS = ["model.onnx", "onnx/model.onnx"]
-_WEIGHTS = "model.safetensors"
+WEIGHTS = "model.safetensors"
 
 
 def identify(model: str) -> str:
@@ -45,7 +46,7 @@ def locate(model: str) -> Path:
         folder = Path(snapshot_download(name, revision=revision, allow_patterns=_SMALL_FILES))
         choices = [[export, f"{export}_data", f"{export}.data"] for export in _EXPORTS]
         if read_config(folder).get("model_type") in CONVERTIBLE:
-            choices.insert(0, [_WEIGHTS])
+            choices.insert(0, [WEIGHTS])
         for files in choices:
             if not _is_whole(folder):
                 snapshot_download(name, revision=folder.name, allow_patterns=files)
@@ -53,7 +54,7 @@ def locate(model: str) -> Path:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise EngineError(
             f"The model {name} could not be downloaded ({cause}). Check its name and the network, "
-            "or set the option `model` to a folder that holds it."
+            "or name a folder that holds it."
         ) from error
     return folder
 
@@ -62,9 +63,14 @@ def graph_file(folder: Path, precision: str) -> Path:
     """The folder's own ONNX export, or else the conversion of its weights. Raises UnusableModel."""
     if export := _export(folder):
         return export
+    if not (folder / WEIGHTS).is_file():
+        raise UnusableModel(f"it has neither an ONNX file nor {WEIGHTS}")
+    return converted_graph(folder, precision)
+
+
+def converted_graph(folder: Path, precision: str, layers: Sequence[int] = ()) -> Path:
+    """The folder's weights as a tagger or, with `layers`, as an encoder. Raises UnusableModel."""
     config = read_config(folder)
-    if not (folder / _WEIGHTS).is_file():
-        raise UnusableModel(f"it has neither an ONNX file nor {_WEIGHTS}")
     if config.get("model_type") not in CONVERTIBLE:
         raise UnusableModel(f"only {', '.join(CONVERTIBLE)} weights can be converted; export it to ONNX")
     from filelock import FileLock
@@ -74,7 +80,7 @@ def graph_file(folder: Path, precision: str) -> Path:
     cache = (
         Path(chosen).expanduser() if chosen else user_cache_path("spanreview", appauthor=False)
     ) / "models"
-    target = cache / f"{_fingerprint(folder)}-{precision}-{_CONVERTER}.onnx"
+    target = cache / ("-".join(map(str, [_fingerprint(folder), precision, *layers, _CONVERTER])) + ".onnx")
     if not target.exists():
         from extraction.engines.ner.graphs import convert
 
@@ -82,7 +88,7 @@ def graph_file(folder: Path, precision: str) -> Path:
         with FileLock(target.with_suffix(".lock")):  # Workers that start together convert once.
             if not target.exists():
                 partial = target.with_suffix(".partial")
-                convert(folder / _WEIGHTS, config, partial, int8=precision == "int8")
+                convert(folder / WEIGHTS, config, partial, int8=precision == "int8", layers=layers)
                 partial.replace(target)
     return target
 
@@ -105,11 +111,11 @@ def _export(folder: Path) -> Path | None:
 
 def _is_whole(folder: Path) -> bool:
     has_tokenizer = (folder / "tokenizer.json").is_file() or (folder / "vocab.txt").is_file()
-    return has_tokenizer and ((folder / _WEIGHTS).is_file() or _export(folder) is not None)
+    return has_tokenizer and ((folder / WEIGHTS).is_file() or _export(folder) is not None)
 
 
 def _fingerprint(folder: Path) -> str:
     """Sizes and times stand in for the weights, which take seconds to hash."""
-    files = [folder / "config.json", _export(folder) or folder / _WEIGHTS]
+    files = [folder / "config.json", _export(folder) or folder / WEIGHTS]
     stats = [(str(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
     return hashlib.sha256(ascii(stats).encode()).hexdigest()[:16]

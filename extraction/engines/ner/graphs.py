@@ -1,10 +1,10 @@
-"""Build an ONNX graph from the safetensors weights of a BERT-family token classifier, without torch.
+"""Build an ONNX graph from the safetensors weights of a BERT-family model, without torch.
 
 The graph takes one unpadded window at a time. Its 8-bit activations are scaled over the whole input, so a
 batch would make one text's spans depend on its neighbours.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
-from extraction.engines.ner.architectures import INNER_STATE, UnusableModel, first_position
+from extraction.engines.ner.architectures import INNER_STATE, UnusableModel, first_position, layer_count
 
 _RUNTIME = "com.microsoft"  # ONNX Runtime's own fused operators.
 # Without VNNI, x86 adds pairs of 8-bit products in 16 bits. Weights within ±64 cannot overflow that.
@@ -35,8 +35,14 @@ _DISTILBERT = (
 )
 
 
-def convert(weights: Path, config: Mapping[str, Any], target: Path, *, int8: bool) -> None:
-    """Raises UnusableModel where the weights are not those of a supported token classifier."""
+def convert(
+    weights: Path, config: Mapping[str, Any], target: Path, *, int8: bool, layers: Sequence[int] = ()
+) -> None:
+    """A token classifier or, with `layers`, an encoder that gives those layers' outputs side by side.
+
+    Layers count from 1, and those above the last one named are left out. Raises UnusableModel where the
+    weights are not those of a supported model.
+    """
     activation = config.get("hidden_act") or config.get("activation", "gelu")
     if activation not in _ACTIVATIONS or config.get("position_embedding_type", "absolute") != "absolute":
         raise UnusableModel("its activation or position embeddings cannot be converted; export it to ONNX")
@@ -47,8 +53,8 @@ def convert(weights: Path, config: Mapping[str, Any], target: Path, *, int8: boo
     with safe_open(weights, framework="numpy") as tensors:
         graph = _Graph(tensors, config.get("layer_norm_eps", 1e-12), int8)
         hidden = graph.embed(first_position(config))
-        states = []
-        for number in range(config.get("num_hidden_layers") or config["n_layers"]):
+        states, outputs = [], [hidden]
+        for number in range(max(layers, default=layer_count(config))):
             layer = layer_name.format(number)
             queries_keys_values = graph.split(graph.dense(hidden, *(layer + name for name in attention)), 3)
             attended = graph.node("MultiHeadAttention", queries_keys_values, _RUNTIME, num_heads=heads)
@@ -59,7 +65,12 @@ def convert(weights: Path, config: Mapping[str, Any], target: Path, *, int8: boo
             hidden = graph.add_and_norm(
                 graph.dense(wide, layer + narrow, one_sided=True), hidden, layer + norm
             )
-        graph.save(graph.dense(hidden, "classifier", exact=True), states[-2 * _SKETCHED_LAYERS :], target)
+            outputs.append(hidden)
+        if layers:
+            graph.save(graph.node("Concat", [outputs[number] for number in layers], axis=-1), [], target)
+        else:
+            logits = graph.dense(hidden, "classifier", exact=True)
+            graph.save(logits, states[-2 * _SKETCHED_LAYERS :], target)
 
 
 class _Graph:
@@ -121,17 +132,15 @@ class _Graph:
         total = self.node("Add", [source, skipped])
         return self.node("LayerNormalization", [total, gain, bias], epsilon=self._epsilon)
 
-    def save(self, logits: str, states: list[str], target: Path) -> None:
-        axis = self._constant(np.array([2], np.int64))
-        layers = [self.node("Unsqueeze", [layer, axis]) for layer in states]
-        self._nodes.append(helper.make_node("Concat", layers, [INNER_STATE], axis=2))
+    def save(self, result: str, states: list[str], target: Path) -> None:
         inputs = [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [1, "tokens"])]
-        outputs = [
-            helper.make_tensor_value_info(logits, TensorProto.FLOAT, [1, "tokens", "tags"]),
-            helper.make_tensor_value_info(
-                INNER_STATE, TensorProto.FLOAT, [1, "tokens", len(layers), "width"]
-            ),
-        ]
+        outputs = [helper.make_tensor_value_info(result, TensorProto.FLOAT, [1, "tokens", "columns"])]
+        if states:
+            axis = self._constant(np.array([2], np.int64))
+            layers = [self.node("Unsqueeze", [layer, axis]) for layer in states]
+            self._nodes.append(helper.make_node("Concat", layers, [INNER_STATE], axis=2))
+            shape: list[int | str] = [1, "tokens", len(layers), "width"]
+            outputs.append(helper.make_tensor_value_info(INNER_STATE, TensorProto.FLOAT, shape))
         graph = helper.make_graph(self._nodes, "tagger", inputs, outputs, self._constants)
         self._constants.clear()
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME, 1)]
@@ -139,7 +148,10 @@ class _Graph:
 
     def _weight(self, name: str) -> np.ndarray:
         if name not in self._keys:
-            raise UnusableModel(f"its weights lack {name}, so it is not a token classifier")
+            kind = (
+                "a token classifier" if name.startswith("classifier") else "of a kind that can be converted"
+            )
+            raise UnusableModel(f"its weights lack {name}, so it is not {kind}")
         weight: np.ndarray = self._tensors.get_tensor(self._keys[name]).astype(np.float32, copy=False)
         return weight
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from extraction import extract
 from extraction.engines.base import Setup
-from extraction.engines.ner import NerEngine, tagger
+from extraction.engines.ner import NerEngine, transformer
 from extraction.scoring.confidence.sketches import numbers_of
 from extraction.spans import Flag
 from extraction.text.words import grapheme_boundaries
@@ -45,10 +45,10 @@ def test_no_span_is_lost_or_doubled_in_a_sentence_of_many_windows():
 
 def test_spans_do_not_depend_on_other_documents_and_the_model_loads_once():
     before = extract(TEXT, engines=["ner"])
-    loads = tagger._load.cache_info().misses
+    loads = transformer._load.cache_info().misses
     extract("Paris is far from Tokyo.", engines=["ner"])
     assert extract(TEXT, engines=["ner"]) == before
-    assert tagger._load.cache_info().misses == loads
+    assert transformer._load.cache_info().misses == loads
 
 
 def sketches(text):
