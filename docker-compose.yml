@@ -1,4 +1,4 @@
-# Put the four secrets in .env first: see docs/operations.md.
+# Put the four secrets in .env first: see docs/guides/deploying.md.
 name: spanreview
 
 x-app: &app
@@ -11,10 +11,10 @@ x-app: &app
     - path: .env  # Any further settings, such as SPANREVIEW_LLM_URL.
       required: false
   environment:
-    DATABASE_URL: postgresql://spanreview:${POSTGRES_PASSWORD:?see docs/operations.md}@postgres:5432/spanreview
-    REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/operations.md}@redis:6379/0
-    SPANREVIEW_SECRET_KEY: ${SPANREVIEW_SECRET_KEY:?see docs/operations.md}
-    SPANREVIEW_SIGNING_KEY: ${SPANREVIEW_SIGNING_KEY:?see docs/operations.md}
+    DATABASE_URL: postgresql://spanreview:${POSTGRES_PASSWORD:?see docs/guides/deploying.md}@postgres:5432/spanreview
+    REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/guides/deploying.md}@redis:6379/0
+    SPANREVIEW_SECRET_KEY: ${SPANREVIEW_SECRET_KEY:?see docs/guides/deploying.md}
+    SPANREVIEW_SIGNING_KEY: ${SPANREVIEW_SIGNING_KEY:?see docs/guides/deploying.md}
     SPANREVIEW_URL: ${SPANREVIEW_URL:-http://127.0.0.1:8000}
   depends_on:
     migrate: {condition: service_completed_successfully}
@@ -84,7 +84,7 @@ services:
       - --log_error_verbosity=terse
     environment:
       POSTGRES_USER: spanreview
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/operations.md}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/guides/deploying.md}
       POSTGRES_INITDB_ARGS: --locale-provider=builtin --builtin-locale=C.UTF-8
     shm_size: 512mb
     volumes: ["postgres:/var/lib/postgresql"]
@@ -98,9 +98,9 @@ services:
     image: valkey/valkey:9
     restart: unless-stopped
     # It saves nothing: Postgres is the ledger, and lost messages are sent again.
-    command: [valkey-server, --save, "", --requirepass, "${REDIS_PASSWORD:?see docs/operations.md}"]
+    command: [valkey-server, --save, "", --requirepass, "${REDIS_PASSWORD:?see docs/guides/deploying.md}"]
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/operations.md}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/guides/deploying.md}
     healthcheck:
       test: [CMD-SHELL, valkey-cli ping | grep -q PONG]
       interval: 5s

@@ -1,4 +1,4 @@
-"""Django's settings. They come from the environment and the data folder: see docs/operations.md."""
+"""Django's settings, from the environment and the data folder: see docs/reference/configuration.md."""
 
 import os
 from pathlib import Path

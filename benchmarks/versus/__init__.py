@@ -1,1 +1,1 @@
-"""Spanreview and Label Studio side by side. docs/performance.md gives the method."""
+"""Spanreview and Label Studio side by side. docs/reference/performance.md gives the method."""

@@ -48,7 +48,7 @@ class Peer:
     api: httpx.Client
 
     def new_project(self, labels: Iterable[str] = ("MONEY",)) -> int:
-        """With the labeling config of docs/formats.md."""
+        """With the labeling config of docs/guides/exporting.md."""
         tags = "".join(f'<Label value="{label}"/>' for label in labels)
         config = (
             f'<View><Labels name="label" toName="text">{tags}</Labels>'

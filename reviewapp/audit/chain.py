@@ -1,4 +1,4 @@
-"""Writing to the trail. docs/audit.md gives the format."""
+"""Writing to the trail. docs/reference/audit.md gives the format."""
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Signed statements of where a trail ended. No Django here: docs/audit.md gives the format."""
+"""Signed statements of where a trail ended. No Django here: docs/reference/audit.md gives the format."""
 
 import re
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""Making a version of a dataset. docs/datasets.md defines its hash."""
+"""Making a version of a dataset. docs/reference/datasets.md defines its hash."""
 
 import hashlib
 import re

@@ -182,7 +182,7 @@ def test_an_erased_document_is_in_no_dump_log_or_file(stack, signed_in, tmp_path
     with psycopg.connect(environment.embedded_database_url(stack.home), autocommit=True) as database:
         database.execute("CHECKPOINT")
         assert files_holding(marker, data / "base")  # Dead rows.
-        for statement in ("ANALYZE", "VACUUM FULL", "CHECKPOINT"):  # As docs/security.md advises.
+        for statement in ("ANALYZE", "VACUUM FULL", "CHECKPOINT"):  # As docs/guides/erasing.md advises.
             database.execute(statement)
     assert files_holding(marker, data, skipping=data / "pg_wal") == []
     (trail := tmp_path / "trail").write_bytes(stack.api.get("/projects/erased/exports/audit").content)
