@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "reviewapp.accounts",
     "reviewapp.projects",
     "reviewapp.documents",
+    "reviewapp.operations",
     "reviewapp.review",
     "reviewapp.workbench",
     "reviewapp.runs",
@@ -138,8 +139,9 @@ if BEHIND_PROXY:
 USE_I18N = False
 TIME_ZONE = "UTC"
 
-# The module that runs each kind of job: see reviewapp/runs/ledger.py.
+# The module that runs each kind of job: see reviewapp/operations/ledger.py.
 JOBS = {
+    "operation": "reviewapp.operations.work",
     "read": "reviewapp.imports.read_job",
     "process": "reviewapp.runs.process_job",
     "reroute": "reviewapp.runs.reroute_job",

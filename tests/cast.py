@@ -54,10 +54,23 @@ class Cast:
         return upload
 
     def work(self):
-        from reviewapp.runs.ledger import run_next
+        from reviewapp.operations.ledger import run_next
 
         while run_next("work") or run_next("io"):
             pass
+
+    def finish(self, page, form=None, user=None):
+        """Post a form that starts an operation, do the work, and give the page that the browser ends on."""
+        browser = self.browser(user)
+        reply = browser.post(page, form or {})
+        self.work()
+        return browser.get(reply.url, follow=True) if reply.status_code == 302 else reply
+
+    def outcome(self, reply):
+        """Do the work that the API accepted with 202, and give the operation as the API then shows it."""
+        assert reply.status_code == 202, reply.text
+        self.work()
+        return self.api().get(f"/api/v1/operations/{reply.json()['operation']}").json()
 
     def next(self, user=None):
         from reviewapp.review.queue import lease

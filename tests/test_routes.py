@@ -14,6 +14,7 @@ from extraction.labels import Label
 from reviewapp.accounts.credentials import create_link, create_token
 from reviewapp.api.routes import api
 from reviewapp.datasets.versions import freeze
+from reviewapp.operations.lifecycle import start
 from reviewapp.projects import members
 from reviewapp.projects.setup import create_project
 from reviewapp.review.decisions import apply_verdict
@@ -34,6 +35,7 @@ ANYONE = USERS | {"visitor"}
 P, API = "/projects/{slug}", "/api/v1/projects/{slug}"
 # Who may use each method. `send` is the body or query that the API needs before it looks at the project,
 # `id` says what the route's {id} is, and `gives` is a refusal that all get here, for want of a setup.
+# Members from whom the thing is `hidden` get a 404.
 ROUTES = {
     "/healthz": dict(GET=ANYONE, gives=503),
     "/metrics": dict(GET=USERS),
@@ -88,6 +90,8 @@ ROUTES = {
     f"{P}/imports/{{import_id}}/": dict(GET=AUDIT),
     f"{P}/imports/preview/": dict(POST=MANAGE),
     f"{P}/imports/retry/": dict(POST=MANAGE),
+    f"{P}/operations/": dict(GET=READ),  # A reviewer gets their own.
+    "/operations/{operation_id}/": dict(GET=AUDIT, POST=MANAGE, hidden={"reviewer"}),
     f"{P}/exports/": dict(GET=AUDIT),
     f"{P}/exports/records/": dict(GET=AUDIT),
     f"{P}/exports/eval/": dict(GET=AUDIT),
@@ -110,7 +114,7 @@ ROUTES = {
     f"{P}/audit/export/": dict(GET=AUDIT),
     f"{P}/audit/access/": dict(GET=AUDIT),
     f"{P}/audit/access/export/": dict(GET=AUDIT),
-    f"{P}/audit/proof/": dict(GET=AUDIT),
+    f"{P}/audit/proof/": dict(GET=AUDIT, POST=AUDIT),
     f"{P}/audit/checkpoint/": dict(GET=AUDIT),
     f"{P}/audit/spans/{{span_id}}/": dict(GET=AUDIT),
     f"{P}/audit/holds/": dict(GET=AUDIT),
@@ -128,6 +132,8 @@ ROUTES = {
     "/api/v1/items/{item_id}/decision": dict(POST=DECIDE, send={"action": "accept"}),
     "/api/v1/spans/{span_id}/decision": dict(POST=DECIDE, send={"action": "accept"}),
     "/api/v1/decisions/{decision_id}/undo": dict(POST=DECIDE),
+    "/api/v1/operations/{operation_id}": dict(GET=AUDIT, DELETE=MANAGE, hidden={"reviewer"}),
+    f"{API}/operations": dict(GET=READ),
     API: dict(GET=READ, PATCH=MANAGE),
     f"{API}/labels/{{name}}": dict(PUT=MANAGE, name="new"),
     f"{API}/rerun": dict(POST=MANAGE),
@@ -221,6 +227,7 @@ class World:
             "user": cast.second.username,
             "label_id": project.labels.first().id,
             "import_id": upload.id,
+            "operation_id": start("dataset.freeze", project=project, user=None, arguments={"name": "a"}).id,
             "document": "bill",
             "document_id": decision.document_id,
             "span_id": decision.span_id,
@@ -281,6 +288,8 @@ def world(cast):
 def refusal(who, route):
     if who == "visitor":
         return 401
+    if who in ROUTES[route].get("hidden", ()):
+        return 404
     return 404 if who == "stranger" and re.search(r"{slug}|_id}", route) else 403
 
 

@@ -5,10 +5,12 @@ from typing import Any, Literal
 
 from ninja import Field, Query, Router, Schema
 
+from reviewapp.api.operations import MAY_START, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.audit import export
 from reviewapp.evidence import trail_files
 from reviewapp.evidence.replay import replay
 from reviewapp.evidence.trail_filters import Filters
+from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, Request, project_for
 
 router = Router()
@@ -78,7 +80,12 @@ def get_checkpoint(request: Request, slug: str) -> Any:
     return export.checkpoint(project_for(request.user, AUDIT, slug=slug))
 
 
-@router.get("/projects/{slug}/replay", response=ReplayResult)
+@router.get(
+    "/projects/{slug}/replay", response={200: ReplayResult, 202: OperationStarted}, openapi_extra=MAY_START
+)
 def replay_audit(request: Request, slug: str) -> Any:
     """Verify the stored trail, replay it, and compare the outcome with the stored spans and texts."""
-    return replay(project_for(request.user, AUDIT, slug=slug))
+    project = project_for(request.user, AUDIT, slug=slug)
+    if prefers_async(request):
+        return accepted(start("trail.replay", project=project, user=request.user, key=key_of(request)))
+    return replay(project)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from ninja import Field, Router, Schema, Status
 
 from extraction.formats import WRITERS
+from reviewapp.api.operations import MAY_START, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.api.schemas import Body, Id
 from reviewapp.datasets import files, versions
 from reviewapp.datasets.models import Dataset
@@ -48,38 +49,29 @@ class DatasetOut(Schema):
     created_at: datetime
 
 
-def _describe(dataset: Dataset) -> dict[str, Any]:
-    return (
-        vars(dataset)
-        | dataset.summary
-        | {
-            "content_hash": dataset.content_hash or None,
-            "replaces": dataset.replaces and dataset.replaces.version,
-            "replaced_by": dataset.withdrawn_at and dataset.replacement.version,
-            "created_by": dataset.created_by.username,
-        }
-    )
-
-
 def _find(request: Request, slug: str, name: str, version: int) -> Dataset:
     return files.find_dataset(project_for(request.user, AUDIT, slug=slug), name, version)
 
 
 @router.get("/projects/{slug}/datasets", response=list[DatasetOut])
 def list_datasets(request: Request, slug: str) -> Any:
-    return [_describe(row) for row in files.datasets_of(project_for(request.user, AUDIT, slug=slug))]
+    return [versions.describe(row) for row in files.datasets_of(project_for(request.user, AUDIT, slug=slug))]
 
 
-@router.post("/projects/{slug}/datasets", response={201: DatasetOut})
+@router.post(
+    "/projects/{slug}/datasets", response={201: DatasetOut, 202: OperationStarted}, openapi_extra=MAY_START
+)
 def freeze_dataset(request: Request, slug: str, body: NewDataset) -> Any:
     """Stores the eval set as a version that no later decision changes."""
-    project = project_for(request.user, MANAGE, slug=slug)
-    return Status(201, _describe(versions.freeze(project=project, user=request.user, **body.model_dump())))
+    asked: dict[str, Any] = {"project": project_for(request.user, MANAGE, slug=slug), "user": request.user}
+    if prefers_async(request):
+        return accepted(versions.start_freezing(**asked, key=key_of(request), **body.model_dump()))
+    return Status(201, versions.describe(versions.freeze(**asked, **body.model_dump())))
 
 
 @router.get("/projects/{slug}/datasets/{name}/{version}", response=DatasetOut)
 def get_dataset(request: Request, slug: str, name: str, version: Id) -> Any:
-    return _describe(_find(request, slug, name, version))
+    return versions.describe(_find(request, slug, name, version))
 
 
 @router.get(

@@ -6,8 +6,8 @@ from ninja import Field, Router, Schema
 
 from reviewapp.api import documents
 from reviewapp.documents.texts import documents_of
-from reviewapp.erasure.erasing import erase, find_document
 from reviewapp.erasure.holds import set_hold
+from reviewapp.erasure.removal import erase, find_document
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 
 router = Router()

@@ -21,7 +21,21 @@ from reviewapp.api.reference import Reference
 from reviewapp.api.schemas import Error
 from reviewapp.errors import REFUSALS, describe
 
-ROUTERS = "projects members imports documents review exports changes datasets webhooks quality audit erasure"
+ROUTERS = [
+    "projects",
+    "members",
+    "imports",
+    "documents",
+    "review",
+    "operations",
+    "exports",
+    "changes",
+    "datasets",
+    "webhooks",
+    "quality",
+    "audit",
+    "erasure",
+]
 
 
 class TokenAuth(HttpBearer):
@@ -99,7 +113,7 @@ api = Api(
     docs_decorator=require_safe,
 )
 # All are imported first, because the methods of one path share a router, whichever module they are in.
-_modules = {name: import_module(f"reviewapp.api.{name}") for name in ROUTERS.split()}
+_modules = {name: import_module(f"reviewapp.api.{name}") for name in ROUTERS}
 for name, module in _modules.items():
     api.add_router("", module.router, tags=[name])
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -19,6 +19,8 @@ from reviewapp.datasets.models import SPLITS, Dataset, Entry
 from reviewapp.db.tables import copy_rows, reserve_ids, storable
 from reviewapp.documents.models import Document
 from reviewapp.exports.contents import eval_entries
+from reviewapp.operations import lifecycle
+from reviewapp.operations.models import Operation
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Span
 
@@ -42,18 +44,26 @@ FROM datasets_entry, jsonb_array_elements(spans) span WHERE dataset_id = %s GROU
 _COUNTED = ("documents", "complete", "spans", "rejected")
 
 
+def start_freezing(
+    *, project: Project, user: User, name: str, description: str, complete_only: bool, key: str | None = None
+) -> Operation:
+    _check_wording(name, description)
+    arguments = {"name": name, "description": storable(description), "complete_only": complete_only}
+    return lifecycle.start("dataset.freeze", project=project, user=user, arguments=arguments, key=key)
+
+
 @transaction.atomic
 def freeze(
-    *, project: Project, user: User, name: str, description: str = "", complete_only: bool = False
+    *,
+    project: Project,
+    user: User,
+    name: str,
+    description: str = "",
+    complete_only: bool = False,
+    progress: Callable[[int], None] = lambda done: None,
 ) -> Dataset:
     """Store the eval set as the next version of `name`."""
-    if not _NAME.fullmatch(name):
-        raise InputError(
-            "A dataset's name has up to 60 lower-case letters, digits, dots, hyphens and underscores, "
-            "and begins with a letter or digit, such as contracts-2027."
-        )
-    if len(description) > MAX_DESCRIPTION:
-        raise InputError(f"The description is longer than {MAX_DESCRIPTION:,} characters.")
+    _check_wording(name, description)
     lock_datasets(project.id)
     [dataset_id] = reserve_ids(Dataset, 1)
     digested = (
@@ -61,9 +71,11 @@ def freeze(
         for document_id, document in eval_entries(project)
         if document.complete or not complete_only
     )
+    done = 0
     while batch := list(islice(digested, _BATCH)):
         columns = "dataset_id document_id split spans rejected complete digest"
         copy_rows(Entry, columns, list(_rows(dataset_id, batch)))
+        progress(done := done + len(batch))
     if not Entry.objects.filter(dataset=dataset_id).exists():
         missing = "No document has been read in full" if complete_only else "Nobody has decided a span"
         raise InputError(f"{missing} yet, so there is nothing to freeze.")
@@ -71,6 +83,16 @@ def freeze(
     dataset = close(dataset_id, project, user, name, description=storable(description), guidelines=guidelines)
     chain.append(project, "dataset.frozen", actor=user.username, data=audited(dataset))
     return dataset
+
+
+def _check_wording(name: str, description: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            "A dataset's name has up to 60 lower-case letters, digits, dots, hyphens and underscores, "
+            "and begins with a letter or digit, such as contracts-2027."
+        )
+    if len(description) > MAX_DESCRIPTION:
+        raise InputError(f"The description is longer than {MAX_DESCRIPTION:,} characters.")
 
 
 def lock_datasets(project_id: int) -> None:
@@ -106,6 +128,21 @@ def audited(dataset: Dataset) -> dict[str, Any]:
         "entries": dataset.summary["total"]["documents"],
         "content_hash": chain.seal(dataset.salt, dataset.content_hash),
     }
+
+
+def describe(dataset: Dataset) -> dict[str, Any]:
+    """As the API gives it."""
+    own = ("id", "name", "version", "description", "withdrawn_at", "created_at")
+    return (
+        {name: getattr(dataset, name) for name in own}
+        | dataset.summary
+        | {
+            "content_hash": dataset.content_hash or None,
+            "replaces": dataset.replaces and dataset.replaces.version,
+            "replaced_by": dataset.withdrawn_at and dataset.replacement.version,
+            "created_by": dataset.created_by.username,
+        }
+    )
 
 
 def _digest(document: values.Document) -> str:

@@ -29,11 +29,11 @@ def datasets(request: Request, project: Project) -> HttpResponse:
     form = FreezeForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
-            made = versions.freeze(project=project, user=request.user, **form.cleaned_data)
+            started = versions.start_freezing(project=project, user=request.user, **form.cleaned_data)
         except InputError as error:
             form.add_error(None, str(error))
         else:
-            return redirect("dataset", project.slug, made.name, made.version)
+            return redirect(started)
     context = {"project": project, "form": form, "datasets": files.datasets_of(project)}
     return render(request, "datasets/list.html", context, status=422 if form.errors else 200)
 

@@ -5,10 +5,10 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from extraction.errors import InputError
 from reviewapp.documents.texts import documents_of
-from reviewapp.erasure import uploads
-from reviewapp.erasure.erasing import erase, find_document
 from reviewapp.erasure.holds import set_hold
+from reviewapp.erasure.removal import erase, find_document
 from reviewapp.errors import ConflictError
+from reviewapp.imports import unread_files
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
 
@@ -36,7 +36,7 @@ def erase_document(request: Request, project: Project, document_id: int) -> Http
         "project": project,
         "document": document,
         "error": error,
-        "unread": uploads.unread(project).exists(),
+        "unread": unread_files.unread(project).exists(),
         "twins": documents_of(project).filter(digest=document.digest).exclude(id=document.id)[:20],
     }
     return render(request, "erasure/erase.html", context, status=status)

@@ -1,6 +1,6 @@
 """Checking that the stored trail is whole, and that replaying it yields the spans as they stand."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import rfc8785
@@ -88,12 +88,13 @@ class Replay:
         return not self.broken and not self.difference_count
 
 
-def replay(project: Project) -> Replay:
+def replay(project: Project, progress: Callable[[int, int], None] = lambda done, total: None) -> Replay:
     head = export.checkpoint(project)
 
     def lines() -> Iterator[bytes]:
         for page in export.pages(Event.objects.filter(project_id=project.id, sequence__lte=head["sequence"])):
             yield from map(export.line, page)
+            progress(page[-1].sequence, head["sequence"])
         yield rfc8785.dumps(head)
 
     try:

@@ -4,17 +4,18 @@ import json
 
 import orjson
 from django.http import Http404, HttpResponse, JsonResponse, StreamingHttpResponse
-from django.shortcuts import render
-from django.views.decorators.http import require_GET, require_safe
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_safe
 
 from reviewapp.audit import export
 from reviewapp.audit.models import Event
 from reviewapp.db.paging import page_of
 from reviewapp.evidence import trail_files
-from reviewapp.evidence.replay import replay
 from reviewapp.evidence.story import story
 from reviewapp.evidence.trail_filters import SYSTEM, Filters, distinct
 from reviewapp.evidence.wording import entries
+from reviewapp.operations.lifecycle import start
+from reviewapp.operations.models import Operation
 from reviewapp.projects.access import AUDIT, Request, project_view
 from reviewapp.projects.models import Project
 
@@ -94,11 +95,20 @@ def checkpoint(request: Request, project: Project) -> HttpResponse:
     return JsonResponse(head, headers={"Content-Disposition": f'attachment; filename="{name}"'})
 
 
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
 @project_view(AUDIT)
 def proof(request: Request, project: Project) -> HttpResponse:
-    result = replay(project) if "replay" in request.GET else None
-    context = {"project": project, "head": export.checkpoint(project), "result": result}
+    if request.method == "POST":
+        return redirect(start("trail.replay", project=project, user=request.user))
+    number = request.GET.get("operation", "")
+    replays = project.operations.filter(kind="trail.replay", state=Operation.State.DONE).order_by("-id")
+    shown = (replays.filter(id=number) if number.isdecimal() else replays).first()
+    context = {
+        "project": project,
+        "head": export.checkpoint(project),
+        "replayed": shown,
+        "result": shown and shown.result,
+    }
     return render(request, "evidence/proof.html", context)
 
 

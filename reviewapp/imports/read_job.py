@@ -20,10 +20,10 @@ from reviewapp.documents.doubtful_ranges import stored_doubts, stored_omissions
 from reviewapp.documents.models import Document, Import, Problem, Submission
 from reviewapp.documents.texts import lock_documents
 from reviewapp.imports.uploads import ImportOptions
+from reviewapp.operations.ledger import finishing, holding
+from reviewapp.operations.models import Job
 from reviewapp.projects.setup import check_label, save_label
 from reviewapp.runs.batches import schedule
-from reviewapp.runs.ledger import finishing, holding
-from reviewapp.runs.models import Job
 from reviewapp.runs.submissions import to_payload
 
 BATCH_ENTRIES = 500

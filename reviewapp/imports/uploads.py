@@ -14,9 +14,9 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, storable
 from reviewapp.documents.models import Chunk, Import
+from reviewapp.operations.ledger import add_jobs
+from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
-from reviewapp.runs.ledger import add_jobs
-from reviewapp.runs.models import Job
 
 CHUNK_BYTES = 1 << 20
 

@@ -19,12 +19,12 @@ from extraction.errors import InputError
 from reviewapp.db.paging import page_of
 from reviewapp.documents.models import Document, Import
 from reviewapp.imports.uploads import ImportOptions, import_lines, progress, start_import
+from reviewapp.operations.models import Job
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.counts import counts
 from reviewapp.projects.forms import refusals_shown_on
 from reviewapp.projects.models import Project
 from reviewapp.runs.batches import retry_failed
-from reviewapp.runs.models import Job
 
 _SPANS = {
     "predictions": ("Predictions, to be checked and routed", {}),

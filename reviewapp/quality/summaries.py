@@ -7,11 +7,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from reviewapp.audit.models import Head
+from reviewapp.operations.ledger import enqueue
+from reviewapp.operations.models import Job
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Policy, Project
 from reviewapp.quality.models import Summary
-from reviewapp.runs.ledger import enqueue
-from reviewapp.runs.models import Job
 
 SMALL = 10_000  # Spans.
 _FRESH = timedelta(minutes=1)

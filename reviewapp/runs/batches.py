@@ -9,9 +9,9 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.documents.models import Document, Import
 from reviewapp.documents.texts import documents_of, lock_documents
+from reviewapp.operations.ledger import add_jobs, wake_on_commit
+from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
-from reviewapp.runs.ledger import add_jobs, wake_on_commit
-from reviewapp.runs.models import Job
 
 # A job takes a second or so, so that other imports get their turn and a crash repeats little.
 MOST_DOCUMENTS = 250

@@ -1,33 +1,8 @@
 from django.db import models
-from django.db.models import Q
 from django.db.models.functions import Now
 
 from reviewapp.documents.models import Document, Import, project_key
 from reviewapp.projects.models import Project
-
-
-class Job(models.Model):
-    """Work that is owed. The row goes in the transaction that stores the work's result."""
-
-    class State(models.TextChoices):
-        WAITING = "waiting"
-        RUNNING = "running"
-        FAILED = "failed"
-
-    project = models.ForeignKey(Project, models.PROTECT, related_name="jobs")
-    upload = models.ForeignKey(Import, models.PROTECT, null=True, related_name="jobs")
-    kind = models.CharField(max_length=20)  # A key of settings.JOBS.
-    payload = models.JSONField(default=dict)  # Ids and switches, never text.
-    lane = models.CharField(max_length=10, default="work")  # Its Celery queue.
-    turn = models.IntegerField(default=0)  # Its place in its import. Low goes first, so none is starved.
-    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
-    attempts = models.IntegerField(default=0)
-    token = models.UUIDField(null=True)  # Of the attempt that may commit.
-    heartbeat = models.DateTimeField(null=True)
-    failure = models.TextField(blank=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["lane", "turn", "id"], condition=Q(state="waiting"), name="job_next")]
 
 
 class Run(models.Model):

@@ -11,10 +11,10 @@ from extraction.pipeline import Extraction, Pipeline
 from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, loaded_doubts, pipeline_input
 from reviewapp.documents.models import Document, Submission
 from reviewapp.documents.texts import lock_documents
+from reviewapp.operations.ledger import MAX_ATTEMPTS, add_jobs, finishing, holding
+from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
 from reviewapp.runs import setups
-from reviewapp.runs.ledger import MAX_ATTEMPTS, add_jobs, finishing, holding
-from reviewapp.runs.models import Job
 from reviewapp.runs.router import Router, guard_certificate
 from reviewapp.runs.store import Store
 from reviewapp.runs.submissions import from_payload

@@ -9,12 +9,13 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import lock_documents
+from reviewapp.operations.ledger import add_jobs, finishing
+from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Item, Prediction, Span
 from reviewapp.review.shapes import State, predicted
 from reviewapp.runs.batches import QUICK_CHARACTERS, groups
-from reviewapp.runs.ledger import add_jobs, finishing
-from reviewapp.runs.models import Job, Run
+from reviewapp.runs.models import Run
 from reviewapp.runs.router import Router
 from reviewapp.runs.store import Store
 

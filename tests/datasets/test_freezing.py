@@ -13,7 +13,7 @@ from reviewapp.audit import chain
 from reviewapp.audit.models import Event
 from reviewapp.datasets import files, versions
 from reviewapp.datasets.models import Dataset, Entry
-from reviewapp.erasure.erasing import erase, find_document
+from reviewapp.erasure.removal import erase, find_document
 from reviewapp.errors import ConflictError
 from reviewapp.review.models import Span
 from tests.cast import marked
@@ -209,7 +209,7 @@ def test_erasing_the_last_document_leaves_an_empty_version(cast):
 
 
 def test_the_page_freezes_and_gives_the_card(decided):
-    reply = decided.browser().post(PAGE, {"name": "gold", "description": "Q1 & Q2 <invoices>"}, follow=True)
+    reply = decided.finish(PAGE, {"name": "gold", "description": "Q1 & Q2 <invoices>"})
     digest = Dataset.objects.get().content_hash
     assert digest in reply.text
     auditor = decided.browser(decided.auditor)
@@ -224,6 +224,5 @@ def test_the_page_freezes_and_gives_the_card(decided):
 
 @pytest.mark.parametrize(("name", "words"), [("Gold set", "lower-case"), ("gold", "nothing to freeze")])
 def test_a_refused_freeze_says_why(cast, name, words):
-    reply = cast.browser().post(PAGE, {"name": name})
-    assert (reply.status_code, Dataset.objects.count()) == (422, 0)
-    assert words in reply.text
+    assert words in cast.finish(PAGE, {"name": name}).text
+    assert not Dataset.objects.exists()

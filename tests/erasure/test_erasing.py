@@ -3,22 +3,24 @@ import json
 import zipfile
 
 import pytest
-from django.db import connection
+from django.apps import apps
+from django.db import connection, models
 
 from extraction.scoring.confidence.corrections import ReviewedSpan, learn
 from reviewapp.audit.models import Event
 from reviewapp.audit.verifier import verify
 from reviewapp.datasets.versions import freeze
+from reviewapp.documents.erasers import accounted_for
 from reviewapp.documents.models import Document, Import
-from reviewapp.erasure import uploads
-from reviewapp.erasure.erasing import erase
+from reviewapp.erasure.removal import erase
 from reviewapp.evidence.replay import replay
+from reviewapp.imports import unread_files
 from reviewapp.imports.uploads import ImportOptions, start_import
+from reviewapp.operations.ledger import run_next
 from reviewapp.projects.models import Project
 from reviewapp.review import queue
 from reviewapp.review.models import Item, Span
 from reviewapp.runs import process_job
-from reviewapp.runs.ledger import run_next
 from reviewapp.runs.models import Reply
 from tests.cast import marked
 
@@ -47,6 +49,33 @@ def leave_unread(cast, *lines):
     return start_import(
         project=cast.project, user=cast.admin, file=file, name="b.jsonl", options=ImportOptions()
     )
+
+
+def could_hold_a_document(field):
+    """Free text, JSON, bytes or a list; or a key to a document or to any row that points at one."""
+    if field.is_relation:
+        return field.related_model._meta.app_label not in ("accounts", "projects")
+    numeric = (
+        models.IntegerField,
+        models.FloatField,
+        models.BooleanField,
+        models.DateField,
+        models.UUIDField,
+    )
+    return "document" in field.name or not (isinstance(field, numeric) or field.choices)
+
+
+def test_every_table_that_could_hold_a_document_says_how_it_is_erased():
+    ours = [m for m in apps.get_models() if m.__module__.startswith("reviewapp.")]
+    documentless = ("accounts",)
+    silent = [
+        model._meta.label
+        for model in ours
+        if model._meta.app_label not in documentless
+        and model not in accounted_for()
+        and any(map(could_hold_a_document, model._meta.concrete_fields))
+    ]
+    assert silent == [], "Name each in its app's erasure.py: see reviewapp/documents/erasers.py."
 
 
 def test_erasure_leaves_no_quotation_and_a_trail_that_verifies(cast):
@@ -132,7 +161,7 @@ def test_a_reviewer_who_was_just_shown_the_document_writes_no_learned_words_back
 
 
 def test_an_unread_file_blocks_erasure_until_it_is_stopped(cast, monkeypatch):
-    monkeypatch.setattr(uploads, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(unread_files, "WAIT_SECONDS", 0)
     cast.upload({"id": "note", "text": TEXT})
     upload = leave_unread(cast, {"id": "note", "text": TEXT})
     refusal = cast.api().delete(f"{API}/documents/note")

@@ -139,7 +139,7 @@ def test_replaying_yields_the_records_after_every_kind_of_change(reviewed):
     undo(decision_id=reviewed.decide("adjust", start=3, end=6, value="3 EUR").id, **who)
     result = reviewed.api(reviewed.auditor).get(f"{API}/replay").json()
     assert (result["matches"], result["records"], result["differences"]) == (True, 5, [])
-    assert "yields the current records" in reviewed.browser().get(f"{PAGES}/proof/?replay=1").text
+    assert "yields the current records" in reviewed.finish(f"{PAGES}/proof/").text
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import io
 import pytest
 from django.test import Client
 
+from reviewapp.operations.models import Job
 from reviewapp.quality import population, summaries
 from reviewapp.quality.tasks import watch
 from reviewapp.review.journal import Context
 from reviewapp.review.new_spans import NewSpan, add_span
-from reviewapp.runs.models import Job
 from tests.cast import marked
 
 QUALITY = "/api/v1/projects/deals/quality"

@@ -18,6 +18,7 @@ _SECTIONS = (
     ("Quality", "quality/", AUDIT),
     ("Exports", "exports/", AUDIT),
     ("Audit", "audit/", AUDIT),
+    ("Operations", "operations/", AUDIT),
     ("Settings", "settings/", AUDIT),
 )
 

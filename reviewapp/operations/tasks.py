@@ -2,8 +2,8 @@ import threading
 import time
 
 from reviewapp.celery import app
+from reviewapp.operations import ledger
 from reviewapp.projects.counts import fold_tallies
-from reviewapp.runs import ledger
 
 # Half of the io worker's threads, so that slow language models never hold up the sweeper or webhooks.
 _SLOTS = threading.BoundedSemaphore(4)
@@ -11,7 +11,8 @@ _SLOTS = threading.BoundedSemaphore(4)
 _TASK_SECONDS = 2
 
 
-@app.task
+# The names are from when the ledger was in `runs`. Messages that wait during an upgrade still have them.
+@app.task(name="reviewapp.runs.tasks.work")
 def work(lane: str) -> None:
     if not _SLOTS.acquire(blocking=False):
         return
@@ -25,7 +26,7 @@ def work(lane: str) -> None:
         ledger.wake(lane)
 
 
-@app.task
+@app.task(name="reviewapp.runs.tasks.sweep")
 def sweep() -> None:
     ledger.sweep()
     fold_tallies()

@@ -8,9 +8,10 @@ from django.utils import timezone
 from extraction.engines import engine_class
 from reviewapp.documents.models import Document
 from reviewapp.imports.uploads import ImportOptions, progress, start_import
-from reviewapp.runs import ledger, process_job
+from reviewapp.operations import ledger
+from reviewapp.operations.models import Job
+from reviewapp.runs import process_job
 from reviewapp.runs.batches import retry_failed
-from reviewapp.runs.models import Job
 
 
 def read_only(cast, *texts):

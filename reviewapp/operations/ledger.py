@@ -2,7 +2,11 @@
 worker loses nothing and doubles nothing.
 
 A job's module has `run(job)`, which stores its result inside `finishing(job)`. It may have
-`give_up(job, cause)`, which is called in a transaction when the job has failed for good.
+`give_up(job, cause)`, which is called in a transaction when the job has failed for good, and
+`cancel(job)`, which is called when a waiting job is dropped with its operation. A job with no `cancel` is
+never dropped.
+
+A job that is added while another runs belongs to the same operation, which ends with its last job.
 """
 
 import logging
@@ -11,27 +15,33 @@ import traceback
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import timedelta
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
-from django.db.models.functions import Now
+from django.db.models import F, Min, QuerySet
+from django.db.models.functions import Greatest, Now
 from kombu.exceptions import OperationalError as BrokerError
 from redis import RedisError
 
 from extraction.errors import EngineError, InputError
 from reviewapp.celery import app
 from reviewapp.db.tables import storable
+from reviewapp.operations.models import Job, Operation
 from reviewapp.projects.models import Project
-from reviewapp.runs.models import Job
 
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
 MISSED_BEATS = 6
 _MOST_CALLS = 8  # Each worker that finishes a job calls for the next, so a few messages start any number.
+# A job's own cause may quote a document, and an operation is never erased.
+_JOB_FAILED = "Some documents could not be processed. The page Imports gives the cause, and tries again."
+_operation_at_work: ContextVar[int | None] = ContextVar("operation", default=None)
 
 
 class SupersededError(Exception):
@@ -43,6 +53,8 @@ def enqueue(project: Project, kind: str, payload: dict[str, Any] | None = None, 
 
 
 def add_jobs(jobs: Sequence[Job]) -> list[Job]:
+    for job in jobs:
+        job.operation_id = job.operation_id or _operation_at_work.get()
     made = Job.objects.bulk_create(jobs)
     for lane in {job.lane for job in made}:
         wake_on_commit(lane, len(made))
@@ -67,8 +79,8 @@ def run_next(lane: str) -> bool:
     if job is None:
         return False
     try:
-        with _heartbeat(job):
-            import_module(settings.JOBS[job.kind]).run(job)
+        with _heartbeat(job), _as_part_of(job.operation_id):
+            _module(job).run(job)
     except SupersededError:
         logger.info("Job %s went to another attempt.", job.id)
         return True
@@ -88,6 +100,8 @@ def run_next(lane: str) -> bool:
         )
     else:
         _mine(job).delete()
+    if job.operation_id:
+        _settle(Operation.objects.filter(id=job.operation_id))
     return True
 
 
@@ -109,6 +123,21 @@ def finishing(job: Job) -> Iterator[None]:
         yield
 
 
+def put_back(job: Job) -> None:
+    """End this attempt at no cost to the job, which then waits behind the next one in its lane."""
+    waiting = Job.objects.filter(state=Job.State.WAITING, lane=job.lane)
+    turn = waiting.aggregate(turn=Min("turn", default=job.turn))["turn"] + 1
+    _mine(job).update(state=Job.State.WAITING, token=None, attempts=0, turn=turn)
+
+
+def drop_waiting(jobs: QuerySet[Job]) -> None:
+    """Call it in a transaction."""
+    for job in jobs.filter(state=Job.State.WAITING).select_for_update(skip_locked=True):
+        if cancel := getattr(_module(job), "cancel", None):
+            cancel(job)
+            job.delete()
+
+
 def sweep() -> None:
     """Take back the jobs whose worker went silent, and call again for those whose message may be lost."""
     silence = timedelta(seconds=settings.HEARTBEAT_SECONDS * MISSED_BEATS)
@@ -119,8 +148,35 @@ def sweep() -> None:
                 _end_attempt(
                     job, "Its worker died each time it tried, perhaps for lack of memory.", retry=True
                 )
+    _settle(Operation.objects.all())
     for lane in ("work", "io"):
         wake(lane, len(Job.objects.filter(state=Job.State.WAITING, lane=lane).values("id")[:_MOST_CALLS]))
+
+
+def _settle(operations: QuerySet[Operation]) -> None:
+    """Bring up to date the operations whose function has returned, and that wait only for their jobs."""
+    for operation in operations.filter(state=Operation.State.RUNNING, result__isnull=False).only("id"):
+        row = Operation.objects.filter(id=operation.id, state=Operation.State.RUNNING)
+        jobs = Job.objects.filter(operation=operation)
+        if owed := jobs.exclude(state=Job.State.FAILED).count():
+            row.update(done=Greatest(F("done"), F("total") - owed))
+        elif jobs.exists():
+            row.update(state=Operation.State.FAILED, error=_JOB_FAILED, ended_at=Now())
+        else:
+            row.update(state=Operation.State.DONE, done=F("total"), ended_at=Now())
+
+
+@contextmanager
+def _as_part_of(operation_id: int | None) -> Iterator[None]:
+    before = _operation_at_work.set(operation_id)
+    try:
+        yield
+    finally:
+        _operation_at_work.reset(before)
+
+
+def _module(job: Job) -> ModuleType:
+    return import_module(settings.JOBS[job.kind])
 
 
 def _mine(job: Job) -> Any:
@@ -147,8 +203,9 @@ def _end_attempt(job: Job, cause: str, *, retry: bool) -> None:
         _mine(job).update(state=Job.State.WAITING, token=None)
     elif _mine(job).update(state=Job.State.FAILED, token=None, failure=storable(cause)):
         logger.warning("Job %s, of the kind %s, was given up.", job.id, job.kind)
-        if give_up := getattr(import_module(settings.JOBS[job.kind]), "give_up", None):
-            give_up(job, storable(cause))
+        if give_up := getattr(_module(job), "give_up", None):
+            with _as_part_of(job.operation_id):
+                give_up(job, storable(cause))
 
 
 @contextmanager

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.urls import reverse
+
+from reviewapp.datasets import versions
+from reviewapp.operations.kinds import Receipt, Result, operation
+from reviewapp.operations.models import Operation
+from reviewapp.operations.work import Work
+
+
+def _frozen(done: Operation) -> Receipt:
+    name, version = done.result["name"], done.result["version"]
+    url = reverse("dataset", args=[done.project.slug, name, version])
+    return Receipt(f"Version {version} of {name} is frozen.", url, "See the dataset", follow=True)
+
+
+@operation("dataset.freeze", title="Freeze the eval set as {name}", receipt=_frozen)
+def freeze_dataset(work: Work, **options: Any) -> Result:
+    dataset = versions.freeze(project=work.project, user=work.user, progress=work.progress, **options)
+    return versions.describe(dataset)

@@ -1,0 +1,71 @@
+"""The registry of erasure. Each app says, in its module `erasure.py`, what becomes of each of its tables.
+
+A test fails for a table that could hold a document's words, or point at a document, and is not named here.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from django.apps import apps
+from django.db.models import Model
+from django.utils.module_loading import autodiscover_modules
+
+from reviewapp.accounts.models import User
+from reviewapp.documents.models import Document
+from reviewapp.projects.models import Project
+
+
+@dataclass
+class Erasing:
+    """One transaction of an erasure. The project and the documents are locked, and still have their text."""
+
+    project: Project
+    user: User
+    documents: list[Document]
+    spans: list[dict[str, Any]] = field(default_factory=list)  # Their new states, for the erasure's event.
+    # Called when every eraser has run. Whatever appends to the trail goes here, since its lock comes last.
+    afterwards: list[Callable[[], object]] = field(default_factory=list)
+
+    @property
+    def ids(self) -> list[int]:
+        return [document.id for document in self.documents]
+
+
+Eraser = Callable[[Erasing], None]
+
+_ERASERS: list[tuple[str, Eraser]] = []  # Each with its app.
+_ACCOUNTED: dict[type[Model], str] = {}
+
+
+def eraser(*models: type[Model]) -> Callable[[Eraser], Eraser]:
+    """Register a function that removes from these tables all that they hold of the documents."""
+
+    def register(function: Eraser) -> Eraser:
+        _ERASERS.append((function.__module__.rpartition(".")[0], function))
+        _ACCOUNTED.update(dict.fromkeys(models, function.__name__))
+        return function
+
+    return register
+
+
+def nothing_to_erase(*models: type[Model], because: str) -> None:
+    _ACCOUNTED.update(dict.fromkeys(models, because))
+
+
+def erasers() -> list[Eraser]:
+    """The highest app's first, so that each still finds what the apps below it hold."""
+    _discover()
+    order = [config.name for config in apps.get_app_configs()]
+    return [function for _, function in sorted(_ERASERS, key=lambda entry: -order.index(entry[0]))]
+
+
+def accounted_for() -> set[type[Model]]:
+    _discover()
+    return set(_ACCOUNTED)
+
+
+@cache
+def _discover() -> None:
+    autodiscover_modules("erasure")

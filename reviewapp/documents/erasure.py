@@ -1,0 +1,35 @@
+"""What an erasure does to the documents' own rows, and to the apps below this one."""
+
+from typing import Any
+
+from reviewapp.audit.models import Access, Event, Head
+from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
+from reviewapp.documents.models import Document, Submission
+from reviewapp.projects.models import Label, Policy, Project, Tally
+
+_EMPTIED: dict[str, Any] = {
+    "state": Document.State.ERASED,
+    **dict.fromkeys(("name", "text", "digest", "salt", "failure"), ""),
+    "meta": "{}",
+    "pages": [],
+    "doubts": [],
+    "omissions": [],
+    "complete": False,
+    "escalated": False,
+}
+
+nothing_to_erase(Event, Head, Access, because="The trail holds numbers, and text only as salted hashes.")
+nothing_to_erase(Policy, because="A learned confidence holds weights, and no word.")
+nothing_to_erase(Label, Tally, because="An admin typed the labels, and a tally holds counts.")
+
+
+@eraser(Document, Submission)
+def empty_documents(erasing: Erasing) -> None:
+    Submission.objects.filter(document__among=erasing.ids).delete()
+    Document.objects.filter(id__among=erasing.ids).update(**_EMPTIED)
+
+
+@eraser(Project)
+def forget_corrections(erasing: Erasing) -> None:
+    """They are learned again from what is left."""
+    Project.objects.filter(id=erasing.project.id).update(corrections=[])

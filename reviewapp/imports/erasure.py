@@ -1,0 +1,59 @@
+"""What imports keep of a document: a file's name, and notes on its lines."""
+
+import re
+from pathlib import PurePosixPath
+
+from django.db.models import Q
+
+from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
+from reviewapp.documents.models import Chunk, Document, Import, Problem, Submission
+
+ERASED = "[erased]"
+_QUOTATION = re.compile(r"""(?<!\w)(?:"([^"]{6,})"|“([^”]{6,})”|'([^']{6,})')""")
+
+nothing_to_erase(Chunk, because="An erasure waits until the files are read and deleted: see unread_files.")
+
+
+@eraser(Import, Problem)
+def erase_names_and_notes(erasing: Erasing) -> None:
+    names = [document.name for document in erasing.documents]
+    said = "\n".join(f"{document.name}\n{document.meta}\n{document.text}" for document in erasing.documents)
+    imports = Import.objects.filter(project=erasing.project)
+    own = {document.upload_id for document in erasing.documents}
+    own.update(Submission.objects.filter(document__among=erasing.ids).values_list("upload", flat=True))
+    others = Document.objects.exclude(id__among=erasing.ids).exclude(state=Document.State.ERASED)
+    for upload in imports.filter(Q(id__in=own) | _holds_any("name", names)).order_by("id"):
+        # A file of many documents keeps its name, unless it is named for one of these.
+        alone = upload.id in own and not others.filter(upload=upload).exists()
+        if alone or any(_is_named(upload.name, name) for name in names):
+            upload.problems.filter(source__startswith=upload.name).update(source=ERASED)
+            upload.name, upload.failure = ERASED, upload.failure.replace(upload.name, ERASED)
+        upload.failure = _without(upload.failure, said)
+        upload.save(update_fields=["name", "failure"])
+    problems = Problem.objects.filter(upload__in=imports)
+    for problem in problems.filter(_holds_any("source", names) | Q(message__regex="[\"“']")).iterator():
+        source = ERASED if any(_is_named(problem.source, name) for name in names) else problem.source
+        message = _without(problem.message, said)
+        if (source, message) != (problem.source, problem.message):
+            problems.filter(id=problem.id).update(source=source, message=message)
+
+
+def _holds_any(field: str, names: list[str]) -> Q:
+    return Q(*((f"{field}__contains", name) for name in names), _connector=Q.OR)
+
+
+def _is_named(path: str, name: str) -> bool:
+    """Whether a file, perhaps inside an archive, is named for a document."""
+    if name not in path:
+        return False
+    stem = path.removesuffix(PurePosixPath(path).suffix)
+    pattern = rf"(?:^|[/:] ?){re.escape(name)}\Z"
+    return bool(re.search(pattern, path) or re.search(pattern, stem)) or len(name) >= 8
+
+
+def _without(message: str, said: str) -> str:
+    def blank(quotation: re.Match[str]) -> str:
+        words = quotation[quotation.lastindex or 0].strip("….")
+        return ERASED if words in said else quotation[0]
+
+    return _QUOTATION.sub(blank, message)

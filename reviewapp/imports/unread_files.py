@@ -1,0 +1,42 @@
+"""Uploaded files that no worker has read yet, which an erasure must wait for or stop."""
+
+import time
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from reviewapp.documents.models import Chunk, Import
+from reviewapp.errors import ConflictError
+from reviewapp.imports import read_job
+from reviewapp.operations.models import Job
+from reviewapp.projects.models import Project
+
+WAIT_SECONDS = 20.0
+
+
+def unread(project: Project) -> QuerySet[Import]:
+    """A file may be packed or in any encoding, so each one that is still stored might hold the document."""
+    return project.imports.filter(id__in=Chunk.objects.values("upload"))
+
+
+def await_reading(project: Project) -> None:
+    """Workers delete a file once they have read it. One uploaded from now on is a new copy."""
+    waiting = unread(project).filter(id__in=list(unread(project).values_list("id", flat=True)))
+    deadline = time.monotonic() + WAIT_SECONDS
+    while ids := list(waiting.values_list("id", flat=True)):
+        if time.monotonic() >= deadline:
+            raise ConflictError(
+                f"Import {ids[0]} is still being read, and its file may hold this document, so nothing was "
+                "erased. Try again when it is read, or stop the unread imports (stop_imports=true)."
+            )
+        time.sleep(0.25)
+
+
+def stop_reading(project: Project) -> None:
+    """Delete the unread files. The documents that were read from them stay. Call it outside a transaction."""
+    cause = "It was stopped for an erasure. Upload the file again, without the erased document."
+    for job in Job.objects.filter(upload__in=unread(project), kind="read"):
+        with transaction.atomic():
+            # This waits for a batch under way, and the worker's next one finds its job gone.
+            if Job.objects.filter(id=job.id).delete()[0]:
+                read_job.give_up(job, cause)

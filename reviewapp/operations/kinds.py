@@ -1,0 +1,74 @@
+"""The kinds of operation. An app registers its own with `@operation`, in its module `operations.py`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+from django.utils.module_loading import autodiscover_modules
+
+from reviewapp.operations.models import Operation
+
+Result = dict[str, Any]
+Function = TypeVar("Function", bound=Callable[..., Result])
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What the page says of an operation that is done."""
+
+    text: str = "It is done."
+    url: str = ""  # Of the page that shows what came of it.
+    link: str = "See the result"
+    follow: bool = False  # The owner is taken straight to `url`.
+
+
+@dataclass(frozen=True)
+class OperationKind:
+    function: Callable[..., Result]
+    title: str | Callable[[Operation], str]
+    receipt: Callable[[Operation], Receipt] | None
+    in_steps: bool
+    lane: str
+
+    def title_of(self, operation: Operation) -> str:
+        return self.title(operation) if callable(self.title) else self.title.format_map(operation.arguments)
+
+    def receipt_of(self, operation: Operation) -> Receipt:
+        return self.receipt(operation) if self.receipt else Receipt()
+
+
+_KINDS: dict[str, OperationKind] = {}
+
+
+def operation(
+    name: str,
+    *,
+    title: str | Callable[[Operation], str],
+    receipt: Callable[[Operation], Receipt] | None = None,
+    in_steps: bool = False,
+    lane: str = "work",
+) -> Callable[[Function], Function]:
+    """Register `function(work, **arguments)`, which returns the operation's result.
+
+    The function runs in one transaction, so it takes effect once or not at all. With `in_steps` it runs
+    outside any, writes inside `work.step()`, and is called again after a crash: see `Work`.
+
+    `name` is stored, so it never changes. `title` may name arguments, as in "Remove the label {name}".
+    """
+
+    def register(function: Function) -> Function:
+        _KINDS[name] = OperationKind(function, title, receipt, in_steps, lane)
+        return function
+
+    return register
+
+
+def kind_named(name: str) -> OperationKind:
+    _discover()
+    return _KINDS[name]
+
+
+@cache
+def _discover() -> None:
+    autodiscover_modules("operations")

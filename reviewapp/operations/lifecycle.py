@@ -1,0 +1,107 @@
+"""Starting, finding and cancelling operations."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+from django.http import Http404
+
+from extraction.errors import InputError
+from reviewapp.accounts.models import User
+from reviewapp.errors import ConflictError
+from reviewapp.operations import ledger
+from reviewapp.operations.kinds import kind_named
+from reviewapp.operations.models import Job, Operation
+from reviewapp.projects.access import AUDIT, MANAGE, projects_of
+from reviewapp.projects.models import Project
+
+
+@transaction.atomic
+def start(
+    kind: str,
+    *,
+    project: Project,
+    user: User | None,
+    arguments: Mapping[str, Any] | None = None,
+    key: str | None = None,
+) -> Operation:
+    """Hand an operation to the workers. The caller has checked that `user` may do it.
+
+    `arguments` are JSON: ids, names and switches, never a document's words. Repeating a key returns the
+    operation that it first started.
+    """
+    fields = {"project": project, "kind": kind, "arguments": dict(arguments or {})}
+    if key is None:
+        operation = Operation.objects.create(owner=user, **fields)
+    else:
+        _check_key(key)
+        operation, is_new = Operation.objects.get_or_create(owner=user, key=key, defaults=fields)
+        if not is_new:
+            return _same(operation, kind, project)
+    ledger.add_jobs([Job(project=project, operation=operation, kind="operation", lane=kind_named(kind).lane)])
+    return operation
+
+
+def started_with(key: str | None, kind: str, *, project: Project, user: User) -> Operation | None:
+    """For a caller whose own checks would refuse the repeat of a request that has been carried out."""
+    if key is None:
+        return None
+    _check_key(key)
+    earlier = Operation.objects.filter(owner=user, key=key).first()
+    return earlier and _same(earlier, kind, project)
+
+
+def _check_key(key: str) -> None:
+    if not (0 < len(key) <= 200 and key.isprintable()):
+        raise InputError("An idempotency key is 1 to 200 printable characters.")
+
+
+def _same(earlier: Operation, kind: str, project: Project) -> Operation:
+    if (earlier.kind, earlier.project_id) != (kind, project.id):
+        raise InputError("This idempotency key was already used for another operation. Send a new key.")
+    return earlier
+
+
+def running(project: Project, *kinds: str) -> QuerySet[Operation]:
+    return project.operations.filter(state=Operation.State.RUNNING, kind__in=kinds)
+
+
+def operations_of(project: Project, user: User) -> QuerySet[Operation]:
+    """Admins and auditors see all of a project's operations, and a reviewer sees their own."""
+    operations = project.operations.select_related("owner")
+    return operations if project.can_audit else operations.filter(owner=user)
+
+
+def find_operation(user: User, operation_id: int) -> Operation:
+    """An owner can always read it, even once its project is erased."""
+    operation = Operation.objects.select_related("owner", "project").filter(id=operation_id).first()
+    if operation and (operation.owner_id == user.id or _role(user, operation) in AUDIT):
+        return operation
+    raise Http404("There is no such operation among yours.")
+
+
+def may_cancel(user: User, operation: Operation) -> bool:
+    return operation.owner_id == user.id or _role(user, operation) in MANAGE
+
+
+def _role(user: User, operation: Operation) -> str:
+    project = projects_of(user).filter(id=operation.project_id).first()
+    return project.role if project else ""
+
+
+@transaction.atomic
+def cancel(*, user: User, operation: Operation) -> None:
+    """From now on the operation's own work commits nothing. The steps that it has finished stay."""
+    if not may_cancel(user, operation):
+        raise PermissionDenied("Only an admin cancels someone else's operation.")
+    stoppable = Operation.objects.filter(id=operation.id, state=Operation.State.RUNNING, cancellable=True)
+    if stoppable.update(state=Operation.State.CANCELLED, ended_at=Now()):
+        ledger.drop_waiting(operation.jobs.all())
+    operation.refresh_from_db()
+    if operation.running:
+        raise ConflictError("It has gone too far to be cancelled: stopping now would leave it half done.")
+    if operation.state != Operation.State.CANCELLED:
+        raise ConflictError(f"It has already ended ({operation.state}), so there is nothing to cancel.")
