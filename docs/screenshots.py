@@ -85,7 +85,9 @@ def add_a_text(page: Page) -> None:
     with page.expect_response(lambda reply: reply.request.method == "POST"):
         press(page, "1")
     press(page, "f")
-    see(page, "Read in full")
+    expect(page.get_by_role("dialog")).to_contain_text("Mark as read in full?")
+    with page.expect_response(lambda reply: reply.request.method == "POST"):
+        press(page, "Enter")
     see(page, "All saved")
 
 
