@@ -1,6 +1,7 @@
 """Django's settings, from the environment and the data folder: see docs/reference/configuration.md."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,6 +17,15 @@ def _seconds(name: str, default: int) -> int:
     if not text.isdecimal() or not 0 < int(text) < 10**9:
         raise InputError(f"{name} must be a whole number of seconds, such as {default}.")
     return int(text)
+
+
+def _prices(name: str) -> tuple[float, float] | None:
+    text = environment.variable(name)
+    if not text:
+        return None
+    if not (found := re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*[, ]\s*(\d+\.?\d*|\.\d+)\s*", text)):
+        raise InputError(f"{name} is the prices of a million tokens in and out, such as 0.15,0.60.")
+    return float(found[1]), float(found[2])
 
 
 PACKAGE = Path(__file__).resolve().parent
@@ -148,6 +158,7 @@ JOBS = {
     "quality": "reviewapp.quality.jobs",
 }
 LEASE_SECONDS = _seconds("SPANREVIEW_LEASE_SECONDS", 900)
+LLM_PRICES = _prices("SPANREVIEW_LLM_PRICES")
 HEARTBEAT_SECONDS = float(os.environ.get("SPANREVIEW_HEARTBEAT_SECONDS", 5))
 
 LOGGING = {

@@ -28,6 +28,10 @@ class NewDocuments(BaseModel):
     label_map: dict[Word, Word] = Field(
         {}, description="Their label to yours, or to an empty one to drop it."
     )
+    model: str | None = Field(
+        None, description="What made the predictions. They replace the unsettled spans of earlier imports."
+    )
+    id_prefix: str | None = Field(None, description="Put before each document's id.")
 
 
 class DocumentQuery(Paging):

@@ -1,8 +1,10 @@
 from django.http import StreamingHttpResponse
 from ninja import Router
 
+from reviewapp.api.schemas import Id
 from reviewapp.exports import contents
 from reviewapp.exports.downloads import download
+from reviewapp.exports.predictions import predictions
 from reviewapp.projects.access import AUDIT, Request, project_for
 
 router = Router()
@@ -20,3 +22,12 @@ def export_eval_set(request: Request, slug: str, format: str = "jsonl") -> Strea
     """People's decisions only."""
     project = project_for(request.user, AUDIT, slug=slug)
     return download(project, request.user, "eval", contents.eval_set(project), format)
+
+
+@router.get("/projects/{slug}/exports/predictions", response={200: None})
+def export_predictions(
+    request: Request, slug: str, run: Id | None = None, format: str = "jsonl"
+) -> StreamingHttpResponse:
+    """What a run predicted, untouched by people. By default, each document's latest run."""
+    project = project_for(request.user, AUDIT, slug=slug)
+    return download(project, request.user, "predictions", predictions(project, run), format)

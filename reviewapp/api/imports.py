@@ -2,12 +2,12 @@ from datetime import datetime
 from typing import Any
 
 import orjson
-from ninja import File, Form, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
 
 from extraction.errors import InputError
 from reviewapp.api.schemas import Id
 from reviewapp.documents.models import Import
-from reviewapp.imports.uploads import ImportOptions, progress, start_import
+from reviewapp.imports.uploads import ImportOptions, progress, start_import, unread_count
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for, project_owning
 
 router = Router()
@@ -24,6 +24,8 @@ class Options(Schema):
     complete: bool = False
     add_labels: bool = False
     label_map: str = "{}"  # JSON: {"THEIRS": "OURS", "UNWANTED": ""}
+    model: str | None = None
+    id_prefix: str | None = None
 
 
 class Started(Schema):
@@ -44,6 +46,7 @@ class ImportOut(Schema):
     imported: int
     duplicates: int
     refused: int
+    escalated: int = Field(description="Its documents that a person must read, and has not yet.")
     errors: list[Problem]
     notices: list[Problem]
 
@@ -77,4 +80,5 @@ def get_import(request: Request, import_id: Id) -> Any:
     if now.failure:
         errors.append({"source": upload.name, "line": None, "message": now.failure, "refused": True})
     notices = [problem for problem in problems if not problem["refused"]]
-    return vars(upload) | {"state": now.state, "errors": errors, "notices": notices}
+    outcome = {"state": now.state, "escalated": unread_count(upload), "errors": errors, "notices": notices}
+    return vars(upload) | outcome

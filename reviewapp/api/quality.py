@@ -156,6 +156,7 @@ class ComparisonOut(Schema):
 class RunOut(Schema):
     id: int
     engines: Object
+    model: str | None = Field(None, description="The name that imported predictions were given.")
     created_at: datetime
 
 
@@ -243,9 +244,18 @@ def examples(request: Request, slug: str, wanted: Query[ExamplesIn], scope: Quer
 
 
 @router.get("/projects/{slug}/calls", response=list[Object])
-def calls(request: Request, slug: str, validation: Name = "", before: Id | None = None) -> list[Object]:
+def calls(
+    request: Request, slug: str, validation: Name = "", before: Id | None = None, document_id: Name = ""
+) -> list[Object]:
     """The latest 200 model calls whose id is under `before`."""
-    return list(call_log.calls(project_for(request.user, AUDIT, slug=slug), validation, before)[:200])
+    project = project_for(request.user, AUDIT, slug=slug)
+    return list(call_log.calls(project, validation, before, document_id)[:200])
+
+
+@router.get("/projects/{slug}/calls/{int:call_id}", response=Object)
+def get_call(request: Request, slug: str, call_id: Id) -> Object:
+    """One call, with the `request` that was sent, the `response`, and the model's words in it (`output`)."""
+    return call_log.whole_call(project_for(request.user, AUDIT, slug=slug), request.user, call_id)
 
 
 _FILE = {"responses": {200: {"description": "OK", "content": {"application/x-ndjson": {}, "text/csv": {}}}}}

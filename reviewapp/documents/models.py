@@ -78,7 +78,10 @@ class Document(models.Model):
                 fields=["project", "name"], condition=~Q(state="erased"), name="document_name"
             )
         ]
-        indexes = [models.Index(fields=["project", "id"], name="document_order")]
+        indexes = [
+            models.Index(fields=["project", "id"], name="document_order"),
+            models.Index(fields=["upload"], condition=Q(escalated=True), name="document_escalated"),
+        ]
         triggers = tallied("document", "state", "state")
 
     @property

@@ -1,6 +1,5 @@
 """Marks a run's predictions against people's decisions: today's, or those frozen in a dataset."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -15,15 +14,17 @@ from extraction.scoring.metrics.matches import ERRORS
 from extraction.scoring.metrics.scores import Marked, mark
 from reviewapp.datasets.models import Dataset, Entry
 from reviewapp.documents.texts import documents_of
+from reviewapp.exports.contents import eval_entries
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Decision, Prediction, Span
+from reviewapp.review.models import Decision, Span
 from reviewapp.review.shapes import as_parts
-from reviewapp.runs.models import Pass
+from reviewapp.runs.predictions import latest_passes, predictions_of
 
 LATEST_DOCUMENTS = 2_000
 _LATEST_CHARACTERS = 10_000_000
+_LATEST_ROWS = 50_000
 _BATCH = 100
-_PLACE = ("start", "end", "label", "parts", "value")
+_JUDGED = (Span.Status.VERIFIED, Span.Status.REJECTED)
 
 Gold = tuple[int, list[values.Span], list[values.Span], bool]  # Document, verified, rejected, complete.
 
@@ -47,17 +48,8 @@ def marked(project: Project, scope: Scope) -> Iterator[Marked]:
         else _live(project, scope.split)
     ):
         ids = [document for document, _, _, complete in gold if complete or not scope.complete]
-        passes = Pass.objects.filter(document__in=ids).order_by("id")
-        if scope.run is not None:
-            passes = passes.filter(run=scope.run)
-        if scope.engine:
-            passes = passes.filter(run__engines__has_key=scope.engine)
-        runs = dict(passes.values_list("document", "run"))
-        predicted = defaultdict(list)
-        for row in Prediction.objects.filter(document__in=runs).values("document", "run", "engines", *_PLACE):
-            if row["run"] == runs[row["document"]] and (not scope.engine or scope.engine in row["engines"]):
-                predicted[row["document"]].append(_span(row))
-        stored = documents_of(project).filter(id__in=runs).values_list("id", "name", "text")
+        predicted = predictions_of(latest_passes(ids, scope.run, scope.engine))
+        stored = documents_of(project).filter(id__in=predicted).values_list("id", "name", "text")
         texts = {document: (name, text) for document, name, text in stored}
         for document, verified, rejected, complete in gold:
             if document in texts:
@@ -65,7 +57,8 @@ def marked(project: Project, scope: Scope) -> Iterator[Marked]:
                 truth = values.Document(
                     text, name, spans=(*verified,), rejected=(*rejected,), complete=complete, line=document
                 )
-                yield mark(truth, predicted[document])
+                own = (row for row in predicted[document] if not scope.engine or scope.engine in row.engines)
+                yield mark(truth, [_span(vars(row)) for row in own])
 
 
 def compare_runs(
@@ -115,12 +108,24 @@ def _frozen(project: Project, dataset: int, split: str) -> Iterator[list[Gold]]:
 
 
 def _live(project: Project, split: str) -> Iterator[list[Gold]]:
-    latest = Decision.objects.filter(project=project).exclude(source=Decision.Source.BULK).order_by("-id")
-    recent = list(dict.fromkeys(latest.values_list("document", flat=True)[:20_000]))[:LATEST_DOCUMENTS]
-    imported = Span.objects.filter(project=project, status="verified", settled=Span.Settled.IMPORT)
-    truths = imported.order_by("-id").values_list("document", flat=True)[:20_000]
-    recent = list(dict.fromkeys([*recent, *truths]))[:LATEST_DOCUMENTS]
-    known = documents_of(project).only("length", "complete", "digest").in_bulk(recent)
+    """The eval set as it is exported, so that `evaluate` on the exports gives the same figures."""
+    entries = eval_entries(project, _latest_documents(project, split))
+    while batch := list(islice(entries, _BATCH)):
+        yield [
+            (id, [*(gold.spans or ())], [*(gold.rejected or ())], bool(gold.complete)) for id, gold in batch
+        ]
+
+
+def _latest_documents(project: Project, split: str) -> list[int]:
+    decided = Decision.objects.filter(project=project).order_by("-id").values_list("document", flat=True)
+    spans = Span.objects.filter(project=project).order_by("-id")
+    sources = [
+        decided,
+        *(spans.filter(status=status).values_list("document", flat=True) for status in _JUDGED),
+        documents_of(project).filter(complete=True).order_by("-id").values_list("id", flat=True),
+    ]
+    recent = list(dict.fromkeys(id for source in sources for id in source[:_LATEST_ROWS]))[:LATEST_DOCUMENTS]
+    known = documents_of(project).only("length", "digest").in_bulk(recent)
     ids: list[int] = []
     characters = 0
     for document in (known[document] for document in recent if document in known):
@@ -130,19 +135,4 @@ def _live(project: Project, split: str) -> Iterator[list[Gold]]:
         if characters > _LATEST_CHARACTERS and ids:
             break
         ids.append(document.id)
-    ids.sort()
-    for batch in (ids[index : index + _BATCH] for index in range(0, len(ids), _BATCH)):
-        spans: dict[tuple[int, str], list[values.Span]] = defaultdict(list)
-        for row in Span.objects.filter(document__in=batch).values("document", "status", "settled", *_PLACE):
-            unseen = row["settled"] == Span.Settled.BULK and not known[row["document"]].complete
-            spans[row["document"], "bulk" if unseen else row["status"]].append(_span(row))
-        gold = [
-            (
-                d,
-                spans[d, "verified"],
-                spans[d, "rejected"],
-                known[d].complete and not spans[d, "needs_review"],
-            )
-            for d in batch
-        ]
-        yield [entry for entry in gold if any(entry[1:])]
+    return ids

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import orjson
@@ -89,9 +89,11 @@ def eval_set(project: Project) -> Iterator[values.Document]:
         yield document
 
 
-def eval_entries(project: Project) -> Iterator[tuple[int, values.Document]]:
+def eval_entries(
+    project: Project, only: Collection[int] | None = None
+) -> Iterator[tuple[int, values.Document]]:
     """People's decisions only, with each document's row id."""
-    for rows in _batches(project, Status.VERIFIED, Status.REJECTED):
+    for rows in _batches(project, Status.VERIFIED, Status.REJECTED, only):
         for row in rows:
             if (spans := row.found()) or row.complete:
                 verified = tuple(span for span in spans if span.status == Status.VERIFIED)
@@ -99,16 +101,24 @@ def eval_entries(project: Project) -> Iterator[tuple[int, values.Document]]:
                 yield row.id, row.document(verified, rejected=rejected)
 
 
-def _batches(project: Project, one: Status, other: Status) -> Iterator[list[_Row]]:
-    """Every document, with its spans of the two statuses."""
-    lengths, last = documents_of(project).order_by("id").values_list("id", "length"), 0
+def id_batches(project: Project, only: Collection[int] | None = None) -> Iterator[list[int]]:
+    """The documents' row ids in order, as many at a time as are cheap to hold in memory."""
+    documents = documents_of(project) if only is None else documents_of(project).filter(id__among=only)
+    lengths, last = documents.order_by("id").values_list("id", "length"), 0
     while sizes := dict(lengths.filter(id__gt=last)[:_BATCH_DOCUMENTS]):
-        for ids in groups(sizes, BATCH_CHARACTERS, _BATCH_DOCUMENTS):
-            with connection.cursor() as cursor:
-                cursor.execute(_BATCH, [one.value, other.value, ids])
-                rows = list(map(_Row._make, cursor.fetchall()))
-            yield rows
+        yield from groups(sizes, BATCH_CHARACTERS, _BATCH_DOCUMENTS)
         last = max(sizes)
+
+
+def _batches(
+    project: Project, one: Status, other: Status, only: Collection[int] | None = None
+) -> Iterator[list[_Row]]:
+    """The documents, with their spans of the two statuses."""
+    for ids in id_batches(project, only):
+        with connection.cursor() as cursor:
+            cursor.execute(_BATCH, [one.value, other.value, ids])
+            rows = list(map(_Row._make, cursor.fetchall()))
+        yield rows
 
 
 EXPORTS = {"records": records, "eval": eval_set}

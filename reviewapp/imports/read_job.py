@@ -19,6 +19,7 @@ from reviewapp.db.tables import copy_rows, reserve_ids
 from reviewapp.documents.doubtful_ranges import stored_doubts, stored_omissions
 from reviewapp.documents.models import Document, Import, Problem, Submission
 from reviewapp.documents.texts import lock_documents
+from reviewapp.imports.repeats import Repeats
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.operations.ledger import finishing, holding
 from reviewapp.operations.models import Job
@@ -30,6 +31,7 @@ BATCH_ENTRIES = 500
 BATCH_CHARACTERS = 2_000_000
 MAX_PROBLEMS = 10_000  # That are stored for one import. The rest are only counted.
 
+_CLASH = "another text already has this id, and was kept. Give this one a new id, or the import an id prefix."
 _CONTENT = "text length reader meta pages doubts omissions"  # The columns that `_content` fills.
 
 Entry = spans.Document | formats.FileProblem
@@ -138,6 +140,8 @@ class _Batch:
             return None
 
     def _checked(self, entry: spans.Document) -> spans.Document:
+        if self.options.id_prefix and entry.id:
+            entry = replace(entry, id=self.options.id_prefix + entry.id)
         if self.options.label_map:
             entry = replace(entry, spans=self._mapped(entry.spans), rejected=self._mapped(entry.rejected))
         if self.options.truth and entry.spans is None:
@@ -175,7 +179,7 @@ class _Batch:
         stored = Document.objects.filter(project=self.project, name__in=names).exclude(state="erased")
         locked = lock_documents(self.project, list(stored.values_list("id", flat=True)))
         known = {document.name: (document.id, document.digest) for document in locked.values()}
-        seen = set(Submission.objects.filter(document__among=locked).values_list("document", "digest"))
+        repeats = Repeats(self.upload, locked)
         ids = iter(reserve_ids(Document, len(set(names) - known.keys())))
         for document, name, digest in zip(documents, names, digests, strict=True):
             is_new = name not in known
@@ -184,19 +188,16 @@ class _Batch:
                 self.new.append((known[name][0], name, digest, secrets.token_hex(16), document))
             document_id, stored_digest = known[name]
             if stored_digest != digest:
-                self._refuse(
-                    document, "another text already has this id, and was kept. Give this one a new id."
-                )
+                self._refuse(document, _CLASH)
                 continue
             payload = self._payload(document)
-            mark = hashlib.sha256(f"{self.options.truth}{payload}".encode()).hexdigest()
-            if not is_new and (not payload or (document_id, mark) in seen):
+            mark = payload and repeats.digest_if_new(document_id, payload)
+            if not is_new and not mark:
                 self.upload.duplicates += 1
                 continue
             self.upload.imported += 1
             self.sizes[not payload][document_id] = len(document.text) + len(payload)
-            if payload:
-                seen.add((document_id, mark))
+            if mark:
                 self.submissions.append((document_id, mark, payload, self.options.truth, self.upload.id))
 
     def _payload(self, document: spans.Document) -> str:

@@ -19,6 +19,7 @@ from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
 
 CHUNK_BYTES = 1 << 20
+LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,16 @@ class ImportOptions:
     complete: bool = False  # With truth: whatever is unmarked is not a span.
     add_labels: bool = False
     label_map: dict[str, str] = field(default_factory=dict)  # To the empty string: leave those spans out.
+    model: str | None = None  # What made the predictions. They replace those of earlier imports.
+    id_prefix: str | None = None
 
     def __post_init__(self) -> None:
+        for what, name in (("A model's name", self.model), ("An id prefix", self.id_prefix)):
+            if name and not (name.isprintable() and len(name) <= LONGEST_NAME):
+                raise InputError(f"{what} is one line of at most {LONGEST_NAME} characters.")
+        object.__setattr__(self, "model", (self.model or "").strip() or None)
+        if self.model and (self.truth or self.ignore_spans):
+            raise InputError("A model's name belongs to predictions, not to ground truth or ignored spans.")
         if self.truth and self.ignore_spans:
             raise InputError("A file's spans cannot be both ignored and taken as ground truth.")
         words = (self.format, self.offsets, self.encoding, self.text_column, self.id_column)
@@ -70,7 +79,9 @@ def start_import(
         # An INSERT would leave its data in a reference cycle, so the whole file would pile up in memory.
         copy_rows(Chunk, "upload_id data", [(upload.id, data)])
     add_jobs([Job(project=project, upload=upload, kind="read")])
-    noted = {name: getattr(options, name) for name in ("truth", "complete", "ignore_spans", "format")}
+    noted = {
+        name: getattr(options, name) for name in ("truth", "complete", "ignore_spans", "format", "model")
+    }
     chain.append(
         project, "import.started", actor=user.username, data={"import": upload.id, "bytes": size} | noted
     )
@@ -92,3 +103,8 @@ def progress(upload: Import) -> Progress:
         (job["cause"] for job in jobs if job["state"] == Job.State.FAILED), default=""
     )
     return Progress("running" if live else "failed" if failure else "done", "read" in live, failure)
+
+
+def unread_count(upload: Import) -> int:
+    """Its documents that are waiting for a person to read them, because a reader or an engine gave up."""
+    return upload.documents.filter(escalated=True, complete=False).count()

@@ -9,7 +9,7 @@ import orjson
 from django import forms
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
-from django.db.models import Case, Count, F, When
+from django.db.models import BigIntegerField, Case, Count, F, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -18,7 +18,7 @@ from extraction import formats
 from extraction.errors import InputError
 from reviewapp.db.paging import page_of
 from reviewapp.documents.models import Document, Import
-from reviewapp.imports.uploads import ImportOptions, import_lines, progress, start_import
+from reviewapp.imports.uploads import ImportOptions, import_lines, progress, start_import, unread_count
 from reviewapp.operations.models import Job
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.counts import counts
@@ -49,6 +49,11 @@ class UploadForm(forms.Form):
     spans = forms.ChoiceField(
         label="Spans in the files are", required=False, choices=[(k, v[0]) for k, v in _SPANS.items()]
     )
+    model = forms.CharField(
+        required=False,
+        label="Model that made the predictions",
+        help_text="Such as prompt-v2. Its spans replace the unreviewed ones of earlier imports.",
+    )
     add_labels = forms.BooleanField(required=False, label="Add labels that the project lacks")
     label_map = forms.CharField(
         required=False,
@@ -59,6 +64,9 @@ class UploadForm(forms.Form):
         required=False, label="Text field", help_text="The JSON key or the column, if it is not named text."
     )
     id_key = forms.CharField(required=False, label="Id field", help_text="Likewise, if it is not named id.")
+    id_prefix = forms.CharField(
+        required=False, label="Put before each id", help_text="Such as 2026- if other files use the same ids."
+    )
     format = _detected("Format", formats.READERS)
     offsets = _detected("Offsets count", formats.OFFSET_UNITS)
     encoding = forms.CharField(required=False, help_text="Such as cp1252 or shift_jis. Empty: detect.")
@@ -68,7 +76,8 @@ class UploadForm(forms.Form):
         pairs = [pair.partition("=") for pair in given["label_map"].split(",") if pair.strip()]
         if not all(sign for _, sign, _ in pairs):
             raise InputError("Write each renaming as THEIRS=OURS, with commas between them.")
-        words: dict[str, Any] = {name: given[name] or None for name in ("format", "offsets", "encoding")}
+        typed = ("format", "offsets", "encoding", "model", "id_prefix")
+        words: dict[str, Any] = {name: given[name] or None for name in typed}
         for part in ("text", "id"):  # A table's preview adds lists of its columns to the form.
             words[f"{part}_column"] = given[f"{part}_key"] or self.data.get(f"{part}_column") or None
         words |= _SPANS[given["spans"] or "predictions"][1]
@@ -104,7 +113,8 @@ def imports(request: Request, project: Project) -> HttpResponse:
 @project_view(AUDIT)
 def import_problems(request: Request, project: Project, import_id: int) -> HttpResponse:
     upload = get_object_or_404(project.imports, id=import_id)
-    place = Case(When(refused=True, then=F("id") - 2**62), default=F("id"))  # Refusals come first.
+    refusals_first = When(refused=True, then=F("id") - 2**62)
+    place = Case(refusals_first, default=F("id"), output_field=BigIntegerField())
     problems = page_of(upload.problems.annotate(place=place), "place", request.GET.get("after", ""), size=200)
     return render(request, "imports/problems.html", {"project": project, "upload": upload, "page": problems})
 
@@ -182,4 +192,5 @@ def _row(upload: Import) -> dict[str, Any]:
         "progress": now,
         "processed": max(upload.imported - left, 0),
         "problems": problems,
+        "unread": unread_count(upload),
     }

@@ -59,13 +59,20 @@ def start_rerun(*, project: Project, user: User) -> int:
     sizes = dict(idle.order_by("id").select_for_update(no_key=True).values_list("id", "length"))
     idle.filter(id__among=sizes).update(state=Document.State.PENDING)
     schedule(project, sizes, engines=True)
-    chain.append(project, "run.requested", actor=user.username, data={"documents": len(sizes)})
-    return len(sizes)
+    count = len(sizes) + _requeue_failed(project)
+    chain.append(project, "run.requested", actor=user.username, data={"documents": count})
+    return count
 
 
 @transaction.atomic
 def retry_failed(*, project: Project, user: User) -> int:
     """Give the documents that were set aside another try. Gives how many there are."""
+    count = _requeue_failed(project)
+    chain.append(project, "run.retried", actor=user.username, data={"documents": count})
+    return count
+
+
+def _requeue_failed(project: Project) -> int:
     failed = list(project.jobs.filter(state=Job.State.FAILED))
     locked = lock_documents(project, [one for job in failed for one in job.payload.get("documents", ())])
     jobs = project.jobs.filter(id__in=[job.id for job in failed], state=Job.State.FAILED)
@@ -74,5 +81,4 @@ def retry_failed(*, project: Project, user: User) -> int:
     count = aside.update(state=Document.State.PENDING, failure="")
     for lane in {job.lane for job in failed}:
         wake_on_commit(lane)
-    chain.append(project, "run.retried", actor=user.username, data={"documents": count})
     return count

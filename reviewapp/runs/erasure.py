@@ -8,5 +8,5 @@ nothing_to_erase(Run, Pass, because="They hold the engines' settings, and ids.")
 
 @eraser(Call, Reply)
 def erase_replies(erasing: Erasing) -> None:
-    Call.objects.filter(document__among=erasing.ids).update(output="")
+    Call.objects.filter(document__among=erasing.ids).update(output="", request="", response="")
     Reply.objects.filter(document__among=erasing.ids).delete()

@@ -4,9 +4,11 @@ from django.db.models.functions import Now
 from reviewapp.documents.models import Document, Import, project_key
 from reviewapp.projects.models import Project
 
+IMPORT = "import"  # In a run's engines, with the name of the model that made the predictions, or with none.
+
 
 class Run(models.Model):
-    """One setup of a project's engines, or one import of predictions."""
+    """One setup of a project's engines, the imports that name one model, or one import that names none."""
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="runs")
     fingerprint = models.CharField(max_length=64)
@@ -19,7 +21,16 @@ class Run(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "fingerprint"], name="run_fingerprint")]
 
     def __str__(self) -> str:
-        return f"Run {self.id}: {' + '.join(self.engines) or 'no engine'}"
+        return f"Run {self.id}: {self.model or ' + '.join(self.engines) or 'no engine'}"
+
+    @property
+    def is_import(self) -> bool:
+        return IMPORT in self.engines
+
+    @property
+    def model(self) -> str | None:
+        """The name that imported predictions were given."""
+        return self.engines.get(IMPORT) or None
 
 
 class Pass(models.Model):
@@ -31,6 +42,8 @@ class Pass(models.Model):
     document = models.ForeignKey(
         Document, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="passes"
     )
+    # The run's predictions for the document with lower ids are from an earlier time, which this one replaced.
+    first_prediction = models.BigIntegerField(db_default=0, default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "run"], name="one_pass")]
@@ -56,7 +69,12 @@ class Call(models.Model):
     prompt_tokens = models.IntegerField(null=True)
     completion_tokens = models.IntegerField(null=True)
     cached = models.BooleanField()
+    status = models.IntegerField(null=True)
+    finish_reason = models.TextField(blank=True, db_default="")
+    cost = models.FloatField(null=True)
     output = models.TextField(blank=True)
+    request = models.TextField(blank=True, db_default="")
+    response = models.TextField(blank=True, db_default="")
     created_at = models.DateTimeField(db_default=Now())
 
     class Meta:

@@ -5,16 +5,17 @@ from dataclasses import replace
 from itertools import count
 
 from extraction import spans
-from extraction.engines.base import Call
+from extraction.engines.base import Call, CallError
 from extraction.errors import EngineError, InputError
 from extraction.pipeline import Extraction, Pipeline
 from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, loaded_doubts, pipeline_input
-from reviewapp.documents.models import Document, Submission
+from reviewapp.documents.models import Document, Import, Submission
 from reviewapp.documents.texts import lock_documents
 from reviewapp.operations.ledger import MAX_ATTEMPTS, add_jobs, finishing, holding
 from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
 from reviewapp.runs import setups
+from reviewapp.runs.call_rows import log_calls
 from reviewapp.runs.router import Router, guard_certificate
 from reviewapp.runs.store import Store
 from reviewapp.runs.submissions import from_payload
@@ -28,7 +29,13 @@ def run(job: Job) -> None:
     if job.payload["engines"]:
         _run_engines(job, project, documents)
     else:
-        _store_submissions(job, project, documents)
+        # Predictions can replace one another, so whatever these documents were sent earlier goes in first.
+        owed = Submission.objects.filter(document__among=documents, upload__lt=job.upload_id).exclude(
+            payload=""
+        )
+        for upload in Import.objects.filter(id__in=owed.values("upload")).order_by("id"):
+            _store_submissions(job, project, upload, documents)
+        _store_submissions(job, project, project.imports.get(id=job.upload_id or 0), documents)
 
 
 def give_up(job: Job, cause: str) -> None:
@@ -63,7 +70,7 @@ def _set_aside(ids: list[int], cause: str) -> None:
 def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> None:
     try:
         pipeline = setups.pipeline_of(project)
-        results = {document.id: _extract(pipeline, document) for document in documents.values()}
+        results = {document.id: _extract(project, pipeline, document) for document in documents.values()}
         engine_run = setups.engine_run(project, pipeline)
     except (EngineError, InputError) as error:
         _stop_the_rest(job, str(error))
@@ -75,12 +82,16 @@ def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> 
         for document in locked.values():
             store.predictions(document, documents[document.id].text, results[document.id], replacing=True)
         _mark_done(job, locked)
-        store.commit("documents.processed", passed=True)
+        store.commit("documents.processed")
 
 
-def _extract(pipeline: Pipeline, document: Document) -> Extraction:
+def _extract(project: Project, pipeline: Pipeline, document: Document) -> Extraction:
     remote = any(engine.remote for engine in pipeline.engines)
-    return pipeline.run(pipeline_input(document), setups.StoredReplies(document) if remote else None)
+    try:
+        return pipeline.run(pipeline_input(document), setups.StoredReplies(document) if remote else None)
+    except CallError as error:
+        log_calls(error.calls, setups.engine_run(project, pipeline), document)
+        raise
 
 
 def _stop_the_rest(job: Job, cause: str) -> None:
@@ -92,10 +103,10 @@ def _stop_the_rest(job: Job, cause: str) -> None:
         _set_aside([one for other in waiting for one in other.payload["documents"]], cause)
 
 
-def _store_submissions(job: Job, project: Project, documents: dict[int, Document]) -> None:
+def _store_submissions(job: Job, project: Project, upload: Import, documents: dict[int, Document]) -> None:
     pipeline = setups.pipeline_of(project, engines=False)
-    import_run = setups.import_run(project, job.upload_id or 0)
-    waiting = Submission.objects.filter(upload=job.upload_id).exclude(payload="")
+    import_run = setups.import_run(upload)
+    waiting = Submission.objects.filter(upload=upload).exclude(payload="")
     submissions = list(waiting.filter(document__among=documents).order_by("id"))
     brought = {s.id: from_payload(s.payload, documents[s.document_id].text) for s in submissions}
     results = {
@@ -103,10 +114,12 @@ def _store_submissions(job: Job, project: Project, documents: dict[int, Document
     }
     if results:
         guard_certificate(project, import_run)
-    actor = import_run.upload.created_by.username if import_run.upload and not results else ""
-    with finishing(job):
+    actor = "" if results else upload.created_by.username
+    with finishing(job) if upload.id == job.upload_id else holding(job):
         locked = lock_documents(project, documents)
         still = set(waiting.filter(document__among=locked).values_list("id", flat=True))
+        stored = Submission.objects.filter(upload=upload, document__among=locked, payload="")
+        begun = set(stored.values_list("document", flat=True))  # The import brought these more than once.
         Submission.objects.filter(id__among=still).update(payload="")
         _mark_done(job, locked)
         for group in _rounds([s for s in submissions if s.id in still]):
@@ -116,13 +129,15 @@ def _store_submissions(job: Job, project: Project, documents: dict[int, Document
             room = marks + _room({s.id: results[s.id] for s in group if not s.truth})
             store = Store(_router(project), import_run, [locked[s.document_id] for s in group], room)
             for s in group:
+                document, sent = locked[s.document_id], brought[s.id]
                 if s.truth:
-                    store_truth(store, pipeline, locked[s.document_id], brought[s.id])
+                    store_truth(store, pipeline, document, sent)
                 else:
-                    store.predictions(
-                        locked[s.document_id], brought[s.id].text, results[s.id], replacing=False
-                    )
-            store.commit("documents.processed" if results else "truth.imported", actor, passed=bool(results))
+                    adding = document.id in begun
+                    replacing = bool(import_run.model) and not adding
+                    store.predictions(document, sent.text, results[s.id], replacing=replacing, adding=adding)
+                begun.add(document.id)
+            store.commit("documents.processed" if results else "truth.imported", actor)
 
 
 def _checked(pipeline: Pipeline, brought: spans.Document, stored: Document) -> Extraction:

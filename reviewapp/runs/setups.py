@@ -10,11 +10,11 @@ from extraction import spans
 from extraction.engines import engine_class
 from extraction.pipeline import Pipeline
 from reviewapp.db.tables import storable
-from reviewapp.documents.models import Document
+from reviewapp.documents.models import Document, Import
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Span
 from reviewapp.review.shapes import current
-from reviewapp.runs.models import Reply, Run
+from reviewapp.runs.models import IMPORT, Reply, Run
 
 MOST_EXAMPLES = 20
 LONGEST_EXAMPLE = 1_500
@@ -39,9 +39,12 @@ def engine_run(project: Project, pipeline: Pipeline) -> Run:
     return project.runs.get_or_create(fingerprint=fingerprint, defaults=defaults)[0]
 
 
-def import_run(project: Project, upload_id: int) -> Run:
-    defaults = {"engines": {"import": ""}, "settings": {}, "upload_id": upload_id}
-    return project.runs.get_or_create(fingerprint=f"import {upload_id}", defaults=defaults)[0]
+def import_run(upload: Import) -> Run:
+    """All imports that name the same model are one run. Any other import is a run by itself."""
+    model = upload.options.get("model")
+    fingerprint = hashlib.sha256(f"model {model}".encode()).hexdigest() if model else f"import {upload.id}"
+    defaults = {"engines": {IMPORT: model or ""}, "settings": {}, "upload": None if model else upload}
+    return upload.project.runs.get_or_create(fingerprint=fingerprint, defaults=defaults)[0]
 
 
 def few_shot_examples(project: Project) -> list[spans.Document]:

@@ -3,12 +3,12 @@
 A new prediction never changes a span that a person has settled.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
-import orjson
 from django.db import connection
 
 from extraction import spans as values
@@ -16,28 +16,24 @@ from extraction.pipeline import Extraction
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, reserve_ids, storable, update_rows
 from reviewapp.documents.models import Document
-from reviewapp.review.models import RECORDS, WHOLE_DOCUMENT, Issue, Item, Prediction, Span
+from reviewapp.review.models import RECORDS, WHOLE_DOCUMENT, Item, Prediction, Span
 from reviewapp.review.shapes import State, alternatives_to_json
-from reviewapp.runs.models import Call, Pass, Run
+from reviewapp.runs.call_rows import call_row
+from reviewapp.runs.issue_lists import IssueLists
+from reviewapp.runs.models import IMPORT, Call, Pass, Run
 from reviewapp.runs.pairs import match
+from reviewapp.runs.predictions import SAID, as_json, latest_passes, predictions_of, said, said_before
 from reviewapp.runs.router import Router, Ticket
 
 _PLACE = "start end parts label value"
 _SPAN = f"id project_id document_id {_PLACE} status settled prediction_id policy_id confidence"
-_PREDICTION = (
-    f"id span_id document_id run_id {_PLACE} confidence start_confidence end_confidence learned_confidence "
-    "flags notes alternatives engines sketch"
-)
+_PREDICTION = f"id span_id document_id run_id {' '.join(SAID)} sketch"
 _ITEM = "project_id document_id span_id position reason chance sampled stage"
 _REVISED = [*_PLACE.split(), "status", "version", "settled", "prediction", "policy", "confidence"]
 
 
-def _json(value: object) -> str:
-    return orjson.dumps(value).decode() if value else "[]"
-
-
 def _place(state: State) -> tuple[Any, ...]:
-    return state.start, state.end, _json(state.parts), state.label, state.value
+    return state.start, state.end, as_json(state.parts), state.label, state.value
 
 
 class Store:
@@ -48,13 +44,12 @@ class Store:
         self.router, self.run, self.project = router, run, router.project
         self.documents = list(documents)
         self._span_ids: Iterator[int] = iter(reserve_ids(Span, room))
-        self._prediction_ids: Iterator[int] = iter(reserve_ids(Prediction, room))
+        self._prediction_ids = deque(reserve_ids(Prediction, room + 1))  # The last marks an empty pass.
         self._spans: list[tuple[Any, ...]] = []
         self._predictions: list[tuple[Any, ...]] = []
         self._items: list[tuple[Any, ...]] = []
         self._revised: list[Span] = []
         self._withdrawn: list[int] = []
-        self._issues: list[Issue] = []
         self._calls: list[Call] = []
         self._audited: list[dict[str, Any]] = []
         self._changed: list[Document] = []
@@ -65,33 +60,33 @@ class Store:
                 self.existing[span.document_id].append(span)
         waiting = Item.objects.filter(document__among=ids, state=Item.State.OPEN)
         self._open = {(item.document_id, item.span_id): item for item in waiting}
-        self._passed = set(Pass.objects.filter(document__among=ids).values_list("document", "run"))
-        self._known = {document_id for document_id, _ in self._passed}
+        self._known = set(Pass.objects.filter(document__among=ids).values_list("document", flat=True))
+        self._earlier = latest_passes(self._known, run.id)
+        self._passes: dict[int, int] = {}  # By document, the id at which its predictions begin.
+        self._issues = IssueLists(run, ids)
+        self._imported = _imported(span for spans in self.existing.values() for span in spans)
 
-    def predictions(self, document: Document, text: str, result: Extraction, *, replacing: bool) -> None:
-        """With `replacing`, unsettled spans that the engines once found, and now do not, are retired."""
+    def predictions(
+        self, document: Document, text: str, result: Extraction, *, replacing: bool, adding: bool = False
+    ) -> None:
+        """Store what the run found in a document.
+
+        With `replacing`, it takes the place of earlier runs of its own sort, engines or imports: their issues
+        go, and so do their unsettled spans that it does not repeat. With `adding`, or if it was escalated,
+        it adds to what this same run said of the document before.
+        """
         existing = self.existing[document.id]
-        owners = match(result.spans, existing) if existing else [None] * len(result.spans)
-        for found, owner, learned in zip(
-            result.spans, owners, self.router.learned(text, result.spans), strict=True
-        ):
-            self._predict(document, _cleaned(found), owner, learned)
+        found = [_cleaned(span) for span in result.spans]
+        owners = match(found, existing) if existing else [None] * len(found)
+        learned = self.router.learned(text, found)
+        ids = self._keep(document, found, owners, learned, adding=adding or result.escalated)
+        for span, owner, score, prediction_id in zip(found, owners, learned, ids, strict=True):
+            self._predict(document, span, owner, score, prediction_id)
         if replacing and not result.escalated:
-            kept = {owner.id for owner in owners if owner}
-            for span in existing:
-                if (
-                    not span.settled
-                    and span.id not in kept
-                    and span.prediction
-                    and span.prediction.engines != ["import"]
-                ):
-                    self.revise(document, span, replace(State.of(span), status=Span.Status.RETIRED.value))
+            self._retire_others(document, kept={owner.id for owner in owners if owner})
         self._route_document(document, result.escalated)
-        if (document.id, self.run.id) not in self._passed or result.escalated:
-            self.note(document, *result.issues)
-        for call in result.calls:
-            logged = asdict(call) | {"output": storable(call.output), "model": storable(call.model)}
-            self._calls.append(Call(project=self.project, run=self.run, document=document, **logged))
+        self.note(document, *result.issues)
+        self._calls += [call_row(call, self.run, document) for call in result.calls]
 
     def add(
         self,
@@ -144,13 +139,7 @@ class Store:
         self._queue(document, span.id, state.start, ticket)
 
     def note(self, document: Document, *issues: values.Issue) -> None:
-        for issue in issues:
-            words = {
-                name: storable(getattr(issue, name) or "") for name in ("kind", "message", "raw", "label")
-            }
-            self._issues.append(
-                Issue(document=document, run=self.run, line=issue.line, candidates=issue.candidates, **words)
-            )
+        self._issues.add(document.id, issues)
 
     def change(self, document: Document, **fields: bool) -> None:
         for name, value in fields.items():
@@ -160,8 +149,7 @@ class Store:
         if item and (document.complete or (item.reason == Item.Reason.ESCALATED and not document.escalated)):
             self._withdrawn.append(item.id)
 
-    def commit(self, action: str, actor: str = "", *, passed: bool = False) -> None:
-        """With `passed`, the run counts as having gone over the documents."""
+    def commit(self, action: str, actor: str = "") -> None:
         ids = [document.id for document in self.documents]
         Item.objects.filter(id__in=self._withdrawn).update(
             state=Item.State.WITHDRAWN, holder=None, lease_ends=None
@@ -171,10 +159,13 @@ class Store:
         copy_rows(Span, _SPAN, self._spans)
         copy_rows(Prediction, _PREDICTION, self._predictions)
         copy_rows(Item, _ITEM, self._items)
-        if passed:
-            fresh = ((i, self.run.id) for i in ids if (i, self.run.id) not in self._passed)
-            copy_rows(Pass, "document_id run_id", fresh)
-        Issue.objects.bulk_create(self._issues, batch_size=1000)
+        # A repeated pass gets a new row, so that the highest id is always a document's latest run.
+        Pass.objects.filter(
+            id__among=[self._earlier[i].id for i in self._passes if i in self._earlier]
+        ).delete()
+        passes = ((document_id, self.run.id, first) for document_id, first in self._passes.items())
+        copy_rows(Pass, "document_id run_id first_prediction", passes)
+        self._issues.save()
         Call.objects.bulk_create(self._calls, batch_size=1000)
         withdrawn = set(self._withdrawn)
         busy = {row[1] for row in self._items} | {
@@ -193,33 +184,66 @@ class Store:
         connection.check_constraints()  # Not at the commit, when reviewers are waiting for the chain.
         chain.append(self.project, action, actor=actor, data=data, documents=ids, spans=self._audited)
 
+    @cached_property
+    def _said_earlier(self) -> dict[int, list[Prediction]]:
+        routed = (span.prediction for spans in self.existing.values() for span in spans)
+        return predictions_of(self._earlier, {row.id: row for row in routed if row})
+
+    def _keep(
+        self,
+        document: Document,
+        found: Sequence[values.Span],
+        owners: Sequence[Span | None],
+        learned: Sequence[float | None],
+        *,
+        adding: bool,
+    ) -> Sequence[int | None]:
+        """Mark the pass. If the run only repeats itself, give the stored predictions, which it keeps."""
+        earlier = self._earlier.get(document.id)
+        self._passes[document.id] = (
+            earlier.first_prediction if earlier and adding else self._prediction_ids[0]
+        )
+        if earlier and (document.complete or all(owners)):
+            stored = {(row.span_id, *said_before(row)): row.id for row in self._said_earlier[document.id]}
+            again = zip(found, owners, learned, strict=True)
+            ids = [stored.get((owner and owner.id, *said(span, score))) for span, owner, score in again]
+            if set(ids) == set(stored.values()):
+                self._passes[document.id] = earlier.first_prediction
+                return ids
+        return [None] * len(found)
+
     def _predict(
-        self, document: Document, found: values.Span, owner: Span | None, learned: float | None
+        self,
+        document: Document,
+        found: values.Span,
+        owner: Span | None,
+        learned: float | None,
+        stored_id: int | None,
     ) -> None:
-        prediction_id = next(self._prediction_ids)
+        prediction_id = stored_id or self._prediction_ids.popleft()
         confidence = found.confidence if learned is None else learned
         status = self.router.status(confidence, found.flags)
         state = State(found.start, found.end, found.parts, found.label, found.value, status)
         span_id = owner.id if owner else None
         if owner is None and not document.complete:
             span_id = self.add(document, state, "", prediction_id, confidence)
-        elif owner and not owner.settled:
-            alternatives = orjson.loads(_json(alternatives_to_json(found.alternatives)))
-            renumbered = bool(owner.prediction and owner.prediction.alternatives != alternatives)
-            owner.prediction_id, owner.policy_id = prediction_id, self.router.policy.id
-            owner.confidence = confidence
-            self.revise(document, owner, state, renumbered=renumbered)
-        scores = (found.confidence, found.start_confidence, found.end_confidence, learned)
-        said = (
-            _json(found.flags),
-            found.notes,
-            _json(alternatives_to_json(found.alternatives)),
-            _json(found.engines),
-            found.sketch or None,
-        )
-        self._predictions.append(
-            (prediction_id, span_id, document.id, self.run.id, *_place(state), *scores, *said)
-        )
+        elif owner and not owner.settled and (self.run.is_import or owner.id not in self._imported):
+            routed = (prediction_id, self.router.policy.id, confidence)
+            if routed != (owner.prediction_id, owner.policy_id, owner.confidence) or state != State.of(owner):
+                alternatives = as_json(alternatives_to_json(found.alternatives))
+                renumbered = bool(owner.prediction and as_json(owner.prediction.alternatives) != alternatives)
+                owner.prediction_id, owner.policy_id, owner.confidence = routed
+                self.revise(document, owner, state, renumbered=renumbered)
+        if stored_id is None:
+            identity = (prediction_id, span_id, document.id, self.run.id)
+            self._predictions.append((*identity, *said(found, learned), found.sketch or None))
+
+    def _retire_others(self, document: Document, kept: set[int]) -> None:
+        for span in self.existing[document.id]:
+            unclaimed = span.id not in kept and not span.settled and span.prediction
+            if unclaimed and (span.id in self._imported) == self.run.is_import:
+                self.revise(document, span, replace(State.of(span), status=Span.Status.RETIRED.value))
+        self._issues.clear(document.id)
 
     def _route_document(self, document: Document, escalated: bool) -> None:
         first_time = document.id not in self._known
@@ -235,6 +259,14 @@ class Store:
         if ticket:
             why = (ticket.reason, ticket.chance, ticket.sampled, ticket.stage)
             self._items.append((self.project.id, document.id, span_id, position, *why))
+
+
+def _imported(spans: Iterable[Span]) -> set[int]:
+    """Those that stand on an imported prediction. Engines leave them be: no re-run could bring one back."""
+    runs = {span.id: span.prediction.run_id for span in spans if span.prediction}
+    imports = Run.objects.filter(id__among=set(runs.values()), engines__has_key=IMPORT)
+    import_ids = set(imports.values_list("id", flat=True))
+    return {span_id for span_id, run_id in runs.items() if run_id in import_ids}
 
 
 def _cleaned(found: values.Span) -> values.Span:

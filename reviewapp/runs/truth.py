@@ -8,6 +8,7 @@ from extraction.values import read_value
 from reviewapp.documents.models import Document
 from reviewapp.review.models import GONE, Span
 from reviewapp.review.shapes import State
+from reviewapp.runs.issue_lists import TRUTH_CONFLICT
 from reviewapp.runs.pairs import match
 from reviewapp.runs.store import Store
 
@@ -41,7 +42,7 @@ def store_truth(store: Store, pipeline: Pipeline, document: Document, brought: v
                 "The imported ground truth differs from a span that was already settled, which was kept."
             )
             place = ((span.start, span.end),)
-            store.note(document, values.Issue("truth_conflict", message, candidates=place, label=span.label))
+            store.note(document, values.Issue(TRUTH_CONFLICT, message, candidates=place, label=span.label))
     if brought.complete and agreed:
         for unmarked in (span for span in existing if not span.settled):
             unmarked.settled = _IMPORTED

@@ -24,7 +24,7 @@ def test_a_rejected_or_corrected_span_stays_so_after_a_rerun(cast):
     cast.decide("adjust", start=26, end=31, label="ORG")
     rerun(cast)
     assert cast.spans() == [("USD 5", "rejected"), ("later", "verified")]
-    assert (cast.counts()["open_items"], Prediction.objects.exclude(span=None).count() >= 4) == (0, True)
+    assert (cast.counts()["open_items"], Prediction.objects.exclude(span=None).count()) == (0, 2)
 
 
 def test_a_rerun_revises_adds_and_retires_unsettled_spans(cast):
