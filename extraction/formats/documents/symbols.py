@@ -1,0 +1,50 @@
+"""Fonts that draw signs in place of letters: in Symbol, the letter m is shown as µ."""
+
+import re
+
+UNKNOWN = "\ufffd"
+UNKNOWN_SIGN = "The file has a sign here that could not be read."
+
+_PRIVATE = 0xF000  # Windows moves these fonts' codes up by this much.
+_SYMBOL = dict(
+    zip(
+        (*range(0x20, 0x7F), *range(0xA0, 0xE1)),
+        " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλµνοπθρστυϖωξψζ{|}∼"
+        "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊",
+        strict=True,
+    )
+)
+_WINGDINGS = dict(zip(b" lnopqv\x9f\xa7\xa8\xd8\xe0\xe8\xfb\xfc\xfd\xfe", " ●■☐☐☐❖•▪☐➢→➔✗✓☒☑", strict=True))
+_DINGBATS = dict(zip(b" 3458Hlnu", " ✓✔✕✘★●■◆", strict=True))
+_FONTS = (
+    (re.compile(r"(symbol|standardsym(bols)?)(mt|ps|l|std)?([-,].*)?"), _SYMBOL),
+    (re.compile(r"wingdings([-,].*)?"), _WINGDINGS),
+    (re.compile(r"(itc)?zapfdingbats.*"), _DINGBATS),
+    (
+        re.compile(
+            r"wingdings[23].*|webdings.*|mt-?extra|marlett|monotypesorts|wp-?(math|greek|typo|icon).*"
+        ),
+        {},
+    ),
+)
+_UNREADABLE = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")
+
+
+def signs_of(font: str) -> dict[int, str] | None:
+    """The signs that a font draws, as far as they are known. None for a font of ordinary letters."""
+    name = font.rpartition("+")[2].replace(" ", "").lower()  # A PDF writes ABCDEF+ before part of a font.
+    return next((signs for pattern, signs in _FONTS if pattern.fullmatch(name)), None)
+
+
+def drawn(text: str, signs: dict[int, str], letters: bool = True) -> str:
+    """The text in such a font. Without `letters`, signs outside ASCII count as translated already."""
+    plain = 0x100 if letters else 0x7F
+    return "".join(
+        signs.get(code & 0xFF, UNKNOWN) if 0x20 <= code < plain or code & ~0xFF == _PRIVATE else chr(code)
+        for code in map(ord, text)
+    )
+
+
+def is_unreadable(text: str) -> bool:
+    """Whether it has a character that means nothing without its font, or that stands for a lost one."""
+    return _UNREADABLE.search(text) is not None

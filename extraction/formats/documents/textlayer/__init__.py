@@ -1,0 +1,125 @@
+"""One page of a PDF as a person sees it, from its characters' boxes and fonts."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from itertools import chain, repeat
+
+import numpy as np
+import pypdfium2
+
+from extraction.formats.documents.paged import PageText
+from extraction.formats.documents.textlayer import flow, visibility
+from extraction.formats.documents.textlayer.glyphs import Glyphs, Indices
+from extraction.formats.documents.textlayer.lettering import Lettering
+from extraction.formats.documents.textlayer.overlays import Overlays, flattened, overlays_of
+from extraction.layout import PageLayout, WordBox
+from extraction.spans import LEFT_OUT, Doubt, Issue
+
+_LARGE_PICTURE = 0.15  # Of the page. A smaller one is taken for a logo or a signature.
+_MOST_STAMPED_WORDS = 30  # What a scanner or a signing service writes on a scan.
+_LEAST_DRAWN_LETTERS = 200  # So many shapes on a page with next to no text are its letters.
+
+_RECOGNISED = "This page is a scan, whose text another program recognised."
+_GARBLED = "This page's fonts do not say which characters they draw."
+_CORRECTED = "This text is struck out or marked for a change."
+
+
+def read_page(page: pypdfium2.PdfPage, number: int) -> PageText:
+    """`number` counts from 1."""
+    size, overlays = page.get_size(), overlays_of(page)
+    left_out = list(_unread(page.pdf, overlays, number))
+    with ExitStack() as stack:
+        if overlays.is_painted:
+            page = stack.enter_context(flattened(page.pdf, number - 1))
+        glyphs = stack.enter_context(closing(Glyphs(page)))
+        pictured = _pictured_share(glyphs)
+        if not glyphs.text.strip():
+            scanned = bool(pictured or len(glyphs.drawings.boxes) > 10)
+            return PageText("", PageLayout(*size), issues=_issues(left_out), scanned=scanned)
+        words = Lettering(glyphs)
+        sample = np.union1d(words.line_starts(), np.flatnonzero(words.near_figures())).tolist()
+        is_recognised = visibility.is_recognised(words, sample)
+        shown = np.arange(len(words.texts))
+        if not is_recognised:
+            shown = shown[visibility.seen_words(words, sample)]
+        if len(shown) < len(words.texts):
+            left_out.append(f"Page {number} holds text that it does not show. That text was left out.")
+        is_garbled = _is_garbled(words)
+        text, boxes, doubts = _set(words, shown, overlays) if len(shown) else ("", (), ())
+        is_bare = len(shown) <= _MOST_STAMPED_WORDS and not is_recognised and not overlays.written
+        scanned = is_garbled or (
+            is_bare and (pictured > 0.5 or len(glyphs.drawings.boxes) > _LEAST_DRAWN_LETTERS)
+        )
+    if is_recognised or is_garbled:
+        doubts = (Doubt(0, len(text), _RECOGNISED if is_recognised else _GARBLED),)
+    elif pictured > _LARGE_PICTURE and not scanned:
+        left_out.append(f"Page {number} has a large picture. Any words in it were not read.")
+    return PageText(text, PageLayout(*size, boxes), doubts, _issues(left_out), bool(scanned))
+
+
+def _issues(messages: list[str]) -> tuple[Issue, ...]:
+    return tuple(Issue(LEFT_OUT, message) for message in messages)
+
+
+def _unread(pdf: pypdfium2.PdfDocument, overlays: Overlays, number: int) -> Iterator[str]:
+    if overlays.has_comments:
+        yield f"The comments on page {number} were left out."
+    if overlays.has_files or (number == 1 and pdf.count_attachments()):
+        yield "The files attached to the PDF were left out."
+    if number == 1 and pdf.get_formtype() == pypdfium2.raw.FORMTYPE_XFA_FULL:
+        yield "The PDF is an XFA form, whose answers were left out. Print it to a new PDF to read them."
+
+
+def _pictured_share(glyphs: Glyphs) -> float:
+    drawings = glyphs.drawings
+    if not drawings.is_picture.any():
+        return 0
+    shares = glyphs.shares(drawings.boxes[drawings.is_picture])
+    return float(np.prod(shares[:, 2:] - shares[:, :2], axis=1).sum())
+
+
+def _is_garbled(words: Lettering) -> bool:
+    """Whether most words have a character that their font does not name."""
+    spread = slice(None, None, len(words.texts) // 30 + 1)
+    is_unknown = words.has_unreadable[spread] | words.glyphs.unmapped(words.starts[spread].tolist())
+    return len(words.texts) > 2 and bool(is_unknown.mean() > 0.6)
+
+
+def _set(
+    words: Lettering, shown: Indices, overlays: Overlays
+) -> tuple[str, tuple[WordBox, ...], tuple[Doubt, ...]]:
+    """The text of the words that are shown, with their boxes and doubts."""
+    glyphs = words.glyphs
+    filled: set[int] = set()
+    if overlays.written:
+        inside = visibility.overlapping(visibility.cores(words), glyphs.upright(overlays.written))[0]
+        objects = glyphs.objects(words.starts[inside].tolist())
+        filled = {w for w, own in zip(inside.tolist(), objects, strict=True) if own in glyphs.drawings.nested}
+    if overlays.corrected:
+        marked = visibility.overlapping(visibility.cores(words), glyphs.upright(overlays.corrected))[0]
+        words.doubt(set(marked.tolist()), _CORRECTED)
+    words.read_fonts()
+    visibility.doubt_overprinted(words, shown)
+    lines = words.lines(shown)
+    words.join_spaced_letters(shown)
+    lines = flow.part_columns(words, flow.place_additions(words, lines, filled))
+    flow.end_lines(words, lines)
+    order = np.fromiter(chain.from_iterable(lines), np.intp)
+    words.mark_scripts(order[~np.isin(order, list(filled))] if filled else order)
+
+    texts, gaps = [words.texts[word] for word in order.tolist()], words.gaps[order].tolist()
+    pieces = list(chain.from_iterable(zip(gaps, texts, strict=True)))
+    text = "".join(pieces)
+    starts, ends = np.cumsum(np.fromiter(map(len, pieces), np.intp)).reshape(-1, 2).T
+    numbers = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
+    columns = (starts, ends, numbers, *glyphs.shares(words.boxes[order]).T)
+    rows = zip(*(column[ends > starts].tolist() for column in columns), strict=True)
+    boxes = tuple(map(tuple.__new__, repeat(WordBox), rows))
+    doubts: list[Doubt] = []
+    for at in np.flatnonzero(np.isin(order, list(words.doubts))).tolist() if words.doubts else ():
+        # With the spaces around it, so that it touches the figure to which the word may belong.
+        start, end = int(starts[at]) - (gaps[at] == " "), int(ends[at]) + (gaps[at + 1 : at + 2] == [" "])
+        for reason in dict.fromkeys(words.doubts[order[at]]):
+            goes_on = doubts and doubts[-1].reason == reason and doubts[-1].end >= start
+            doubts.append(Doubt(doubts.pop().start if goes_on else start, end, reason))
+    return text, boxes, tuple(doubts)

@@ -1,0 +1,251 @@
+"""What PDFium knows of a page's characters and drawings, in the frame in which its text stands upright."""
+
+import ctypes
+import math
+import re
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import pypdfium2
+from numpy.typing import NDArray
+from pypdfium2 import raw
+
+from extraction.formats.documents.symbols import UNKNOWN
+
+Boxes = NDArray[np.float64]  # Each row is left, top, right and bottom, in points from the top left corner.
+Indices = NDArray[np.intp]
+LEFT, TOP, RIGHT, BOTTOM = range(4)
+
+_MARKS = re.compile("[\0\x02\ufffe]")  # A hyphen at a line's end, or a glyph with no character.
+_MOST_PIXELS = 2000  # Along one side of a rendered page.
+
+
+def _by_address(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
+    """A function of PDFium that takes and gives addresses. Typed pointers cost several times the call."""
+    return ctypes.PYFUNCTYPE(result, *arguments)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+
+
+_ADDRESS, _INT = ctypes.c_void_p, ctypes.c_int
+_loose_box = _by_address(raw.FPDFText_GetLooseCharBox, _INT, _ADDRESS, _INT, _ADDRESS)
+_object_of = _by_address(raw.FPDFText_GetTextObject, _ADDRESS, _ADDRESS, _INT)
+_is_unmapped = _by_address(raw.FPDFText_HasUnicodeMapError, _INT, _ADDRESS, _INT)
+_font_of = _by_address(raw.FPDFTextObj_GetFont, _ADDRESS, _ADDRESS)
+_mode_of = _by_address(raw.FPDFTextObj_GetTextRenderMode, _INT, _ADDRESS)
+_fill_of = _by_address(raw.FPDFPageObj_GetFillColor, _INT, *[_ADDRESS] * 5)
+_clip_of = _by_address(raw.FPDFPageObj_GetClipPath, _ADDRESS, _ADDRESS)
+_count_clips = _by_address(raw.FPDFClipPath_CountPaths, _INT, _ADDRESS)
+_count_marks = _by_address(raw.FPDFPageObj_CountMarks, _INT, _ADDRESS)
+_page_object = _by_address(raw.FPDFPage_GetObject, _ADDRESS, _ADDRESS, _INT)
+_form_object = _by_address(raw.FPDFFormObj_GetObject, _ADDRESS, _ADDRESS, ctypes.c_ulong)
+_type_of = _by_address(raw.FPDFPageObj_GetType, _INT, _ADDRESS)
+
+
+def _address(pointer: Any) -> int:
+    return ctypes.cast(pointer, _ADDRESS).value or 0
+
+
+def _typed(address: int) -> Any:
+    return ctypes.cast(address, raw.FPDF_PAGEOBJECT)
+
+
+@dataclass(frozen=True, slots=True)
+class Drawings:
+    """The lines, shapes and pictures of a page."""
+
+    boxes: Boxes
+    is_picture: NDArray[np.bool_]
+    order: Indices  # Each one's place in `painted`.
+    painted: list[int]  # The address of every object, text too, in the order of painting.
+    nested: set[int]  # Those inside a form object, which can hide them in ways that PDFium does not tell.
+
+
+class Glyphs:
+    """A page's text layer. A character's index in `text` is PDFium's own. Close it before its page."""
+
+    def __init__(self, page: pypdfium2.PdfPage) -> None:
+        self.page = page
+        self.shown_rotation = page.get_rotation()
+        self.layer = page.get_textpage()
+        self.rotation = self._upright_rotation()
+        if self.rotation != self.shown_rotation:  # PDFium orders words as if the shown page were upright.
+            self.layer.close()
+            page.set_rotation(self.rotation)
+            self.layer = page.get_textpage()
+        self.width, self.height = page.get_size()
+        self._bounds = page.get_bbox()
+        self._layer = _address(self.layer.raw)
+        self._font_names: dict[int, str] = {}
+        self._colour = (ctypes.c_uint * 4)()
+        self._channels = [ctypes.addressof(self._colour) + 4 * n for n in range(4)]
+        self.text, self.line_end_hyphens = self._characters()
+
+    def close(self) -> None:
+        self.layer.close()
+        if self.rotation != self.shown_rotation:
+            self.page.set_rotation(self.shown_rotation)
+
+    def _upright_rotation(self) -> int:
+        count = self.layer.count_chars()
+        spread = (index for index in range(0, count, count // 7 + 1) if not self.is_generated(index))
+        votes = Counter(round(self._angle(index) / 90) % 4 * 90 for index in spread)
+        return votes.most_common(1)[0][0] if votes else self.shown_rotation
+
+    def _angle(self, index: int) -> float:
+        matrix = raw.FS_MATRIX()
+        raw.FPDFText_GetMatrix(self.layer, index, matrix)
+        sign = math.copysign(1, raw.FPDFText_GetFontSize(self.layer, index))
+        angle = math.degrees(math.atan2(matrix.b * sign, matrix.a * sign))
+        return angle if math.isfinite(angle) else 0
+
+    def direction(self, index: int) -> int:
+        """The degrees, to the nearest ten, by which a character is turned from the page's other text."""
+        return round((self._angle(index) - self.rotation) / 10) * 10 % 360
+
+    def _characters(self) -> tuple[str, list[int]]:
+        count = self.layer.count_chars()
+        text = self.layer.get_text_range(errors="replace")
+        if len(text) != count or max(text, default="") > "\uffff":  # PDFium left some out, or joined some.
+            codes = (raw.FPDFText_GetUnicode(self.layer, index) for index in range(count))
+            text = "".join(chr(code) if code <= 0x10FFFF else UNKNOWN for code in codes)
+        hyphens: list[int] = []
+
+        def resolved(mark: re.Match[str]) -> str:
+            if raw.FPDFText_IsHyphen(self.layer, mark.start()) != 1:
+                return UNKNOWN
+            hyphens.append(mark.start())
+            return "-"
+
+        return _MARKS.sub(resolved, text), hyphens
+
+    def upright(self, rectangles: Any) -> Boxes:
+        """Boxes from rows of two opposite corners, x before y, in the PDF's own coordinates."""
+        corners = np.nan_to_num(np.asarray(rectangles, np.float64).reshape(-1, 4), posinf=0, neginf=0)
+        left, bottom, right, top = self._bounds
+        x, y = corners[:, ::2], corners[:, 1::2]
+        across = (x - left, y - bottom, right - x, top - y)
+        x, y = across[self.rotation // 90], across[self.rotation // 90 - 1]
+        ends = (x[:, 0], x[:, 1]), (y[:, 0], y[:, 1])
+        return np.column_stack([pick(*pair) for pick in (np.minimum, np.maximum) for pair in ends])
+
+    def shares(self, boxes: Boxes) -> Boxes:
+        """Boxes as shares of the page as it is shown."""
+        left, top, right, bottom = np.clip(boxes / ([self.width, self.height] * 2), 0, 1).T
+        for _ in range((self.shown_rotation - self.rotation) // 90 % 4):
+            left, top, right, bottom = 1 - bottom, left, 1 - top, right
+        return np.column_stack((left, top, right, bottom)).round(5)
+
+    def boxes(self, indices: Indices) -> Boxes:
+        """Each as high as its font, whatever the character's shape."""
+        found = np.zeros((len(indices), 4), np.float32)
+        rows = range(found.ctypes.data, found.ctypes.data + found.nbytes, 16)
+        deque(map(_loose_box, repeat(self._layer), indices.tolist(), rows), maxlen=0)
+        return self.upright(found)
+
+    def ink(self, index: int) -> Boxes:
+        return self.upright(self.layer.get_charbox(index))[0]
+
+    def baseline(self, index: int) -> float:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        raw.FPDFText_GetCharOrigin(self.layer, index, x, y)
+        return float(self.upright([x.value, y.value] * 2)[0, TOP])
+
+    def is_generated(self, index: int) -> bool:
+        """Whether PDFium made this space or line end up from a gap."""
+        return bool(raw.FPDFText_IsGenerated(self.layer, index) == 1)
+
+    def unmapped(self, indices: Sequence[int]) -> list[int]:
+        """For each, 1 if its font does not say which character it draws."""
+        return list(map(_is_unmapped, repeat(self._layer), indices))
+
+    def objects(self, indices: Sequence[int]) -> list[int]:
+        """The address of the text object that draws each."""
+        return list(map(_object_of, repeat(self._layer), indices))
+
+    def fonts(self, indices: Sequence[int]) -> list[str]:
+        """The name of each one's font. It is empty for a font that the PDF draws itself (Type 3)."""
+        fonts = list(map(_font_of, self.objects(indices)))
+        for font in set(fonts) - self._font_names.keys():
+            name = ctypes.create_string_buffer(256)
+            raw.FPDFFont_GetBaseFontName(ctypes.cast(font, raw.FPDF_FONT), name, len(name))
+            self._font_names[font] = name.value.decode("latin-1").rpartition("+")[2]
+        return [self._font_names[font] for font in fonts]
+
+    def is_unpainted(self, text_object: int) -> bool:
+        return _mode_of(text_object) in (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+
+    def may_be_hidden(self, text_object: int) -> bool:
+        """Whether it is unpainted, pale, clipped, or on a layer that can be turned off."""
+        _fill_of(text_object, *self._channels)
+        red, green, blue, opacity = self._colour
+        if min(red, green, blue) > 200 or opacity < 50 or self.is_unpainted(text_object):
+            return True
+        return _count_clips(_clip_of(text_object)) > 0 or any(
+            self._is_layer(raw.FPDFPageObj_GetMark(_typed(text_object), number))
+            for number in range(_count_marks(text_object))
+        )
+
+    @staticmethod
+    def _is_layer(mark: Any) -> bool:
+        name = (ctypes.c_ushort * 3)()
+        raw.FPDFPageObjMark_GetName(mark, name, ctypes.sizeof(name), ctypes.c_ulong())
+        return bytes(name) == "OC\0".encode("utf-16-le")
+
+    @cached_property
+    def drawings(self) -> Drawings:
+        painted: list[int] = []
+        count = raw.FPDFPage_CountObjects(self.page)
+        outer = list(map(_page_object, repeat(_address(self.page.raw)), range(count)))
+        found = list(_drawn(outer, None, painted))
+        rectangles, kinds, order = zip(*found, strict=True) if found else ((), (), ())
+        return Drawings(
+            self.upright(rectangles),
+            np.array(kinds, int) == raw.FPDF_PAGEOBJ_IMAGE,
+            np.array(order, np.intp),
+            painted,
+            set(painted).difference(outer) if len(painted) > count else set(),
+        )
+
+    def ink_of(self, text_objects: set[int]) -> tuple[NDArray[np.bool_], float]:
+        """The pixels of the page that these objects change, and how many make a point."""
+        scale = min(2, _MOST_PIXELS / max(self.width, self.height))
+
+        def rendered() -> NDArray[np.int16]:
+            options = {"grayscale": True, "draw_annots": False, "may_draw_forms": False}
+            bitmap = self.page.render(scale, **options)
+            return np.array(bitmap.to_numpy(), np.int16).reshape(bitmap.height, bitmap.width)
+
+        whole, modes = rendered(), {text_object: _mode_of(text_object) for text_object in text_objects}
+        for text_object in modes:
+            raw.FPDFTextObj_SetTextRenderMode(_typed(text_object), raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+        without = rendered()
+        for text_object, mode in modes.items():
+            raw.FPDFTextObj_SetTextRenderMode(_typed(text_object), mode)
+        return np.abs(whole - without) > 8, scale
+
+
+def _drawn(
+    objects: list[int], matrix: pypdfium2.PdfMatrix | None, painted: list[int]
+) -> Iterator[tuple[Sequence[float], int, int]]:
+    """The bounds, kind and order of all that is not text. Every object is added to `painted`."""
+    kinds = np.fromiter(map(_type_of, objects), int, len(objects))
+    done = 0
+    for at in np.flatnonzero(kinds != raw.FPDF_PAGEOBJ_TEXT).tolist():
+        painted += objects[done : at + 1]
+        done, drawing = at + 1, _typed(objects[at])
+        if kinds[at] == raw.FPDF_PAGEOBJ_FORM:
+            own = raw.FS_MATRIX()
+            raw.FPDFPageObj_GetMatrix(drawing, own)
+            inner = pypdfium2.PdfMatrix.from_raw(own)
+            held = [_form_object(objects[at], n) for n in range(raw.FPDFFormObj_CountObjects(drawing))]
+            yield from _drawn(held, inner.multiply(matrix) if matrix else inner, painted)
+        else:
+            sides = [ctypes.c_float() for _ in range(4)]
+            raw.FPDFPageObj_GetBounds(drawing, *sides)
+            bounds = [side.value for side in sides]
+            yield matrix.on_rect(*bounds) if matrix else bounds, int(kinds[at]), len(painted) - 1
+    painted += objects[done:]
