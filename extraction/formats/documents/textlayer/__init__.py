@@ -1,8 +1,8 @@
 """One page of a PDF as a person sees it, from its characters' boxes and fonts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import chain, repeat
+from itertools import chain
 
 import numpy as np
 import pypdfium2
@@ -13,8 +13,10 @@ from extraction.formats.documents.textlayer.glyphs import Glyphs, Indices
 from extraction.formats.documents.textlayer.lettering import Lettering
 from extraction.formats.documents.textlayer.overlays import Overlays, flattened, overlays_of
 from extraction.layout import PageLayout, WordBox
+from extraction.packedwords import PackedWords
 from extraction.spans import LEFT_OUT, Doubt, Issue
 
+_ROW = np.dtype("<i4,<i4,<i4,<f8,<f8,<f8,<f8")  # A word as `PackedWords` holds it.
 _LARGE_PICTURE = 0.15  # Of the page. A smaller one is taken for a logo or a signature.
 _MOST_STAMPED_WORDS = 30  # What a scanner or a signing service writes on a scan.
 _LEAST_DRAWN_LETTERS = 200  # So many shapes on a page with next to no text are its letters.
@@ -37,11 +39,9 @@ def read_page(page: pypdfium2.PdfPage, number: int) -> PageText:
             scanned = bool(pictured or len(glyphs.drawings.boxes) > 10)
             return PageText("", PageLayout(*size), issues=_issues(left_out), scanned=scanned)
         words = Lettering(glyphs)
-        sample = np.union1d(words.line_starts(), np.flatnonzero(words.near_figures())).tolist()
-        is_recognised = visibility.is_recognised(words, sample)
-        shown = np.arange(len(words.texts))
+        is_recognised, shown = visibility.is_recognised(words), np.arange(len(words.texts))
         if not is_recognised:
-            shown = shown[visibility.seen_words(words, sample)]
+            words, shown = visibility.shown_words(words)
         if len(shown) < len(words.texts):
             left_out.append(f"Page {number} holds text that it does not show. That text was left out.")
         is_garbled = _is_garbled(words)
@@ -87,7 +87,7 @@ def _is_garbled(words: Lettering) -> bool:
 
 def _set(
     words: Lettering, shown: Indices, overlays: Overlays
-) -> tuple[str, tuple[WordBox, ...], tuple[Doubt, ...]]:
+) -> tuple[str, Sequence[WordBox], tuple[Doubt, ...]]:
     """The text of the words that are shown, with their boxes and doubts."""
     glyphs = words.glyphs
     filled: set[int] = set()
@@ -107,14 +107,14 @@ def _set(
     order = np.fromiter(chain.from_iterable(lines), np.intp)
     words.mark_scripts(order[~np.isin(order, list(filled))] if filled else order)
 
-    texts, gaps = [words.texts[word] for word in order.tolist()], words.gaps[order].tolist()
-    pieces = list(chain.from_iterable(zip(gaps, texts, strict=True)))
+    gaps = words.gaps[order].tolist()
+    pieces = gaps * 2
+    pieces[::2], pieces[1::2] = gaps, np.array(words.texts, object)[order].tolist()
     text = "".join(pieces)
     starts, ends = np.cumsum(np.fromiter(map(len, pieces), np.intp)).reshape(-1, 2).T
     numbers = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
     columns = (starts, ends, numbers, *glyphs.shares(words.boxes[order]).T)
-    rows = zip(*(column[ends > starts].tolist() for column in columns), strict=True)
-    boxes = tuple(map(tuple.__new__, repeat(WordBox), rows))
+    boxes = PackedWords(np.rec.fromarrays(columns, _ROW)[ends > starts].tobytes())
     doubts: list[Doubt] = []
     for at in np.flatnonzero(np.isin(order, list(words.doubts))).tolist() if words.doubts else ():
         # With the spaces around it, so that it touches the figure to which the word may belong.

@@ -19,10 +19,17 @@ _GUTTER = 0.7  # The least gap between columns, in heights of a line.
 _HEAD = re.compile(r"([^\W\d_]+)[-‐\xad]\Z")
 _TAIL = re.compile(r"[^\W\d_]+")
 _COMPOUND = re.compile(
-    r"(non|self|third|well|half)-.{3,}|(twen|thir|for|fif|six|seven|eigh|nine)ty-.*"
+    r"(non|self|third|well|half)-.{3,}"
     r"|(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|.*teen)-(?!t[eyih]|self).{3,}"
     r"|(one|two|three|four)-(third|tenth|time).*"
 )
+
+_TENS = re.compile("(twen|thir|for|fif|six|seven|eigh|nine)ty")
+_OF_A_VALUE = re.compile(
+    r"(m|b|tr)illions?|thousands?|hundreds?|percent|\w{3,5}(teen|ty|teenth|tieth)|(milli|micro|kilo).*|dollars?"
+    r"|january|february|april|august|september|october|november|december"
+)
+_UNHYPHENATING = re.compile("Skia|Microsoft|Qt")  # These break a line only at a hyphen that was typed.
 
 _REJOINED = "A word here was broken at the end of a line, and was joined."
 _BROKEN = "A word here is broken at the end of a line, and its other part was not found."
@@ -169,6 +176,14 @@ def _rejoin(words: Lettering, last: int, first: int, head: str) -> None:
     is_whole, is_hyphened = whole in page, page.count(hyphened) > 1
     if is_whole == is_hyphened:
         words.doubt((last, first), _REJOINED)
-        is_hyphened = bool(_COMPOUND.fullmatch(hyphened)) or (tail[0][0].isupper() and not head.isupper())
+        producer = words.glyphs.page.pdf.get_metadata_value("Producer")
+        is_hyphened = words.texts[last].endswith("-") and not _OF_A_VALUE.fullmatch(whole)
+        is_hyphened &= bool(
+            _COMPOUND.fullmatch(hyphened)
+            or _UNHYPHENATING.search(producer)
+            or "-" in words.texts[last][:-1] + words.texts[first][:-1]
+            or (tail[0][0].isupper() and not head.isupper())
+        )
+        is_hyphened |= bool(_TENS.fullmatch(head.lower()))
     words.texts[last] = words.texts[last][:-1] + "-" * is_hyphened
     words.gaps[first] = ""

@@ -22,31 +22,33 @@ Indices = NDArray[np.intp]
 LEFT, TOP, RIGHT, BOTTOM = range(4)
 
 _MARKS = re.compile("[\0\x02\ufffe]")  # A hyphen at a line's end, or a glyph with no character.
+_FAR = 100_000
 _MOST_PIXELS = 2000  # Along one side of a rendered page.
 
 
 def _by_address(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
-    """A function of PDFium that takes and gives addresses. Typed pointers cost several times the call."""
-    return ctypes.PYFUNCTYPE(result, *arguments)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+    """A function of PDFium that takes and gives addresses. Typed pointers cost several times the call.
+
+    Declare no `arguments` where they are a pointer object and an index, which need no converting.
+    """
+    bound = ctypes.PYFUNCTYPE(result)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+    bound.argtypes = arguments or None  # type: ignore[assignment]
+    return bound
 
 
 _ADDRESS, _INT = ctypes.c_void_p, ctypes.c_int
 _loose_box = _by_address(raw.FPDFText_GetLooseCharBox, _INT, _ADDRESS, _INT, _ADDRESS)
-_object_of = _by_address(raw.FPDFText_GetTextObject, _ADDRESS, _ADDRESS, _INT)
-_is_unmapped = _by_address(raw.FPDFText_HasUnicodeMapError, _INT, _ADDRESS, _INT)
+_object_of = _by_address(raw.FPDFText_GetTextObject, _ADDRESS)
+_is_unmapped = _by_address(raw.FPDFText_HasUnicodeMapError, _INT)
 _font_of = _by_address(raw.FPDFTextObj_GetFont, _ADDRESS, _ADDRESS)
 _mode_of = _by_address(raw.FPDFTextObj_GetTextRenderMode, _INT, _ADDRESS)
 _fill_of = _by_address(raw.FPDFPageObj_GetFillColor, _INT, *[_ADDRESS] * 5)
 _clip_of = _by_address(raw.FPDFPageObj_GetClipPath, _ADDRESS, _ADDRESS)
 _count_clips = _by_address(raw.FPDFClipPath_CountPaths, _INT, _ADDRESS)
 _count_marks = _by_address(raw.FPDFPageObj_CountMarks, _INT, _ADDRESS)
-_page_object = _by_address(raw.FPDFPage_GetObject, _ADDRESS, _ADDRESS, _INT)
+_page_object = _by_address(raw.FPDFPage_GetObject, _ADDRESS)
 _form_object = _by_address(raw.FPDFFormObj_GetObject, _ADDRESS, _ADDRESS, ctypes.c_ulong)
 _type_of = _by_address(raw.FPDFPageObj_GetType, _INT, _ADDRESS)
-
-
-def _address(pointer: Any) -> int:
-    return ctypes.cast(pointer, _ADDRESS).value or 0
 
 
 def _typed(address: int) -> Any:
@@ -78,7 +80,7 @@ class Glyphs:
             self.layer = page.get_textpage()
         self.width, self.height = page.get_size()
         self._bounds = page.get_bbox()
-        self._layer = _address(self.layer.raw)
+        self._layer = ctypes.cast(self.layer.raw, _ADDRESS)
         self._font_names: dict[int, str] = {}
         self._colour = (ctypes.c_uint * 4)()
         self._channels = [ctypes.addressof(self._colour) + 4 * n for n in range(4)]
@@ -109,7 +111,7 @@ class Glyphs:
     def _characters(self) -> tuple[str, list[int]]:
         count = self.layer.count_chars()
         text = self.layer.get_text_range(errors="replace")
-        if len(text) != count or max(text, default="") > "\uffff":  # PDFium left some out, or joined some.
+        if len(text) != count:  # PDFium left some out, or joined some.
             codes = (raw.FPDFText_GetUnicode(self.layer, index) for index in range(count))
             text = "".join(chr(code) if code <= 0x10FFFF else UNKNOWN for code in codes)
         hyphens: list[int] = []
@@ -124,7 +126,8 @@ class Glyphs:
 
     def upright(self, rectangles: Any) -> Boxes:
         """Boxes from rows of two opposite corners, x before y, in the PDF's own coordinates."""
-        corners = np.nan_to_num(np.asarray(rectangles, np.float64).reshape(-1, 4), posinf=0, neginf=0)
+        corners = np.array(rectangles, np.float64).reshape(-1, 4)
+        corners[~np.isfinite(corners)] = 0
         left, bottom, right, top = self._bounds
         x, y = corners[:, ::2], corners[:, 1::2]
         across = (x - left, y - bottom, right - x, top - y)
@@ -152,7 +155,8 @@ class Glyphs:
     def baseline(self, index: int) -> float:
         x, y = ctypes.c_double(), ctypes.c_double()
         raw.FPDFText_GetCharOrigin(self.layer, index, x, y)
-        return float(self.upright([x.value, y.value] * 2)[0, TOP])
+        left, bottom, right, top = self._bounds
+        return (top - y.value, x.value - left, y.value - bottom, right - x.value)[self.rotation // 90]
 
     def is_generated(self, index: int) -> bool:
         """Whether PDFium made this space or line end up from a gap."""
@@ -199,7 +203,7 @@ class Glyphs:
     def drawings(self) -> Drawings:
         painted: list[int] = []
         count = raw.FPDFPage_CountObjects(self.page)
-        outer = list(map(_page_object, repeat(_address(self.page.raw)), range(count)))
+        outer = list(map(_page_object, repeat(self.page.raw), range(count)))
         found = list(_drawn(outer, None, painted))
         rectangles, kinds, order = zip(*found, strict=True) if found else ((), (), ())
         return Drawings(
@@ -209,6 +213,15 @@ class Glyphs:
             painted,
             set(painted).difference(outer) if len(painted) > count else set(),
         )
+
+    def set_aside(self, text_objects: set[int]) -> None:
+        """Move these far off the page, and read its characters again."""
+        self.layer.close()
+        for text_object in text_objects:
+            raw.FPDFPageObj_Transform(_typed(text_object), 1, 0, 0, 1, -_FAR, -_FAR)
+        self.layer = self.page.get_textpage()
+        self._layer = ctypes.cast(self.layer.raw, _ADDRESS)
+        self.text, self.line_end_hyphens = self._characters()
 
     def ink_of(self, text_objects: set[int]) -> tuple[NDArray[np.bool_], float]:
         """The pixels of the page that these objects change, and how many make a point."""

@@ -21,6 +21,7 @@ _KINDS[0x3001:0xA000] = _KINDS[0xFF01:0xFF61] = _IDEOGRAPH  # Written with no sp
 
 _INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff](?=.)|[\u200b\u2060\ufeff]")
 _UNUSUAL = re.compile("[\xad\u200b\u2060\ufeff\ud800-\udfff]")
+_SPELLED_OUT = re.compile(r"(?<!\S)([\w$€£.,:%] ){3}\S")
 _STYLE = re.compile(r"[-,].*|(PS|MT|Bold|Italic|Oblique)+$")
 _GAPS = np.array(["", " ", "\t", "\n", "\n\n"], object)
 
@@ -86,8 +87,12 @@ class Lettering:
         near[:-1] |= self.has_digit[1:]
         return near
 
-    def line_starts(self) -> Indices:
-        return np.flatnonzero(np.diff(self._breaks[self.starts], prepend=-1))
+    def sample(self) -> list[int]:
+        """Those, and the first word of each line. If none of them can be hidden, no word is taken to be."""
+        chosen = self.near_figures()
+        chosen[0] = True
+        chosen[1:] |= np.diff(self._breaks[self.starts]) > 0
+        return np.flatnonzero(chosen).tolist()
 
     def distances(self, before: Indices, after: Indices) -> tuple[Boxes, NDArray[np.bool_]]:
         """For pairs of words: the gap between them in heights of the taller, and whether they are level."""
@@ -125,9 +130,11 @@ class Lettering:
         fonts = dict(zip(indices, self.glyphs.fonts(indices), strict=True))
         unmapped = {index for index, flag in zip(indices, self.glyphs.unmapped(indices), strict=True) if flag}
         signs = {font: symbols.signs_of(font) for font in set(fonts.values())}
-        is_plain = len(signs) == 1 and None in signs.values()
+        is_plain = len({_STYLE.sub("", font) for font in signs}) == 1 and None in signs.values()
         for word, own in zip(words, places, strict=True):
-            of_signs = {} if is_plain else {i: known for i in own if (known := signs[fonts[i]]) is not None}
+            if is_plain and not unmapped and not self.has_unreadable[word]:
+                continue
+            of_signs = {index: known for index in own if (known := signs[fonts[index]]) is not None}
             if of_signs:
                 self.texts[word] = "".join(
                     symbols.drawn(sign, of_signs[index], letters=False) if index in of_signs else sign
@@ -148,7 +155,8 @@ class Lettering:
                 continue
             beside = [at for at in (index - 1, index + 1) if at in fonts and text[at].isalnum()]
             family = _STYLE.sub("", fonts[index])
-            if beside and all(_STYLE.sub("", fonts[at]) != family for at in beside):
+            is_other = beside and all(_STYLE.sub("", fonts[at]) != family for at in beside)
+            if is_other and abs(self.glyphs.baseline(index) - self.glyphs.baseline(beside[0])) < 1:
                 return True
             if len(own) == 1 and text[index].isdigit() and self._is_no_digit(index, fonts):
                 return True
@@ -168,7 +176,8 @@ class Lettering:
         is_tight = (lengths[:-1] <= 2) & (lengths[1:] <= 2) & (distance > -0.2) & (distance < 1.2)
         for _, pairs in groupby(enumerate(np.flatnonzero(is_tight).tolist()), lambda item: item[1] - item[0]):
             run = [pair for _, pair in pairs]
-            if len(run) < 3 or np.mean(lengths[run[0] : run[-1] + 2] == 1) < 0.7:
+            texts = [self.texts[word] for word in words[run[0] : run[-1] + 2]]
+            if len(run) < 3 or not _SPELLED_OUT.search(" ".join(texts)):
                 continue
             usual = np.median(distance[run])
             joined = [

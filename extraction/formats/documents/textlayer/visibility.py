@@ -35,12 +35,13 @@ def cores(words: Lettering) -> Boxes:
     return words.boxes + np.column_stack((inset, 0.38 * words.heights, -inset, -0.36 * words.heights))
 
 
-def is_recognised(words: Lettering, sample: list[int]) -> bool:
+def is_recognised(words: Lettering) -> bool:
     """Whether the text is what another program's OCR laid unseen over or under a picture of the page."""
     glyphs = words.glyphs
     drawings = glyphs.drawings
     if not drawings.is_picture.any():
         return False
+    sample = words.sample()
     objects = glyphs.objects(words.starts[sample].tolist())
     pictures = drawings.boxes[drawings.is_picture]
     is_page = np.prod(pictures[:, 2:] - pictures[:, :2], axis=1) > 0.8 * glyphs.width * glyphs.height
@@ -54,13 +55,27 @@ def is_recognised(words: Lettering, sample: list[int]) -> bool:
     return len(unseen) > len(sample) / 2
 
 
-def seen_words(words: Lettering, sample: list[int]) -> Mask:
+def shown_words(words: Lettering) -> tuple[Lettering, Indices]:
+    """The page's words, and which of them show."""
+    is_seen = _seen_words(words)
+    if not is_seen.all():
+        # PDFium drops a character that repeats the one under it, so a hidden $990 leaves 15 of a $150.
+        objects = np.array(words.glyphs.objects(words.measured.tolist()))
+        is_shown = np.repeat(is_seen, words.tails - words.heads)
+        words.glyphs.set_aside(set(objects[~is_shown].tolist()) - set(objects[is_shown].tolist()))
+        if words.glyphs.text.strip():
+            words = Lettering(words.glyphs)
+            is_seen = _seen_words(words)
+    return words, np.flatnonzero(is_seen)
+
+
+def _seen_words(words: Lettering) -> Mask:
     """Doubts the words that show only in part. The page is rendered only if some word may be hidden."""
-    glyphs, boxes = words.glyphs, words.measured_boxes
+    glyphs, boxes, sample = words.glyphs, words.measured_boxes, words.sample()
     x, y = (boxes[:, LEFT] + boxes[:, RIGHT]) / 2, (boxes[:, TOP] + boxes[:, BOTTOM]) / 2
     is_seen = (x >= 0) & (x <= glyphs.width) & (y >= 0) & (y <= glyphs.height)
     suspects = _under_drawings(words)
-    sampled = set(glyphs.objects([*words.starts[sample].tolist(), *(words.ends[sample] - 1).tolist()]))
+    sampled = set(glyphs.objects(np.append(words.starts[sample], words.ends[words.has_digit] - 1).tolist()))
     if suspects or glyphs.drawings.nested or any(map(glyphs.may_be_hidden, sampled)):
         objects = glyphs.objects(words.measured.tolist())
         suspects |= {
@@ -97,9 +112,11 @@ def _under_drawings(words: Lettering) -> set[int]:
     # A bar no taller than a line is how text is blacked out, also where it is painted first.
     topmost[rows[~is_line & (height < 1.5 * words.heights[rows])]] = len(drawings.painted)
     above = np.repeat(topmost, words.tails - words.heads)
-    order = {address: place for place, address in enumerate(drawings.painted)}
     backdrops = np.count_nonzero(drawings.order == np.arange(len(drawings.order)))  # Painted before any text.
     at_risk = above >= backdrops
+    if not at_risk.any():
+        return set()
+    order = {address: place for place, address in enumerate(drawings.painted)}
     objects = glyphs.objects(words.measured[at_risk].tolist())
     return {
         own for own, top in zip(objects, above[at_risk].tolist(), strict=True) if order.get(own, top) < top
@@ -117,11 +134,12 @@ def _inked(boxes: Boxes, ink: Mask, scale: float) -> Mask:
 
 
 def doubt_overprinted(words: Lettering, shown: Indices) -> None:
-    """A figure typed over another leaves both in the text."""
+    """A figure typed over another leaves both in the text, or loses the characters that they share."""
     figures = shown[words.has_digit[shown]][:_MOST_DRAWINGS]
     middles = cores(words)
-    rows, columns = overlapping(middles[shown], middles[figures])
-    for word, figure in zip(shown[rows].tolist(), figures[columns].tolist(), strict=True):
-        is_alike = word != figure and 0.6 < words.heights[word] / words.heights[figure] < 1.6
+    rows, columns = overlapping(middles, middles[figures])
+    is_other = rows != figures[columns]
+    for word, figure in zip(rows[is_other].tolist(), figures[columns[is_other]].tolist(), strict=True):
+        is_alike = 0.6 < words.heights[word] / words.heights[figure] < 1.6
         if is_alike and any(map(str.isalnum, words.texts[word])):  # Not a watermark, or a line to write on.
             words.doubt((word, figure), _OVERPRINTED)
