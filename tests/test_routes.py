@@ -132,6 +132,8 @@ ROUTES = {
     "/api/v1/items/{item_id}/decision": dict(POST=DECIDE, send={"action": "accept"}),
     "/api/v1/spans/{span_id}/decision": dict(POST=DECIDE, send={"action": "accept"}),
     "/api/v1/decisions/{decision_id}/undo": dict(POST=DECIDE),
+    "/api/v1/decisions/{decision_id}/everywhere": dict(POST=DECIDE),
+    f"{API}/readings": dict(POST=DECIDE, send={"document_id": "bill"}),
     "/api/v1/operations/{operation_id}": dict(GET=AUDIT, DELETE=MANAGE, hidden={"reviewer"}),
     f"{API}/operations": dict(GET=READ),
     API: dict(GET=READ, PATCH=MANAGE),

@@ -9,11 +9,12 @@ from ninja import Field, Router, Schema
 from extraction.checks.routing import doubtful_edges, reasons
 from extraction.formats import span_to_json
 from reviewapp.accounts.models import User
+from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.api.schemas import Body, Id, Offset, SpanOut, without_scores
 from reviewapp.documents.texts import document_named
 from reviewapp.projects.access import DECIDE, Request, project_for, project_owning
 from reviewapp.projects.models import Project
-from reviewapp.review import decisions, new_spans, queue
+from reviewapp.review import decisions, new_spans, operations, queue
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.shapes import State
@@ -74,6 +75,10 @@ class SpanIn(Remarks):
     label: str
     parts: list[tuple[Offset, Offset]] = []
     value: str | None = None
+
+
+class ReadingIn(Body):
+    document_id: str
 
 
 class SpanState(Schema):
@@ -182,9 +187,45 @@ def add_span(request: Request, slug: str, body: SpanIn) -> HttpResponse:
     )
 
 
-@router.post("/decisions/{decision_id}/undo", response=DecisionOut, openapi_extra=_KEY)
+@router.post("/projects/{slug}/readings", response={202: OperationStarted}, openapi_extra=STARTS)
+def mark_read(request: Request, slug: str, body: ReadingIn) -> HttpResponse:
+    """Says that you have read a whole document, which verifies what was accepted in it automatically."""
+    project = project_for(request.user, DECIDE, slug=slug)
+    document = document_named(project, body.document_id)
+    return accepted(
+        operations.start_reading(
+            project=project, user=request.user, document_id=document.id, key=key_of(request)
+        )
+    )
+
+
+@router.post("/decisions/{decision_id}/everywhere", response={202: OperationStarted}, openapi_extra=STARTS)
+def apply_everywhere(request: Request, decision_id: Id) -> HttpResponse:
+    """Applies a correction or a rejection to every undecided span with the same label and words.
+
+    The operation's result gives the number of `spans`, and a `decision` whose undo takes them all back.
+    """
+    project = project_owning(request.user, DECIDE, Decision, decision_id)
+    return accepted(
+        operations.start_everywhere(
+            project=project, user=request.user, decision_id=decision_id, key=key_of(request)
+        )
+    )
+
+
+@router.post(
+    "/decisions/{decision_id}/undo",
+    response={200: DecisionOut, 202: OperationStarted},
+    openapi_extra=MAY_START,
+)
 def undo(request: Request, decision_id: Id) -> HttpResponse:
     project = project_owning(request.user, DECIDE, Decision, decision_id)
+    if prefers_async(request):
+        return accepted(
+            operations.start_undo(
+                project=project, user=request.user, decision_id=decision_id, key=key_of(request)
+            )
+        )
     return _decided(
         undo_decision(project=project, user=request.user, decision_id=decision_id, context=_context(request))
     )

@@ -2,14 +2,16 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from typing import Any, Protocol
 
 import orjson
 import rfc8785
 from django.utils import timezone
 
-from reviewapp.audit.models import Head
+from reviewapp.audit.models import Event, Head
 from reviewapp.db.rows import query
+from reviewapp.db.tables import copy_rows
 
 # One statement, so that the head is locked for as short a time as can be. The hashed text is the canonical
 # JSON of {"event", "previous", "sequence"}.
@@ -51,18 +53,36 @@ def append(
     whatever comes from a document goes through `seal`.
     """
     at = timezone.now()
-    event: dict[str, Any] = {
+    event = _stamp(project, actor, at) | {
         "action": action,
-        "actor": actor or None,
-        "at": at.isoformat(timespec="microseconds").replace("+00:00", "Z"),
         "data": dict(data or {}),
         "documents": list(documents),
-        "project": project.slug,
     }
     # Without floats orjson's sorted output is canonical too, and far quicker. "spans" is the last key.
     states = orjson.dumps(spans, option=orjson.OPT_SORT_KEYS)
     payload = (rfc8785.dumps(event)[:-1] + b',"spans":' + states + b"}").decode()
     return int(query(_APPEND, payload, project.id, at, actor, action, list(documents))[0][0])
+
+
+def append_many(project: Audited, events: Sequence[Mapping[str, Any]], *, actor: str) -> None:
+    """The same for many events, each with `action`, `data`, `documents` and `spans`, and no float in any."""
+    at = timezone.now()
+    stamp = _stamp(project, actor, at)
+    payloads = [orjson.dumps({**stamp, **event}, option=orjson.OPT_SORT_KEYS).decode() for event in events]
+    head, rows = Head.objects.select_for_update().get(project_id=project.id), []
+    for event, payload in zip(events, payloads, strict=True):
+        head.sequence, head.previous = head.sequence + 1, head.hash
+        hashed = f'{{"event":{payload},"previous":"{head.previous}","sequence":{head.sequence}}}'
+        head.hash = hashlib.sha256(hashed.encode()).hexdigest()
+        link = (head.sequence, head.previous, head.hash, payload)
+        rows.append((project.id, *link, at, actor, event["action"], event["documents"]))
+    copy_rows(Event, "project_id sequence previous hash payload at actor action documents", rows)
+    head.save()
+
+
+def _stamp(project: Audited, actor: str, at: datetime) -> dict[str, Any]:
+    written = at.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return {"actor": actor or None, "at": written, "project": project.slug}
 
 
 def seal(salt: str, text: str | None) -> str | None:

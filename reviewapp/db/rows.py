@@ -3,12 +3,15 @@
 Building a query with the ORM costs several times what Postgres takes to run it. Everywhere else, use the ORM.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import orjson
 from django.db import connection, models
+
+from reviewapp.db.tables import copy_rows, update_rows
 
 M = TypeVar("M", bound=models.Model)
 
@@ -75,6 +78,21 @@ def insert(row: models.Model, *changed: tuple[models.Model, Sequence[str]]) -> N
     statement = f"{before}INSERT INTO {row._meta.db_table} ({columns}) VALUES ({marks}) RETURNING id"
     [(row.pk,)] = query(statement, *values)
     row._state.adding, row._state.db = False, "default"
+
+
+def insert_many(rows: Sequence[models.Model], changed: Sequence[tuple[models.Model, Sequence[str]]]) -> None:
+    """The same for many rows of one table, which have their ids already: see `tables.reserve_ids`."""
+    alike = defaultdict(list)
+    for other, names in changed:
+        alike[type(other), tuple(names)].append(other)
+    for (model, names), others in alike.items():
+        update_rows(model, names, others)
+    if rows:
+        fields: Any = rows[0]._meta.concrete_fields
+        values = ([_stored(field, field.pre_save(row, add=True)) for field in fields] for row in rows)
+        copy_rows(type(rows[0]), " ".join(field.column for field in fields), values)
+    for row in rows:
+        row._state.adding, row._state.db = False, "default"
 
 
 def _stored(field: Any, value: Any) -> Any:

@@ -40,7 +40,7 @@ def start(
         _check_key(key)
         operation, is_new = Operation.objects.get_or_create(owner=user, key=key, defaults=fields)
         if not is_new:
-            return _same(operation, kind, project)
+            return _same(operation, kind, project, fields["arguments"])
     ledger.add_jobs([Job(project=project, operation=operation, kind="operation", lane=kind_named(kind).lane)])
     return operation
 
@@ -59,8 +59,8 @@ def _check_key(key: str) -> None:
         raise InputError("An idempotency key is 1 to 200 printable characters.")
 
 
-def _same(earlier: Operation, kind: str, project: Project) -> Operation:
-    if (earlier.kind, earlier.project_id) != (kind, project.id):
+def _same(earlier: Operation, kind: str, project: Project, arguments: object = None) -> Operation:
+    if (earlier.kind, earlier.project_id) != (kind, project.id) or arguments not in (None, earlier.arguments):
         raise InputError("This idempotency key was already used for another operation. Send a new key.")
     return earlier
 

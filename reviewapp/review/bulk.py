@@ -11,6 +11,7 @@ from django.http import Http404
 from extraction.errors import InputError
 from extraction.text.words import is_word_edge
 from reviewapp.accounts.models import User
+from reviewapp.documents.models import Document
 from reviewapp.documents.snippets import Snippets
 from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.errors import ConflictError
@@ -24,6 +25,7 @@ from reviewapp.review.shapes import State
 MOST = 500  # As many as a person can look over, and as should hold up other reviewers' saves.
 
 Versions = dict[int, int]  # Each previewed span's id, with the version that was shown.
+Outcomes = Callable[[Sequence[Span]], dict[int, State]]  # What each span that is taken becomes.
 
 
 def takeable(user: User) -> Q:
@@ -65,6 +67,10 @@ class Correction:
     @property
     def rejects(self) -> bool:
         return self.after.status == Span.Status.REJECTED
+
+    @property
+    def action(self) -> str:
+        return "reject" if self.rejects else "adjust"
 
     def reach(self, start: int) -> tuple[int, int]:
         """All the text that the change looked at, for an occurrence that begins at `start`."""
@@ -130,32 +136,45 @@ def apply_all(
 ) -> Decision:
     """Make the same correction to other spans. Gives the batch's first decision."""
     journal = Journal(project, user, Decision.Source.BULK, context)
-    return _decide_all(journal, "reject" if correction.rejects else "adjust", versions, correction.outcomes)
+    return _decide_all(journal, correction.action, versions, correction.outcomes)
+
+
+def apply_in(journal: Journal, correction: Correction, documents: dict[int, Document]) -> None:
+    """Make it to every like span of these locked documents, and close the journal."""
+    before = correction.before
+    alike = Span.objects.filter(label=before.label, end=F("start") + before.end - before.start)
+    _decide_in(journal, correction.action, documents, alike, correction.outcomes)
 
 
 @transaction.atomic
-def _decide_all(
-    journal: Journal, action: str, versions: Versions, outcomes: Callable[[Sequence[Span]], dict[int, State]]
-) -> Decision:
+def _decide_all(journal: Journal, action: str, versions: Versions, outcomes: Outcomes) -> Decision:
     if not 0 < len(versions) <= MOST:
         raise InputError(f"A bulk decision takes 1 to {MOST} spans. Go back and tick those that you mean.")
     named = Span.objects.filter(project=journal.project, id__in=versions)
     documents = lock_documents(journal.project, set(named.values_list("document", flat=True)))
     if earlier := journal.earlier():
         return earlier
-    locked = Item.objects.filter(span__in=versions, document__in=documents, state=Item.State.OPEN)
+    unchanged = [span for span, version in named.values_list("id", "version") if version == versions[span]]
+    _decide_in(journal, action, documents, named.filter(id__among=unchanged), outcomes)
+    if not journal.decisions:
+        raise ConflictError("All of those spans have changed since the preview, so nothing was done.")
+    return journal.decisions[0]
+
+
+def _decide_in(
+    journal: Journal, action: str, documents: dict[int, Document], among: QuerySet[Span], outcomes: Outcomes
+) -> None:
+    among = among.filter(document__among=documents)
+    locked = Item.objects.filter(span__in=among, document__among=documents, state=Item.State.OPEN)
     items = {item.span_id: item for item in locked.order_by("id").select_for_update(no_key=True)}
-    current = undecided(named.filter(document__in=documents), journal.user).order_by("document", "start")
-    spans = [span for span in current if span.version == versions[span.id]]
+    spans = list(undecided(among, journal.user).order_by("document", "start"))
     states = outcomes(spans)
+    journal.expect(len(states))
     for span in spans:
         if span.id in states:
             document, item = documents[span.document_id], items.get(span.id)
             journal.record(action, document, span, item, answer=states[span.id], item_changes=DONE)
-    if not journal.decisions:
-        raise ConflictError("All of those spans have changed since the preview, so nothing was done.")
     journal.close()
-    return journal.decisions[0]
 
 
 def _shifted(state: State, shift: int) -> State:

@@ -192,9 +192,12 @@ def _decide_document(journal: Journal, document: Document, item: Item, verdict: 
 def _complete(journal: Journal, document: Document, item: Item | None) -> None:
     if document.state == Document.State.PENDING:
         raise ConflictError("The document is still being processed. Try again when its spans are there.")
-    journal.record("complete", document, item=item, item_changes=DONE, complete=True)
     # A spot check stays with the queue, where it gets a look of its own.
-    unchecked = document.spans.filter(status=Span.Status.AUTO_ACCEPTED).exclude(items__state=Item.State.OPEN)
+    checked = set(document.items.filter(state=Item.State.OPEN).values_list("span", flat=True))
+    accepted = document.spans.filter(status=Span.Status.AUTO_ACCEPTED).order_by("start", "id")
+    unchecked = [span for span in accepted if span.id not in checked]
+    journal.expect(1 + len(unchecked))
+    journal.record("complete", document, item=item, item_changes=DONE, complete=True)
     for span in unchecked:
         journal.record(
             "accept", document, span, answer=replace(State.of(span), status=Span.Status.VERIFIED.value)

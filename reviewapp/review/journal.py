@@ -1,13 +1,17 @@
 """The one place that writes decisions, the state that they change, and their audit events."""
 
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+
+from django.db import connection
 
 from extraction.errors import InputError
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.db import rows
+from reviewapp.db.tables import reserve_ids
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Decision, Item, Remark, Span
@@ -52,6 +56,14 @@ class Journal:
         self.decisions: list[Decision] = []
         self._events: list[dict[str, Any]] = []
         self._closed_in: dict[int, dict[str, Any]] = {}  # By document, the last event to close an item.
+        self._reserved: Iterator[int] | None = None
+        self._changed: list[_Change] = []
+        self._remarks: list[Remark] = []
+
+    def expect(self, most: int) -> None:
+        """Call it before recording many decisions. They are then written by `close`, in a few statements, so
+        until then the database shows nothing of them."""
+        self._reserved = iter(reserve_ids(Decision, most))
 
     def earlier(self, action: str = "", **target: int) -> Decision | None:
         """The decision that this key already made. It must have been about the same `target`."""
@@ -113,11 +125,17 @@ class Journal:
             changed.append(_change(item, {"holder_id": None, "lease_ends": None} | item_changes))
         if complete is not None:
             changed.append(_change(document, {"complete": complete}))
-        rows.insert(decision, *changed)
+        if self._reserved is None:
+            rows.insert(decision, *changed)
+        else:
+            decision.id = next(self._reserved)
+            self._changed += changed
         comment = self.context.comment if first else ""
         value = answer.value if answer else value_before
         if comment or value != value_before:
-            Remark.objects.create(decision=decision, comment=comment, value_before=value_before, value=value)
+            self._remarks.append(
+                Remark(decision=decision, comment=comment, value_before=value_before, value=value)
+            )
         event = self._event(decision, document, comment, value, complete)
         if item and item_changes and item.state != Item.State.OPEN:
             self._closed_in[document.id] = event
@@ -126,11 +144,17 @@ class Journal:
         return decision
 
     def close(self) -> None:
+        if self._reserved is not None:
+            rows.insert_many(self.decisions, self._changed)
+        Remark.objects.bulk_create(self._remarks, batch_size=1000)
         for document_id, event in self._closed_in.items():
             if not rows.query(_OPEN_ITEM, document_id):
                 event["data"]["finished"] = [document_id]
-        for event in self._events:
-            chain.append(self.project, actor=self.user.username, **event)
+        if len(self._events) == 1:
+            chain.append(self.project, actor=self.user.username, **self._events[0])
+        elif self._events:
+            connection.check_constraints()  # Not at the commit, when others are waiting for the chain.
+            chain.append_many(self.project, self._events, actor=self.user.username)
 
     def _settle(self, span: Span, state: State | None, changes: dict[str, Any]) -> _Change:
         if state:

@@ -20,6 +20,8 @@ from reviewapp.review.journal import Context, Journal
 from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.shapes import State
 
+NOTHING_LEFT = "Nothing is left to undo: it was undone, decided again, or erased."
+
 
 @transaction.atomic
 def undo(*, project: Project, user: User, decision_id: int, context: Context) -> Decision:
@@ -28,6 +30,19 @@ def undo(*, project: Project, user: User, decision_id: int, context: Context) ->
     Nothing that was decided later is overwritten. That is a conflict, except in a bulk decision, where those
     spans are left as they are and the others are put back.
     """
+    target = undoable(project, user, decision_id)
+    batch = Decision.objects.filter(batch=target.batch)
+    documents = lock_documents(project, set(batch.values_list("document", flat=True)))
+    journal = Journal(project, user, target.source, context)
+    if earlier := journal.earlier("undo"):
+        return earlier
+    undo_in(journal, target, documents)
+    if not journal.decisions:
+        raise ConflictError(NOTHING_LEFT)
+    return journal.decisions[0]
+
+
+def undoable(project: Project, user: User, decision_id: int) -> Decision:
     target = Decision.objects.filter(project=project, id=decision_id).first()
     if target is None:
         raise Http404("The project has no such decision.")
@@ -35,30 +50,36 @@ def undo(*, project: Project, user: User, decision_id: int, context: Context) ->
         raise PermissionDenied("Only an admin undoes someone else's decision.")
     if target.action in ("undo", "comment"):
         raise InputError(f"The action {target.action} cannot be undone.")
-    batch = Decision.objects.filter(batch=target.batch)
-    documents = lock_documents(project, set(batch.values_list("document", flat=True)))
-    journal = Journal(project, user, target.source, context)
-    if earlier := journal.earlier("undo"):
-        return earlier
-    waiting = batch.filter(undone_by=None, document__in=documents).order_by("-id")
-    for decision in waiting.select_related("span", "item", "remark"):
+    return target
+
+
+def undo_in(journal: Journal, target: Decision, documents: dict[int, Document]) -> None:
+    """Undo what the target's batch did to these locked documents, and close the journal."""
+    batch = Decision.objects.filter(batch=target.batch, undone_by=None, document__among=documents)
+    waiting = list(batch.select_related("span", "item", "remark").order_by("-id"))
+    others = Decision.objects.filter(document__among=documents).exclude(batch=target.batch)
+    answers = standing(others.filter(id__gt=waiting[-1].id) if waiting else others.none())
+    latest = {
+        (document, span): id for id, document, span in answers.reverse().values_list("id", "document", "span")
+    }
+    # The spans of a split or a merge make way for each other, so each must be written before the next.
+    if len(waiting) > 1 and not any(decision.action in ("split", "merge") for decision in waiting):
+        journal.expect(len(waiting))
+    for decision in waiting:
         try:
-            _check_latest(decision)
+            _check_latest(decision, latest.get((decision.document_id, decision.span_id), 0))
         except ConflictError:
             if target.source != Decision.Source.BULK:
                 raise
         else:
             _put_back(journal, documents[decision.document_id], decision)
-    if not journal.decisions:
-        raise ConflictError("Nothing is left to undo: it was undone, decided again, or erased.")
     journal.close()
-    return journal.decisions[0]
 
 
-def _check_latest(decision: Decision) -> None:
-    later = Decision.objects.filter(document=decision.document_id, span=decision.span_id, id__gt=decision.id)
-    if standing(later).exists():
-        raise conflict(later, "")
+def _check_latest(decision: Decision, latest: int) -> None:
+    """`latest` is the id of the last answer about the same thing."""
+    if latest > decision.id:
+        raise conflict(Decision.objects.filter(id=latest), "")
     if decision.item and decision.item.state == Item.State.WITHDRAWN:
         raise ConflictError("The item was withdrawn from the queue since.")
     if (

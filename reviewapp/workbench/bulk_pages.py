@@ -16,7 +16,7 @@ from extraction.errors import InputError
 from reviewapp.audit.chain import log_access
 from reviewapp.projects.access import DECIDE, READ, Request, project_view
 from reviewapp.projects.models import Project
-from reviewapp.review import bulk
+from reviewapp.review import bulk, operations
 from reviewapp.review.filters import filtered_items, open_items
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision
@@ -55,6 +55,11 @@ def accept(request: Request, project: Project) -> HttpResponse:
 @project_view(DECIDE)
 def apply(request: Request, project: Project, decision_id: int) -> HttpResponse:
     user, correction = request.user, bulk.Correction.of(project, decision_id)
+    if "everywhere" in request.POST:
+        key = _context(request).key
+        return redirect(
+            operations.start_everywhere(project=project, user=user, decision_id=decision_id, key=key)
+        )
     if request.method == "POST":
         versions = _ticked(request)
         first = bulk.apply_all(
@@ -91,15 +96,21 @@ def batch(request: Request, project: Project, decision_id: int) -> HttpResponse:
     if first is None:
         raise Http404("The project has no such bulk decision.")
     decisions = made.filter(batch=first.batch)
+    if request.method == "POST" and operations.is_long_to_undo(first):
+        key = _context(request).key
+        return redirect(
+            operations.start_undo(project=project, user=request.user, decision_id=first.id, key=key)
+        )
     if request.method == "POST":
         undo(project=project, user=request.user, decision_id=first.id, context=_context(request))
         return redirect("bulk-decision", project.slug, first.id)
-    spans = [decision.span for decision in decisions.select_related("span").order_by("id")]
+    spans = [decision.span for decision in decisions.select_related("span").order_by("id")[: bulk.MOST]]
     living = [span for span in spans if span and span.status in listings.STATUSES]
     context = {
         "project": project,
         "first": first,
-        "count": len(spans),
+        "count": decisions.count(),
+        "most": bulk.MOST,
         "undone": decisions.exclude(undone_by=None).count(),
         "may_undo": project.can_manage or (project.can_decide and first.user == request.user),
         "rows": listings.span_rows(project, request.user.username, living),

@@ -21,6 +21,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 from reviewapp.accounts.credentials import create_token
 from reviewapp.api.routes import api
 from reviewapp.datasets.versions import freeze
+from reviewapp.operations.lifecycle import start
 from reviewapp.webhooks import addresses, endpoints
 from tests.cast import marked
 
@@ -60,6 +61,7 @@ def things(cast):
     freeze(project=cast.project, user=cast.admin, name="gold")
     endpoint = endpoints.add_endpoint(project=cast.project, user=cast.admin, url="http://receiver.test/")
     delivery = endpoints.ping(endpoint=endpoint, user=cast.admin)
+    operation = start("trail.replay", project=cast.project, user=cast.admin)
     return lambda path: {
         "slug": "deals",
         "user": "reviewer-a",
@@ -71,6 +73,7 @@ def things(cast):
         "item_id": item.id,
         "span_id": item.span_id,
         "decision_id": decision.id,
+        "operation_id": operation.id,
     }
 
 
