@@ -1,0 +1,65 @@
+"""The `learned` engine: a model that was trained on the user's own labels."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from extraction.engines.base import Engine, Findings, Option, ReplyStore, Setup
+from extraction.errors import EngineError
+from extraction.spans import Issue
+
+if TYPE_CHECKING:
+    from extraction.engines.learned.encodings import EncodingCache
+    from extraction.engines.learned.model import LearnedModel
+    from extraction.engines.learned.trainer import train
+
+__all__ = ["EncodingCache", "LearnedEngine", "LearnedModel", "train"]
+
+_HOMES = {"EncodingCache": "encodings", "LearnedModel": "model", "train": "trainer"}
+_DECODER = 1  # Raise it whenever the same model could give a text other spans.
+
+
+class LearnedEngine(Engine):
+    name = "learned"
+    summary = "A local model that learns your own labels from the spans that people have settled."
+    options = (
+        Option("model", "", "A folder or zip that `spanreview train` wrote, or that a project exported."),
+        Option("encoder", "", "english, multilingual, none, a name on the model hub, or a folder."),
+        Option("near_miss", 0.1, "Review unmarked spans that are at least this probable.", bounds=(0.01, 1)),
+    )
+
+    def __init__(
+        self, setup: Setup, model: "LearnedModel | None" = None, cache: "EncodingCache | None" = None
+    ) -> None:
+        """A `model` that is given here is used as it is, whatever the options `model` and `encoder` say."""
+        super().__init__(setup)
+        self.model, self._cache, self._encoder = model, cache, ""
+        if model is None and (path := self.settings["model"].strip()):
+            from extraction.engines.learned.model import LearnedModel
+
+            self.model, self._encoder = LearnedModel.load(path), self.settings["encoder"].strip()
+
+    @property
+    def version(self) -> str:
+        return f"{_DECODER}:{self.model.digest[:16] if self.model else 'untrained'}"
+
+    def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
+        if self.model is None:
+            raise EngineError(
+                "The learned engine needs a model. Make one with `spanreview train`, "
+                "and name it with --option learned.model=MODEL."
+            )
+        asked = None if self.setup.labels is None else [label.name for label in self.setup.labels]
+        if asked is not None and set(asked).isdisjoint(self.model.labels):
+            message = f"The model finds {', '.join(self.model.labels)}, and none of those was asked for."
+            return Findings(issues=(Issue("no_labels", message),))
+        found = self.model.predict(
+            text, asked, near_miss=self.settings["near_miss"], cache=self._cache, encoder=self._encoder
+        )
+        return Findings(tuple(found))
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that a page that only lists the engines does not load SciPy."""
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,113 @@
+"""A frozen pretrained transformer that gives each word a vector."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import regex
+from scipy.sparse import csr_array
+
+from extraction.engines.learned.encodings import EncodingCache
+from extraction.engines.learned.traits import Words
+from extraction.engines.ner.architectures import UnusableModel, layer_count, read_config
+from extraction.engines.ner.folders import WEIGHTS, converted_graph, identify
+from extraction.engines.ner.transformer import Transformer, load_once
+
+NAMED_ENCODERS = {
+    "english": "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "multilingual": (
+        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
+}
+_REVISION = 1  # Raise it whenever the same weights would give a text other vectors.
+_PACK = 100  # Neighbouring sentences share a window up to this many words.
+_LONGEST_WORD = 40
+_SPREAD = 24  # The root mean square of a vector's bytes.
+_SURROGATE = re.compile(r"[\ud800-\udfff]")  # The tokenizer refuses them.
+_LATIN_LETTER, _OTHER_LETTER = regex.compile(r"\p{Latin}"), regex.compile(r"[^\P{L}\p{Latin}]")
+
+
+def encoder_for(texts: Iterable[str]) -> str:
+    """The English encoder, unless a fair share of the letters are not of the Latin script."""
+    sample = "".join(text[:500] for text in texts)
+    foreign, latin = (len(pattern.findall(sample)) for pattern in (_OTHER_LETTER, _LATIN_LETTER))
+    return "multilingual" if foreign > latin / 4 else "english"
+
+
+def load_encoder(name: str) -> "Encoder":
+    """By one of NAMED_ENCODERS, a hub name or a folder. Raises InputError or EngineError."""
+    model = NAMED_ENCODERS.get(name, name)
+    return load_once(Encoder, model, identify(model), "int8")
+
+
+def layers_read(depth: int) -> list[int]:
+    return sorted({-(-depth * third // 3) for third in (1, 2, 3)})
+
+
+class Encoder:
+    def __init__(self, folder: Path, precision: str, threads: int) -> None:
+        if not (folder / WEIGHTS).is_file():
+            raise UnusableModel(f"an encoder needs {WEIGHTS}")
+        self._layers = layers_read(layer_count(read_config(folder)))
+        self._model = Transformer(folder, lambda: converted_graph(folder, precision, self._layers), threads)
+        self.width = self._model.width() or 0
+        with (folder / WEIGHTS).open("rb") as weights:
+            self.digest = hashlib.file_digest(weights, "sha256").hexdigest()
+
+    def encode(self, text: str, words: Words, cache: EncodingCache | None = None) -> np.ndarray:
+        """A row of `width` bytes for each word: three layers' outputs, averaged over the word's tokens."""
+        if cache is None:
+            return self._encode(text, words)
+        recipe = f"{_REVISION} {self.digest}".encode() + words.edges.tobytes() + words.sentences.tobytes()
+        key = hashlib.sha256(recipe).hexdigest()[:16]
+        if len(stored := cache.get(text, key) or b"") != len(words) * self.width:
+            cache.put(text, key, stored := self._encode(text, words).tobytes())
+        return np.frombuffer(stored, np.int8).reshape(len(words), self.width)
+
+    def _encode(self, text: str, words: Words) -> np.ndarray:
+        vectors = np.zeros((len(words), self.width), np.int8)
+        for first, stop in _passages(words):
+            passage, edges = _tidied(text, words.edges[first:stop].tolist())
+            tokens = self._model.tokenizer.encode(passage, add_special_tokens=False)
+            if not tokens.ids:
+                continue
+            states = np.concatenate([outputs[0] for _, outputs in self._model.slide(tokens.ids)])
+            layers = (_membership(edges, np.array(tokens.offsets)) @ states).reshape(
+                stop - first, len(self._layers), -1
+            )
+            sizes = np.sqrt(np.einsum("wld,wld->wl", layers, layers) / layers.shape[-1])
+            layers *= (_SPREAD / np.maximum(sizes, 1e-6))[..., None]
+            vectors[first:stop] = np.rint(layers, out=layers).clip(-127, 127).reshape(stop - first, -1)
+        return vectors
+
+
+def _passages(words: Words) -> Iterator[tuple[int, int]]:
+    first = 0
+    for start, stop in pairwise(words.sentences.tolist()):
+        if start > first and stop - first > _PACK:
+            yield first, start
+            first = start
+    yield first, len(words)
+
+
+def _tidied(text: str, edges: list[list[int]]) -> tuple[str, np.ndarray]:
+    """The words with one space wherever the text has any, and where each now lies."""
+    passage, places, previous = "", [], None
+    for start, end in edges:
+        word = text[start : min(end, start + _LONGEST_WORD)]
+        passage += word if previous in (None, start) else " " + word
+        places.append((len(passage) - len(word), len(passage)))
+        previous = end
+    return _SURROGATE.sub("\ufffd", passage), np.array(places)
+
+
+def _membership(words: np.ndarray, tokens: np.ndarray) -> csr_array:
+    """Words x tokens, with a one where they overlap. In Chinese, one token may hold several words."""
+    firsts = np.searchsorted(tokens[:, 1], words[:, 0], side="right")
+    counts = np.maximum(np.searchsorted(tokens[:, 0], words[:, 1]) - firsts, 0)
+    starts = np.append(0, np.cumsum(counts))
+    columns = np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1])
+    return csr_array((np.ones(len(columns), np.float32), columns, starts), shape=(len(words), len(tokens)))

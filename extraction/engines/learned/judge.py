@@ -1,0 +1,72 @@
+"""The last word on each listed span: a logistic regression, fitted on spans that the learners never saw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from extraction.engines.learned.shortlist import Shortlist, ranges
+
+FEATURES = 32
+_VARIANCE, _LABEL_VARIANCE = 0.5, 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Marking:
+    """A shortlist beside what people decided."""
+
+    spans: Shortlist
+    right: np.ndarray
+    known: np.ndarray
+
+
+@dataclass(frozen=True, slots=True)
+class Judge:
+    weights: np.ndarray  # Labels x features, and a last column for the bias.
+
+    def chances(self, spans: Shortlist) -> np.ndarray:
+        """That each span is exactly right. Those of one label on one word add up to 1 at most."""
+        if not len(spans):
+            return np.zeros(0)
+        weights = self.weights[spans.label].astype(float)
+        chances = expit((spans.features * weights[:, :-1]).sum(axis=1) + weights[:, -1])
+        return chances / np.maximum(coverage(spans, chances), 1)
+
+
+def coverage(spans: Shortlist, chances: np.ndarray) -> np.ndarray:
+    """For each span, the chance that its label is on its likeliest word, whatever the edges."""
+    lengths = spans.last - spans.first + 1
+    owners, places = ranges(spans.first + spans.label * (spans.last.max() + 1), lengths)
+    covered: np.ndarray = np.bincount(places, chances[owners])[places]
+    return np.maximum.reduceat(covered, np.cumsum(lengths) - lengths)
+
+
+def fit_judge(markings: Sequence[Marking], labels: int) -> Judge:
+    prior = np.zeros(FEATURES + 1)
+    prior[0] = 3.5
+    if not any(m.known.any() for m in markings):
+        return Judge(np.tile(prior, (labels, 1)))
+    table = np.concatenate([m.spans.features[m.known] for m in markings]).astype(float)
+    table = np.column_stack([table, np.ones(len(table))])
+    label = np.concatenate([m.spans.label[m.known] for m in markings])
+    right = np.concatenate([m.right[m.known] for m in markings])
+    groups = [(table[label == kind], right[label == kind]) for kind in range(labels)]
+
+    def weights_of(free: np.ndarray) -> np.ndarray:
+        shared, *own = free.reshape(labels + 1, -1)
+        return prior + _VARIANCE**0.5 * shared + _LABEL_VARIANCE**0.5 * np.array(own)
+
+    def loss(free: np.ndarray) -> tuple[float, np.ndarray]:
+        total, slopes = free @ free / 2, []
+        for (rows, truth), weights in zip(groups, weights_of(free), strict=True):
+            odds = rows @ weights
+            total += (np.logaddexp(0, odds) - truth * odds).sum()
+            slopes.append((expit(odds) - truth) @ rows)
+        slope = np.vstack([_VARIANCE**0.5 * np.sum(slopes, axis=0), _LABEL_VARIANCE**0.5 * np.array(slopes)])
+        return total, slope.ravel() + free
+
+    start = np.zeros((labels + 1) * (FEATURES + 1))
+    free = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-5}).x
+    return Judge(weights_of(free))

@@ -1,0 +1,117 @@
+"""A trained model: finding spans with it, and turning it into plain data and back."""
+
+import hashlib
+import os
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from extraction.engines.learned import bundle
+from extraction.engines.learned.bundle import ModelPart
+from extraction.engines.learned.encoder import Encoder, load_encoder
+from extraction.engines.learned.encodings import EncodingCache
+from extraction.engines.learned.finder import SpanFinder
+from extraction.engines.learned.suggestions import NEAR_MISS, JudgedSection
+from extraction.engines.learned.traits import read_sections
+from extraction.errors import EngineError, InputError
+from extraction.spans import Flag, Span
+
+SPANS = "spans"  # The part that every model has.
+
+
+class LearnedModel:
+    """Made by `train` or `load`, and never changed. It may be used from several threads."""
+
+    def __init__(self, parts: Mapping[str, ModelPart]) -> None:
+        self.parts = dict(parts)
+        self._finder = SpanFinder.from_part(parts[SPANS])
+        self.labels = self._finder.labels
+        self.supported = self._finder.supported  # The labels whose scores held up on held-out documents.
+        self.encoder = self._finder.encoder  # Its hub name or folder, or "none".
+
+    @classmethod
+    def load(cls, source: str | os.PathLike[str] | bytes) -> "LearnedModel":
+        """From a folder, a zip, or a zip's bytes. Raises InputError for a damaged or foreign one."""
+        name = "The model" if isinstance(source, bytes) else str(source)
+        parts = bundle.read_parts(
+            source if isinstance(source, bytes) else Path(os.path.expanduser(source)), name
+        )
+        try:
+            return cls(parts)
+        except (KeyError, TypeError, ValueError):
+            raise InputError(
+                f"{name} {bundle.damaged('its settings and weights do not fit together')}"
+            ) from None
+
+    def to_bytes(self) -> bytes:
+        """The zip."""
+        return bundle.zipped(bundle.files_of(self.parts))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As a zip if the name ends in `.zip`, and else as a folder. It replaces only another model."""
+        bundle.write_files(bundle.files_of(self.parts), Path(path))
+
+    def with_part(self, name: str, part: ModelPart) -> "LearnedModel":
+        return LearnedModel(self.parts | {name: part})
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same content, whether that came from a folder or a zip."""
+        return hashlib.sha256(bundle.files_of(self.parts)[bundle.MANIFEST]).hexdigest()
+
+    def predict(
+        self,
+        text: str,
+        labels: Collection[str] | None = None,
+        *,
+        near_miss: float = NEAR_MISS,
+        cache: EncodingCache | None = None,
+        encoder: str = "",
+    ) -> list[Span]:
+        """Spans and near misses, not yet checked or routed. `encoder` names a copy of the model's own.
+
+        Raises EngineError if the encoder cannot be had.
+        """
+        wanted = self.labels if labels is None else labels
+        sections = self.judge(text, cache, encoder)
+        found = [
+            span for section in sections for span in section.suggest(text, self.labels, wanted, near_miss)
+        ]
+        return [
+            s if s.label in self.supported else replace(s, flags=(*s.flags, Flag.UNPROVEN)) for s in found
+        ]
+
+    def uncertainty(self, text: str, cache: EncodingCache | None = None) -> float:
+        """How much a person's reading of this text would teach, for its length. Only the order has meaning."""
+        sections = list(self.judge(text, cache))
+        mistakes = sum(np.minimum(section.chances, 1 - section.chances).sum() for section in sections)
+        return float(mistakes / (20 + sum(len(section.edges) for section in sections)) ** 0.5)
+
+    def judge(
+        self, text: str, cache: EncodingCache | None = None, encoder: str = ""
+    ) -> Iterator[JudgedSection]:
+        """Every span that the model considers, with its chance."""
+        reader = self._load_encoder(encoder)
+        for words in read_sections(text):
+            yield self._finder.judge_section(words, reader.encode(text, words, cache) if reader else None)
+
+    def _load_encoder(self, name: str) -> Encoder | None:
+        if self._finder.committee is None:
+            return None
+        try:
+            encoder = load_encoder(name or self.encoder)
+        except (InputError, EngineError) as error:
+            raise EngineError(
+                f"This model needs the encoder that it was trained with. {error} "
+                "The option `encoder` takes a folder with a copy."
+            ) from error
+        width = len(self._finder.committee.standardiser.centre)
+        if (encoder.digest, encoder.width) != (self._finder.encoder_digest, width):
+            raise EngineError(
+                f"The encoder {name or self.encoder} has other weights than this model was trained with. "
+                f"Set the option `encoder` to a copy of the original {self.encoder}, or train again."
+            )
+        return encoder
