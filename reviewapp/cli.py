@@ -15,6 +15,7 @@ COMMANDS = {
     "backup": "Write everything to one file",
     "restore": "Fill an empty data folder from a backup",
     "extract": "Find spans in files and print span JSON Lines",
+    "train": "Learn a model from annotated files",
     "convert": "Convert annotations from one format to another",
     "evaluate": "Score predicted spans against gold ones",
     "verify-audit": "Check an exported audit trail",

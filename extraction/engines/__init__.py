@@ -11,6 +11,7 @@ _BUILT_IN = {
     "rules": EntryPoint("rules", "extraction.engines.rules:RulesEngine", _GROUP),
     "ner": EntryPoint("ner", "extraction.engines.ner:NerEngine", _GROUP),
     "llm": EntryPoint("llm", "extraction.engines.llm:LlmEngine", _GROUP),
+    "learned": EntryPoint("learned", "extraction.engines.learned:LearnedEngine", _GROUP),
 }
 _RESERVED = {*_BUILT_IN, "patterns", "import"}
 

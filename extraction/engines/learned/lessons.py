@@ -60,7 +60,7 @@ class SentenceBatch:
     codes: np.ndarray
 
     def slope(self, scores: np.ndarray) -> np.ndarray:
-        """The gradient of the loss: the chain's marginals, less those of the layouts that agree with people."""
+        """The loss's gradient: the chain's marginals, less those of the layouts that fit the truth."""
         sentence = np.repeat(np.arange(len(self.lengths)), self.lengths)
         places = self.rows - self.firsts[sentence], sentence
 
@@ -105,7 +105,7 @@ class Lessons:
     def batches(
         self, sentences: np.ndarray, size: int, random: np.random.Generator
     ) -> Iterator[SentenceBatch]:
-        """Batches of about `size` words, without end. Long documents are mostly plain, and that is sampled."""
+        """Batches of about `size` words, without end. Sentences with no decision are sampled."""
         budget = self.words_in_a_pass(sentences)
         while True:
             order = random.permutation(sentences)

@@ -42,7 +42,7 @@ class Lexicon:
 def count_phrases(
     texts: Sequence[Words], codes: Sequence[np.ndarray], folds: Sequence[int]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The keys of a lexicon, and its counts in each fold. A text counts once, however often it repeats one."""
+    """The keys of a lexicon, and its counts in each fold. A text counts once for each phrase."""
     marked = [_marked(truth) for truth in codes]
     found = [phrase_keys(words)[first, more] for words, (first, more, _) in zip(texts, marked, strict=True)]
     table = np.unique(np.concatenate(found))

@@ -17,7 +17,7 @@ from extraction.engines.learned.finder import SpanFinder
 from extraction.engines.learned.suggestions import NEAR_MISS, JudgedSection
 from extraction.engines.learned.traits import read_sections
 from extraction.errors import EngineError, InputError
-from extraction.spans import Flag, Span
+from extraction.spans import Span
 
 SPANS = "spans"  # The part that every model has.
 
@@ -80,12 +80,10 @@ class LearnedModel:
         found = [
             span for section in sections for span in section.suggest(text, self.labels, wanted, near_miss)
         ]
-        return [
-            s if s.label in self.supported else replace(s, flags=(*s.flags, Flag.UNPROVEN)) for s in found
-        ]
+        return [s if s.label in self.supported else replace(s, flags=(*s.flags, "UNPROVEN")) for s in found]
 
     def uncertainty(self, text: str, cache: EncodingCache | None = None) -> float:
-        """How much a person's reading of this text would teach, for its length. Only the order has meaning."""
+        """How much reviewing this text would teach, for its length. Only the order has meaning."""
         sections = list(self.judge(text, cache))
         mistakes = sum(np.minimum(section.chances, 1 - section.chances).sum() for section in sections)
         return float(mistakes / (20 + sum(len(section.edges) for section in sections)) ** 0.5)

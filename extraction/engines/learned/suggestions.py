@@ -1,4 +1,4 @@
-"""From a judged shortlist to spans: the likeliest that do not overlap, near misses, and their alternatives."""
+"""From a judged shortlist to spans: the likeliest that do not overlap, near misses, and alternatives."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass

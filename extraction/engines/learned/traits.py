@@ -1,7 +1,6 @@
 """A text as words, and what can be told of each word from its spelling. No word is kept, only hashes."""
 
 import unicodedata
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
