@@ -72,7 +72,7 @@ class Pipeline:
         spans = [self._route(text, candidate, engines) for candidate, engines in merged]
         spans.sort(key=lambda span: (span.start, span.end, span.label))
         return Extraction(
-            tuple(spans),
+            document.boxed(spans),
             tuple(issues),
             tuple(call for found in findings.values() for call in found.calls),
             document.escalated or any(found.escalated for found in findings.values()),

@@ -5,12 +5,12 @@ Offsets are code points into the unchanged text, end exclusive.
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import pairwise
-from typing import Any
+from typing import Any, BinaryIO
 
-from extraction.layout import PageLayout
+from extraction.layout import Box, PageLayout, boxes_of
 
 Parts = tuple[tuple[int, int], ...]
 
@@ -116,6 +116,7 @@ class Span(Candidate):
 
     text: str = ""
     status: Status = Status.NEEDS_REVIEW
+    boxes: tuple[Box, ...] = field(default=(), kw_only=True, repr=False, compare=False)  # One for each line.
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +150,17 @@ class Doubt:
 
 
 @dataclass(frozen=True, slots=True)
+class Original:
+    """The file that a document was read from. It stays open only until the next document is asked for."""
+
+    file: BinaryIO
+    format: str
+    unread: tuple[
+        int, ...
+    ] = ()  # The pages that wait for OCR, from 1. With any, the document has no text yet.
+
+
+@dataclass(frozen=True, slots=True)
 class Document:
     """One line of span JSON Lines: what readers yield, writers take, and the pipeline takes and returns."""
 
@@ -167,3 +179,17 @@ class Document:
     doubts: tuple[Doubt, ...] = ()
     reader: str = field(default="", compare=False)  # Its file's format and that reader's revision: "pdf/2".
     layout: tuple[PageLayout, ...] = field(default=(), repr=False, compare=False)  # One for each of `pages`.
+    original: Original | None = field(default=None, repr=False, compare=False)  # See ReadOptions.originals.
+
+    def boxed(self, spans: Sequence[Span]) -> tuple[Span, ...]:
+        """The spans with their boxes: from the layout, or else from the span that stood in that place."""
+        if self.layout:
+            places = (span.parts or ((span.start, span.end),) for span in spans)
+            found = [boxes_of(self.text, self.pages, self.layout, parts) for parts in places]
+        elif self.pages and (
+            own := {(s.start, s.end, s.parts): s.boxes for s in self.spans or () if s.boxes}
+        ):
+            found = [own.get((span.start, span.end, span.parts), span.boxes) for span in spans]
+        else:
+            return tuple(spans)
+        return tuple(replace(span, boxes=boxes) for span, boxes in zip(spans, found, strict=True))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from extraction.errors import InputError
-from extraction.formats import jsontypes, limits
+from extraction.formats import geometry, jsontypes, limits
 from extraction.formats.jsontypes import Json, clean, needs_cleaning
 from extraction.formats.offsets import UNIT_NAMES, ToCodePoints, from_unit, same_but_for_spaces
 from extraction.formats.problems import FileProblem
@@ -24,6 +24,7 @@ KEYS = frozenset(
         "complete",
         "pages",
         "doubts",
+        "layout",
     )
 )
 _STATUSES = {status.value: status for status in Status}
@@ -65,9 +66,13 @@ def to_document(
         doubts
     ):  # A plain document may use the name for something else.
         meta, doubts = {"doubts": doubts} | meta, None
+    layout = record.get("layout")
+    if layout is not None and not geometry.is_layout(layout):
+        meta, layout = {"layout": layout} | meta, None
     if options.ignore_spans:
         record = {"pages": record.get("pages"), "issues": _omissions(record.get("issues"))}
     spans, rejected = _spans(record, text, options, options.offsets or unit, lambda what: note(what, line))
+    pages = _pages(record["pages"], text) if record.get("pages") else ()
     document = Document(
         text=text,
         id=id,
@@ -78,10 +83,11 @@ def to_document(
         issues=tuple(_issue(issue, text) for issue in jsontypes.objects(record.get("issues"), "issues")),
         rejected=rejected,
         complete=jsontypes.boolean(record.get("complete"), "complete"),
-        pages=_pages(record["pages"], text) if record.get("pages") else (),
+        pages=pages,
         source=name,
         line=line,
         doubts=_doubts(doubts, text) if doubts else (),
+        layout=geometry.layout_from_json(layout, pages, len(text)) if layout else (),
     )
     if replaced:
         note("each NUL or lone surrogate, here and below, became U+FFFD. No offset moved.", line)
@@ -238,6 +244,7 @@ def _span(span: Json, n: int, text: str, convert: ToCodePoints | None, exact: bo
             jsontypes.strings(span["engines"], "engines") if get("engines") else (),
             quote(text, start, end, parts),
             status,
+            boxes=geometry.boxes_from_json(field) if (field := get("boxes")) else (),
         )
         quoted = jsontypes.string(get("text"), "text")
     except _Placed:

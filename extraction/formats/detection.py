@@ -9,6 +9,9 @@ from extraction.formats.registry import BY_EXTENSION, FORMATS
 from extraction.formats.source import Source
 
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\]\s*$')
+_MAIL_HEADER = re.compile(
+    rb"^(mime-version: 1|message-id: <|received: (from|by) )", re.IGNORECASE | re.MULTILINE
+)
 _W3C = re.compile(rb'\s*\{\s*"@context"\s*:\s*"https?://www\.w3\.org/ns/anno')
 
 
@@ -27,6 +30,10 @@ def _packed(source: Source) -> str:
     return "zip"
 
 
+def _is_email(head: bytes) -> bool:
+    return bool(re.match(rb"From |[\w-]+: ", head) and _MAIL_HEADER.search(re.split(rb"\r?\n\r?\n", head)[0]))
+
+
 def detect(source: Source) -> str:
     head, named = source.head(1024), BY_EXTENSION.get(extension(source.name))
     if signed := next(
@@ -34,6 +41,8 @@ def detect(source: Source) -> str:
     ):
         return _packed(source) if signed == "zip" else signed
     if head.startswith(b"\xd0\xcf\x11\xe0"):
+        if "msg" in (named, source.options.format):
+            return "msg"
         raise source.unusable(
             "this is an encrypted or old Office file. Save it as DOCX or XLSX, with no password."
         )
@@ -46,8 +55,8 @@ def detect(source: Source) -> str:
         )
     if not chosen and _W3C.match(head):
         raise source.unusable("W3C Web Annotation does not hold the documents' text, so it cannot be read.")
-    if not chosen and extension(source.name) in (".eml", ".mbox"):
-        source.note("mail is read as saved, with no part decoded. Save it as text or HTML to decode it.")
+    if (chosen or named) in ("email", "msg") or (not (chosen or named) and _is_email(head)):
+        return "email"  # Other programs than Outlook also name their messages .msg.
     if not ((expected := chosen or named) and FORMATS[expected].signatures):
         source.check_is_text()
     if expected and (chosen or named not in ("text", "csv", "tsv")):

@@ -18,12 +18,13 @@ from extraction.formats.documents.tables import Table
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.registry import BY_EXTENSION, FORMATS, Format, load
 from extraction.formats.source import ReadOptions, Source
-from extraction.spans import Document
+from extraction.spans import Document, Original
 
 Items = Iterator[Document | FileProblem]
 Opener = Callable[[str], AbstractContextManager[BinaryIO]]
 
 _DETECT = ReadOptions()
+_BRAT_SETTINGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 
 
 def read(file: BinaryIO, name: str, options: ReadOptions = _DETECT) -> Items:
@@ -85,9 +86,11 @@ def _with_notices(source: Source, format: Format, items: Items) -> Items:
         empty = False
         while source.notices:
             yield source.notices.pop(0)
+        if isinstance(item, Document) and source.options.originals and format.whole and not item.original:
+            item = replace(item, original=Original(source.file, format.name))
         yield replace(item, reader=reader) if isinstance(item, Document) and not item.reader else item
     if empty:
-        source.note("the file holds no documents.")
+        yield FileProblem(source.name, None, "the file holds no documents.", refused=False, skipped=True)
     yield from source.notices
 
 
@@ -130,10 +133,10 @@ def read_members(
         stem, kind = name[: -len(".txt")], extension(name)
         if any(map(_is_hidden, name.split("/"))):
             continue
-        if kind == ".conf" or (name == f"{stem}.txt" and f"{stem}.ann" in present):
+        if name.rpartition("/")[2] in _BRAT_SETTINGS or (name == f"{stem}.txt" and f"{stem}.ann" in present):
             continue
         if kind not in BY_EXTENSION and not options.format:
-            yield FileProblem(_shown(prefix + name), None, "this kind of file is not read.", refused=False)
+            yield unknown_kind(prefix + name)
             continue
         text = f"{stem}.txt" if name == f"{stem}.ann" and f"{stem}.txt" in present else None
         try:
@@ -142,6 +145,10 @@ def read_members(
             yield error.problem
         except OSError as error:
             yield FileProblem(_shown(prefix + name), None, f"the file cannot be read: {error.strerror}.")
+
+
+def unknown_kind(name: str) -> FileProblem:
+    return FileProblem(_shown(name), None, "this kind of file is not read.", refused=False, skipped=True)
 
 
 def _shown(name: str) -> str:

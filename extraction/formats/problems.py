@@ -13,6 +13,7 @@ class FileProblem:
     line: int | None
     message: str
     refused: bool = True
+    skipped: bool = False  # A whole file gave nothing. That fails no command, but an import counts it.
 
     def __str__(self) -> str:
         return f"{self.source}{f', line {self.line}' if self.line else ''}: {self.message}"

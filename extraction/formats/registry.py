@@ -33,6 +33,7 @@ class Format:
     writer: str = ""
     media_type: str = ""  # Of what is written.
     signatures: tuple[bytes, ...] = ()  # How a file that is not text begins.
+    whole: bool = False  # A file is one document, and shows more than its text, so it is worth keeping.
     revision: int = 1  # Raise it when the reader starts to give another text for the same file.
 
     @property
@@ -41,13 +42,25 @@ class Format:
 
 
 _JSON, _LINES = "annotations.jsonfiles", "application/x-ndjson"
+# A HEIF file begins with the length of its first box, which depends on how many brands it lists.
+_HEIF = tuple(n.to_bytes(4) + b"ftyp" + brand for n in range(16, 68, 4) for brand in (b"hei", b"mif1"))
 
 _ALL = (
     Format("text", "Text", (".txt", ".text"), reader="documents.plaintext"),
     Format("markdown", "Markdown", (".md", ".markdown"), reader="documents.plaintext"),
-    Format("html", "HTML", (".html", ".htm", ".xhtml"), reader="documents.html"),
-    Format("docx", "Word", (".docx",), reader="documents.docx"),
-    Format("pdf", "PDF", (".pdf",), reader="documents.pdf", signatures=(b"%PDF-",)),
+    Format("html", "HTML", (".html", ".htm", ".xhtml"), reader="documents.html", whole=True),
+    Format("docx", "Word", (".docx",), reader="documents.docx", whole=True),
+    Format("pdf", "PDF", (".pdf",), reader="documents.pdf", whole=True, signatures=(b"%PDF-",)),
+    Format(
+        "image",
+        "Image",
+        (".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".heic", ".heif", ".webp", ".gif", ".bmp"),
+        reader="documents.images",
+        whole=True,
+        signatures=(b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"GIF87a", b"GIF89a", *_HEIF),
+    ),
+    Format("email", "Email", (".eml", ".mbox"), reader="documents.mime"),
+    Format("msg", "Outlook message", (".msg",), reader="documents.outlook"),
     Format("tsv", "TSV", (".tsv", ".tab"), reader="documents.tables"),
     Format("xlsx", "Excel", (".xlsx",), reader="documents.xlsx"),
     Format("zip", "Zip", (".zip",), reader="documents.zips", signatures=(b"PK\x03\x04", b"PK\x05\x06")),

@@ -4,17 +4,20 @@ import codecs
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import BinaryIO, TextIO
+from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 from extraction.errors import InputError
 from extraction.formats import jsontypes, limits
 from extraction.formats.offsets import OFFSET_UNITS
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.registry import READERS
+
+if TYPE_CHECKING:
+    from extraction.formats.documents.paged import PageText
 
 # Decoding gives every lone surrogate as U+D800, which leaves this one free to mark an undecodable byte.
 BAD_BYTE = "\udcff"
@@ -47,6 +50,12 @@ class ReadOptions:
     id_column: str | None = None
     truth: bool = False  # Take the file's human annotations, not its predictions.
     ignore_spans: bool = False
+    _: KW_ONLY
+    on_page: Callable[[str, int, int], None] | None = (
+        None  # Told a file's name, pages read by OCR, and total.
+    )
+    originals: bool = False  # Give each document that is a whole file its `original`.
+    scans: "Mapping[int, PageText] | None" = None  # Run no OCR, and use these pages. See documents.scans.
 
     def __post_init__(self) -> None:
         if self.format and self.format not in READERS:
@@ -82,6 +91,7 @@ class Source:
         holder: "Source | None" = None,
     ) -> None:
         self.depth: int = holder.depth + 1 if holder else 0
+        self.attachment_depth: int = holder.attachment_depth if holder else 0
         self.unpacked: Unpacked = holder.unpacked if holder else Unpacked()
         self.file = file
         self.name = jsontypes.UNSTORABLE.sub("\ufffd", name)
@@ -89,6 +99,16 @@ class Source:
         self.id = id or re.split(r"[/\\]", self.name)[-1]  # For a file that is one document.
         self.notices: list[FileProblem] = []
         self._noted: set[str] = set()
+
+    def attached(self, file: BinaryIO, name: str) -> "Source":
+        """A file that came with this email. The options for the upload's format and spans are not for it."""
+        own = self.options
+        options = ReadOptions(
+            ignore_spans=True, on_page=own.on_page, originals=own.originals, scans=own.scans
+        )
+        inner = Source(file, f"{self.name}/{name}", options, f"{self.id}/{name}", self)
+        inner.depth, inner.attachment_depth = self.depth, self.attachment_depth + 1
+        return inner
 
     def note(self, message: str, line: int | None = None) -> None:
         """Give a notice once, at the first line that earns it."""
@@ -188,8 +208,8 @@ class Source:
         head = self.sample()[:4096]
         if len(_CONTROLS.findall(head)) > max(4, len(head) // 20):
             raise self.unusable(
-                "this is not a text file. Use text, HTML, DOCX, PDF, CSV, XLSX, JSON or a zip. "
-                "If it is text, such as UTF-16 with no byte order mark, name its encoding (--encoding)."
+                "this is not a text file. Use text, HTML, DOCX, PDF, an image, email, CSV, XLSX, JSON or a "
+                "zip. If it is text, such as UTF-16 with no byte order mark, name its encoding (--encoding)."
             )
 
     def lines(self) -> Iterator[str]:

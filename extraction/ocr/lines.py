@@ -11,7 +11,7 @@ from extraction.ocr.spelling import Word, spell
 MOST_LINES = 2_000  # On one page. It bounds the time that a page of specks can take.
 
 _FIRST_LOOK = 700_000  # The pixels in which lines are looked for. Time and memory grow with them.
-_CLOSER_LOOK = 2_000_000  # The same where the print turns out to be small.
+_CLOSER_LOOK = 1_600_000  # The same where the print turns out to be small.
 _SMALL_PRINT = 12  # The height in pixels under which lines are missed or run together.
 _SAMPLE = 5  # The lines from which a page's way up is told.
 _CLEAR = 0.9  # A mean confidence that text does not reach upside down.
@@ -25,7 +25,8 @@ class Lines:
     )
     level: list[list[Word]]
     sideways: list[list[Word]]  # Such as a note up the margin.
-    cut_short: bool = False  # There were more than MOST_LINES.
+    unspelled: int  # How many long lines were found that gave next to no letters.
+    cut_short: bool  # There were more than MOST_LINES.
 
 
 def find_lines(pixels: np.ndarray) -> Lines:
@@ -33,7 +34,7 @@ def find_lines(pixels: np.ndarray) -> Lines:
     if turn := _turn(pixels, outlines):
         pixels = np.ascontiguousarray(np.rot90(pixels, -turn))
         outlines = _outlines(pixels)
-    level, sideways = [], []
+    level, sideways, unspelled = [], [], 0
     for corners in outlines[:MOST_LINES]:
         words = spell(pixels, corners)
         if _is_tall(corners) and _confidence(words) < _CLEAR:
@@ -41,9 +42,11 @@ def find_lines(pixels: np.ndarray) -> Lines:
             if _evidence(turned) > max(2, _evidence(words)):
                 sideways.append(turned)
                 continue
+        width, height = _sides(corners)
+        unspelled += width > 5 * height and sum(len(word.text) for word in words) < 0.3 * width / height
         if words and not _is_noise(words):
             level.append(words)
-    return Lines(turn, level, sideways, len(outlines) > MOST_LINES)
+    return Lines(turn, level, sideways, unspelled, len(outlines) > MOST_LINES)
 
 
 def _outlines(pixels: np.ndarray) -> list[np.ndarray]:

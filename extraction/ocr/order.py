@@ -1,6 +1,6 @@
 """Reading order: columns of prose one after the other, and everything else row by row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
@@ -9,6 +9,7 @@ import numpy as np
 from extraction.ocr.spelling import Word
 
 _GUTTER = 0.3  # The least gap between two columns, in line heights.
+_JOINED_GUTTER = 0.55  # The same inside a line, where it must be wider than a space.
 _PROSE_WORDS = 4  # The least that a column's usual line holds. Fewer make the cells of a table.
 _PROSE_LINES = 3
 _PARAGRAPH = 0.7  # A gap of this many line heights more than the usual one parts two paragraphs.
@@ -19,10 +20,17 @@ class Phrase:
     """Words that were found as one line, and their bounds once the page's slant is taken out."""
 
     words: list[Word]
-    left: float
+    edges: list[tuple[float, float]]  # Each word's left and right.
     top: float
-    right: float
     bottom: float
+
+    @property
+    def left(self) -> float:
+        return self.edges[0][0]
+
+    @property
+    def right(self) -> float:
+        return self.edges[-1][1]
 
     @property
     def height(self) -> float:
@@ -52,7 +60,8 @@ def _levelled(lines: list[list[Word]]) -> list[Phrase]:
     for words in lines:
         first, last = words[0].corners @ levelling, words[-1].corners @ levelling
         top, bottom = (first[0, 1] + last[1, 1]) / 2, (first[3, 1] + last[2, 1]) / 2
-        phrases.append(Phrase(words, first[0, 0], top, last[1, 0], bottom))
+        edges = [tuple((word.corners[:2] @ levelling)[:, 0].tolist()) for word in words]
+        phrases.append(Phrase(words, edges, top, bottom))
     return phrases
 
 
@@ -100,7 +109,7 @@ def _columns(rows: list[Row]) -> tuple[int, list[Phrase], list[Phrase]] | None:
         for before, after in pairwise(row)
         if after.left - before.right >= _GUTTER * min(before.height, after.height)
     }
-    # Columns whose lines are not level with each other share no row, but one begins where the other has ended.
+    # Columns whose lines are not level share no row, so a gutter also shows between one row and the next.
     gutters |= {
         (before.right, after.left)
         for upper, lower in pairwise(rows[: 2 * _PROSE_LINES])
@@ -120,11 +129,24 @@ def _beside(rows: list[Row], gutter: float) -> tuple[int, list[Phrase], list[Phr
     left: list[Phrase] = []
     right: list[Phrase] = []
     for count, row in enumerate(rows):
-        if any(phrase.left < gutter < phrase.right for phrase in row):
+        pieces = [piece for phrase in row for piece in _cut_at(phrase, gutter)]
+        if any(piece.left < gutter < piece.right for piece in pieces):
             return count, left, right
-        for phrase in row:
-            (left if phrase.right <= gutter else right).append(phrase)
+        for piece in pieces:
+            (left if piece.right <= gutter else right).append(piece)
     return len(rows), left, right
+
+
+def _cut_at(phrase: Phrase, gutter: float) -> list[Phrase]:
+    """Across a narrow gutter, two columns' lines are sometimes found as one."""
+    if phrase.left < gutter < phrase.right:
+        for at, ((_, end), (start, _)) in enumerate(pairwise(phrase.edges), 1):
+            if end <= gutter <= start and start - end >= _JOINED_GUTTER * phrase.height:
+                halves = slice(at), slice(at, None)
+                return [
+                    replace(phrase, words=phrase.words[half], edges=phrase.edges[half]) for half in halves
+                ]
+    return [phrase]
 
 
 def _is_prose(phrases: list[Phrase]) -> bool:

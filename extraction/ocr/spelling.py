@@ -14,6 +14,8 @@ _WIDEST_STRIP = 4800  # A longer line is squeezed, which bounds the memory that 
 _MARGIN = 8  # Of plain background at each end of a strip.
 _SPACE = 0.3  # The probability from which a space is written between two letters.
 _WIDE_GAP = 0.6 * STRIP_HEIGHT  # So much blank paper parts two words, whatever the network says.
+_ROOM_FOR_ANOTHER = 1.7  # So many usual steps between two letters of a word hold a third.
+_IN_FIGURE = regex.compile(r"\d[\d.,]|[.,\p{Sc}]\d")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _FULL_WIDTH = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)}
 
@@ -44,7 +46,7 @@ def spell(pixels: np.ndarray, corners: np.ndarray) -> list[Word]:
         return []
     blank = _blank_columns(strip)
     unspaced = any(_UNSPACED.match(letter.text) for letter in letters)
-    groups, spaces = [[letters[0]]], [True]
+    groups, spaces, gaps = [[letters[0]]], [True], []
     edges = [_gap(blank, 0, _centre(letters[0]))[1]]
     for before, letter in pairwise(letters):
         start, end = _gap(blank, _centre(before), _centre(letter))
@@ -56,6 +58,8 @@ def spell(pixels: np.ndarray, corners: np.ndarray) -> list[Word]:
             spaces.append(bool(space or (is_wide and not stands_alone)))
             edges += [start, end]
         groups[-1].append(letter)
+        gaps.append(end - start if space or is_wide else 0)
+    _doubt_lost_digits(letters, gaps)
     edges.append(_gap(blank, _centre(letters[-1]), len(blank))[0])
     words = []
     for group, spaced, left, right in zip(groups, spaces, edges[::2], edges[1::2], strict=True):
@@ -86,7 +90,7 @@ def _strip(pixels: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def _letters(frames: np.ndarray) -> list[_Letter]:
-    """The likeliest letters, without spaces. A letter that may be missing lowers its neighbours' confidence."""
+    """The likeliest letters, without spaces. One that may be missing lowers its neighbours' confidence."""
     alphabet, letters, at = networks().alphabet, [], 0
     for code, run in groupby(frames.argmax(axis=1).tolist()):
         count = len(list(run))
@@ -103,6 +107,19 @@ def _letters(frames: np.ndarray) -> list[_Letter]:
         for letter in neighbours:
             letter.confidence = float(min(letter.confidence, nothing_missed))
     return letters
+
+
+def _doubt_lost_digits(letters: list[_Letter], gaps: list[int]) -> None:
+    """The network passes over a smudged digit with full confidence. The room that it takes gives it away."""
+    steps = [_centre(after) - _centre(before) for before, after in pairwise(letters)]
+    if len(steps) < 3:
+        return
+    # Frames are too coarse for a median, so this is the mean of the steps that cross no space.
+    pitch = np.mean([step for step in steps if step <= 1.5 * np.median(steps)])
+    for (before, after), step, gap in zip(pairwise(letters), steps, gaps, strict=True):
+        if step - gap > _ROOM_FOR_ANOTHER * pitch and _IN_FIGURE.fullmatch(before.text + after.text):
+            for letter in (before, after):
+                letter.confidence = min(letter.confidence, 0.5)
 
 
 def _centre(letter: _Letter) -> int:

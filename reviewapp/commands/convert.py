@@ -14,6 +14,7 @@ from extraction.formats import OFFSET_UNITS, READERS, WRITERS, FileProblem, Read
 from extraction.formats.annotations import brat
 from extraction.formats.diskmap import DiskMap
 from extraction.spans import Document, Span
+from reviewapp.commands.scan_progress import show_page
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--from", dest="source", choices=READERS, metavar="F", help=f"{', '.join(READERS)} (default: detect)")
     add("--to", choices=WRITERS, default="jsonl", metavar="F", help=f"{', '.join(WRITERS)} (default: jsonl)")
     add("--offsets", choices=OFFSET_UNITS, help="what the input's offsets count")
+    add("--layout", action="store_true", help="also write where each word of a PDF or an image stands")
     add("--encoding", help="the input's encoding (default: detect)")
     add("--text-column", metavar="NAME", help="the column or key that holds the text (default: text)")
     add("--id-column", metavar="NAME", help="the column or key that holds the id (default: id)")
@@ -40,6 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         id_column=arguments.id_column,
         truth=arguments.truth,
         ignore_spans=arguments.ignore_spans,
+        on_page=show_page,
     )
     names = _label_names(arguments.map)
     refused = 0
@@ -50,8 +53,10 @@ def run(arguments: argparse.Namespace) -> int:
             if isinstance(item, FileProblem):
                 refused += item.refused
                 print(item, file=sys.stderr)
-            else:
-                yield _renamed(item, names) if names else item
+                continue
+            if not arguments.layout and item.reader.startswith(("pdf/", "image/")):
+                item = replace(item, layout=())
+            yield _renamed(item, names) if names else item
 
     stream = documents()
     first = list(islice(stream, 1))  # An unusable file fails here, before any output is begun.

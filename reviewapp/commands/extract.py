@@ -14,6 +14,7 @@ from extraction.formats import OFFSET_UNITS, READERS, Problem, ReadOptions, read
 from extraction.labels import Conventions, Label
 from extraction.pipeline import Pipeline
 from extraction.spans import Document
+from reviewapp.commands.scan_progress import show_page
 
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -38,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the input's format (default: detect)",
     )
     add("--offsets", choices=OFFSET_UNITS, help="what the input's offsets count")
+    add("--layout", action="store_true", help="also write where each word of a PDF or an image stands")
     add("--encoding", help="the input's encoding (default: detect)")
     add("--text-column", metavar="NAME", help="in a table, the column that holds the text")
     add("--id-column", metavar="NAME", help="in a table, the column that holds the id")
@@ -51,7 +53,10 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.threshold,
     )
     tally: Counter[str] = Counter()
-    for chunk in write(_extract(pipeline, _read(arguments), tally), "jsonl"):
+    documents = _extract(pipeline, _read(arguments), tally)
+    if not arguments.layout:
+        documents = (replace(document, layout=()) for document in documents)
+    for chunk in write(documents, "jsonl"):
         sys.stdout.buffer.write(chunk)
         sys.stdout.buffer.flush()  # A model is slow, so a reader gets each document when it is ready.
     if tally["brought"] and arguments.engine:
@@ -77,6 +82,7 @@ def _read(arguments: argparse.Namespace) -> Iterator[Document | Problem | InputE
         text_column=arguments.text_column,
         id_column=arguments.id_column,
         ignore_spans=arguments.ignore_spans,
+        on_page=show_page,
     )
     for path in arguments.files:
         try:

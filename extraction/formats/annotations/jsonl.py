@@ -9,6 +9,7 @@ import orjson
 from extraction.errors import InputError
 from extraction.formats import jsontypes
 from extraction.formats.assembly import KEYS, to_document
+from extraction.formats.geometry import page_to_json
 from extraction.formats.jsontypes import Json
 from extraction.formats.source import ReadOptions
 from extraction.spans import Alternative, Document, Issue, Span, page_at
@@ -93,6 +94,8 @@ def span_to_json(span: Span) -> Json:
     }
     if span.parts:
         result["parts"] = [list(part) for part in span.parts]
+    if span.boxes:
+        result["boxes"] = [box._asdict() for box in span.boxes]
     return result
 
 
@@ -107,9 +110,9 @@ def _issue_to_json(issue: Issue) -> Json:
     }
 
 
-def _spans_to_json(spans: tuple[Span, ...], pages: tuple[int, ...]) -> list[Json]:
-    if pages:
-        return [span_to_json(span) | {"page": page_at(pages, span.start)} for span in spans]
+def _spans_to_json(spans: tuple[Span, ...], document: Document) -> list[Json]:
+    if pages := document.pages:
+        return [span_to_json(span) | {"page": page_at(pages, span.start)} for span in document.boxed(spans)]
     return [span_to_json(span) for span in spans]
 
 
@@ -121,18 +124,20 @@ def document_to_json(document: Document) -> Json:
         "escalated": document.escalated,
     }
     if document.spans is not None:
-        result["spans"] = _spans_to_json(document.spans, document.pages)
+        result["spans"] = _spans_to_json(document.spans, document)
     result["issues"] = [_issue_to_json(issue) for issue in document.issues]
     if document.output is not None:
         result["output"] = document.output
     if document.rejected is not None:
-        result["rejected"] = _spans_to_json(document.rejected, document.pages)
+        result["rejected"] = _spans_to_json(document.rejected, document)
     if document.complete is not None:
         result["complete"] = document.complete
     if document.pages:
         result["pages"] = list(document.pages)
     if document.doubts:
         result["doubts"] = [{"start": d.start, "end": d.end, "reason": d.reason} for d in document.doubts]
+    if document.layout:
+        result["layout"] = [page_to_json(page) for page in document.layout]
     return result
 
 

@@ -28,6 +28,7 @@ def kept_spans(document: Document, losses: Counter[str], holds: Collection[str] 
         "doubtful ranges": len(document.doubts),
         "model replies": document.output is not None,
         "page numbers": bool(document.pages),
+        "boxes": sum(len(span.boxes) for span in spans),
         "escalation marks": document.escalated,
         "marks of documents read in full": bool(document.complete),
         "values": sum(span.value is not None for span in spans),

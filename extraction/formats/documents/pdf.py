@@ -3,16 +3,23 @@
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from math import sqrt
+from typing import TYPE_CHECKING
 
 import pypdfium2
 
 from extraction.formats import limits
-from extraction.formats.documents.paged import PageText, join_pages
+from extraction.formats.documents.paged import PageText
+from extraction.formats.documents.scans import read_pages
 from extraction.formats.documents.textlayer import read_page
 from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
 from extraction.spans import Document
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_LONGEST_SIDE = 16_000  # Of a page's picture, in pixels.
 PDFIUM = threading.RLock()  # The library is not safe in two threads at once.
 
 
@@ -45,10 +52,19 @@ def typed_pages(source: Source) -> list[PageText]:
     return pages
 
 
+def picture(source: Source, number: int, pixels: int) -> "Image | None":
+    with opened(source) as pdf:
+        pdf.init_forms()  # So that what was typed into a form shows.
+        try:
+            with closing(pdf[number - 1]) as page:
+                width, height = page.get_size()
+                scale = min(sqrt(pixels / (width * height)), _LONGEST_SIDE / max(width, height))
+                with closing(page.render(scale)) as bitmap:
+                    shown: Image = bitmap.to_pil().convert("RGB")
+                    return shown
+        except (pypdfium2.PdfiumError, ValueError, ZeroDivisionError):
+            return None
+
+
 def read(source: Source) -> Iterator[Document | FileProblem]:
-    pages = typed_pages(source)
-    if not any(page.text for page in pages):
-        raise source.unusable("the PDF has no text layer: it looks scanned. Run OCR on it first.")
-    if blank := [str(number) for number, page in enumerate(pages, 1) if page.scanned]:
-        source.note(f"these pages have no text layer, and may be scanned: {', '.join(blank[:50])}.")
-    yield join_pages(source, pages)
+    yield read_pages(source, "pdf")

@@ -361,10 +361,10 @@ def test_a_span_in_a_pdf_knows_its_page():
     assert document_to_json(load(json.dumps(record), "a.jsonl")[0][0])["spans"][0]["page"] == 2
 
 
-def test_scanned_and_encrypted_pdfs_are_named():
+def test_blank_and_encrypted_pdfs_are_named():
     blank = pypdfium2.PdfDocument.new()
     blank.new_page(99, 99)
-    with pytest.raises(InputError, match="scanned"):
+    with pytest.raises(InputError, match="no text was found"):
         load(saved(blank), "a.pdf")
     with pytest.raises(InputError, match="encrypted"):
         load(pdf(f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O({'o' * 32})/U({'u' * 32})>>"), "a.pdf")
@@ -481,9 +481,3 @@ def test_a_row_that_has_the_word_text_is_not_a_second_header():
 def test_a_w3c_export_is_named_as_unreadable():
     with pytest.raises(InputError, match="W3C Web Annotation does not hold"):
         load('{"@context": "http://www.w3.org/ns/anno.jsonld", "items": []}', "a.json")
-
-
-def test_saved_mail_comes_with_a_notice_that_it_is_not_decoded():
-    [document], [notice] = load("Subject: Fee\n\nPay =E2=82=AC5", "a.eml")
-    assert document.text.endswith("=E2=82=AC5")
-    assert "no part decoded" in notice.message

@@ -1,0 +1,87 @@
+"""A picture of a page as text, with each word's box and the ranges that OCR is unsure of."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from PIL.Image import Image
+
+from extraction.layout import Box, PageLayout, WordBox
+from extraction.ocr.lines import MOST_LINES, Lines, find_lines
+from extraction.ocr.order import paragraphs
+from extraction.ocr.spelling import Word
+from extraction.spans import Doubt
+
+SURE = 0.9  # A word with a letter under this confidence is in doubt.
+
+_LEGIBLE = 0.5  # A page is not read if most of its letters are in words under this confidence.
+_FEWEST_LETTERS = 4  # A picture with no text in it still gives a stray letter or two.
+_INKED = 0.002  # The share of a page's pixels that differ from its paper, above which it is not blank.
+_NO_TEXT = "it holds a picture, handwriting or a script that OCR does not know, and no clear text"
+_UNSURE = "OCR is unsure of the text here. Compare it with the page."
+_LOST_POINT = "OCR may have missed a decimal point here. Compare it with the page."
+_SPLIT_FIGURE = re.compile(r"(?<![\d.,:/-])\d+(?:,\d{3})* \d\d(?![\w.,:/%-])")
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    text: str
+    layout: PageLayout
+    doubts: tuple[Doubt, ...]
+    failure: str  # Why the page, or much of it, could not be read. Empty if it was.
+
+
+def transcribe(picture: Image) -> Transcript:
+    """`picture` is in RGB. Boxes are in shares of it as it is given, even where it was turned to be read."""
+    pixels = np.asarray(picture)
+    lines = find_lines(pixels)
+    size = picture.size[::-1] if lines.turn % 2 else picture.size
+    text, boxes, doubts = "", [], []
+    for gap, line, word in _in_order(lines):
+        text += gap * bool(text) + word.text
+        start, end = len(text) - len(word.text), len(text)
+        corners = (word.corners / size).clip(0, 1)
+        box = Box(0, *corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()).turned(-lines.turn)
+        boxes.append(WordBox(start, end, line, box.left, box.top, box.right, box.bottom))
+        if word.confidence < SURE:
+            doubts.append(Doubt(start, end, _UNSURE))
+    doubts += (Doubt(*figure.span(), _LOST_POINT) for figure in _SPLIT_FIGURE.finditer(text))
+    if failure := _failure(pixels, lines):
+        doubts = [Doubt(0, len(text), _UNSURE)] if text else []
+    layout = PageLayout(*picture.size, tuple(boxes), lines.turn)
+    return Transcript(text, layout, tuple(sorted(doubts, key=lambda doubt: doubt.start)), failure)
+
+
+def _in_order(lines: Lines) -> Iterator[tuple[str, int, Word]]:
+    """Each word, with the white space before it and the number of its line."""
+    blocks = [[[phrase.words for phrase in row] for row in rows] for rows in paragraphs(lines.level)]
+    line = 0
+    for rows in (*blocks, *([[words]] for words in lines.sideways)):
+        gap = "\n\n"
+        for row in rows:
+            for words in row:
+                for word in words:
+                    yield gap or " " * word.spaced, line, word
+                    gap = ""
+                gap = " "
+            gap, line = "\n", line + 1
+
+
+def _failure(pixels: np.ndarray, lines: Lines) -> str:
+    if lines.cut_short:
+        return f"it has more than the limit of {MOST_LINES:,} lines, and the rest were left out"
+    words = [word for line in (*lines.level, *lines.sideways) for word in line]
+    if sum(len(word.text) for word in words if word.confidence >= SURE) < _FEWEST_LETTERS:
+        return _NO_TEXT if _is_inked(pixels) else ""
+    legible = sum(len(word.text) for word in words if word.confidence >= _LEGIBLE)
+    if 2 * legible < sum(len(word.text) for word in words) or 3 * lines.unspelled > len(lines.level):
+        return "most of it is too faint or blurred, or in a script that OCR does not know"
+    return ""
+
+
+def _is_inked(pixels: np.ndarray) -> bool:
+    """The margins are left out, since a scanner shades them and binders punch them."""
+    height, width = pixels.shape[:2]
+    inner = pixels[height // 12 : height - height // 12 : 2, width // 10 : width - width // 10 : 2, 1]
+    return bool((np.abs(inner - np.median(inner)) > 40).mean() > _INKED)
