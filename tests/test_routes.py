@@ -3,6 +3,7 @@
 
 import io
 import re
+import zipfile
 
 import pytest
 from django.db import connection, transaction
@@ -256,6 +257,12 @@ class World:
 
     def ask(self, who, method, route, **things):
         """Give the status and the tables written to, and undo it all. A trip to the sign-in page is a 401."""
+        response, written = self.send(who, method, route, **things)
+        if who not in READ or things.get("slug", "deals") != "deals":
+            assert not quotes_our_document(response), (who, method, route)
+        return 401 if response.get("Location", "").startswith("/sign-in/?") else response.status_code, written
+
+    def send(self, who, method, route, **things):
         entry, (token, token_id) = ROUTES[route], self.tokens.get(who, ("", 0))
         things = self.things | {"token_id": token_id} | things
         path = route.format(**{name: things[entry.get(name, name)] for name in re.findall(r"{(\w+)}", route)})
@@ -276,10 +283,17 @@ class World:
         with transaction.atomic(), CaptureQueriesContext(connection) as queries:
             response = getattr(self.client, method.lower())(path, data, **options)
             written = {table for query in queries for table in _WRITE.findall(query["sql"])}
+            response.body = response.getvalue()  # A stream reads the database only now.
             transaction.set_rollback(True)
-        if who not in READ or things["slug"] != "deals":
-            assert response.streaming or b"Zqxmarker" not in response.content, (who, method, route)
-        return 401 if response.get("Location", "").startswith("/sign-in/?") else response.status_code, written
+        return response, written
+
+
+def quotes_our_document(response):
+    parts = [response.body, response.serialize_headers()]
+    if zipfile.is_zipfile(file := io.BytesIO(response.body)):
+        with zipfile.ZipFile(file) as archive:
+            parts += map(archive.read, archive.namelist())
+    return any(b"Zqxmarker" in part for part in parts)
 
 
 @pytest.fixture
@@ -341,3 +355,17 @@ def test_an_admin_of_another_project_reaches_nothing_of_ours_through_their_own(w
                 if status not in (404, 422) or written:
                     faults.append(f"{method} {route}: {status}, wrote {written or 'nothing'}")
     assert not faults, "\n".join(faults)
+
+
+def test_no_page_or_download_of_another_project_quotes_our_documents(world):
+    for route, entry in ROUTES.items():
+        if "GET" in entry and re.findall(r"{(\w+)}", route) == ["slug"]:
+            status, _ = world.ask("stranger", "GET", route, slug="other")
+            assert status < 500, route
+
+
+@pytest.mark.parametrize("route", [f"{API}/documents/{{id}}", f"{API}/exports/records", f"{P}/exports/eval/"])
+def test_a_leak_would_be_seen_in_a_reply_and_in_a_stream(world, route):
+    response, _ = world.send("auditor", "GET", route)
+    assert response.streaming == ("exports" in route)
+    assert quotes_our_document(response)

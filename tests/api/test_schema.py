@@ -22,6 +22,7 @@ from reviewapp.accounts.credentials import create_token
 from reviewapp.api.routes import api
 from reviewapp.datasets.versions import freeze
 from reviewapp.operations.lifecycle import start
+from reviewapp.projects.members import invite, open_invitations
 from reviewapp.webhooks import addresses, endpoints
 from tests.cast import marked
 
@@ -56,27 +57,39 @@ def served_schema():
 
 def things(cast):
     """For a path, values of its parameters that exist, so that requests get past the 404."""
-    upload = cast.upload(marked("Pay $5 now, $6 soon and $7 later.", "$5", "$6", "$7", id="a"))
-    decision, item = cast.decide(), cast.next(cast.admin).item
+    replied = {"text": "Pay $8.", "output": "`$8` is a MONEY"}
+    upload = cast.upload(marked("Pay $5 now, $6 soon and $7 later.", "$5", "$6", "$7", id="a"), replied)
+    decision, item = cast.decide("reject"), cast.next(cast.admin).item
     freeze(project=cast.project, user=cast.admin, name="gold")
     endpoint = endpoints.add_endpoint(project=cast.project, user=cast.admin, url="http://receiver.test/")
     delivery = endpoints.ping(endpoint=endpoint, user=cast.admin)
     operation = start("trail.replay", project=cast.project, user=cast.admin)
+    invite(project=cast.project, user=cast.admin, role="auditor")
+    create_token(cast.admin)
+    ids = {
+        "webhooks": endpoint.id,
+        "documents": "a",
+        "holds": "a",
+        "invitations": open_invitations(cast.project).get().id,
+        "tokens": cast.admin.tokens.latest("id").id,
+    }
     return lambda path: {
         "slug": "deals",
         "user": "reviewer-a",
         "name": "gold",
         "version": 1,
-        "id": endpoint.id if "webhooks" in path else "a" if re.search("documents|holds", path) else 1,
+        "id": next((id for word, id in ids.items() if word in path), 1),
         "delivery_id": delivery.id,
         "import_id": upload.id,
         "item_id": item.id,
         "span_id": item.span_id,
         "decision_id": decision.id,
         "operation_id": operation.id,
+        "call_id": cast.project.runs.get().calls.get().id,
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_no_generated_request_gets_a_500_or_a_reply_outside_the_schema(cast, offline, name):
     path, method = OPERATIONS[name]
@@ -106,8 +119,8 @@ def test_no_generated_request_gets_a_500_or_a_reply_outside_the_schema(cast, off
         case.validate_response(reply, checks=[response_schema_conformance])
 
     send()
-    assert statuses
     assert 401 not in statuses
+    assert statuses.keys() - {404}
 
 
 AWKWARD = {
@@ -145,8 +158,8 @@ def plain(name, shape):
     return PLAIN.get(name) if name in PLAIN else shape["enum"][0] if "enum" in shape else 1
 
 
-def one_awkward_value_each(operation, real):
-    """Otherwise sound requests. Random ones seldom get past the first check with such a value."""
+def sound_request(operation, real):
+    """The shape of each field, and a plain value for each that is required, by where they are sent."""
     shapes, given = {"path": {}, "query": {}, "body": {}}, {"path": real, "query": {}, "body": {}}
     for field in (field for field in operation["parameters"] if field["in"] != "header"):
         shapes[field["in"]][field["name"]] = field["schema"]
@@ -157,27 +170,53 @@ def one_awkward_value_each(operation, real):
         body = SCHEMA["components"]["schemas"][body["$ref"].split("/")[-1]] if "$ref" in body else body
         shapes["body"] = body["properties"]
         given["body"] = {name: plain(name, shapes["body"][name]) for name in body.get("required", ())}
+        if "action" in given["body"]:  # An adjustment has to change something.
+            given["body"]["value"] = "1 USD"
+    return shapes, given
+
+
+def one_awkward_value_each(operation, real):
+    """Otherwise sound requests. Random ones seldom get past the first check with such a value."""
+    shapes, given = sound_request(operation, real)
     for place, fields in shapes.items():
         for name, shape in fields.items():
             for value in awkward(shape):
                 yield f"{name}={value!r:.20}", given | {place: given[place] | {name: value}}
 
 
+def ask(client, path, method, sent):
+    """Send a request, read the whole reply, and undo what it did."""
+    url = path.format_map({name: quote(str(value)) for name, value in sent["path"].items()})
+    url += "?" + urlencode(sent["query"])
+    with transaction.atomic():
+        if "multipart/form-data" in SCHEMA["paths"][path][method].get("requestBody", {}).get("content", ()):
+            reply = client.post(url, sent["body"] | {"file": SimpleUploadedFile("a.txt", b"a")})
+        else:
+            reply = client.generic(method.upper(), url, json.dumps(sent["body"]), "application/json")
+        reply.body = reply.getvalue()
+        transaction.set_rollback(True)
+    return reply
+
+
+def test_a_sound_request_to_each_route_succeeds(cast, offline):
+    """So the other requests here reach the routes' own code, and are not all turned away with a 404."""
+    client, known, faults = cast.api(), things(cast), []
+    for name, (path, method) in OPERATIONS.items():
+        operation = SCHEMA["paths"][path][method]
+        _, sent = sound_request(operation, known(path))
+        reply = ask(client, path, method, sent)
+        if reply.status_code not in operation["responses"]:
+            faults.append(f"{name}: {reply.status_code} {reply.body!r:.200}")
+    assert not faults, "\n".join(faults)
+
+
+@pytest.mark.slow
 def test_no_awkward_value_in_any_field_gets_a_500(cast, offline):
     client, known, crashes = cast.api(), things(cast), []
     client.raise_request_exception = False
     for path, method in OPERATIONS.values():
-        operation = SCHEMA["paths"][path][method]
-        for what, sent in one_awkward_value_each(operation, known(path)):
-            url = path.format_map({name: quote(str(value)) for name, value in sent["path"].items()})
-            url += "?" + urlencode(sent["query"])
-            with transaction.atomic():
-                if "multipart/form-data" in operation.get("requestBody", {}).get("content", ()):
-                    reply = client.post(url, sent["body"] | {"file": SimpleUploadedFile("a.txt", b"a")})
-                else:
-                    reply = client.generic(method.upper(), url, json.dumps(sent["body"]), "application/json")
-                reply.getvalue()
-                transaction.set_rollback(True)
+        for what, sent in one_awkward_value_each(SCHEMA["paths"][path][method], known(path)):
+            reply = ask(client, path, method, sent)
             if reply.status_code >= 500:
                 crashes.append(f"{method} {path} {what}: {reply.exc_info[1]!r:.100}")
     assert not crashes, "\n".join(crashes)
