@@ -1,6 +1,6 @@
 """Follows tutorial.md in Chromium on a fresh demo, and takes its pictures: `python docs/screenshots.py`.
 
-It needs the `test` extra and Pillow. It fails where a page no longer does what the tutorial says.
+It needs the `test` extra. It fails where a page no longer does what the tutorial says.
 """
 
 import io
