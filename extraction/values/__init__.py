@@ -8,7 +8,7 @@ from importlib import import_module
 
 from extraction.errors import InputError
 from extraction.labels import Conventions
-from extraction.values.meaning import UNREAD, Reading
+from extraction.values.meaning import APOSTROPHES, UNREAD, Reading
 
 __all__ = ["Reading", "check_typed_value", "read_value"]
 
@@ -30,9 +30,12 @@ _LONGEST_CLAUSE = 20_000
 _PLAIN = str.maketrans(
     dict.fromkeys("‐‑‒–—−", "-")
     | dict.fromkeys("\u00ad\u200b\u200e\u200f\ufeff")
-    | {"’": "'", "⁄": "/", "·": "."}
+    | {"’": "'", "⁄": "/", "·": ".", "⋅": ".", "∙": "."}
 )
 _FRACTION_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[¼½¾⅓⅔⅛⅜⅝⅞])")
+# NFKC would join a raised digit to the figure before it, and turn an accent into a space.
+_RAISED_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹₀-₉])")
+_APOSTROPHE = re.compile(rf"(?<=\d)[{APOSTROPHES}](?=\d)")
 _NO_CONVENTIONS = Conventions(currency="")
 
 
@@ -71,6 +74,7 @@ def _reader(value_type: str) -> Callable[[str, Conventions], Reading]:
 def _tidy(text: str) -> str:
     """Plain characters and single spaces, without the punctuation that a loose edge takes in."""
     if not text.isascii():
+        text = _APOSTROPHE.sub("'", _RAISED_AFTER_DIGIT.sub("^", text))
         text = unicodedata.normalize("NFKC", _FRACTION_AFTER_DIGIT.sub(" ", text)).translate(_PLAIN)
         text = "".join(str(unicodedata.decimal(character, character)) for character in text)
     return " ".join(text.split()).lstrip(" ,;:\"'“‘«").rstrip(" .,;:!?\"'”»。")

@@ -12,7 +12,7 @@ def _names(rows: str) -> dict[str, str]:
     return {name.lower(): row.split("|")[0] for row in rows.split(",") for name in row.split("|")}
 
 
-_MEASURES = _names(
+MEASURES = _names(
     "mg|milligram|milligramme,g|gm|gram|gramme,mcg|µg|μg|ug|microg|microgram|mug,ng|nanogram,"
     "mL|milliliter|millilitre|cc,mEq|milliequivalent,mmol|millimole,IU|i.u.|international unit,"
     "MIU|MU,units|unit|U,Gy,cGy,mCi,MBq"
@@ -44,12 +44,12 @@ _PER = (
     rf"(?:\d\d?\x20?)?{_PERIOD})"
 )
 UNIT = (
-    rf"(?P<unit>{any_of([*_MEASURES, *FORMS])})s?(?![a-z0-9])"
+    rf"(?P<unit>{any_of([*MEASURES, *FORMS])})s?(?![a-z0-9])"
     rf"(?P<per>(?:\x20?/\x20?{_PER}(?![a-z])"
     rf"| per (?:kg|kilogram|m2|square met(?:er|re)|{FIGURE}\x20?ml)\b"
-    r"|[\x20·.](?:kg|day|d|h|min)(?:\(~1\)|~1(?!\d))){0,3})"
+    r"|(?:\x20?[·⋅∙.]\x20?|\x20)(?:(?:kg|day|d|h|min)(?:\(~1\)|\^?~1(?!\d)|⁻¹)|m(?:\(~2\)|\^?~2(?!\d)|⁻²))){0,3})"
 )
-AFTER_NUMBER = rf"{any_of([*_MEASURES, *FORMS])}s?(?![a-z0-9])"  # The first word after the number.
+AFTER_NUMBER = rf"{any_of([*MEASURES, *FORMS])}s?(?![a-z0-9])"  # The first word after the number.
 AMOUNT = rf"(?:(?P<low>{NUMBER})(?P<to>{TO}|/))??(?P<amount>{NUMBER})(?: |~)?"
 ROUTE = rf"{any_of(_ROUTES)}(?![a-z])"
 _HOW_OFTEN = (
@@ -63,7 +63,7 @@ _DOSE = grammar(
     rf"{AMOUNT}{UNIT}(?:,? (?P<route>{ROUTE}))?(?:,? (?P<first>{_HOW_OFTEN})(?: (?P<second>{_HOW_OFTEN}))?)?"
 )
 _EVERY = re.compile(r"q\.? ?([\d-]+) ?h(?:rs?|ours?)?")
-_INVERSE = grammar(r"[\x20·.](\w+)\(?~1\)?")  # Journals write mg/kg as mg kg-1.
+_INVERSE = grammar(r"[\x20.]+(\w+)[(^]?~(?:1|(2))\)?")  # Journals write mg/kg as mg kg-1.
 _PER_NAMES = _names("day|d,h|hr|hour,min|minute,week|wk,kg|kilogram,m2|m(2)|m^2|square meter|square metre,mL")
 
 
@@ -74,7 +74,7 @@ def read_dosage(text: str, conventions: Conventions) -> Reading:
         return UNREAD
     # In lower case the m is a thousandth, and in MIU it is a million.
     name = "mIU" if match["unit"] in ("mU", "mIU") else match["unit"].lower()
-    per = re.split(r" ?/ ?| per ", _INVERSE.sub(r"/\1", match["per"].lower()))[1:]
+    per = re.split(r" ?/ ?| per ", _INVERSE.sub(r"/\1\2", match["per"].lower()))[1:]
     rest = "".join("/" + _PER_NAMES.get(part, part.replace("ml", "mL")) for part in per)
     if match["route"]:
         rest += " " + _ROUTES.get(match["route"].lower(), match["route"])
@@ -96,6 +96,6 @@ def read_dosage(text: str, conventions: Conventions) -> Reading:
 
 def _unit(name: str, many: bool) -> str:
     if name not in FORMS:
-        return _MEASURES.get(name, name)
+        return MEASURES.get(name, name)
     form = FORMS[name]
     return {"patch": "patches", "suppository": "suppositories"}.get(form, form + "s") if many else form

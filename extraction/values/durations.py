@@ -5,10 +5,19 @@ from decimal import Decimal
 
 from extraction.labels import Conventions
 from extraction.values.meaning import UNREAD, Reading, one_of
-from extraction.values.numbers import NUMBER, TO, any_of, grammar, plain, read_measure
+from extraction.values.numbers import (
+    AND_FRACTION,
+    NUMBER,
+    TO,
+    any_of,
+    grammar,
+    plain,
+    read_measure,
+    read_number,
+)
 
 # Each unit as a multiple of an ISO 8601 one. Lower case is for the time of day.
-_UNITS = {
+UNITS = {
     name: (int(size[:-1]), size[-1])
     for names, size in {
         "century centuries": "100Y",
@@ -28,15 +37,18 @@ _KIND = (
     r"(?:business|working|work|trading|banking|calendar|consecutive|full|more|additional|further|straight"
     r"|clear|successive|whole)"
 )
-UNIT = rf"(?:{any_of(_UNITS.keys() - {'h'})}s?\b|h\b)"
-_OF = rf"(?: |~)?(?:{_KIND}(?: |~)){{0,2}}"
-_HALF = " and a half"
-LENGTH = rf"(?:{NUMBER}|an?(?= )){_OF}{UNIT}(?:{_HALF}\b)?"
+UNIT = rf"(?:{any_of(UNITS.keys() - {'h'})}s?\b|h\b)"
+_OF = rf"(?:(?:(?<=half|rter)|(?<=rters)) of(?: an?)?)?(?: |~)?(?:{_KIND}(?: |~)){{0,2}}"
+# "An hour and a half", but not "a week and a half day" or "a year and a quarter of the fee".
+_AND_PART = (
+    rf"(?:{AND_FRACTION}(?!(?: |~)(?:(?:of|an?|the)\b|{UNIT}))|(?: |~)and(?: |~)a(?: |~)half(?= of\b))"
+)
+LENGTH = rf"(?:{NUMBER}|an?(?= )){_OF}{UNIT}{_AND_PART}?"
 AFTER_NUMBER = rf"(?:{_KIND}|{UNIT}|h\d)"  # The first word after the number.
 CLOCKED = r"(?-i:(\d{1,3})h\x20?([0-5]?\d)m(?:in)?)\b"  # As in 1h 30m.
 
 _CLOCKED = re.compile(CLOCKED)
-_PIECE = grammar(rf"(?:,? (?:and )?)?({NUMBER}|an?(?= )){_OF}({UNIT})({_HALF})?")
+_PIECE = grammar(rf"(?:,? (?:and )?)?({NUMBER}|an?(?= )){_OF}({UNIT})({_AND_PART})?")
 _LEAD = grammar(r"(?:(?:for|within|about|approximately|around|up to|at least|over|a period of) ){0,3}")
 _LOW = grammar(rf"({NUMBER}){TO}")
 _ISO = re.compile(r"P(?=T?\d)(?:N[YMWD]){0,4}(?:T(?:N[HMS]){1,3})?".replace("N", r"\d+(?:\.\d+)?"))
@@ -57,9 +69,10 @@ def read_duration(text: str, conventions: Conventions) -> Reading:
         piece = _PIECE.match(text, at)
         if not piece or not (numbers := read_measure(piece[1])):
             return UNREAD
-        size, unit = _UNITS.get(piece[2].lower()) or _UNITS.get(piece[2].lower()[:-1]) or (0, "")
+        size, unit = UNITS.get(piece[2].lower()) or UNITS.get(piece[2].lower()[:-1]) or (0, "")
+        part = (read_number(piece[3]) or 0) if piece[3] else 0
         for lengths, number in ((first, numbers[0]), (second, numbers[-1])):
-            lengths[unit] = lengths.get(unit, 0) + (number + Decimal("0.5" if piece[3] else 0)) * size
+            lengths[unit] = lengths.get(unit, 0) + (number + part) * size
         at = piece.end()
     if not first or "" in first:
         return UNREAD

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+APOSTROPHES = "'’‘´ʼ′"  # All that people type for one, as between Swiss thousands.
+
 
 @dataclass(frozen=True, slots=True)
 class Reading:

@@ -83,41 +83,46 @@ LEADING_WORDS = frozenset(
     | {"jp", "cn", "e", "j", "tt", "ec", "rd", "euro", "euros"}
 )
 _LOWER_CODES = any_of(["usd", "eur", "gbp", "chf", "jpy", "cny", "rmb", "inr", "aud", "btc"])
-_CODE = rf"(?:(?-i:{any_of(CODES)})|{_LOWER_CODES})"
+CODE = rf"(?:(?-i:{any_of(CODES)})|{_LOWER_CODES})"
 _BEFORE = (
-    rf"(?:(?:{any_of([*_LETTERS, *CODES])}|(?:(?-i:US|AU)|hk|nz|u\.s\.?|c|{_CODE})\x20)\$"
+    rf"(?:(?:{any_of([*_LETTERS, *CODES])}|(?:(?-i:US|AU)|hk|nz|u\.s\.?|c|{CODE})\x20)\$"
     rf"|(?-i:\$(?:A|US|NZ|C|HK)(?=\d)|(?:JP|CN)¥|E£|(?:J|TT|EC|RD)\$|Euros?(?=\x20\d{{1,3}}[.,]\d))|[{SIGNS}]"
-    rf"|{_CODE}|Rs\.?|kr\.?(?=\s)|(?-i:RM|Rp\.?|DM|SFr\.?))"
+    rf"|{CODE}|Rs\.?|kr\.?(?=\s)|(?-i:RM|Rp\.?|DM|SFr\.?))"
 )
-SIGN_OR_CODE = rf"(?:[{SIGNS}]|{_CODE}(?![a-z]))"
+SIGN_OR_CODE = rf"(?:[{SIGNS}]|{CODE}(?![a-z]))"
 _NAME = rf"(?:{any_of(_NATIONS)} )?{any_of(n for n in [*_NAMES, *_SHARED] if n.isalpha() or ' ' in n)}s?"
-_SMALL_NAME = r"(?:(?:euro |u\.?s\.? )?cents?|pence|penny|paise)"
-_AFTER = rf"(?:(?:{_NAME}|{_SMALL_NAME}|{_CODE})(?![a-z0-9])|[{SIGNS}¢](?!\d)|[美欧日]?元|円)"
+SMALL_NAME = r"(?:(?:euro |u\.?s\.? )?cents?|pence|penny|paise)"
+# These name no currency by themselves, so they count only after a larger unit.
+_HUNDREDTH = rf"(?:{SMALL_NAME}|(?:sen|centavo|centime|kope[c]?k|satang|kobo|paisa)s?|groszy|[øö]re|rappen)"
+_AFTER = rf"(?:(?:{_NAME}|{SMALL_NAME}|{CODE})(?![a-z0-9])|[{SIGNS}¢](?!\d)|[美欧日]?元|円)"
 _SHORT = (
     rf"(?:(?:{any_of(SHORT_SCALES)}"
     r"|\x20(?:mn|mln|mil|mill(?! (?:levy|rate|tax))|mio|mrd|bn|bln|bil|tn|trn|thou|(?-i:MM|M|B|K|m|k|cr)))"
     r"(?![a-z0-9]|~[a-z]{2}))"
 )
 _CHANGE = (
-    r"(?:(?<=[a-z])|(?= (?:and )?[\w-]+ (?:cent|pence|paise)))"
-    rf"(?: and)? (?P<change>\d\d?|{IN_WORDS})(?: {_SMALL_NAME}\b|(?<=\d\d|ty|ve)(?=[.!?]?\Z|[.!?]\s))"
+    rf"(?:(?<=[a-z])|(?= (?:and )?[\w-]+ {_HUNDREDTH}))"
+    rf"(?: and)? (?P<change>\d\d?|{IN_WORDS})"
+    rf"(?: {_HUNDREDTH}\b|(?<=\d)[cp¢](?!\w)|(?<=\d\d|ty|ve)(?=[.!?]?\Z|[.!?]\s))"
 )
 SIGN_FIRST = (
     rf"(?P<unit>{_BEFORE}) ?(?P<minus>~)?(?P<open>\( ?)?(?P<amount>{FIGURE}(?:{SCALED}|{SCALE}|{_SHORT})?)"
     rf"(?(open) ?\)(?P<scale> {SCALE})?)"
-    rf"(?:\x20(?P<code>{_CODE}|(?:{any_of(_NATIONS)} )?(?:dollars|pesos))\b(?! ?\$?\d))?"
+    rf"(?:\x20(?P<code>{CODE}|(?:{any_of(_NATIONS)} )?(?:dollars|pesos))\b(?! ?\$?\d))?"
 )
 AMOUNT_FIRST = (
-    rf"(?P<amount>{FIGURE}(?:\x20?{any_of(SHORT_SCALES.keys() - {'t'})}|\x20(?:mio|mrd)\.|[万亿])|{NUMBER})"
+    rf"(?P<amount>{FIGURE}(?:\x20?{any_of(SHORT_SCALES.keys() - {'t'})}|\x20(?:mio|mrd)\.|[万亿])|{NUMBER}"
+    rf"|a(?= [a-z]{{4,8}} (?:and )?[\w-]{{1,14}} {_HUNDREDTH}\b))"
     r"(?: (?:and|&) (?P<cents>\d\d|no|xx)/100(?:ths)?|(?<=\d)[,.]~)?(?: |~)?"
     rf"(?P<unit>{_AFTER}|(?<=\d)(?-i:p)\b(?!\.[a-z]))"
-    rf"(?P<scale>(?<=(?-i:[A-Z]{{3}})) {SCALE})?(?:{_CHANGE})?"
+    rf"(?P<scale>(?<=(?-i:[A-Z]{{3}})) {SCALE})?"
+    rf"(?: (?:and|&) (?P<late_cents>\d\d|no|xx)/100(?:ths)?\b|{_CHANGE})?"
 )
 # The first word after the number.
 AFTER_NUMBER = rf"(?:{_AFTER}|{any_of(SHORT_SCALES)}(?:(?![a-z])|{_AFTER})|[万亿]|p\b|(?:no|xx)/|ths\b)"
-_COUNTRIES = _NATIONS | {"au": "AUD", "aus": "AUD", "cdn": "CAD", "nz": "NZD", "hk": "HKD", "sg": "SGD"}
-_DOLLAR_COUNTRIES = [name for name, code in _COUNTRIES.items() if code in _SHARED["$"]]
-COUNTRY = rf"(?:{any_of(_DOLLAR_COUNTRIES)}|{_CODE})"
+COUNTRIES = _NATIONS | {"au": "AUD", "aus": "AUD", "cdn": "CAD", "nz": "NZD", "hk": "HKD", "sg": "SGD"}
+_DOLLAR_COUNTRIES = [name for name, code in COUNTRIES.items() if code in _SHARED["$"]]
+COUNTRY = rf"(?:{any_of(_DOLLAR_COUNTRIES)}|{CODE})"
 
 _COUNTRY_NAMED = (
     grammar(rf"(?P<amount>\$.+?) \(?(?P<country>{COUNTRY})\)?"),
@@ -125,7 +130,10 @@ _COUNTRY_NAMED = (
 )
 _SIGNED = re.compile(r"\A(?:[-+] ?|minus |negative )|(?<=\d)-\Z")
 _SIGN_AS_POINT = re.compile(r"\A(\d+)€(\d\d)\Z")
-_FORMS = (grammar(SIGN_FIRST), grammar(AMOUNT_FIRST))
+_FORMS = (
+    grammar(rf"{SIGN_FIRST}(?: (?:and )?(?P<change>\d\d?) ?(?:{_HUNDREDTH}|[cp¢]))?"),
+    grammar(AMOUNT_FIRST),
+)
 _CANONICAL = re.compile(r"(-?\d{1,30}(?:\.\d{1,10})?) ([A-Z]{3})")
 _RARE_CODES = frozenset(
     "ALL AMD AOA AWG BAM BBD BIF BMD BND BOB BSD BTN BZD CDF CUP CVE DJF DOP ERN FKP GEL GIP GMD GNF GYD HNL "  # noqa: SIM905
@@ -155,7 +163,7 @@ def read_money(text: str, conventions: Conventions) -> Reading:
         text = text[hedge.end() :]
     if "$" in text and (named := _COUNTRY_NAMED[0].fullmatch(text) or _COUNTRY_NAMED[1].fullmatch(text)):
         country = named["country"]
-        text = f"{named['amount']} {_COUNTRIES.get(country.lower(), country)}"
+        text = f"{named['amount']} {COUNTRIES.get(country.lower(), country)}"
     if (bracketed := _BRACKETED.fullmatch(text)) and (
         value := _read_one("".join(bracketed.groups("")), conventions).value
     ):
@@ -191,7 +199,7 @@ def _read_one(text: str, conventions: Conventions) -> Reading:
     unit = re.sub(r"^u\.?s\.? (?=cent)", "", unit)
     if whole := _HUNDREDTHS.get(unit.removesuffix("s")):
         unit, amounts = whole, [n / 100 for n in amounts]
-    if change := read_numbers(found.get("change") or found.get("cents") or ""):
+    if change := read_numbers(found.get("change") or found.get("cents") or found.get("late_cents") or ""):
         amounts = [n + change[0] / 100 for n in amounts]
     codes, note = _currencies(unit, conventions)
     question = "The words and the figures give different amounts."

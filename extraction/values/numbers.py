@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
+from extraction.values.meaning import APOSTROPHES
+
 GAP = r"(?:[^\S\n]{1,12}+(?:\n[^\S\n]{0,40}+)?+|\n[^\S\n]{0,40}+)"  # It may cross a line, not a blank one.
 DASH = "[-‐‑‒–—−]"
 
@@ -48,7 +50,7 @@ NUMBER_WORDS = frozenset({*SMALL, "hundred", "half", "quarter", *SCALES})
 FIGURE = (
     r"(?:(?:\d{1,3}(?:,\d{2,3}){0,5},\d{3}(?:\.\d{1,8})?"
     r"|\d{1,3}(?:\.\d{3}){1,5},\d{1,4}|\d{1,3}(?:\.\d{3}){2,5}"
-    r"|\d{1,3}(?:['’\x20\u00a0\u2009\u202f]\d{3}){1,5}(?:[.,]\d{1,4})?"
+    rf"|\d{{1,3}}(?:[{APOSTROPHES}\x20\u00a0\u2009\u202f]\d{{3}}){{1,5}}(?:[.,]\d{{1,4}})?"
     r"|(?:\d{1,3}[-\x20])?(?:1[/⁄][2348]|2[/⁄]3|3[/⁄][48]|[57][/⁄]8)|\d{1,3}[-\x20]\d\d?[/⁄](?:16|32)"
     rf"|(?:\d{{1,3}}\x20?)?[{FRACTION_SIGNS}]"
     r"|\d{1,15},\d{1,2}|\d{1,15}(?:[.·]\d{1,10})?|\.\d{1,8})(?!\d))"
@@ -58,23 +60,25 @@ _ONES = any_of(_UNDER_TWENTY[1:10])
 _SMALL = rf"(?:{any_of(_TENS)}(?:{_JOIN}{_ONES}\b)?|{any_of(_UNDER_TWENTY)})\b"
 _PART = rf"{any_of(PARTS)}s?\b"
 FRACTION = rf"(?:a|{_ONES}){_JOIN}{_PART}"
+AND_FRACTION = rf"{_JOIN}and{_JOIN}(?:(?:an?|{_ONES}){_JOIN}{_PART}|half\b)"
 SCALE = rf"(?:{any_of(SCALES)}s?\b)"
 _BIG = rf"(?:hundred\b|{SCALE})"
 IN_WORDS = (
     rf"(?:(?:{FRACTION}|half\b|quarter(?= (?:of a )?{SCALE}))(?: of)?(?: an?\b)?(?: {_BIG})?"
     rf"|(?:{_SMALL}|a(?= {_BIG}))"
     rf"(?:{_JOIN}{_BIG}(?:(?: and|,(?= {_SMALL} (?:hundred|thousand)))?{_JOIN}{_SMALL})?){{0,6}}"
-    rf"(?:(?: point(?: {_SMALL}){{1,4}}|{_JOIN}and{_JOIN}(?:a|{_ONES}){_JOIN}{_PART})(?: {SCALE})?)?"
+    rf"(?:(?: point(?: {_SMALL}){{1,4}}|{AND_FRACTION})(?: {SCALE})?)?"
     rf"|point(?: (?:zero|{_ONES})\b){{1,4}})"
 )
 # Contracts say a number twice: "thirty (30)", or "30 (thirty)".
 _SPELLED = rf" ?\((?={_SMALL})[a-z\s-]{{3,80}}\)"
 SCALED = rf"(?:(?: and a half)?(?:{_JOIN}{_BIG}){{1,2}})"
-NUMBER = rf"(?:{FIGURE}(?:{SCALED}| and a half\b|{_SPELLED})?|{IN_WORDS}(?: ?\( ?{FIGURE} ?\))?)"
+_MIXED = rf"[1-9]\d{{0,2}} (?:and|&) (?:[1-7][/⁄][2348](?![\d/])|[{FRACTION_SIGNS}])"  # As in "7 and 1/4".
+NUMBER = rf"(?:{_MIXED}|{FIGURE}(?:{SCALED}|{AND_FRACTION}|{_SPELLED})?|{IN_WORDS}(?: ?\( ?{FIGURE} ?\))?)"
 TO = r"(?: ?~ ?| to | or )"
 
 _FIGURE = re.compile(r"[\d.,' ]*\d")
-_FRACTION = re.compile(r"(?:(\d+)[- ])?(\d\d?)/([1-9]\d?)")
+_FRACTION = re.compile(r"(?:(\d+)(?:-| | and | & ))?(\d\d?)/([1-9]\d?)")
 _DOT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d\d0")
 _SCALED = re.compile(r"([\d.,'/ -]*\d)[ -]?([a-z]*)")
 
@@ -99,6 +103,8 @@ def read_measure(text: str) -> list[Decimal]:
 
 def read_number(text: str) -> Decimal | None:
     text = text.strip().lower()
+    if _FRACTION.fullmatch(text):
+        return _read_figure(text)
     if not (scaled := _SCALED.fullmatch(text)):
         return _read_words(text.replace("-", " ").replace(", ", " ").split())
     scale = scaled[2].removesuffix("s")

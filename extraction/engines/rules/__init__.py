@@ -28,10 +28,12 @@ class RulesEngine(Engine):
 
     @property
     def version(self) -> str:
-        return "rules-3"
+        return "rules-4"
 
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
-        candidates = []
+        from extraction.engines.rules.captions import Captions
+
+        candidates, captions = [], None
         for value_type, proposal in _search()(text, self._labels) if self._labels else ():
             quoted = text[proposal.start : proposal.end]
             value = proposal.value
@@ -41,6 +43,9 @@ class RulesEngine(Engine):
                 if reading is UNREAD and value_type != "date":  # Only a date can be sound with no value.
                     proposal.sure = min(proposal.sure, 0.8)
                     proposal.note = proposal.note or "Its value could not be read."
+            if value_type == "money" and value:
+                captions = captions or Captions(text)
+                captions.weigh(proposal, value)
             labels = self._labels[value_type]
             if len(labels) > 1:
                 proposal.sure /= len(labels)

@@ -57,6 +57,11 @@ _OTHER_NUMBER = grammar(
     r"\b(?:v|ver|version|release|build|section|clause|article|tel|phone|fax|code|ref|no|table|page|figure"
     r"|item|step)\b[.:]?\x20\Z"
 )
+_LIKE_A_VERSION = re.compile(r"\d{4}\.\d\d?\.\d\d?|\d\d[.-]\d\d[.-]\d\d")
+_LEADS_A_DATE = grammar(
+    r"(?:(?:\A|[\n\t|])\s*|\b(?:on|since|by|until|from|before|after|as of|dated?|datum|due|signed"
+    r"|issued|born|dob|paid|am|vom|le|den)\b:?\s*)\Z"
+)
 _CODE_BEFORE = re.compile(r"[A-Z]{2}-\Z")
 _TWO_DIGIT_YEAR = re.compile(r"\d\d?\D.*[-/.'’a-zA-Z](\d\d)|.*['’](\d\d)")
 _BIRTH = grammar(r"\b(?:dob|d\.o\.b|born|birth)")
@@ -119,6 +124,8 @@ def _weigh_figures(text: str, found: Proposal, kind: str) -> bool:
         is_labelled = short_year and "/" not in written and before(_OTHER_NUMBER, text, found.start, 12)
         if is_labelled or before(_CODE_BEFORE, text, found.start, 3):
             found.sure, found.note = 0.5, "It may be a version or a reference."
+        elif _LIKE_A_VERSION.fullmatch(written) and not before(_LEADS_A_DATE, text, found.start):
+            found.sure, found.note = 0.7, "It may be a version or a reference."
         elif short_year and len(written) == 8 and written[2] == "-" and int(written[:2]) > 12:
             found.sure, found.note = 0.85, "The year may be the first number."
     elif written[0].isdigit() and before(_OTHER_NUMBER, text, found.start, 12):

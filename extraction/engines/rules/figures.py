@@ -13,15 +13,24 @@ from extraction.values.numbers import FIGURE, IN_WORDS, NUMBER, SCALE, TO, gramm
 YEAR = re.compile(r"(?:19|20)\d\d")
 
 _LEADING_POINT = re.compile(r"(?<![\w.%)\]])\.\d")
+_LEADING_ZERO = re.compile(r"0\d")
 _SPACED_DIGITS = re.compile(r"\d (?=\d{3})")
 _GROUPED = re.compile(r"\d{1,3} \d{3}")
 _SIGN = grammar(rf"(?<![\w%)\]/+–{SIGNS}-])(?:[-−–+]|−\x20|(?:minus|negative) )\Z|(?<=–)[-−]\Z")
 _BULLET = re.compile(r"(?:(?:\A|\n)[ \t]*-|:-|–|− |\+\s*-)\Z")
-_LOOSE_DASH = re.compile(r"(?<=[:\t|=])\s?([-–] )\Z|(?<=  )([-–] )\Z")
-_IN_A_COLUMN = grammar(
-    r"(?:\A|[\n\t|:%)]|\x20\x20|[.,]\d{1,3}|\b(?:of|was|were|is|to|by|and|from|income|loss|total|net|change))\x20?\(\x20?\Z"
+_DASH_APART = re.compile(r"(?<![\w-])[-–][^\S\n]{1,3}\Z")
+_ENDS_A_LABEL = grammar(
+    r"(?<!\bof|\bby|\bto|\bat|\bis)(?<!\bwas|\bare|\band)(?<!\bfrom|\bwere)(?<=[\w%).\"”*])\x20"
 )
-_CLOSED = grammar(rf"\x20?\)(?: {SCALE})?")
+_LINE_START = re.compile(r"(?:\A|\n)[ \t]*\Z")
+_THEN_WORDS = re.compile(r" [^\W\d]")
+_IN_A_COLUMN = grammar(
+    r"(?:\A|[\n\t|:%)]|\x20\x20|[.,]\d{1,3}|\b(?:of|was|were|is|to|by|and|from|income|loss|total|net|change))\x20?\(\s{0,3}\Z"
+)
+_COUNT = re.compile(r"\d\x20?\Z")  # As in "12 (40%)".
+_OPENED = re.compile(r"\(\s{0,3}\Z")
+_CLOSED = grammar(rf"\s{{0,8}}\)(?: {SCALE})?")
+_ENDS_A_CELL = re.compile(rf"\x20?(?:[\r\n\t|]|\x20\x20|\(?[{SIGNS}\d]|\Z)")
 
 _RANGE_JOIN = grammar(r"(?:~|\b(?:to|or|and)) ?\Z")
 _LOW_END = grammar(rf"(?<![\w.,/-])(?P<between>between )?(?P<low>{NUMBER})(?(between) and |{TO})\Z")
@@ -52,6 +61,8 @@ def number_start(text: str, at: int) -> int | None:
 
 def offer_whole_number(text: str, found: Proposal) -> None:
     start, head = found.start, None
+    if _LEADING_ZERO.match(text, start):
+        found.sure, found.note = min(found.sure, 0.7), "A whole number seldom starts with a zero."
     if text[start].isalpha():
         head = before(_WORDS_BEFORE, text, start, 40)
     elif text[max(0, start - 4) : start].lower() in ("ion ", "and "):
@@ -111,12 +122,25 @@ def take_sign(text: str, found: Proposal) -> None:
         found.start = sign.start()
         if before(_BULLET, text, unsigned):
             found.offer(0.4, "The dash may be punctuation, not a minus sign.", start=unsigned)
-    elif text[unsigned - 2 : unsigned] in ("- ", "– ") and before(_LOOSE_DASH, text, unsigned, 4):
-        found.offer(0.4, "The dash may be a minus sign.", start=unsigned - 2)
+    elif (dash := before(_DASH_APART, text, unsigned, 4)) and not _is_punctuation(
+        text, dash.start(), found.end
+    ):
+        found.offer(0.4, "The dash may be a minus sign.", start=dash.start())
     elif (
-        (opener := text.rfind("(", max(0, unsigned - 2), unsigned)) >= 0
+        (opener := before(_OPENED, text, unsigned, 4))
         and (closer := _CLOSED.match(text, found.end))
-        and (before(_IN_A_COLUMN, text, unsigned, 12) or closer[0][-1] != ")")
+        and (
+            before(_IN_A_COLUMN, text, unsigned, 14)
+            or closer[0] != ")"
+            or (not before(_COUNT, text, opener.start(), 2) and _ENDS_A_CELL.match(text, closer.end()))
+        )
     ):
         found.note = found.note or "Accounts put a negative number in brackets."
-        found.offer(0.4, "Includes the brackets.", opener, closer.end())
+        found.offer(0.4, "Includes the brackets.", opener.start(), closer.end())
+
+
+def _is_punctuation(text: str, dash: int, end: int) -> bool:
+    """A spaced dash is no minus sign after a label, as in `Fee - $5`, or as the bullet of a line of words."""
+    if before(_LINE_START, text, dash):
+        return bool(_THEN_WORDS.match(text, end))
+    return bool(_ENDS_A_LABEL.match(text, dash - 1))

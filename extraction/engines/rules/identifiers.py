@@ -16,7 +16,7 @@ _OTHER_NUMBER = re.compile(
     re.I,
 )
 _ISSUER = re.compile(r"4|5[0-8]|2[2-7]|3[04-8]|6")
-_DIGITS_BEFORE = re.compile(r"(?:\d{4} |[+#])\Z")
+_DIGITS_BEFORE = re.compile(r"(?:(?<!\d)\d{4} |[+#])\Z")
 _DIGITS_AFTER = re.compile(r" \d{4}(?![\d/])")
 _YEARS = re.compile(r"(?:(?:19|20)\d\d\D?)+")
 
@@ -41,13 +41,15 @@ _NETWORK_WORD = re.compile(
     r"\b(?:ip|ipv4|address|host|server|dns|gateway|ping|resolver|from)|//", re.IGNORECASE
 )
 
-_MAILBOX = re.compile(r"[\w%+][\w.%+'-]{0,79}\Z")
+_MAILBOX = re.compile(r"[\w%+][\w.%+'’-]{0,79}\Z")
 _UNSPACED = re.compile(r".*[\u2e80-\ud7ff](?=[A-Za-z0-9])")
 _DOMAIN = re.compile(EMAIL_DOMAIN)
 _RUNS_ON = re.compile(r"\.(?:com|org|net|edu|gov|[a-z]{2}(?=\.?[A-Z][a-z]{3}))(\.?[A-Z][a-z]+)\Z")
 _MAILBOX_HEAD = re.compile(r"(?<![\w.?&=/])[\w.]{1,40}(?:[&*#]{1,12}|(?<=[a-z])[_-]\r?\n)\Z")
 _GLUED = re.compile(r"(?:e-?mail-|.*--|\d{3}-\d{4}(?=[a-z])|_)(?=\w)", re.IGNORECASE)
-_WRAPPED_DOMAIN = re.compile(r"\.\r?\n[a-z]{2,3}\b(?! [a-z])")
+_WRAPPED_DOMAIN = re.compile(
+    r"\.?\s{1,2}\.?(?<=\.)[a-z]{2,3}\b|\.\s{1,2}[a-z]{2,3}\b(?! [a-z])|(?<=\.[a-z]{2})\s{1,2}[gmtuv]\b"
+)
 _SIGN_IN = re.compile(r"(?:://(?:[^\s/@]*:)?|\b(?:ssh|scp|sftp) |@)\Z")
 _REMOTE_PATH = re.compile(r":[\w.~-]*/")
 _FILE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")

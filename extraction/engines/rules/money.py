@@ -31,6 +31,11 @@ _WEIGHT = grammar(r"\b(?:weigh|lost|lose|loss|gain|heav|lb|kg|ounce)|pounds? (?:
 _ALSO_A_WORD = frozenset(
     {"won", "rand", "dong", "sterling", "buck", "try", "pen", "mad", "php", "sar", "cop"}
 )
+# Most codes are also the name of something with a grade or a score, as in "INR 2.5".
+_ONLY_MONEY = frozenset({"usd", "eur", "gbp", "rs"})
+_SCORE = re.compile(r"\d(?:\.\d)?")
+_VARIABLE = re.compile(r"\$\d")
+_IN_CODE = re.compile(r"[`{}=\\_^]|[\"']\$\d[\"']|\$[a-z(@?]|\d\$|\b(?:echo|SELECT|WHERE|VALUES)\b")
 _LONGEST_ROW = 12
 
 
@@ -68,6 +73,10 @@ def _weigh(text: str, found: Proposal, match: re.Match[str]) -> bool:
         if match["unit"].islower() and unit in _ALSO_A_WORD and (amount.isdigit() or len(amount) < 6):
             return False
         found.sure, found.note = 0.7, f"“{match['unit']}” may not be a currency here."
+    elif unit.isalpha() and unit not in _ONLY_MONEY and match.re is _SIGN_FIRST and _SCORE.fullmatch(amount):
+        found.sure, found.note = 0.7, f"“{match['unit']}” may not be a currency here."
+    elif _VARIABLE.fullmatch(match[0]) and _IN_CODE.search(text, max(0, found.start - 40), found.end + 40):
+        found.sure, found.note = 0.7, "It may be a variable in a program or a formula."
     elif unit in ("pound", "pounds"):
         if _WEIGHT.search(text, max(0, found.start - 40), found.end + 12):
             return False

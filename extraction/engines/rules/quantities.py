@@ -19,9 +19,10 @@ _OF_A_CHANGE = grammar(r"%|\b(?:up|down|by|rose|fell|(?:in|de)creas\w+|margins?|
 
 _DURATION = grammar(rf"{durations.CLOCKED}|{durations.LENGTH}")
 _SMALLER_PART = grammar(rf"(?P<comma>,)? (?:and )?(?!an? )(?P<length>{durations.LENGTH})")
-_AGE = grammar(r"(?: |~)(?:old|of age)\b| (?:or|and) (?:older|younger)\b|\x20?/")
+_AGE = grammar(r"(?: |~)(?:old|of age)\b| (?:or|and) (?:older|younger|over(?! \w)|above(?! \w))\b|\x20?/")
 _RATE_OR_AGE = grammar(r"\b(?:every|aged?|age of|per|q) \Z")
 _TIME_OF_DAY = grammar(r"(?:(?<=\d:)\d\d|0\d{3}|(?:(?<=\bat\x20)|(?<=until\x20))[012]\d[0-5]\d) ?h")
+_CLOCK_TIME = grammar(r"(?:(?:[01]\d|2[0-3])\.?[0-5]\d|\d\.[0-4][05](?<!25)) ?(?:h|hrs?|hours)")
 _HEADING = re.compile(r"\n\s*[A-Z]|\d (?:[Dd]ay|[Ww]eek|[Mm]onth|[Yy]ear|[Hh]our) \d\Z|ty [a-z]+-[a-z]")
 _NUMBERED = grammar(r"\b(?:section|article|table|page|step) \Z")
 _TAKES_TIME = grammar(
@@ -99,9 +100,15 @@ def find_duration(text: str, at: int) -> Proposal | None:
         return None
     words = first.replace("-", " ").split()
     is_one = words[0] in ("a", "an") and words[1] not in ("half", "quarter")
-    if is_one or words[-1] == "second" or (first.endswith("h") and "month" not in first):
+    if (
+        (is_one and last == first and "and" not in words)
+        or words[-1] == "second"
+        or (first.endswith("h") and "month" not in first)
+    ):
         if not before(_TAKES_TIME, text, at) or first == "a second":
             return None  # "$5 a day" is a rate, and "a second time" is no time at all.
+    elif _CLOCK_TIME.fullmatch(first):
+        found.sure, found.note = 0.5, "It may be a time of day."
     elif figures.YEAR.fullmatch(words[0]):
         found.sure, found.note = 0.5, "The number may be a year."
     if _HEADING.search(text, found.start, found.end + 2) or before(_NUMBERED, text, at, 10):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from extraction.engines.rules import date_forms, dates, dosages, identifiers, money, quantities
 from extraction.engines.rules.clauses import find_clauses
+from extraction.engines.rules.neighbourhood import doubt_strays
 from extraction.engines.rules.proposal import DIGITS, Proposal
 from extraction.engines.rules.triggers import Scanner, unit_after
 from extraction.values.clauses import KEY_WORDS
@@ -80,7 +81,10 @@ def search(text: str, wanted: Collection[str]) -> list[tuple[str, Proposal]]:
     # `two years` of `two years ago` is a true duration, so only a date that is wanted displaces it.
     if "date" not in wanted:
         found = [pair for pair in found if pair[0] != "date" or text[pair[1].end - 1].isdigit()]
-    kept = [pair for pair in _without_overlaps(found, len(text)) if pair[0] in wanted] if found else []
+    if found:
+        found = list(_without_overlaps(found, len(text)))
+        doubt_strays(text, found)
+    kept = [pair for pair in found if pair[0] in wanted]
     if key_words and "clause" in wanted:
         kept += [("clause", proposal) for proposal in find_clauses(text, key_words)]
     return kept
