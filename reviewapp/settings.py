@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "reviewapp.webhooks",
     "reviewapp.evidence",
     "reviewapp.erasure",
+    "reviewapp.mistakes",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -41,7 +41,8 @@ class Dataset(models.Model):
     guidelines = models.JSONField(default=dict)  # Each label's description at the time.
     summary = models.JSONField(default=dict)  # See reviewapp.datasets.versions.
     replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replacement")
-    withdrawn_at = models.DateTimeField(null=True)  # By an erasure, which takes its entries, hash and salt.
+    # By an admin, who can reinstate it; or for good by an erasure, which takes its entries, hash and salt.
+    withdrawn_at = models.DateTimeField(null=True)
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -53,11 +54,17 @@ class Dataset(models.Model):
                 name="only_withdraw",
                 when=pgtrigger.Before,
                 operation=pgtrigger.Update,
-                func="IF OLD.withdrawn_at IS NOT NULL OR NEW.withdrawn_at IS NULL "
+                func="IF OLD.content_hash = '' "
+                "OR (NEW.content_hash, NEW.salt) <> (OLD.content_hash, OLD.salt) "
+                "AND (NEW.content_hash <> '' OR NEW.salt <> '' OR NEW.withdrawn_at IS NULL) "
                 f"OR to_jsonb(OLD) - {_WITHDRAWAL} <> to_jsonb(NEW) - {_WITHDRAWAL} "
                 f"THEN {_REFUSE} END IF; RETURN NEW;",
             ),
         ]
+
+    @property
+    def erased(self) -> bool:
+        return not self.content_hash
 
 
 class Entry(models.Model):
@@ -77,5 +84,5 @@ class Entry(models.Model):
         triggers = [
             _never(pgtrigger.Update | pgtrigger.Truncate),
             _refused_for("no_late_entry", pgtrigger.Insert, "new", "TRUE"),
-            _refused_for("no_removal", pgtrigger.Delete, "old", "withdrawn_at IS NULL"),
+            _refused_for("no_removal", pgtrigger.Delete, "old", "content_hash <> ''"),
         ]

@@ -6,7 +6,7 @@ A test fails for a table that could hold a document's words, or point at a docum
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from django.apps import apps
 from django.db.models import Model
@@ -34,16 +34,32 @@ class Erasing:
 
 
 Eraser = Callable[[Erasing], None]
+ProjectEraser = Callable[[Project], None]
+Function = TypeVar("Function", Eraser, ProjectEraser)
 
 _ERASERS: list[tuple[str, Eraser]] = []  # Each with its app.
+_PROJECT_ERASERS: list[tuple[str, ProjectEraser]] = []
 _ACCOUNTED: dict[type[Model], str] = {}
 
 
 def eraser(*models: type[Model]) -> Callable[[Eraser], Eraser]:
     """Register a function that removes from these tables all that they hold of the documents."""
+    return _registrar(_ERASERS, models)
 
-    def register(function: Eraser) -> Eraser:
-        _ERASERS.append((function.__module__.rpartition(".")[0], function))
+
+def project_eraser(*models: type[Model]) -> Callable[[ProjectEraser], ProjectEraser]:
+    """Register a function that removes what belongs to no one document when a whole project is erased.
+
+    It is called in a transaction before the documents are erased, and again after.
+    """
+    return _registrar(_PROJECT_ERASERS, models)
+
+
+def _registrar(
+    registry: list[tuple[str, Function]], models: tuple[type[Model], ...]
+) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        registry.append((function.__module__.rpartition(".")[0], function))
         _ACCOUNTED.update(dict.fromkeys(models, function.__name__))
         return function
 
@@ -55,10 +71,18 @@ def nothing_to_erase(*models: type[Model], because: str) -> None:
 
 
 def erasers() -> list[Eraser]:
+    return _in_order(_ERASERS)
+
+
+def project_erasers() -> list[ProjectEraser]:
+    return _in_order(_PROJECT_ERASERS)
+
+
+def _in_order(registry: list[tuple[str, Function]]) -> list[Function]:
     """The highest app's first, so that each still finds what the apps below it hold."""
     _discover()
     order = [config.name for config in apps.get_app_configs()]
-    return [function for _, function in sorted(_ERASERS, key=lambda entry: -order.index(entry[0]))]
+    return [function for _, function in sorted(registry, key=lambda entry: -order.index(entry[0]))]
 
 
 def accounted_for() -> set[type[Model]]:

@@ -23,8 +23,10 @@ class Import(models.Model):
     duplicates = models.BigIntegerField(default=0)
     refused = models.BigIntegerField(default=0)
     failure = models.TextField(blank=True)  # Why the file could not be read to its end.
+    added_labels = models.JSONField(db_default=[], default=list)
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
+    taken_back_at = models.DateTimeField(null=True)
 
 
 class Chunk(models.Model):
@@ -51,7 +53,9 @@ class Document(models.Model):
         PENDING = "pending"
         DONE = "done"
         FAILED = "failed"
-        ERASED = "erased"  # The row stays, emptied, because decisions point at it.
+        # Out of the project. The row stays, because decisions point at it. Erasure empties it, while a
+        # document that was only removed keeps its content, for frozen datasets and to be restored.
+        ERASED = "erased"
 
     project = project_key()
     upload = models.ForeignKey(Import, models.PROTECT, related_name="documents")
@@ -97,6 +101,8 @@ class Submission(models.Model):
     digest = models.CharField(max_length=64)  # Stays, so that the same file adds nothing a second time.
     payload = models.TextField(blank=True)  # See reviewapp.runs.submissions.
     truth = models.BooleanField()
+    # What is needed again when a later import is taken back: see reviewapp.runs.truth and .fallbacks.
+    kept = models.JSONField(null=True)
     upload = models.ForeignKey(Import, models.PROTECT, related_name="+", db_index=False, db_constraint=False)
 
     class Meta:

@@ -21,6 +21,16 @@ def documents_of(project: Project) -> QuerySet[Document]:
     return Document.objects.filter(project=project).exclude(state=Document.State.ERASED).defer(*_BULKY)
 
 
+def stored_documents(project: Project) -> QuerySet[Document]:
+    """The same, with those that were removed and not erased."""
+    return Document.objects.filter(project=project).exclude(digest="").defer(*_BULKY)
+
+
+def lock_stored(project: Project, ids: Collection[int]) -> dict[int, Document]:
+    locked = stored_documents(project).filter(id__among=ids).order_by("id").select_for_update(no_key=True)
+    return {document.id: document for document in locked}
+
+
 def lock_documents(project: Project, ids: Collection[int]) -> dict[int, Document]:
     """Lock in id order, so that two writers cannot deadlock. Erased documents are left out."""
     locked = documents_of(project).filter(id__among=ids).order_by("id").select_for_update(no_key=True)

@@ -12,6 +12,7 @@ from django.http.response import HttpResponseBase
 
 from reviewapp.accounts.models import User
 from reviewapp.db.rows import Columns, query
+from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Policy, Project, Role
 
 READ = frozenset(Role)
@@ -39,23 +40,41 @@ class Request(HttpRequest):
 def projects_of(user: User) -> QuerySet[Project]:
     """The user's projects, each with their `role`."""
     if user.is_superuser:
-        return Project.objects.annotate(role=Value(Role.ADMIN.value))  # type: ignore[no-redef]
+        return Project.objects.filter(erased_at=None).annotate(role=Value(Role.ADMIN.value))  # type: ignore[no-redef]
     return Project.objects.filter(memberships__user=user).annotate(role=F("memberships__role"))  # type: ignore[no-redef]
 
 
 def project_for(
-    user: User, roles: frozenset[Role], *, slug: str | None = None, id: int | None = None
+    user: User,
+    roles: frozenset[Role],
+    *,
+    slug: str | None = None,
+    id: int | None = None,
+    archived: bool = False,
 ) -> Project:
-    """An outsider gets a 404, so as not to learn that the project exists; the wrong role gets a 403."""
+    """An outsider gets a 404, so as not to learn that the project exists; the wrong role gets a 403.
+
+    An archived project refuses DECIDE and MANAGE, except for what may be done to it while `archived`.
+    """
     if slug is None:
-        return _found(user, roles, "project", "p.id = %s", id)
-    return _found(user, roles, "project", "p.slug = %s", slug.replace("\0", " "))
+        project = _found(user, roles, "project", "p.id = %s", id)
+    else:
+        project = _found(user, roles, "project", "p.slug = %s", slug.replace("\0", " "))
+    return project if archived and not project.erased_at else _unless_archived(project, roles)
 
 
 def project_owning(user: User, roles: frozenset[Role], model: type[Model], row_id: int) -> Project:
     """The same, for the project of an item, a span, an import or the like."""
     owner = f"p.id = (SELECT project_id FROM {model._meta.db_table} WHERE id = %s)"
-    return _found(user, roles, model.__name__.lower(), owner, row_id)
+    return _unless_archived(_found(user, roles, model.__name__.lower(), owner, row_id), roles)
+
+
+def _unless_archived(project: Project, roles: frozenset[Role]) -> Project:
+    if project.archived_at and roles in (DECIDE, MANAGE):
+        if project.erased_at:
+            raise Http404("The project has been erased. Only its audit trail is left.")
+        raise ConflictError("The project is archived, so it cannot be changed. An admin can unarchive it.")
+    return project
 
 
 def _found(user: User, roles: frozenset[Role], noun: str, condition: str, parameter: object) -> Project:
@@ -70,7 +89,9 @@ def _found(user: User, roles: frozenset[Role], noun: str, condition: str, parame
     return project
 
 
-def project_view(roles: frozenset[Role], change: frozenset[Role] | None = None) -> Callable[[View], View]:
+def project_view(
+    roles: frozenset[Role], change: frozenset[Role] | None = None, *, archived: bool = False
+) -> Callable[[View], View]:
     """Turns a route's `slug` into the view's second argument, `project`. A POST needs `change`, if given."""
 
     def decorate(view: View) -> View:
@@ -78,7 +99,7 @@ def project_view(roles: frozenset[Role], change: frozenset[Role] | None = None) 
         @wraps(view)
         def guarded(request: Request, slug: str, **arguments: Any) -> HttpResponseBase:
             needed = change if change and request.method not in ("GET", "HEAD") else roles
-            request.project = project_for(request.user, needed, slug=slug)
+            request.project = project_for(request.user, needed, slug=slug, archived=archived)
             return view(request, request.project, **arguments)
 
         return guarded

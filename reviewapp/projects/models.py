@@ -1,3 +1,6 @@
+from collections.abc import Iterable
+from datetime import datetime
+
 import pgtrigger
 from django.db import models
 from django.db.models import Q
@@ -32,6 +35,8 @@ class Project(models.Model):
     hide_scores = models.BooleanField(default=False)
     corrections = models.JSONField(default=list)  # See extraction.scoring.confidence.corrections.
     legal_hold = models.BooleanField(default=False)
+    archived_at = models.DateTimeField(null=True)  # It can be read, and not changed.
+    erased_at = models.DateTimeField(null=True)  # It is archived too, and only its trail is left.
     policy_id: int
     policy = models.ForeignKey("Policy", models.PROTECT, related_name="+")  # The one in force.
     created_at = models.DateTimeField(auto_now_add=True)
@@ -47,15 +52,19 @@ class Project(models.Model):
 
     @property
     def can_decide(self) -> bool:
-        return self.role != Role.AUDITOR
+        return self.role != Role.AUDITOR and not self.archived_at
 
     @property
     def can_audit(self) -> bool:
         return self.role != Role.REVIEWER
 
     @property
-    def can_manage(self) -> bool:
+    def is_admin(self) -> bool:
         return self.role == Role.ADMIN
+
+    @property
+    def can_manage(self) -> bool:
+        return self.is_admin and not self.archived_at
 
     @property
     def shows_scores(self) -> bool:
@@ -77,6 +86,28 @@ class Label(models.Model):
     @property
     def spec(self) -> labels.Label:
         return labels.Label(self.name, self.description, self.value_type, (*self.patterns,), (*self.terms,))
+
+
+class Renaming(models.Model):
+    """A label was renamed, merged or removed. Decisions and frozen datasets still have its old name."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="renamings")
+    old = models.CharField(max_length=100)
+    new = models.CharField(max_length=100, blank=True)  # Empty: it was removed.
+    ended_at = models.DateTimeField(null=True)  # When the last span had followed.
+
+    @classmethod
+    def since(cls, project_id: int, time: datetime) -> list["Renaming"]:
+        later = Q(ended_at=None) | Q(ended_at__gt=time)
+        return list(cls.objects.filter(later, project=project_id).order_by("id"))
+
+    @staticmethod
+    def follow(renamings: Iterable["Renaming"], name: str) -> str:
+        """What a label is called after these. Empty if it was removed."""
+        for renaming in renamings:
+            if name == renaming.old:
+                name = renaming.new
+        return name
 
 
 class Membership(models.Model):

@@ -137,9 +137,9 @@ def test_a_member_of_an_archive_loses_its_name_in_the_notes_on_it(cast):
 def test_a_job_under_way_writes_nothing_back(cast, monkeypatch):
     extract = process_job._extract
 
-    def erased_meanwhile(pipeline, document):
+    def erased_meanwhile(project, pipeline, document):
         erase(project=cast.project, user=cast.admin, document=Document.objects.get(id=document.id))
-        return extract(pipeline, document)
+        return extract(project, pipeline, document)
 
     monkeypatch.setattr(process_job, "_extract", erased_meanwhile)
     cast.upload({"id": NAME, "text": TEXT})

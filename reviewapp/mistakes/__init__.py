@@ -1,0 +1,1 @@
+"""Putting mistakes right: labels, imports, documents and whole projects."""
