@@ -45,7 +45,7 @@ class WordBox(NamedTuple):
 class PageLayout:
     width: float  # As shown: in points for a PDF, and in pixels for an image.
     height: float
-    words: tuple[WordBox, ...] = ()  # In the order of their offsets.
+    words: Sequence[WordBox] = ()  # In the order of their offsets.
     turn: int = 0  # The quarter turns clockwise that would stand a scan's text upright.
 
 

@@ -3,6 +3,11 @@
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_DOCUMENT_CHARACTERS = 10_000_000
 MAX_RECORD_CHARACTERS = 128_000_000  # One document as JSON, HTML or XML, with its escapes, markup and spans.
+MAX_MARKUP = 4_000_000  # The tags and attributes of one HTML or Word document.
+MAX_JSON_VALUES = 10_000_000  # In one document.
+MAX_SEPARATORS = 2_000_000  # In one row of a table, inside quotes or not.
+MAX_COLUMNS = 16_384
+MAX_STYLES = 200_000  # In a workbook. Excel itself stops at 65,490 cell formats.
 MAX_SPANS = 100_000  # In one document.
 MAX_NESTING = 64  # Of JSON values.
 MAX_UNPACKED_BYTES = 4 * 1024**3  # Of a zip with all that is in it, or of a DOCX or XLSX file.

@@ -48,9 +48,9 @@ _HEIF = tuple(n.to_bytes(4) + b"ftyp" + brand for n in range(16, 68, 4) for bran
 _ALL = (
     Format("text", "Text", (".txt", ".text"), reader="documents.plaintext"),
     Format("markdown", "Markdown", (".md", ".markdown"), reader="documents.plaintext"),
-    Format("html", "HTML", (".html", ".htm", ".xhtml"), reader="documents.html", whole=True),
-    Format("docx", "Word", (".docx",), reader="documents.docx", whole=True),
-    Format("pdf", "PDF", (".pdf",), reader="documents.pdf", whole=True, signatures=(b"%PDF-",)),
+    Format("html", "HTML", (".html", ".htm", ".xhtml"), reader="documents.html", whole=True, revision=2),
+    Format("docx", "Word", (".docx",), reader="documents.docx", whole=True, revision=2),
+    Format("pdf", "PDF", (".pdf",), reader="documents.pdf", whole=True, signatures=(b"%PDF-",), revision=2),
     Format(
         "image",
         "Image",
@@ -61,8 +61,8 @@ _ALL = (
     ),
     Format("email", "Email", (".eml", ".mbox"), reader="documents.mime"),
     Format("msg", "Outlook message", (".msg",), reader="documents.outlook"),
-    Format("tsv", "TSV", (".tsv", ".tab"), reader="documents.tables"),
-    Format("xlsx", "Excel", (".xlsx",), reader="documents.xlsx"),
+    Format("tsv", "TSV", (".tsv", ".tab"), reader="documents.tables", revision=2),
+    Format("xlsx", "Excel", (".xlsx",), reader="documents.xlsx", revision=2),
     Format("zip", "Zip", (".zip",), reader="documents.zips", signatures=(b"PK\x03\x04", b"PK\x05\x06")),
     Format("json", "JSON", (".json", ".jsonl", ".ndjson"), reader=_JSON),
     Format(
@@ -73,6 +73,7 @@ _ALL = (
         "CSV",
         (".csv",),
         reader="documents.tables",
+        revision=2,
         writer="annotations.spancsv",
         media_type="text/csv; charset=utf-8",
     ),

@@ -2,101 +2,215 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import repeat
+from typing import Any
+from xml.etree.ElementTree import TreeBuilder
 
+from cssselect2 import ElementWrapper
 from lxml import etree
 
 from extraction.formats import limits
-from extraction.formats.assembly import build
-from extraction.formats.documents.superscripts import raised
+from extraction.formats.documents import css, equations
+from extraction.formats.documents.appearance import Appearance, appearance_of, declared, gap_around, is_padded
+from extraction.formats.documents.transcript import EQUATION, Transcript
 from extraction.formats.jsontypes import clean
 from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
 from extraction.spans import Document
 
-_UNSEEN = frozenset(("title", "script", "style", "template", "noscript", "svg", "select", "iframe"))
-_PARAGRAPHS = re.compile("p|h[1-6]|ul|ol|dl|table|pre|blockquote|section|article|header|footer|figure|hr")
-_LINES = re.compile("div|li|tr|dt|dd|caption|figcaption|nav|aside|main|form|address|summary|details|center")
+_UNSEEN = frozenset(
+    ("title", "script", "style", "template", "noscript", "noframes", "noembed", "datalist", "rt", "rp")
+)
+_PICTURES = frozenset(("img", "svg", "canvas"))
+_EMBEDDED = frozenset(("iframe", "frame", "object", "embed", "video", "audio"))
+_UNWRITTEN_INPUTS = ("hidden", "password", "file", "image", "range", "color")
+_DEEPEST_STYLED = 200  # Matching a selector takes longer with every level.
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 _CHARSET = re.compile(
     rb"""<(?:meta[^>]{0,200}charset|\?xml[^>]{0,99}encoding)=["']?([\w-]+)""", re.IGNORECASE
 )
 
+_PICTURE_HERE = "A picture stands here, which may show a sign or a figure."
+_STYLED_ELSEWHERE = "Part of this figure has a style from another file, which may raise or hide it."
 
-class _Text:
-    """A parser target. It builds no tree, so no depth of nesting can cut the text short."""
 
-    def __init__(self) -> None:
-        self.pieces: list[str] = []
-        self.gap = ""
-        self.unseen = self.preformatted = self.cells = self.raised = 0
+class _Tree:
+    """A parser target. The parser's own tree would end at a depth that unclosed tags soon reach."""
 
-    def _boundary(self, tag: str) -> None:
-        gap = "\n\n" if _PARAGRAPHS.fullmatch(tag) else "\n" if _LINES.fullmatch(tag) else ""
-        if gap and self.cells:
-            self.gap = self.gap or " "
-        elif gap.count("\n") > self.gap.count("\n"):
-            self.gap = gap
+    def __init__(self, source: Source) -> None:
+        self.source, self.builder, self.markup = source, TreeBuilder(), 0
+        self.builder.start("root", {})
+        self.data, self.end = self.builder.data, self.builder.end
 
-    def start(self, tag: str, attributes: dict[str, str]) -> None:
-        style = attributes.get("style", "").replace(" ", "").lower()
-        if self.unseen or tag in _UNSEEN or "hidden" in attributes or "display:none" in style:
-            self.unseen += 1
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self.markup += 1 + len(attributes)
+        if self.markup > limits.MAX_MARKUP:
+            limit = f"{limits.MAX_MARKUP:,}"
+            raise self.source.unusable(f"the page has more than the limit of {limit} tags and attributes.")
+        self.builder.start(tag.replace("}", ""), dict(attributes))
+
+    def close(self) -> Any:
+        self.builder.end("root")
+        return self.builder.close()
+
+
+@dataclass(slots=True)
+class _Open:
+    """An element whose children are being written."""
+
+    element: Any
+    children: Iterator[tuple[Any, ElementWrapper | None]]
+    appearance: Appearance
+    styles: dict[str | None, css.Declarations]
+    style: css.Declarations
+    gap: str
+    in_cell: bool
+
+
+class _Page:
+    def __init__(self, source: Source, root: Any) -> None:
+        self.out, self.sheets = Transcript(source), css.StyleSheets(root)
+        self.at_class_edge = self.at_padding = False
+        self.stack = [_Open(root, self._tops(root), Appearance(), {}, {}, "", False)]
+
+    def _tops(self, root: Any) -> Iterator[tuple[Any, ElementWrapper | None]]:
+        return ((top, ElementWrapper.from_html_root(top) if self.sheets.rules else None) for top in root)
+
+    def write(self) -> Transcript:
+        while self.stack:
+            if following := next(self.stack[-1].children, None):
+                self._enter(*following)
+            else:
+                self._leave(self.stack.pop())
+        return self.out
+
+    def _enter(self, element: Any, node: ElementWrapper | None) -> None:
+        outer, tag = self.stack[-1], element.tag
+        if tag in _UNSEEN:
+            self._text(element.tail, outer.appearance)
             return
-        self.preformatted += tag == "pre"
-        self.raised += tag == "sup"
-        if tag in ("table", "tr"):
-            self.cells = 0
-        self._boundary(tag)
+        styles = self.sheets.cascade(node, element.get("style", ""))
+        style = declared(element, styles.get(None, {}))
+        appearance = appearance_of(tag, style, outer.appearance)
+        is_cell = style.get("display") == "table-cell"
+        in_cell = is_cell or (outer.in_cell and tag not in ("table", "tr"))
+        gap = gap_around(tag, style, outer.appearance)
+        is_too_deep = len(self.stack) > _DEEPEST_STYLED
+        nodes = repeat(None) if node is None or is_too_deep else node.iter_children()
+        opened = _Open(element, zip(element, nodes, strict=False), appearance, styles, style, gap, in_cell)
+        self.stack.append(opened)
+        self._edge(opened, "left")
+        self._generated(opened, "before")
+        if self._replaced(element, appearance):
+            opened.children = iter(())
+        else:
+            self._text(element.text, appearance)
+
+    def _leave(self, closed: _Open) -> None:
+        self._generated(closed, "after")
+        if closed.style.get("display") == "table-cell" and not closed.appearance.is_gone:
+            self.out.gap = self.out.gap.strip(" ") + "\t" * ("\n" not in self.out.gap)
+        self._edge(closed, "right")
+        if self.stack:
+            self._text(closed.element.tail, self.stack[-1].appearance)
+
+    def _edge(self, box: _Open, side: str) -> None:
+        if box.appearance.is_gone:
+            return
+        if box.gap:
+            self.out.part(" " if box.in_cell else box.gap)
+        self.at_class_edge |= "class" in box.element.attrib
+        self.at_padding |= bool(box.style) and is_padded(box.style, side)
+
+    def _generated(self, box: _Open, place: str) -> None:
+        style = box.styles.get(place)
+        if style and "content" in style:
+            appearance = appearance_of("span", style, box.appearance)
+            text = css.generated_text(style["content"], box.element.attrib)
+            if not appearance.look.hidden:
+                self._text(text, appearance)
+
+    def _replaced(self, element: Any, appearance: Appearance) -> bool:
+        """Write an element that shows something other than its text. False for any other."""
+        tag, is_shown = element.tag, not appearance.look.hidden
         if tag == "br":
-            self.gap = self.gap.strip(" ") + "\n"
-        elif tag in ("td", "th"):
-            self.cells = 1
+            if not appearance.is_gone:
+                self.out.gap = self.out.gap.strip(" ") + "\n"
+        elif tag == "input":
+            kind = element.get("type", "").lower()
+            if kind in ("checkbox", "radio"):
+                self._text("☐" if element.get("checked") is None else "☒", appearance)
+            elif kind not in _UNWRITTEN_INPUTS:
+                self._text(element.get("value"), appearance)
+        elif tag == "select":
+            options = list(element.iter("option"))
+            chosen = [option for option in options if option.get("selected") is not None]
+            chosen = chosen if element.get("multiple") is not None else chosen[-1:] or options[:1]
+            self._text(", ".join(one.get("label") or "".join(one.itertext()) for one in chosen), appearance)
+        elif tag.rpartition(":")[2] == "math":
+            if is_shown:
+                self.out.doubt_here(EQUATION)
+                self.out.gap += " " * self.out.last.isdigit()
+            look = replace(appearance.look, doubt=EQUATION)
+            self._text(equations.written_out(element), replace(appearance, look=look))
+        elif tag in _PICTURES:
+            if is_shown:
+                self.out.leave_out("A picture was left out, with any words in it.", _PICTURE_HERE)
+                self.at_padding = True
+        elif tag in _EMBEDDED:
+            if is_shown:
+                self.out.leave_out("An embedded page or object was left out.")
+                self.out.part(" ")
+            return tag not in ("embed", "frame")  # The parser puts what follows these inside them.
+        else:
+            return False
+        return True
 
-    def end(self, tag: str) -> None:
-        if self.unseen:
-            self.unseen -= 1
+    def _text(self, text: str | None, appearance: Appearance) -> None:
+        if not text:
             return
-        self.preformatted -= tag == "pre"
-        self.raised -= tag == "sup"
-        if tag in ("td", "th"):
-            self.cells, self.gap = 0, self.gap.strip(" ") + "\t" * ("\n" not in self.gap)
-        self._boundary(tag)
-
-    def data(self, data: str) -> None:
-        if self.unseen:
+        out, look = self.out, appearance.look
+        if look.hidden:
+            out.write(text, look)
+            self.at_padding |= appearance.is_invisible and not appearance.is_gone
             return
-        if not self.preformatted:
-            data = _SPACES.sub(" ", data)
-            self.gap = self.gap or " " * data.startswith(" ")
-        if words := data if self.preformatted else data.strip(" "):
-            if self.raised and self.pieces and not self.gap:
-                words = raised(self.pieces[-1], words)
-            self.pieces += [self.gap * bool(self.pieces), words]
-            self.gap = " " * (not self.preformatted and data.endswith(" "))
-
-    def close(self) -> str:
-        return "".join(self.pieces)
+        is_kept = appearance.white_space.startswith(("pre", "break-spaces"))
+        if not is_kept:
+            text = _SPACES.sub(" ", text)
+            out.gap = out.gap or " " * text.startswith(" ")
+        if not (words := text if is_kept else text.strip(" ")):
+            return
+        if self.at_padding and out.last.isalnum() and words[0].isalnum() and not look.shift:
+            out.part(" ")
+        is_inside_figure = out.last.isdigit() and words[0].isdigit() and not look.shift
+        if is_inside_figure and self.at_class_edge and self.sheets.is_partial:
+            out.doubt_here(_STYLED_ELSEWHERE)
+        self.at_class_edge = self.at_padding = False
+        out.write(words, look)
+        out.gap = out.gap or " " * (not is_kept and text.endswith(" "))
 
 
 def read(source: Source) -> Iterator[Document | FileProblem]:
-    declared = _CHARSET.search(source.head(4096))
-    if declared and not source.options.encoding and source.foreign_bytes:
+    named = _CHARSET.search(source.head(4096))
+    if named and not source.options.encoding and source.foreign_bytes:
         with suppress(LookupError, ValueError):
-            name = codecs.lookup(declared[1].decode()).name
+            name = codecs.lookup(named[1].decode()).name
             if b"<".decode(name) == "<" and not name.startswith("utf") and b"\0" not in source.head(64):
                 source.encoding = "cp1252" if name in ("iso8859-1", "ascii") else name
     replaced: list[str] = []
     markup = clean(source.text(limits.MAX_RECORD_CHARACTERS), replaced)
     if replaced:
         source.note("each NUL or lone surrogate became U+FFFD.")
-    parser = etree.HTMLParser(target=_Text(), encoding="utf-8", huge_tree=True, no_network=True)
+    parser = etree.HTMLParser(target=_Tree(source), encoding="utf-8", huge_tree=True, no_network=True)
     try:
         # The parser stops at a closing body or html tag, where a browser reads on.
-        text = etree.fromstring(re.sub(r"(?i)</(?:body|html)\s*>", "", markup).encode() or b" ", parser)
+        root = etree.fromstring(re.sub(r"(?i)</(?:body|html)\s*>", "", markup).encode() or b" ", parser)
     except etree.LxmlError:
         raise source.unusable("the HTML cannot be read. Save the page again, or as text.") from None
-    if not text or not text.strip():
+    shown = _Page(source, root).write()
+    if not shown.length:
         raise source.unusable("the page has no text.")
-    yield build(source, {"id": source.id, "text": text})
+    yield shown.document()

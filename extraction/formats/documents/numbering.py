@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from extraction.formats.documents.officexml import attribute, setting
+
 _ROMAN = tuple(
     zip(
         (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1),
@@ -11,16 +13,6 @@ _ROMAN = tuple(
     )
 )
 _LEVELS = 9
-
-
-def attribute(element: Any, name: str = "val") -> str | None:
-    """By its local name, since strict and transitional files use different namespaces."""
-    items = () if element is None else element.items()
-    return next((value for key, value in items if key.rpartition("}")[2] == name), None)
-
-
-def setting(element: Any, *path: str) -> str | None:
-    return None if element is None else attribute(element.find("/".join("{*}" + name for name in path)))
 
 
 def _whole(value: str | None, default: int) -> int:

@@ -7,7 +7,8 @@ from extraction.formats import limits
 from extraction.formats.assembly import build
 from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
-from extraction.layout import PageLayout, WordBox
+from extraction.layout import PageLayout
+from extraction.packedwords import shifted
 from extraction.spans import Document, Doubt, Issue
 
 PAGE_BREAK = "\n\n"
@@ -36,13 +37,9 @@ def join_pages(source: Source, pages: Iterable[PageText]) -> Document | FileProb
         if at + len(page.text) > limits.MAX_DOCUMENT_CHARACTERS:
             limit = f"{limits.MAX_DOCUMENT_CHARACTERS:,}"
             raise source.unusable(f"the file has more than the limit of {limit} characters. Split it.")
-        words = (
-            WordBox(start + at, end + at, line, left, top, right, bottom)
-            for start, end, line, left, top, right, bottom in page.layout.words
-        )
         texts.append(page.text)
         starts.append(at)
-        layouts.append(replace(page.layout, words=tuple(words)))
+        layouts.append(replace(page.layout, words=shifted(page.layout.words, at)))
         doubts += (Doubt(doubt.start + at, doubt.end + at, doubt.reason) for doubt in page.doubts)
         issues += page.issues
         at += len(page.text) + len(PAGE_BREAK)

@@ -1,6 +1,7 @@
 """Fonts that draw signs in place of letters: in Symbol, the letter m is shown as µ."""
 
 import re
+from functools import lru_cache
 
 UNKNOWN = "\ufffd"
 UNKNOWN_SIGN = "The file has a sign here that could not be read."
@@ -27,9 +28,10 @@ _FONTS = (
         {},
     ),
 )
-_UNREADABLE = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")
+_UNREADABLE = re.compile(" ?[\0-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]+ ?")
 
 
+@lru_cache(maxsize=256)
 def signs_of(font: str) -> dict[int, str] | None:
     """The signs that a font draws, as far as they are known. None for a font of ordinary letters."""
     name = font.rpartition("+")[2].replace(" ", "").lower()  # A PDF writes ABCDEF+ before part of a font.
@@ -39,12 +41,13 @@ def signs_of(font: str) -> dict[int, str] | None:
 def drawn(text: str, signs: dict[int, str], letters: bool = True) -> str:
     """The text in such a font. Without `letters`, signs outside ASCII count as translated already."""
     plain = 0x100 if letters else 0x7F
+    text = text.replace("\xa0", " ")
     return "".join(
-        signs.get(code & 0xFF, UNKNOWN) if 0x20 <= code < plain or code & ~0xFF == _PRIVATE else chr(code)
+        signs.get(code & 0xFF, UNKNOWN) if 0x20 < code < plain or code & ~0xFF == _PRIVATE else chr(code)
         for code in map(ord, text)
     )
 
 
-def is_unreadable(text: str) -> bool:
-    """Whether it has a character that means nothing without its font, or that stands for a lost one."""
-    return _UNREADABLE.search(text) is not None
+def unreadable_signs(text: str) -> list[re.Match[str]]:
+    """The characters that mean nothing without their font or stand for lost ones, with the spaces around."""
+    return list(_UNREADABLE.finditer(text))

@@ -5,8 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import dataclass, replace
+from itertools import chain, compress, count, islice, pairwise
 
 from extraction.formats import limits
 from extraction.formats.annotations import spancsv
@@ -14,11 +14,14 @@ from extraction.formats.assembly import build
 from extraction.formats.jsontypes import UNSTORABLE
 from extraction.formats.problems import FileProblem
 from extraction.formats.source import BAD_BYTE, ReadOptions, Source
-from extraction.spans import Document
+from extraction.spans import Document, Doubt, Issue
 
 Row = tuple[int, list[str]]
 
 _HEAD = 30  # The rows in which a header is looked for.
+_THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
+_JOINED_ROWS = "A quote that was left open may have joined several rows into this text."
+_CUT_FIGURE = "The next cell begins with three digits, so a comma may have cut this figure short."
 _SPAN_LIST = re.compile(r"""\[\s*(\{[^{}]{0,500}["']start(_offset)?["']|[\[(]\d+,\s*\d+,\s*["'])""")
 
 
@@ -28,6 +31,25 @@ class Table:
 
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
+
+
+class Cell(str):
+    """A cell's text, where its reader has more to say about it."""
+
+    doubts: tuple[Doubt, ...] = ()
+    issues: tuple[Issue, ...] = ()
+
+    @classmethod
+    def of(cls, shown: Document) -> "Cell":
+        cell = cls(shown.text)
+        cell.doubts, cell.issues = shown.doubts, shown.issues
+        return cell
+
+    @classmethod
+    def doubted(cls, text: str, reason: str) -> "Cell":
+        known = text if isinstance(text, Cell) else cls(text)
+        doubts = (*known.doubts, Doubt(0, len(text), reason))
+        return cls.of(Document(str(text), doubts=doubts, issues=known.issues))
 
 
 def _name(cell: str) -> str:
@@ -90,11 +112,14 @@ def rows(source: Source) -> Iterator[Row | FileProblem]:
     sign = _delimiter(source)
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_RECORD_CHARACTERS))
     raw: list[str] = []
+    separators = 0
 
     def lines() -> Iterator[str]:
+        nonlocal separators
         for line in source.lines():
             raw.append(line)
-            yield line
+            separators += line.count(sign)
+            yield line if separators <= limits.MAX_SEPARATORS else line.replace(sign, "")
 
     # A space after each separator of the header shows that such spaces are not part of any cell.
     header = _header(_sample_rows(source.sample(), sign), source.options)
@@ -103,12 +128,15 @@ def rows(source: Source) -> Iterator[Row | FileProblem]:
     while True:
         number = reader.line_num + 1
         raw.clear()
+        separators = 0
         try:
             cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
-            if sign == "\t" and len(raw) == 1:  # Tab-separated files are often written with no quoting.
+            if separators > limits.MAX_SEPARATORS:
+                cells = []
+            elif sign == "\t" and len(raw) == 1:  # Tab-separated files are often written with no quoting.
                 cells = raw[0].rstrip("\r\n").split("\t")
             else:
                 message = (
@@ -116,23 +144,51 @@ def rows(source: Source) -> Iterator[Row | FileProblem]:
                 )
                 yield source.problem(number, f'{message} Inside a cell, write a quote as "".')
                 continue
-        if sign == "\t" and len(raw) > 1 and all(line.count(sign) == len(cells) - 1 > 0 for line in raw):
+        if separators > limits.MAX_SEPARATORS:
+            limit = f"{limits.MAX_SEPARATORS:,}"
+            yield source.problem(number, f"the row has more than the limit of {limit} separators.")
+        elif any(BAD_BYTE in line for line in raw):
+            yield source.problem(number, source.undecodable())
+        elif len(raw) > 1 and _look_like_rows(raw, sign, len(cells)):
             source.note(
                 "a quoted cell runs over lines that each look like a row. If they are rows, put the cell "
                 'in quotes, and write each quote inside it as "".',
                 number,
             )
-        if any(BAD_BYTE in line for line in raw):
-            yield source.problem(number, source.undecodable())
+            yield number, [Cell.doubted(c, _JOINED_ROWS) if "\n" in c or "\r" in c else c for c in cells]
         elif not (number == 1 and raw[0].lstrip('"').lower().startswith("sep=")):
-            yield number, cells
+            is_cut = sign == "," and len(cells) <= limits.MAX_COLUMNS and _THOUSANDS.search(raw[-1])
+            yield number, _with_cuts_doubted(cells, raw[-1]) if is_cut else cells
+
+
+def _look_like_rows(lines: list[str], sign: str, width: int) -> bool:
+    """As when a quote is left open until a stray one closes it. Prose has a space after its commas."""
+    separator = re.compile(r",(?! |(?<=\d,)\d{3}\b|[\r\n])" if sign == "," else re.escape(sign) + "(?! )")
+    later = [line for line in lines[1:] if line.strip()]
+    rows = sum(line.count(sign) >= width - 1 > 0 and bool(separator.search(line)) for line in later[:-1])
+    # The last line holds the row's own later cells, which prove nothing.
+    is_last_a_row = any(separator.search(line.partition('"')[0]) for line in later[-1:])
+    return width > 1 and rows + is_last_a_row > len(later) / 2
+
+
+def _with_cuts_doubted(cells: list[str], line: str) -> list[str]:
+    """Where later cells are left out, `Pay $1,200` with no quotes fits the header and still loses its end."""
+    marked = list(cells)
+    for at, (cell, following) in enumerate(pairwise(cells)):
+        if _THOUSANDS.match(f"{cell[-1:]},{following[:4]}") and f"{cell[-20:]},{following[:3]}" in line:
+            marked[at] = Cell.of(Document(cell, doubts=(Doubt(len(cell), len(cell), _CUT_FIGURE),)))
+    return marked
+
+
+def _is_filled(cells: Iterable[str]) -> bool:
+    return any(map(str.strip, filter(None, cells)))
 
 
 def split(
     entries: Iterable[Row | FileProblem], options: ReadOptions
 ) -> tuple[Row | None, Iterator[Row | FileProblem]]:
     """The header and what follows it. Empty rows, and titles above the header, are passed over."""
-    filled = (row for row in entries if isinstance(row, FileProblem) or any(cell.strip() for cell in row[1]))
+    filled = (row for row in entries if isinstance(row, FileProblem) or _is_filled(row[1]))
     head = list(islice(filled, _HEAD))
     good = [row for row in head if not isinstance(row, FileProblem)]
     if not good:
@@ -157,29 +213,36 @@ def table(entries: Iterable[Row | FileProblem], options: ReadOptions) -> Table |
     header, rest = split(entries, options)
     if header is None or spancsv.recognises([_name(cell) for cell in header[1]]):
         return None
-    width = len(header[1])
+    width = min(len(header[1]), limits.MAX_COLUMNS)
     shown = [row[1] + [""] * width for row in islice(rest, 5) if not isinstance(row, FileProblem)]
     cells = tuple(tuple(UNSTORABLE.sub("\ufffd", cell[:200]) for cell in row[:width]) for row in shown)
-    return Table(tuple(_columns(header[1])), cells)
+    return Table(tuple(_columns(header[1][:width])), cells)
 
 
 def _checked(
-    source: Source, entries: Iterable[Row | FileProblem], header: list[str]
+    source: Source, entries: Iterator[Row | FileProblem], header: list[str]
 ) -> Iterator[Row | FileProblem]:
     def unmarked(cell: str) -> str:
         return cell.lstrip("\ufeff").strip('"') if cell.startswith("\ufeff") else cell
 
-    width = len(header)
-    for row in entries:
+    head, width = list(islice(entries, _HEAD)), len(header)
+    # Some programs end every row but the header with a separator. In one row, it shows that cells have moved.
+    widths = Counter(len(row[1]) for row in head if not isinstance(row, FileProblem))
+    usual = next((cells for cells, rows in widths.items() if rows > widths.total() / 2), width)
+    is_text_last = _name(header[-1]) == _name(source.options.text_column or "text")
+    for row in chain(head, entries):
         if isinstance(row, FileProblem):
             yield row
-        elif row[1][1:] == header[1:] and unmarked(row[1][0]) == unmarked(header[0]):
-            source.note("rows that repeat the header, as in joined files, were left out.", row[0])
-        elif any(cell.strip() for cell in row[1][width:]):
-            message = f"the row has {len(row[1])} cells and the header has {width}. Quote its text."
-            yield source.problem(row[0], message)
+            continue
+        line, cells = row
+        has_moved = len(cells) > max(width, usual) and cells[width - 1].strip() and not is_text_last
+        if unmarked(cells[0]) == unmarked(header[0]) and cells[1:] == header[1:]:
+            source.note("rows that repeat the header, as in joined files, were left out.", line)
+        elif has_moved or _is_filled(cells[width:]):
+            message = f"the row has {len(cells)} cells and the header has {width}. Quote its text."
+            yield source.problem(line, message)
         else:
-            yield row[0], (row[1] + [""] * width)[:width]
+            yield line, (cells + [""] * (width - len(cells)))[:width]
 
 
 def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[Document | FileProblem]:
@@ -188,12 +251,17 @@ def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[
     if header is None:
         yield from (row for row in rest if isinstance(row, FileProblem))
         return
+    if len(header[1]) > limits.MAX_COLUMNS:
+        raise source.unusable(
+            f"the table has more than the limit of {limits.MAX_COLUMNS:,} columns.", header[0]
+        )
     columns = _columns(header[1])
     names = [_name(column) for column in columns]
     rest = _checked(source, rest, header[1])
     if spancsv.recognises(names):
         named = (
-            r if isinstance(r, FileProblem) else (r[0], dict(zip(names, r[1], strict=True))) for r in rest
+            r if isinstance(r, FileProblem) else (r[0], dict(zip(names, map(str, r[1]), strict=True)))
+            for r in rest
         )
         yield from spancsv.read_rows(source, named)
         return
@@ -208,7 +276,7 @@ def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[
     if [_name(cell) for cell in header[1]].count(text) > 1:
         raise source.unusable(f'two columns are named "{text}". Rename one.', header[0])
     text_at, id_at = names.index(text), names.index(id) if id in names else None
-    others = [n for n in range(len(columns)) if n not in (text_at, id_at)]
+    titled = {n for n, cell in enumerate(header[1]) if cell.strip()}
     has_offsets = {"start", "end", "label"} <= set(names)
     for row in rest:
         if isinstance(row, FileProblem):
@@ -219,7 +287,8 @@ def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[
             )
         else:
             line, cells = row
-            meta = {columns[n]: cells[n] for n in others if cells[n] or header[1][n].strip()}
+            others = sorted(titled.union(compress(count(), cells)) - {text_at, id_at})
+            meta = {columns[n]: str(cells[n]) for n in others}
             if not options.ignore_spans and (has_offsets or any(map(_SPAN_LIST.match, meta.values()))):
                 source.note(
                     "columns that look like spans were kept as metadata. To read spans, use JSON, or the "
@@ -227,7 +296,11 @@ def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[
                     line,
                 )
             own_id = None if id_at is None else cells[id_at].strip()
-            yield build(source, {"id": own_id, "text": cells[text_at], "meta": meta}, line)
+            cell = cells[text_at]
+            built = build(source, {"id": own_id, "text": str(cell), "meta": meta}, line)
+            if isinstance(cell, Cell) and isinstance(built, Document):
+                built = replace(built, doubts=cell.doubts, issues=cell.issues)
+            yield built
 
 
 def preview(source: Source) -> Table | None:

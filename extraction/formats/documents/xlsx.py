@@ -1,129 +1,208 @@
-"""Excel workbooks. Each visible sheet that has the text column is a table of documents."""
+"""Excel workbooks, with cells as displayed. Each visible sheet with the text column is a table of documents.
 
-import warnings
+It reads the XML itself: openpyxl's streaming mode drops the formatting inside a cell and the hiding of rows.
+"""
+
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import date, datetime, time
+from dataclasses import replace
 from typing import Any
 
-from lxml import etree
-from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.utils import column_index_from_string
+from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900, from_ISO8601, to_excel
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import WorkSheetParser
-from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from extraction.formats.diskmap import DiskMap
-from extraction.formats.documents import tables
-from extraction.formats.documents.tables import Table
+from extraction.formats import limits
+from extraction.formats.documents import numberformats, symbols, tables
+from extraction.formats.documents.officexml import Package, attribute, child, is_on, name_of, setting
+from extraction.formats.documents.tables import Cell, Table
+from extraction.formats.documents.transcript import PLAIN, Look, Transcript
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.source import Source
 from extraction.spans import Document
 
 _DAMAGED = "the workbook is damaged. Open it and save it again as .xlsx or CSV."
-_STRING, _TEXT, _READING_AID, _ROW = (f"{{{SHEET_MAIN_NS}}}{name}" for name in ("si", "t", "rPh", "row"))
+_WORKBOOK = "xl/workbook.xml"
+_SHIFTS = {"superscript": 1, "subscript": -1}
+# These dates follow the settings of whoever opens the file, so they are written year first.
+_LOCAL_DATES = dict.fromkeys((14, *range(27, 32), 36, *range(50, 59)), "yyyy-mm-dd") | {
+    22: "yyyy-mm-dd hh:mm"
+}
+_LOCAL_MONEY = (5, 6, 7, 8, 42, 44)
+_BUILT_IN = BUILTIN_FORMATS | _LOCAL_DATES | {44: '"$"#,##0.00;"$"(#,##0.00)', 47: "mm:ss.0"}
+
+Runs = list[tuple[str, Look | None]]  # A cell's text. A run with no look has the cell's.
 
 
-class _Strings:
-    """The texts of a workbook's cells, which the sheets give by number."""
-
-    def __init__(self, stored: DiskMap) -> None:
-        self.stored = stored
-
-    def __getitem__(self, number: int) -> str:
-        return self.stored[f"{number:09}"].decode()
-
-    def __setitem__(self, number: int, text: str) -> None:
-        self.stored.add(f"{number:09}", text.encode())
+def _look(font: Any) -> Look:
+    return Look(
+        struck=is_on(child(font, "strike")),
+        shift=_SHIFTS.get(setting(font, "vertAlign") or "", 0),
+        font=setting(font, "rFont") or setting(font, "name") or "",
+    )
 
 
-class _Workbook(ExcelReader):  # type: ignore[misc]
-    """Even when read-only, openpyxl keeps every string, and something of every row. This keeps neither."""
-
-    def __init__(self, source: Source, stored: DiskMap) -> None:
-        source.file.seek(0)
-        super().__init__(source.file, read_only=True, data_only=True, keep_links=False)
-        self.source, self.strings = source, _Strings(stored)
-        self.sheets: list[tuple[str, str]] = []  # The title and part of each visible one.
-
-    def read_strings(self) -> None:
-        if part := self.package.find(SHARED_STRINGS):
-            for number, string in enumerate(self._elements(part.PartName[1:], _STRING)):
-                runs = (run.text or "" for run in string.iter(_TEXT) if run.getparent().tag != _READING_AID)
-                self.strings[number] = "".join(runs)
-
-    def read_worksheets(self) -> None:
-        for sheet, link in self.parser.find_sheets():
-            if sheet.state == "visible" and link.Type.endswith("/worksheet"):
-                self.sheets.append((sheet.name, link.target))
-
-    def rows(self, part: str) -> Iterator[tables.Row]:
-        dates = {"date_formats": self.wb._date_formats, "timedelta_formats": self.wb._timedelta_formats}
-        parser = WorkSheetParser(None, self.strings, data_only=True, epoch=self.wb.epoch, **dates)
-        try:
-            for element in self._elements(part, _ROW):
-                number, cells = parser.parse_row(element)
-                parser.row_dimensions.clear()
-                values = {cell["column"]: _cell(cell["value"]) for cell in cells}
-                yield number, [values.get(column, "") for column in range(1, max(values, default=0) + 1)]
-        except Exception:
-            raise self.source.unusable(_DAMAGED) from None
-
-    def _elements(self, part: str, tag: str) -> Iterator[Any]:
-        with self.archive.open(part) as xml:
-            options = {"resolve_entities": False, "remove_comments": True, "remove_pis": True}
-            for number, (_, element) in enumerate(etree.iterparse(xml, tag=tag, **options)):
-                if not number and element.getroottree().docinfo.doctype:
-                    raise ValueError("A workbook declares no entities.")
-                yield element
-                element.clear()
-                while element.getprevious() is not None:
-                    del element.getparent()[0]
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    text = "" if value is None else str(value)
-    if "_x" in text:  # Some programs escape an emoji as its two UTF-16 units.
+def _unescaped(text: str | None) -> str:
+    if text and "_x" in text:  # Some programs escape an emoji as its two UTF-16 units.
         return str(unescape(text)).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-    return text
+    return text or ""
 
 
-@contextmanager
-def _opened(source: Source) -> Iterator[_Workbook]:
-    with DiskMap() as strings:
+def _string(element: Any) -> str | Runs:
+    """Without its reading aids, which are not part of the text."""
+    runs: Runs = []
+    for piece in element:
+        if name_of(piece) == "t":
+            runs.append((_unescaped(piece.text), None))
+        elif name_of(piece) == "r":
+            font = child(piece, "rPr")
+            runs.append((_unescaped(piece.findtext("{*}t")), None if font is None else _look(font)))
+    return runs if any(look for _, look in runs) else "".join(text for text, _ in runs)
+
+
+class _Workbook:
+    def __init__(self, source: Source) -> None:
+        self.source, self.package = source, Package(source, _DAMAGED)
+        self.sheets: list[tuple[str, str]] = []  # The title and part of each visible one.
+        self.strings: list[str | Runs] = []
+        self.styles: list[tuple[int, Look]] = []  # Each has the number of a format.
+        self.formats: dict[int, str] = {}
+        self.has_conditional_formats = False
+        with self.package.reading():
+            book, relations = self.package.tree(_WORKBOOK), self.package.relations(_WORKBOOK)
+            self.from_1904 = attribute(child(book, "workbookPr"), "date1904") in ("1", "true")
+            for sheet in child(book, "sheets"):
+                kind, part = relations[attribute(sheet, "id")]
+                if sheet.get("state", "visible") != "visible":
+                    source.note(f"the hidden sheet {sheet.get('name')} was left out.")
+                elif kind == "worksheet":
+                    self.sheets.append((sheet.get("name"), part))
+            parts = {"sharedStrings": "xl/sharedstrings.xml", "styles": "xl/styles.xml"} | dict(
+                relations.values()
+            )
+            if parts["styles"] in self.package.parts:
+                self._read_styles(parts["styles"])
+            if parts["sharedStrings"] in self.package.parts:
+                self.strings += map(_string, self.package.elements(parts["sharedStrings"], "si"))
+
+    def _read_styles(self, part: str) -> None:
+        fonts: dict[str, Look] = {}
+        for count, element in enumerate(self.package.elements(part, "numFmt", "font", "xf")):
+            if count > limits.MAX_STYLES:
+                raise self.source.unusable(
+                    f"it has more than the limit of {limits.MAX_STYLES:,} styles. Clear its formatting."
+                )
+            holder = name_of(element.getparent())
+            if holder == "numFmts":
+                self.formats[int(element.get("numFmtId"))] = element.get("formatCode", "")
+            elif holder == "fonts":
+                fonts[str(len(fonts))] = _look(element)
+            elif holder == "cellXfs":
+                self.styles.append((int(element.get("numFmtId", 0)), fonts.get(element.get("fontId"), PLAIN)))
+            elif holder == "dxf":
+                self.has_conditional_formats |= name_of(element) == "numFmt"
+
+    def rows(self, part: str, sheet: Source) -> Iterator[tables.Row]:
+        number = 0
+        with self.package.reading():
+            kinds = {relation.kind for relation in self.package.relations(part).values()}
+            if kinds & {"comments", "drawing"}:
+                sheet.note("comments, pictures, charts and text boxes were left out.")
+            for row in self.package.elements(part, "row"):
+                number = int(row.get("r", number + 1))
+                cells = self._cells(row, number, sheet)
+                if cells and row.get("hidden") in ("1", "true"):
+                    sheet.note("hidden rows were read too. What is found in them goes to review.", number)
+                    cells = [Cell.doubted(cell, "This row is hidden in the workbook.") for cell in cells]
+                yield number, cells
+
+    def _cells(self, row: Any, number: int, sheet: Source) -> list[str]:
+        cells: list[str] = []
+        column = 0
+        for cell in row.iterchildren("{*}c"):
+            letters = cell.get("r", "").rstrip("0123456789")
+            column = column_index_from_string(letters) if letters else column + 1
+            if text := self._shown(cell) if len(cell) and column <= limits.MAX_COLUMNS else "":
+                cells += [""] * (column - len(cells))
+                cells[column - 1] = text
+            elif child(cell, "f") is not None and cell.get("t") != "str":
+                sheet.note("some formulas have no saved result. Open the workbook and save it again.", number)
+        return cells
+
+    def _shown(self, cell: Any) -> str:
+        style, kind, value = int(cell.get("s", 0)), cell.get("t", "n"), cell.findtext("{*}v")
+        format_id, look = self.styles[style] if style < len(self.styles) else (0, PLAIN)
+        code = self.formats.get(format_id, _BUILT_IN.get(format_id))
+        if kind == "inlineStr":
+            return self._text(_string(child(cell, "is")) if child(cell, "is") is not None else "", code, look)
+        if not value:
+            return ""
+        if kind in ("s", "str"):
+            return self._text(self.strings[int(value)] if kind == "s" else _unescaped(value), code, look)
+        if kind in ("b", "e"):
+            return {"0": "FALSE", "1": "TRUE"}.get(value, value)
+        epoch = CALENDAR_MAC_1904 if self.from_1904 else CALENDAR_WINDOWS_1900
+        number = to_excel(from_ISO8601(value), epoch) if kind == "d" else float(value)
+        text = self._number(number, code)
+        if format_id in _LOCAL_MONEY and format_id not in self.formats:
+            text = Cell.doubted(text, "This cell shows the currency of whoever opens the workbook.")
+        if self.has_conditional_formats:
+            text = Cell.doubted(text, "A conditional format may show this number in another way.")
+        return Cell.doubted(text, "This cell is struck through.") if look.struck else text
+
+    def _number(self, number: float, code: str | None) -> str:
+        plain = numberformats.general(number)
+        if code == "General":
+            return plain
         try:
-            with warnings.catch_warnings(action="ignore"):
-                book = _Workbook(source, strings)
-                book.read()
-        except Exception:  # The library raises whatever its XML and zip layers do.
-            raise source.unusable(_DAMAGED) from None
-        yield book
+            if code is None:
+                raise ValueError("The format is built into another language's Excel.")
+            code = "dddd, mmmm d, yyyy" if code.upper().startswith(("[$-F800]", "[$-X-SYSDATE]")) else code
+            text = numberformats.displayed(number, code, self.from_1904)
+        except (ValueError, ArithmeticError):
+            return Cell.doubted(
+                plain, "This cell's number format was not understood. This is its stored value."
+            )
+        if numberformats.counts_in_thousands(code):
+            return Cell.doubted(text, f"This cell shows {plain} in thousands or millions.")
+        return text
+
+    def _text(self, string: str | Runs, code: str | None, look: Look) -> str:
+        runs: Runs = [(string, None)] if isinstance(string, str) else string
+        around = numberformats.around_text(code or "")
+        looks = [own or look for text, own in runs if text.strip()]
+        if around == ["", ""] and not any(map(_changes_text, looks)):
+            return "".join(text for text, _ in runs)
+        is_struck = all(own.struck for own in looks)  # As a row is ticked off a list. It is still to be read.
+        out = Transcript(self.source)
+        out.write(around[0])
+        for piece in around[1:]:
+            for text, own in runs:
+                out.write(text, replace(own or look, struck=False) if is_struck else own or look)
+            out.write(piece)
+        shown = Cell.of(out.finish())
+        return Cell.doubted(shown, "This cell is struck through.") if is_struck else shown
+
+
+def _changes_text(look: Look) -> bool:
+    return look.struck or bool(look.shift) or symbols.signs_of(look.font) is not None
 
 
 def preview(source: Source) -> Table | None:
-    with _opened(source) as book:
-        found = (tables.table(book.rows(part), source.options) for _, part in book.sheets)
-        return next((table for table in found if table and table.rows), None)
+    book = _Workbook(source)
+    found = (tables.table(book.rows(part, source), source.options) for _, part in book.sheets)
+    return next((table for table in found if table and table.rows), None)
 
 
 def read(source: Source) -> Iterator[Document | FileProblem]:
-    with _opened(source) as book:
-        yield from _documents(source, book)
-
-
-def _documents(source: Source, book: _Workbook) -> Iterator[Document | FileProblem]:
+    book = _Workbook(source)
     skipped: list[tuple[str, UnusableFile]] = []
     any_read = False
     for title, part in book.sheets:
         name = f"{source.name}, sheet {title}" if len(book.sheets) > 1 else source.name
         sheet = Source(source.file, name, source.options)
         try:
-            for item in tables.documents(sheet, book.rows(part)):
+            for item in tables.documents(sheet, book.rows(part, sheet)):
                 any_read = True
                 yield item
         except UnusableFile as error:

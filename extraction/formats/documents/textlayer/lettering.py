@@ -140,7 +140,9 @@ class Lettering:
                     symbols.drawn(sign, of_signs[index], letters=False) if index in of_signs else sign
                     for index, sign in enumerate(self.texts[word], own[0])
                 )
-            if symbols.is_unreadable(self.texts[word]) or not unmapped.isdisjoint(set(own) - of_signs.keys()):
+            if symbols.unreadable_signs(self.texts[word]) or not unmapped.isdisjoint(
+                set(own) - of_signs.keys()
+            ):
                 self.doubt([word], symbols.UNKNOWN_SIGN)
             elif not is_plain and not of_signs and self._has_stray_font(own, fonts):
                 self.doubt([word], _OTHER_FONT)
