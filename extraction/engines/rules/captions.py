@@ -8,10 +8,16 @@ from extraction.values import money
 from extraction.values.numbers import SCALE, SHORT_SCALES, any_of, grammar
 
 _REACH = 3000  # About a page.
-_SCALE = re.compile(
-    r"in(?<![a-z]in)\s+(?:\S{1,4}\s?)?(?:thousands|millions|billions|lakhs|crores)\b(?!\s+of\s+(?!\S*\s?(?:dollars|euros|pounds)))"
-    r"|[$£€](?:\s?['’]?000s?\b|\s?(?:m|mn|bn|k|millions?|billions?|thousands?)\b)|\(['’]?000['’]?s?(?:\somitted)?\)"
-)
+# Each pattern opens with fixed characters, by which `re` leaps through a long text.
+_SCALES = [
+    re.compile(
+        r"in(?<![a-z]in)\s+(?:\S{1,4}\s?)?(?:thousands|millions|billions|lakhs|crores)\b"
+        r"(?!\s+of\s+(?!\S*\s?(?:dollars|euros|pounds)))"
+    ),
+    re.compile(r"\(['’]?000['’]?s?(?:\somitted)?\)"),
+    *(re.compile(rf"[{sign}]\s?(?:['’]?000s?|m|mn|bn|k|{SCALE})\b") for sign in "$£€"),
+]
+_DOLLAR_NAMES = [re.compile(name) for name in ("dollars", "usd", "cad", "aud\\b", "nzd", "sgd", "hkd", "mxn")]
 _CURRENCY = grammar(
     rf"\b(?:in|are|to) (?:(?P<country>{money.COUNTRY}) dollars|(?P<code>{money.CODE}))\b(?! ?[\d$])"
 )
@@ -22,13 +28,13 @@ _BARE_SIGN = re.compile(r"(?<![A-Za-z.])\$(?![A-Z])[^A-Z]*\Z")
 class Captions:
     def __init__(self, text: str) -> None:
         self._text = text
-        folded = text.replace(
-            "İ", "i"
-        ).lower()  # That letter alone grows in lower case, and would shift offsets.
-        self._scales = [match.span() for match in _SCALE.finditer(folded)]
+        # This letter alone grows in lower case, which would shift the offsets.
+        folded = text.replace("İ", "i").lower()
+        self._scales = sorted(match.span() for scale in _SCALES for match in scale.finditer(folded))
         self._dollars = {
             code: " ".join(match[0].split())
-            for word in re.finditer(r"dollars|cad\b|aud\b|nzd\b|sgd\b|hkd\b|usd\b|mxn\b|twd\b", folded)
+            for name in _DOLLAR_NAMES
+            for word in name.finditer(folded)
             if (match := _CURRENCY.search(text, max(0, word.start() - 24), word.end() + 2))
             and (code := _code(match))
         }

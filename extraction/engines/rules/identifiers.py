@@ -50,6 +50,9 @@ _GLUED = re.compile(r"(?:e-?mail-|.*--|\d{3}-\d{4}(?=[a-z])|_)(?=\w)", re.IGNORE
 _WRAPPED_DOMAIN = re.compile(
     r"\.?\s{1,2}\.?(?<=\.)[a-z]{2,3}\b|\.\s{1,2}[a-z]{2,3}\b(?! [a-z])|(?<=\.[a-z]{2})\s{1,2}[gmtuv]\b"
 )
+_REST_OF_DOMAIN = re.compile(
+    r"(?<!\.(?:com|org|net|edu|gov))\s{1,2}[a-z]{1,30}(?:\.[a-z]{2,10}){1,3}(?![\w.]*@)"
+)
 _SIGN_IN = re.compile(r"(?:://(?:[^\s/@]*:)?|\b(?:ssh|scp|sftp) |@)\Z")
 _REMOTE_PATH = re.compile(r":[\w.~-]*/")
 _FILE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
@@ -155,8 +158,8 @@ def find_email(text: str, at: int) -> Proposal | None:
     if next_sentence := _RUNS_ON.search(text, at, found.end):
         found.end = next_sentence.start(1)
         found.offer(0.15, "The last word may be part of the domain.", end=next_sentence.end())
-    elif rest := _WRAPPED_DOMAIN.match(text, found.end):
-        found.offer(0.3, "The domain may go on in the next line.", end=rest.end())
+    elif rest := _WRAPPED_DOMAIN.match(text, found.end) or _REST_OF_DOMAIN.match(text, found.end):
+        found.offer(0.3, "The domain may go on after the break.", end=rest.end())
     if head := before(_MAILBOX_HEAD, text, found.start, 54):
         found.offer(0.3, "The name may start earlier.", start=head.start())
     elif glued := _GLUED.match(text, found.start, at):

@@ -68,7 +68,8 @@ def find_money(text: str, at: int) -> Proposal | None:
 def _weigh(text: str, found: Proposal, match: re.Match[str]) -> bool:
     """Lower the confidence of a unit that has other uses. False where it plainly has one of those."""
     unit, amount = match["unit"].lower(), match["amount"]
-    beside_year = unit.isalpha() and figures.YEAR.fullmatch(amount) and unit not in ("usd", "eur")
+    is_plain_price = match.re is _SIGN_FIRST and (unit in ("usd", "eur") or not unit.isalpha())
+    beside_year = unit[0].isalpha() and figures.YEAR.fullmatch(amount) and not is_plain_price
     if unit in _ALSO_A_WORD or beside_year:
         if match["unit"].islower() and unit in _ALSO_A_WORD and (amount.isdigit() or len(amount) < 6):
             return False

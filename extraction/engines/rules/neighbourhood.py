@@ -43,6 +43,16 @@ _BULLETS = r"•·▪●○■□◦‣►→†‡§¶©®™\u2600-\u27bf\ufe0
 _LOOSE = rf"[\s{_OPENERS}{_CLOSERS}{_STOPS}{_BULLETS}\u0300-\u036f|<>≤≥~≈=+&#@\\–—-]"
 _LIMITS = r"<>≤≥~≈="  # Like "about" and "under", these stay outside a span.
 
+# Most sides are one of these, which pass the first two tests and are quicker to tell.
+_PLAINLY_ENDED = re.compile(
+    r"\)?[.,;]\s+[A-Za-z]|\)?\.?\n\n[A-Z]|\)? (?:of|in|the|for|from|after|before|prior|following|with|by|"
+    r"at|as|that|is|was|he|she|it) |\)? (?:and|or|to) (?:the|in|was|is|has|he|she|it|be) "
+)
+_PLAINLY_LED = re.compile(
+    r"(?<=\b(?:[Ii]n|[Oo]n|[Bb]y|at|is) )|(?<=\b(?:for|the|was) )|(?<=\b(?:from|than|over) )"
+    r"|(?<=\b(?:since|until|after|least|about|dated) )|(?<=\b(?:within|during) )|(?<=[a-z]{3}, )"
+    r"|(?<=[a-z]{3} \()|(?<=\bperiod of )"
+)
 # The marks between a match and a neighbour, where they hold a space or the text ends.
 _SPACED_AFTER = re.compile(
     rf"[{_CLOSERS}>]*(?:[{_STOPS}][{_CLOSERS}{_STOPS}]*(?:[\s\[\\].*)?|(?:[—|]|--)?(?:\s{_LOOSE}*)?)",
@@ -53,7 +63,7 @@ _SPACED_BEFORE = re.compile(rf"(?:(?:{_LOOSE}|[/%])*\s)?[{_OPENERS}{_LIMITS}|©]
 _TIGHT_AFTER = re.compile(rf"[{_CLOSERS}]*(?:[,;|—…。，、；：！？]|--|\.\.\.|[{_STOPS}]?\[)[{_OPENERS}]*|（")
 _TIGHT_BEFORE = re.compile(rf"[{_CLOSERS}.]*(?:[,;:|—…。，、；：！？(（{_LIMITS}]|--|\.\.\.)[{_OPENERS}]*")
 _BEFORE_ADDRESS = re.compile(r".*(?://|@)", re.DOTALL)
-_PORT_OR_PATH = re.compile(r":\d{1,5}\b|/(?!\d)")
+_PORT_OR_PATH = re.compile(r"\]?:\d{1,5}\b|/(?!\d)")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _DANGLING = re.compile(r"(?:(?<!--)-|[−/±^×])[^\S\n]*\n[^\S\n]*\Z|\A-\s")
 _NEW_CELL = re.compile(r"[^\S\n]*(?:[\n\t]|\x20{3})")
@@ -74,6 +84,8 @@ _YEAR_OR_DECADE = re.compile(r"\d{4}(?:['’]?s)?\Z")
 _CALENDAR_NAME = grammar(rf"(?:{MONTH}|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d(?:st|nd|rd|th))\Z")
 _IS_YEARLESS = grammar(r"\D+\d\d?")
 _PLURAL = re.compile(r"[a-z]{2,}[^\Wsuia]s|people|men|women|children")
+_NAMES_A_YEAR = grammar(r"(?:\d{4}|(?:this|that|last|next|the \w+) year)\Z")
+_LIKE_A_COUNTRY = re.compile(r"[A-Z]{1,3}|[A-Z][a-z]{3,}(?:an|ese)")
 _HAS_CENTS = re.compile(r"[.,]\d\d\Z")
 _SELDOM_SCALED = re.compile(r"\d{4}\Z|\d[,.'’]\d{3}|[$£]\s?\d+\.\d\d\Z")
 _SMALL_CHANGE = grammar(rf"(?:{money.SMALL_NAME}|¢|\dp)\Z")
@@ -83,7 +95,9 @@ _BARE_DOLLARS = grammar(r"\A[-+−]?\$[\d\s.,]+[a-z]{0,2}\Z|\d ?\$\Z|\b(?:dollar
 
 _PHRASE = re.compile(r"(?:(?![.;!?]\s|\n\s*\n).){0,60}", re.DOTALL)
 _WITHIN_A_FEW_WORDS = r"(?:\W+\w+){0,%d}?\W+"
-_SCALES_AMOUNT = grammar(_WITHIN_A_FEW_WORDS % 3 + rf"(?:{vocabulary.SCALE_WORD}|000s?)(?![a-z])")
+_SCALES_AMOUNT = grammar(
+    _WITHIN_A_FEW_WORDS % 3 + rf"(?:{vocabulary.SCALE_WORD}|000s?|(?<=\()(?-i:MM?|K)\))(?![a-z])"
+)
 _NAMES_CURRENCY = grammar(
     _WITHIN_A_FEW_WORDS % 3 + rf"(?:{money.COUNTRY} (?:dollars?|currency|funds)|pesos|{money.CODE})\b"
 )
@@ -138,6 +152,8 @@ def _longer_end(text: str, value_type: str, found: Proposal, following: Found | 
     written, limit = text[found.start : found.end], following[1].start if following else len(text)
     if following and _are_one_value(text, (value_type, found), following):
         return following[1].end
+    if _PLAINLY_ENDED.match(text, found.end):
+        return _scaling_end(text, value_type, found, limit)
     if value_type in ("money", "percent", "duration") and (rate := _RATE.match(text, found.end)):
         if (rate[1] or "").lower() not in vocabulary.RATE_BASES:
             return _token_end(text, rate.end() + (rate[1] is None))
@@ -159,15 +175,17 @@ def _longer_start(text: str, value_type: str, found: Proposal, previous: Found |
     written = text[found.start : found.end]
     if previous and _are_one_value(text, previous, (value_type, found)):
         return previous[1].start
+    if value_type == "dosage" and (by_body := before(_DOSE_BY_BODY, text, found.start, 60)):
+        return by_body.start()
+    if _PLAINLY_LED.match(text, found.start):
+        return None
     opening = _opening_before(value_type, written)
     side = neighbours(text, found.start, previous and previous[1].end, value_type, after=False)
     nearest = next(side)
     if not _marks_may_precede(nearest, value_type, opening) or not _word_may_precede(nearest, written):
         return _start_with(text, found.start, nearest, previous)
-    if stray := _stray_number(nearest, side, opening, vocabulary.LINKS_BEFORE):
-        return _token_start(text, stray.edge)
-    by_body = before(_DOSE_BY_BODY, text, found.start, 60) if value_type == "dosage" else None
-    return by_body.start() if by_body else None
+    stray = _stray_number(nearest, side, opening, vocabulary.LINKS_BEFORE)
+    return _token_start(text, stray.edge) if stray else None
 
 
 def _opening_after(value_type: str, written: str) -> Opening:
@@ -246,10 +264,12 @@ def _word_may_follow(nearest: Neighbour, value_type: str, written: str) -> bool:
         return True
     if vocabulary.is_everyday(word) or word in vocabulary.OF_MONEY or word >= "\u2e80":
         return nearest.word != "US"
+    if _may_be_country(nearest.word) and _BARE_DOLLARS.search(written):
+        return False
     if written[-1].isdigit():
         is_english = len(word) > 4 and word.isascii() and (nearest.word.islower() or written[0] in "$£")
         return is_english or (len(word) > 3 and bool(_SELDOM_SCALED.search(written)))
-    return not _may_be_country(nearest.word) or not _BARE_DOLLARS.search(written)
+    return True
 
 
 def _word_may_precede(nearest: Neighbour, written: str) -> bool:
@@ -261,7 +281,7 @@ def _word_may_precede(nearest: Neighbour, written: str) -> bool:
 
 
 def _may_be_country(word: str) -> bool:
-    return word.isalpha() and (word.lower() in money.COUNTRIES or (word.isupper() and len(word) <= 3))
+    return word.lower() in money.COUNTRIES or bool(_LIKE_A_COUNTRY.fullmatch(word))
 
 
 def _stray_number(
@@ -292,10 +312,12 @@ def _are_one_value(text: str, first: Found, second: Found) -> bool:
     gap = MARKUP.sub("", text[left.end : right.start])
     letters = _NOT_LETTERS.sub("", gap).lower()
     if value_type == other_type == "date":
-        lacks_year = _CALENDAR_NAME.search(text, left.start, left.end) or _IS_YEARLESS.fullmatch(
-            text, left.start, left.end
+        first_date = text[left.start : left.end]
+        lacks_year = _CALENDAR_NAME.search(first_date) or _IS_YEARLESS.fullmatch(first_date)
+        return bool(lacks_year and _NAMES_A_YEAR.match(text, right.start, right.end)) and letters in (
+            "",
+            "of",
         )
-        return bool(lacks_year and _YEAR_OR_DECADE.match(text, right.start, right.end)) and not letters
     if text[left.end - 1].isdigit() and text[right.start].isdigit() and not _PARTING.search(gap):
         if value_type == "money" and gap.strip() in ("", ".", ",") and "\n" not in gap:
             return other_type != "date" and not _HAS_CENTS.search(text, left.start, left.end)

@@ -18,11 +18,19 @@ _BIT_RATE = grammar(r"\b(?:modem|baud|bit|bandwidth|serial|throughput|link|speed
 _OF_A_CHANGE = grammar(r"%|\b(?:up|down|by|rose|fell|(?:in|de)creas\w+|margins?|rates?|share)\b|[+−]")
 
 _DURATION = grammar(rf"{durations.CLOCKED}|{durations.LENGTH}")
-_SMALLER_PART = grammar(rf"(?P<comma>,)? (?:and )?(?!an? )(?P<length>{durations.LENGTH})")
+_SMALLER_PART = grammar(rf"(?P<comma>,)? (?:and |(?!an? ))(?P<length>{durations.LENGTH})")
 _AGE = grammar(r"(?: |~)(?:old|of age)\b| (?:or|and) (?:older|younger|over(?! \w)|above(?! \w))\b|\x20?/")
 _RATE_OR_AGE = grammar(r"\b(?:every|aged?|age of|per|q) \Z")
 _TIME_OF_DAY = grammar(r"(?:(?<=\d:)\d\d|0\d{3}|(?:(?<=\bat\x20)|(?<=until\x20))[012]\d[0-5]\d) ?h")
 _CLOCK_TIME = grammar(r"(?:(?:[01]\d|2[0-3])\.?[0-5]\d|\d\.[0-4][05](?<!25)) ?(?:h|hrs?|hours)")
+_ALSO_A_TIME = frozenset({"one day", "one night", "2day", "2night", "2nights"})
+_FIGURATIVE = frozenset({"a minute", "a min", "a sec", "one sec"})
+_COUNTS_AGE = re.compile(r"y(?:ea)?r|mo")
+_SPEAKS_OF_AGE = grammar(
+    r"(?:\b(?:age[ds]?|older|younger|elderly)\b(?:[^.;]|\.\d)*"
+    r"|\b(?:men|women|adults|children|infants|people|persons|those) \(?(?:over|under|above|below|[<>≤≥]) ?)\Z"
+)
+_SHORTENED = grammar(rf",? (?:less|minus) {durations.LENGTH}")
 _HEADING = re.compile(r"\n\s*[A-Z]|\d (?:[Dd]ay|[Ww]eek|[Mm]onth|[Yy]ear|[Hh]our) \d\Z|ty [a-z]+-[a-z]")
 _NUMBERED = grammar(r"\b(?:section|article|table|page|step) \Z")
 _TAKES_TIME = grammar(
@@ -107,10 +115,18 @@ def find_duration(text: str, at: int) -> Proposal | None:
     ):
         if not before(_TAKES_TIME, text, at) or first == "a second":
             return None  # "$5 a day" is a rate, and "a second time" is no time at all.
+    elif first in _ALSO_A_TIME and not before(_TAKES_TIME, text, at):
+        found.sure, found.note = 0.7, "It may say when, not how long."
     elif _CLOCK_TIME.fullmatch(first):
         found.sure, found.note = 0.5, "It may be a time of day."
     elif figures.YEAR.fullmatch(words[0]):
         found.sure, found.note = 0.5, "The number may be a year."
+    if found.end - found.start == len(first) and first in _FIGURATIVE:
+        found.sure, found.note = 0.7, "It may be a figure of speech."
+    elif _COUNTS_AGE.search(first) and before(_SPEAKS_OF_AGE, text, at, 50):
+        found.sure, found.note = min(found.sure, 0.7), "It may be an age."
+    if rest := _SHORTENED.match(text, found.end):
+        found.offer(0.4, "Includes what is taken off.", end=rest.end())
     if _HEADING.search(text, found.start, found.end + 2) or before(_NUMBERED, text, at, 10):
         found.sure, found.note = min(found.sure, 0.8), "The number may not belong to the unit."
     if low := figures.low_end(text, found.start):

@@ -69,7 +69,7 @@ _TERMS_AFTER = {
     "duration": _NUMBERS,
     "money": _NUMBERS | {*SHORT_SCALES, *(code.lower() for code in money.CODES), "grand", "cent", "cents"},
     "percent": _NUMBERS | {"points"},
-    "dosage": _NUMBERS | {*dosages.MEASURES, "kg"},
+    "dosage": _NUMBERS | {*dosages.MEASURES, *_words("kg d day h hr hour min minute wk week")},
 }
 _OF_VALUES = frozenset(
     {*_NUMBERS, *ORDINALS, *MONTHS, *money.COUNTRIES, *_TERMS_BEFORE["money"], "and", "percent", "ca"}
