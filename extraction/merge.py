@@ -65,6 +65,8 @@ def _agree(group: list[tuple[str, Candidate]]) -> Candidate:
         notes=" ".join(dict.fromkeys(notes)),
         alternatives=tuple(alternative for c in members for alternative in c.alternatives),
         engines=tuple(dict.fromkeys(engine for engine, _ in group)),
+        id=next((c.id for c in members if c.id is not None), None),
+        attributes={name: value for c in reversed(members) for name, value in c.attributes.items()},
     )
 
 

@@ -14,7 +14,8 @@ from extraction.engines.base import Call, Engine, Findings, ReplyStore, Setup
 from extraction.errors import InputError
 from extraction.labels import Conventions, Label, default_value_type
 from extraction.merge import merge
-from extraction.spans import Candidate, Document, Flag, Issue, Span, quote
+from extraction.selection import following
+from extraction.spans import Candidate, Document, Fields, Flag, Issue, Link, Span, quote
 
 _IMPORT = "import"
 _CONVENTIONS = Conventions()
@@ -28,6 +29,8 @@ class Extraction:
     issues: tuple[Issue, ...] = ()
     calls: tuple[Call, ...] = ()
     escalated: bool = False  # The spans are not the whole answer: a person must read the document.
+    relations: tuple[Link, ...] | None = None
+    fields: Fields | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,11 +74,15 @@ class Pipeline:
             merged = [(doubts.checked(candidate), engines) for candidate, engines in merged]
         spans = [self._route(text, candidate, engines) for candidate, engines in merged]
         spans.sort(key=lambda span: (span.start, span.end, span.label))
+        if document.relations or document.fields:
+            document = following(document, trimmed.get(_IMPORT, ()), spans)
         return Extraction(
             document.boxed(spans),
             tuple(issues),
             tuple(call for found in findings.values() for call in found.calls),
             document.escalated or any(found.escalated for found in findings.values()),
+            document.relations,
+            document.fields,
         )
 
     def _find(self, document: Document, replies: ReplyStore | None) -> dict[str, Findings]:
@@ -113,6 +120,8 @@ class Pipeline:
             alternatives=quoted_alternatives(text, c) if c.alternatives else (),
             engines=engines,
             sketch=c.sketch,
+            id=c.id,
+            attributes=c.attributes,
             text=quoted,
             status=route(c.confidence, flags, self.setup.threshold),
         )

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 from extraction.layout import Box, PageLayout, boxes_of
 
 Parts = tuple[tuple[int, int], ...]
+Attributes = Mapping[str, bool | str]
 
 LEFT_OUT = "left_out"  # The kind of an issue about something in a file that is not in its text.
 
@@ -104,6 +105,8 @@ class Candidate:
     engines: tuple[str, ...] = ()  # Each engine that proposed exactly this, the most confident first.
     # How a model saw the span, for the learned confidence alone: see extraction.scoring.confidence.sketches.
     sketch: bytes = field(default=b"", kw_only=True, repr=False, compare=False)
+    id: str | None = field(default=None, kw_only=True)  # By which its document's links and fields name it.
+    attributes: Attributes = field(default_factory=dict, kw_only=True, hash=False)
 
     def __post_init__(self) -> None:
         check_offsets(self.start, self.end, self.parts)
@@ -117,6 +120,36 @@ class Span(Candidate):
     text: str = ""
     status: Status = Status.NEEDS_REVIEW
     boxes: tuple[Box, ...] = field(default=(), kw_only=True, repr=False, compare=False)  # One for each line.
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """Joins two spans of a document, by their ids. Files call it a relation."""
+
+    source: str
+    target: str
+    label: str
+    confidence: float | None = None
+    status: Status | None = None
+
+    def __post_init__(self) -> None:
+        check_confidences(self.confidence)
+
+
+@dataclass(frozen=True, slots=True)
+class FieldValue:
+    """A value that a document has for a field."""
+
+    value: str  # The typed value, or else the text.
+    span: str | None = None  # The id of the span that states it. None: it has no place in the text.
+    confidence: float | None = None  # That it is the right choice.
+    status: Status | None = None
+
+    def __post_init__(self) -> None:
+        check_confidences(self.confidence)
+
+
+Fields = Mapping[str, tuple[FieldValue, ...]]  # A field with no values is one that the document lacks.
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,6 +213,8 @@ class Document:
     reader: str = field(default="", compare=False)  # Its file's format and that reader's revision: "pdf/2".
     layout: tuple[PageLayout, ...] = field(default=(), repr=False, compare=False)  # One for each of `pages`.
     original: Original | None = field(default=None, repr=False, compare=False)  # See ReadOptions.originals.
+    relations: tuple[Link, ...] | None = None  # None: it says nothing of links.
+    fields: Fields | None = None
 
     def boxed(self, spans: Sequence[Span]) -> tuple[Span, ...]:
         """The spans with their boxes: from the layout, or else from the span that stood in that place."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from extraction.errors import InputError
-from extraction.formats import geometry, jsontypes, limits
+from extraction.formats import geometry, jsontypes, limits, references
 from extraction.formats.jsontypes import Json, clean, needs_cleaning
 from extraction.formats.offsets import UNIT_NAMES, ToCodePoints, from_unit, same_but_for_spaces
 from extraction.formats.problems import FileProblem
@@ -25,6 +25,8 @@ KEYS = frozenset(
         "pages",
         "doubts",
         "layout",
+        "relations",
+        "fields",
     )
 )
 _STATUSES = {status.value: status for status in Status}
@@ -69,10 +71,17 @@ def to_document(
     layout = record.get("layout")
     if layout is not None and not geometry.is_layout(layout):
         meta, layout = {"layout": layout} | meta, None
+    relations, fields = record.get("relations"), record.get("fields")
+    if relations is not None and not references.are_links(relations, record.get("spans")):
+        meta, relations = {"relations": relations} | meta, None
+    if fields is not None and not references.are_fields(fields):
+        meta, fields = {"fields": fields} | meta, None
     if options.ignore_spans:
+        relations = fields = None
         record = {"pages": record.get("pages"), "issues": _omissions(record.get("issues"))}
     spans, rejected = _spans(record, text, options, options.offsets or unit, lambda what: note(what, line))
     pages = _pages(record["pages"], text) if record.get("pages") else ()
+    named = (*(spans or ()), *(rejected or ())) if relations or fields else ()
     document = Document(
         text=text,
         id=id,
@@ -88,6 +97,8 @@ def to_document(
         line=line,
         doubts=_doubts(doubts, text) if doubts else (),
         layout=geometry.layout_from_json(layout, pages, len(text)) if layout else (),
+        relations=None if relations is None else references.links_from_json(relations, named),
+        fields=None if fields is None else references.fields_from_json(fields, named),
     )
     if replaced:
         note("each NUL or lone surrogate, here and below, became U+FFFD. No offset moved.", line)
@@ -152,9 +163,9 @@ def _spans(
     status = Status.VERIFIED if options.truth else Status.NEEDS_REVIEW
 
     def attempt(convert: ToCodePoints | None, exact: bool) -> list[Span]:
-        spans = [_span(span, n, text, convert, exact, status) for n, span in enumerate(kept, 1)]
+        spans = [_span(span, n, text, convert, exact, status, note) for n, span in enumerate(kept, 1)]
         return spans + [
-            _span(span, n, text, convert, exact, Status.REJECTED) for n, span in enumerate(refused, 1)
+            _span(span, n, text, convert, exact, Status.REJECTED, note) for n, span in enumerate(refused, 1)
         ]
 
     if unit:
@@ -219,7 +230,15 @@ class _Placed(InputError):
     """Its message already says which span is meant."""
 
 
-def _span(span: Json, n: int, text: str, convert: ToCodePoints | None, exact: bool, status: Status) -> Span:
+def _span(
+    span: Json,
+    n: int,
+    text: str,
+    convert: ToCodePoints | None,
+    exact: bool,
+    status: Status,
+    note: Callable[[str], None],
+) -> Span:
     get = span.get
     try:
         start, end, parts = _place(span, text, convert, "span")
@@ -245,6 +264,8 @@ def _span(span: Json, n: int, text: str, convert: ToCodePoints | None, exact: bo
             quote(text, start, end, parts),
             status,
             boxes=geometry.boxes_from_json(field) if (field := get("boxes")) else (),
+            id=None if (field := get("id")) is None else references.span_id(field),
+            attributes=references.attributes_from_json(field, note) if (field := get("attributes")) else {},
         )
         quoted = jsontypes.string(get("text"), "text")
     except _Placed:

@@ -122,6 +122,14 @@ _ALL = (
         media_type="text/plain; charset=utf-8",
     ),
     Format(
+        "spacy",
+        "spaCy DocBin",
+        (".spacy",),
+        writer="annotations.docbin",
+        media_type="application/octet-stream",
+    ),
+    Format("tokens", "Tokens with tags", (".jsonl",), writer="annotations.tagged", media_type=_LINES),
+    Format(
         "w3c", "W3C Web Annotation", (".jsonld",), writer="annotations.w3c", media_type="application/ld+json"
     ),
 )

@@ -13,7 +13,8 @@ from extraction.errors import InputError
 from extraction.formats import OFFSET_UNITS, READERS, WRITERS, FileProblem, ReadOptions, read_path, write
 from extraction.formats.annotations import brat
 from extraction.formats.diskmap import DiskMap
-from extraction.spans import Document, Span
+from extraction.selection import labels_in, only_labels, relabelled
+from extraction.spans import Document
 from reviewapp.commands.scan_progress import show_page
 
 
@@ -30,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--truth", action="store_true", help="take the human annotations, not the predictions")
     add("--ignore-spans", action="store_true", help="take the documents only")
     add("--map", action="append", default=[], metavar="OLD=NEW", help="rename a label; may be repeated")
+    add("--labels", metavar="A,B", help="write only these labels, by their names after --map")
     add("-o", "--output", type=Path, metavar="PATH", help="write to this file; for brat, a .zip or a folder")
 
 
@@ -45,6 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
         on_page=show_page,
     )
     names = _label_names(arguments.map)
+    labels = {name.strip() for name in (arguments.labels or "").split(",")} - {""}
+    met: set[str] = set()
     refused = 0
 
     def documents() -> Iterator[Document]:
@@ -56,7 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
                 continue
             if not arguments.layout and item.reader.startswith(("pdf/", "image/")):
                 item = replace(item, layout=())
-            yield _renamed(item, names) if names else item
+            item = relabelled(item, names) if names else item
+            met.update(labels_in(item) if labels else ())
+            yield only_labels(item, labels) if labels else item
 
     stream = documents()
     first = list(islice(stream, 1))  # An unusable file fails here, before any output is begun.
@@ -65,6 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
         _save(chain(first, stream), arguments, losses)
     for phrase, number in losses.most_common():
         print(f"{WRITERS[arguments.to].title}: {number:,} {phrase}.", file=sys.stderr)
+    if absent := labels - met:
+        print(f"The file has no span with the label {', '.join(sorted(absent))}.", file=sys.stderr)
     return 2 if refused else 0
 
 
@@ -90,22 +98,13 @@ def _label_names(pairs: list[str]) -> dict[str, str]:
     return names
 
 
-def _renamed(document: Document, names: dict[str, str]) -> Document:
-    def rename(span: Span) -> Span:
-        others = tuple(
-            replace(other, label=names.get(other.label or "", other.label)) for other in span.alternatives
-        )
-        return replace(span, label=names.get(span.label, span.label), alternatives=others)
-
-    spans, rejected = (group and tuple(map(rename, group)) for group in (document.spans, document.rejected))
-    return replace(document, spans=spans, rejected=rejected)
-
-
 def _save(documents: Iterable[Document], arguments: argparse.Namespace, losses: Counter[str]) -> None:
     output: Path | None = arguments.output
     if output is None:
         if arguments.to == "brat" and sys.stdout.isatty():
             raise InputError("brat is written as a zip. Redirect it to a file, or add --output FOLDER.")
+        if arguments.to == "spacy" and sys.stdout.isatty():
+            raise InputError("A DocBin is not text. Redirect it to a file, or add --output FILE.spacy.")
         sys.stdout.buffer.writelines(write(documents, arguments.to, losses))
     elif output.resolve().is_relative_to(Path(arguments.file).resolve()):
         raise InputError(f"{output} would be written over or into the input. Choose another path.")

@@ -5,17 +5,18 @@ import json
 import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from extraction.errors import InputError
 from extraction.formats import Problem, ReadOptions, read_path
 from extraction.scoring.metrics import gates
 from extraction.scoring.metrics.comparison import compare
+from extraction.scoring.metrics.links import score_links
 from extraction.scoring.metrics.scores import SCORES, Marked, example, look_up, mark, score
 from extraction.spans import Candidate, Document, Span
 
-Paired = dict[int, tuple[Span, ...]]  # Predictions, by the place of their document in the gold file.
+Paired = dict[int, Document]  # Predictions, by the place of their document in the gold file.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -65,8 +66,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--max-drop needs --baseline FILE: the earlier predictions to compare with.")
     if arguments.min_complete < 0:
         raise InputError("--min-complete takes a number of documents, from 0.")
-    marked, earlier = _marked(arguments)
-    report = score(marked)
+    marked, earlier, others = _marked(arguments)
+    report = score(marked) | others
     failures = [*gates.under_floor(report, floors), *gates.too_few_complete(report, arguments.min_complete)]
     if arguments.errors:
         report["examples"] = [example(d.document, m) for d in marked for m in d.matches if m.kind != "exact"]
@@ -84,14 +85,14 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
-def _marked(arguments: argparse.Namespace) -> tuple[list[Marked], list[Marked]]:
-    """The gold documents to score, marked with the predictions, and with the baseline's if there is one."""
+def _marked(arguments: argparse.Namespace) -> tuple[list[Marked], list[Marked], dict[str, Any]]:
+    """The gold documents marked with the predictions and with the baseline's, and the scores of links."""
     gold = list(_read(arguments.gold, truth=True))
     if all(document.spans is None for document in gold):
         raise InputError(f"{arguments.gold} holds no annotated documents. Give the gold file first.")
     predicted = _pair(gold, arguments.predicted)
     earlier = _pair(gold, arguments.baseline) if arguments.baseline else {}
-    labels = _labels(arguments.labels, [span for d in gold for span in d.spans or ()], predicted.values())
+    labels = _labels(arguments.labels, [*gold, *predicted.values()])
     wanted = {i for i, d in enumerate(gold) if not arguments.complete_only or d.complete is not False}
     for path, found in ((arguments.predicted, predicted), (arguments.baseline, earlier)):
         if path and (lacking := wanted - found.keys()):
@@ -100,21 +101,27 @@ def _marked(arguments: argparse.Namespace) -> tuple[list[Marked], list[Marked]]:
             if arguments.shared_only:
                 wanted -= lacking
 
-    def marks(found: Paired) -> list[Marked]:
-        return [mark(gold[index], found.get(index, ()), labels) for index in sorted(wanted)]
+    def pairs(found: Paired) -> list[tuple[Document, Document]]:
+        return [(gold[index], found.get(index, Document(""))) for index in sorted(wanted)]
 
-    return marks(predicted), marks(earlier) if arguments.baseline else []
+    def marks(found: Paired) -> list[Marked]:
+        return [mark(true, said.spans or (), labels) for true, said in pairs(found)]
+
+    others = {}
+    if any(document.relations is not None for document in (*gold, *predicted.values())):
+        others["relations"] = score_links(pairs(predicted), labels)
+    return marks(predicted), marks(earlier) if arguments.baseline else [], others
 
 
 def _say(message: str) -> None:
     print(f"spanreview: {message}", file=sys.stderr)
 
 
-def _labels(text: str | None, gold: list[Span], predicted: Iterable[tuple[Span, ...]]) -> set[str] | None:
+def _labels(text: str | None, documents: Iterable[Document]) -> set[str] | None:
     if text is None:
         return None
     labels = {name.strip() for name in text.split(",")} - {""}
-    present = {span.label for spans in (gold, *predicted) for span in spans}
+    present = {span.label for document in documents for span in document.spans or ()}
     if present and not labels & present:
         raise InputError(
             f"Neither file has a label of --labels {text}. They have: {', '.join(sorted(present))}."
@@ -154,7 +161,7 @@ def _pair(gold: list[Document], path: str) -> Paired:
                 "compared. Predict on the gold file's text."
             )
         else:
-            found[index] = _spans(document)
+            found[index] = replace(document, spans=_spans(document))
     by_text: dict[tuple[str, bool], deque[int]] = defaultdict(deque)
     for index, document in enumerate(gold):
         if index not in found:
@@ -163,7 +170,7 @@ def _pair(gold: list[Document], path: str) -> Paired:
     for document in others:
         places = by_text[document.text, True] or (document.id is None and by_text[document.text, False])
         if places:
-            found[places.popleft()] = _spans(document)
+            found[places.popleft()] = replace(document, spans=_spans(document))
         else:
             strangers += 1
     if strangers and not found:
@@ -222,6 +229,9 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
             str(cell).rjust(max(6, len(heading))) for cell, heading in zip(cells, headings, strict=True)
         )
         yield "  ".join([label.ljust(width), *padded])
+    if links := report.get("relations"):
+        scores = ", ".join(f"{name} {_number(links[name])}" for name in ("precision", "recall", "f1"))
+        yield f"\n{links['gold']} gold links, {links['predicted']} predicted: {scores}"
     if report.get("examples"):
         yield ""
         yield from (f"{found['kind']:9} {_describe(found)}" for found in report["examples"])

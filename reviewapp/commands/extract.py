@@ -108,6 +108,8 @@ def _extract(
         yield replace(
             entry,
             spans=result.spans,
+            relations=result.relations,
+            fields=result.fields,
             issues=result.issues,
             escalated=result.escalated,
             output=None,

@@ -1,7 +1,6 @@
 """CoNLL: a token a line. Reads IOB1, IOB2, BIOES and BILOU, and writes IOB2."""
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,11 +10,8 @@ from extraction.formats import limits
 from extraction.formats.annotations.losses import (
     count,
     kept_spans,
-    plain_label,
-    without_gaps,
-    without_overlaps,
 )
-from extraction.formats.annotations.tokens import tokenise
+from extraction.formats.annotations.tokens import iob2, taggable
 from extraction.formats.assembly import build
 from extraction.formats.jsontypes import Json
 from extraction.formats.problems import FileProblem
@@ -176,16 +172,7 @@ def _rows(document: Document, losses: Counter[str]) -> Iterator[str]:
 
     text = document.text
     spans = kept_spans(document, losses, ("marks of documents read in full",))
-    spans = without_overlaps(without_gaps(spans, text, losses), losses)
-    tokens = tokenise(text, spans, losses)
-    starts, tags = [start for start, _ in tokens], ["O"] * len(tokens)
-    for span in spans:
-        first, after = bisect_left(starts, span.start), bisect_left(starts, span.end)
-        if first == after:
-            losses["spans of only spaces left out"] += 1
-            continue
-        label = plain_label(span.label, losses)
-        tags[first:after] = [f"B-{label}"] + [f"I-{label}"] * (after - first - 1)
+    tokens, tags = iob2(text, spans, losses)
     breaks = {sentence.start for sentence in split_sentences(text)}
     written: list[str] = []
     for (start, end), tag in zip(tokens, tags, strict=True):
@@ -197,10 +184,5 @@ def _rows(document: Document, losses: Counter[str]) -> Iterator[str]:
 
 
 def write(documents: Iterable[Document], losses: Counter[str]) -> Iterator[bytes]:
-    for document in documents:
-        if document.complete is False:
-            losses["documents not read in full left out"] += 1
-        elif rows := "".join(_rows(document, losses)):
-            yield f"-DOCSTART- -X- O O\n\n{rows}\n".encode()
-        else:
-            losses["empty documents left out"] += 1
+    for document in taggable(documents, losses):
+        yield f"-DOCSTART- -X- O O\n\n{''.join(_rows(document, losses))}\n".encode()

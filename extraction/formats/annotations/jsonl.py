@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from extraction.errors import InputError
-from extraction.formats import jsontypes
+from extraction.formats import jsontypes, references
 from extraction.formats.assembly import KEYS, to_document
 from extraction.formats.geometry import page_to_json
 from extraction.formats.jsontypes import Json
@@ -94,6 +94,10 @@ def span_to_json(span: Span) -> Json:
     }
     if span.parts:
         result["parts"] = [list(part) for part in span.parts]
+    if span.id is not None:
+        result["id"] = span.id
+    if span.attributes:
+        result["attributes"] = dict(span.attributes)
     if span.boxes:
         result["boxes"] = [box._asdict() for box in span.boxes]
     return result
@@ -125,6 +129,10 @@ def document_to_json(document: Document) -> Json:
     }
     if document.spans is not None:
         result["spans"] = _spans_to_json(document.spans, document)
+    if document.relations is not None:
+        result["relations"] = [references.link_to_json(link) for link in document.relations]
+    if document.fields:
+        result["fields"] = references.fields_to_json(document.fields)
     result["issues"] = [_issue_to_json(issue) for issue in document.issues]
     if document.output is not None:
         result["output"] = document.output

@@ -1,7 +1,7 @@
 """Label Studio's tasks: the full JSON export, a snapshot, and the flat JSON-MIN."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,13 +9,16 @@ from typing import Any
 from extraction.errors import InputError
 from extraction.formats import jsontypes
 from extraction.formats.annotations.jsonl import json_array, named_keys
-from extraction.formats.annotations.losses import is_gold, kept_spans, without_gaps
+from extraction.formats.annotations.losses import is_gold, kept_links, kept_spans, without_gaps
 from extraction.formats.jsontypes import Json
 from extraction.formats.offsets import squeezed
+from extraction.formats.references import UNNAMED_LINK, with_links
 from extraction.formats.source import Source
 from extraction.spans import Document, Span
 
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
+_HOLDS = ("document ids", "documents' metadata", "confidences", "links", "attributes")
+_YES_OR_NO = {"true": True, "false": False}  # As choices.
 _LINK = re.compile(r"((https?|s3|gs|azure-blob)://|/data/)\S+")
 
 
@@ -34,8 +37,10 @@ def _are_regions(value: Any) -> bool:
 
 
 def translate(task: Json, source: Source, line: int) -> Json | None:
+    links: list[Json] = []
     if isinstance(task.get("data"), dict):
-        data, regions = task["data"], _regions(task, source, line)
+        data, entry = task["data"], _chosen(task, source, line)
+        regions, links = _results(entry, source, line) if entry is not None else (None, [])
     else:
         marked = [key for key, value in task.items() if _are_regions(value)]
         data = {key: value for key, value in task.items() if key not in (*marked, *_BOOKKEEPING)}
@@ -51,17 +56,17 @@ def translate(task: Json, source: Source, line: int) -> Json | None:
             "the task holds a link to its text, which is not fetched. Put the text in its place."
         )
     spans = [
-        {key: region.get(key) for key in ("start", "end", "text")}
+        {key: region.get(key) for key in ("start", "end", "text", "attributes")}
         | {"label": label, "confidence": source.score(region.get("score"), line)}
+        | {"id": None if place else region.get("id")}  # A region with several labels is linked by its first.
         for region in regions or ()
-        for label in jsontypes.strings(region.get("labels"), "labels")
+        for place, label in enumerate(jsontypes.strings(region.get("labels"), "labels"))
     ]
     return {
         "id": data[id] if id else task.get("id"),
         "text": data[text],
         "meta": jsontypes.rest(data, text, id),
-        "spans": None if regions is None else spans,
-    }
+    } | ({} if regions is None else with_links(spans, links, lambda message: source.note(message, line)))
 
 
 def _text_key(data: Json, regions: list[Json]) -> str:
@@ -77,7 +82,9 @@ def _text_key(data: Json, regions: list[Json]) -> str:
     return likely[0]
 
 
-def _regions(task: Json, source: Source, line: int) -> list[Json] | None:
+def _chosen(task: Json, source: Source, line: int) -> Json | None:
+    """The annotation or the prediction to read."""
+
     def whole(key: str) -> list[Json]:  # A default export lists predictions as bare ids.
         entries = jsontypes.array(task.get(key), key)
         return [entry for entry in entries if isinstance(entry, dict) and not entry.get("was_cancelled")]
@@ -94,32 +101,70 @@ def _regions(task: Json, source: Source, line: int) -> list[Json] | None:
         source.note(
             "of a task's several annotations or predictions, only the ground truth or last was read.", line
         )
-    entry = next((entry for entry in chosen if entry.get("ground_truth")), chosen[-1])
-    regions = []
+    return next((entry for entry in chosen if entry.get("ground_truth")), chosen[-1])
+
+
+def _results(entry: Json, source: Source, line: int) -> tuple[list[Json], list[Json]]:
+    """The regions, each with the attributes that results of the same id give it, and the links."""
+    regions, links = [], []
+    attributes: dict[str, Json] = defaultdict(dict)
     for result in jsontypes.objects(entry.get("result"), "result"):
-        value = jsontypes.mapping(result.get("value"), "value")
+        value, id = jsontypes.mapping(result.get("value"), "value"), result.get("id")
         if value.get("labels") and "start" in value:
-            regions.append(value | {"score": result.get("score", value.get("score", entry.get("score")))})
+            score = result.get("score", value.get("score", entry.get("score")))
+            regions.append(value | {"score": score, "id": id, "attributes": attributes[repr(id)]})
+        elif result.get("type") == "relation":
+            links += _links(result)
+        elif id and "start" in value and (answer := _answer(result.get("type"), value)) is not None:
+            attributes[repr(id)][str(result.get("from_name"))] = answer
         else:
             source.note(
-                "results that are not labelled spans, such as choices and relations, were left out.", line
+                "results that are not about labelled spans, such as a task's choices, were left out.", line
             )
-    return regions
+    return regions, links
 
 
-def _result(span: Span, number: int, text: str) -> Json:
-    value = {
-        "start": span.start,
-        "end": span.end,
-        "text": text[span.start : span.end],
-        "labels": [span.label],
-    }
-    result = {"id": f"s{number}", "from_name": "label", "to_name": "text", "type": "labels", "value": value}
-    return result if span.confidence is None else result | {"score": span.confidence}
+def _answer(kind: Any, value: Json) -> Any:
+    """What a control with `perRegion` was set to."""
+    answer = value.get("text" if kind == "textarea" else str(kind))
+    if kind == "choices" and isinstance(answer, list) and len(answer) == 1:
+        return _YES_OR_NO.get(str(answer[0]), answer)
+    return answer if kind in ("choices", "textarea", "number", "rating", "datetime") else None
+
+
+def _links(result: Json) -> list[Json]:
+    forward = (result.get("from_id"), result.get("to_id"))
+    ways = {"left": [forward[::-1]], "bi": [forward, forward[::-1]]}.get(
+        str(result.get("direction")), [forward]
+    )
+    labels = jsontypes.strings(result.get("labels"), "labels") or (UNNAMED_LINK,)
+    return [{"from": source, "to": target, "label": label} for source, target in ways for label in labels]
+
+
+def _region(span: Span, number: int, text: str) -> Iterator[Json]:
+    """A span's result, and one more for each of its attributes."""
+    place = {"start": span.start, "end": span.end, "text": text[span.start : span.end]}
+
+    def result(name: str, kind: str, **value: Any) -> Json:
+        return {
+            "id": f"s{number}",
+            "from_name": name,
+            "to_name": "text",
+            "type": kind,
+            "value": place | value,
+        }
+
+    score = {} if span.confidence is None else {"score": span.confidence}
+    yield result("label", "labels", labels=[span.label]) | score
+    for name, value in span.attributes.items():
+        if isinstance(value, bool):
+            yield result(name, "choices", choices=[str(value).lower()])
+        else:
+            yield result(name, "textarea", text=[value])
 
 
 def _task(document: Document, losses: Counter[str]) -> Json:
-    spans = kept_spans(document, losses, ("document ids", "documents' metadata", "confidences"))
+    spans = kept_spans(document, losses, _HOLDS)
     data: Json = {"text": document.text}
     if document.id is not None:
         data["id"] = document.id
@@ -128,7 +173,11 @@ def _task(document: Document, losses: Counter[str]) -> Json:
     if document.spans is None:
         return {"data": data}
     pieces = without_gaps(spans, document.text, losses)
-    result = [_result(span, number, document.text) for number, span in enumerate(pieces, 1)]
+    result = [one for number, span in enumerate(pieces, 1) for one in _region(span, number, document.text)]
+    ids = {span.id: f"s{number}" for number, span in enumerate(pieces, 1)}
+    for link in kept_links(document, pieces, losses):
+        ends = {"from_id": ids[link.source], "to_id": ids[link.target]}
+        result.append({"type": "relation", **ends, "direction": "right", "labels": [link.label]})
     if is_gold(document, spans):
         return {"data": data, "annotations": [{"result": result}]}
     prediction: Json = {"model_version": "spanreview", "result": result}

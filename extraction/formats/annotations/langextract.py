@@ -32,7 +32,8 @@ def translate(record: Json, source: Source, line: int) -> Json | None:
         if not exact:
             notes.insert(0, f"The model wrote: {quoted}")
         flags = [] if exact else [Flag.INEXACT_MATCH.value]
-        spans.append({"start": start, "end": end, "label": label, "flags": flags, "notes": "; ".join(notes)})
+        said = {"flags": flags, "notes": "; ".join(notes), "attributes": found.get("attributes")}
+        spans.append({"start": start, "end": end, "label": label} | said)
     id = jsontypes.key_like(record, source.options.id_column or "document_id")
     meta = jsontypes.rest(record, key, id, "extractions")
     return {"id": record[id] if id else None, "text": text, "meta": meta, "spans": spans, "issues": issues}

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from extraction.spans import Document, Span, Status
+from extraction.spans import Document, Link, Span, Status
 
 
 def count(losses: Counter[str], phrase: str, number: int = 1) -> None:
@@ -26,6 +26,9 @@ def kept_spans(document: Document, losses: Counter[str], holds: Collection[str] 
         "documents' metadata": bool(document.meta),
         "issues": len(document.issues),
         "doubtful ranges": len(document.doubts),
+        "links": len(document.relations or ()),
+        "fields' values": sum(map(len, (document.fields or {}).values())),
+        "attributes": sum(len(span.attributes) for span in spans),
         "model replies": document.output is not None,
         "page numbers": bool(document.pages),
         "boxes": sum(len(span.boxes) for span in spans),
@@ -46,12 +49,33 @@ def kept_spans(document: Document, losses: Counter[str], holds: Collection[str] 
     return spans
 
 
+def kept_links(
+    document: Document, spans: Iterable[Span], losses: Counter[str], holds: Collection[str] = ()
+) -> list[Link]:
+    """The links to write, given the spans that are written."""
+    if not document.relations:
+        return []
+    ids = {span.id for span in spans}
+    standing = [link for link in document.relations if link.status is not Status.REJECTED]
+    links = [link for link in standing if link.source in ids and link.target in ids]
+    count(losses, "rejected links left out", len(document.relations) - len(standing))
+    count(losses, "links left out with one of their spans", len(standing) - len(links))
+    if "link confidences" not in holds:
+        count(losses, "link confidences left out", sum(link.confidence is not None for link in links))
+    if "link statuses" not in holds:
+        count(losses, "link statuses left out", sum(link.status is not None for link in links))
+    return links
+
+
 def without_gaps(spans: Iterable[Span], text: str, losses: Counter[str]) -> list[Span]:
+    """A span's links stay with its first part."""
     pieces = []
     for span in spans:
         if span.parts:
             losses["discontinuous spans split into their parts"] += 1
-            pieces += [replace(span, start=a, end=b, parts=(), text=text[a:b]) for a, b in span.parts]
+            for a, b in span.parts:
+                id = span.id if a == span.start else None
+                pieces.append(replace(span, start=a, end=b, parts=(), text=text[a:b], id=id))
         else:
             pieces.append(span)
     return pieces
@@ -76,5 +100,7 @@ def plain_label(label: str, losses: Counter[str]) -> str:
 def is_gold(document: Document, spans: list[Span]) -> bool:
     """Whether another tool may take the document as finished by a person."""
     if document.complete is False or any(span.status is not Status.VERIFIED for span in spans):
+        return False
+    if any(link.status in (Status.NEEDS_REVIEW, Status.AUTO_ACCEPTED) for link in document.relations or ()):
         return False
     return bool(document.complete or spans)
