@@ -12,7 +12,9 @@ from django.utils import timezone
 
 from extraction.errors import InputError
 from reviewapp.accounts.models import ApiToken, SignInLink, User
+from reviewapp.accounts.users import require_active
 from reviewapp.db.rows import Columns, query
+from reviewapp.errors import ConflictError
 
 LINK_LIFE = timedelta(days=7)
 _USER = Columns(User, "u")
@@ -54,6 +56,24 @@ def create_link(user: User) -> str:
     user.links.all().delete()
     user.links.create(digest=digest(secret), expires_at=timezone.now() + LINK_LIFE)
     return reverse("sign-in-link", args=[secret], urlconf="reviewapp.accounts.urls")
+
+
+@transaction.atomic
+def reset_password(user: User, *, epoch: int | None = None) -> str:
+    """End the user's password and sessions, and give the path of a link with which they set a new one.
+
+    `epoch` is the `session_epoch` that a page showed, so that sending its form again resets nothing.
+    """
+    user = require_active(User.objects.select_for_update(no_key=True).get(id=user.id))
+    if epoch not in (None, user.session_epoch):
+        raise ConflictError(
+            f"{user.username} was reset since that page was opened, so nothing was changed. "
+            "If the link is lost, reset the password again."
+        )
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
+    user.end_sessions()
+    return create_link(user)
 
 
 @transaction.atomic

@@ -8,7 +8,7 @@ from ninja import Field, Router, Schema, Status
 
 from reviewapp.accounts import credentials
 from reviewapp.accounts.models import User
-from reviewapp.accounts.users import add_user, find_user, require_active
+from reviewapp.accounts.users import add_user, find_user
 from reviewapp.projects import members
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 
@@ -144,9 +144,9 @@ def change_user(request: Request, user: str, change: UserChange) -> Any:
 
 @router.post("/users/{user}/reset", response={201: OneTimeLink})
 def reset_user(request: Request, user: str) -> Any:
-    """A link with which the user signs in and sets a new password."""
+    """Ends the user's password and sessions, and gives a link with which they set a new password."""
     members.require_site_admin(request.user)
-    path = credentials.create_link(require_active(find_user(user)))
+    path = credentials.reset_password(find_user(user))
     return Status(201, {"link": settings.PUBLIC_URL + path})
 
 

@@ -9,8 +9,8 @@ from reviewapp.runtime.session import django_session
 
 _ACTIONS = {
     "add": "Make a user, and print a one-time link to set a password",
-    "reset": "Print a one-time link with which a user signs in and sets a new password",
-    "deactivate": "End a user's sessions, tokens and links, and keep their history",
+    "reset": "End a user's password and sessions, and print a one-time link to set a new password",
+    "deactivate": "End a user's sessions, tokens, links and invitations, and keep their history",
     "activate": "Let a deactivated user sign in again",
     "list": "Print every user",
 }
@@ -40,9 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _act(arguments: argparse.Namespace) -> None:
-    from reviewapp.accounts.credentials import LINK_LIFE, create_link
+    from reviewapp.accounts.credentials import LINK_LIFE, create_link, reset_password
     from reviewapp.accounts.models import User
-    from reviewapp.accounts.users import add_user, find_user, require_active
+    from reviewapp.accounts.users import add_user, find_user
     from reviewapp.projects.members import set_active
 
     if arguments.action == "list":
@@ -55,11 +55,13 @@ def _act(arguments: argparse.Namespace) -> None:
     else:
         if arguments.action == "add":
             user = add_user(arguments.name, site_admin=arguments.site_admin)
+            path = create_link(user)
         else:
-            user = require_active(find_user(arguments.name))
-        link = environment.public_url() + create_link(user)
+            user = find_user(arguments.name)
+            path = reset_password(user)
+            print(f"{user.username}'s password no longer works, and they are signed out.", file=sys.stderr)
         print(
             f"This link signs {user.username} in once, within {LINK_LIFE.days} days, to set a password:",
             file=sys.stderr,
         )
-        print(link)
+        print(environment.public_url() + path)

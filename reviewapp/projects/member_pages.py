@@ -12,10 +12,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from extraction.errors import InputError
-from reviewapp.accounts.credentials import create_link
+from reviewapp.accounts.credentials import create_link, reset_password
 from reviewapp.accounts.forms import JoinForm
 from reviewapp.accounts.models import User
-from reviewapp.accounts.users import add_user, find_user, require_active
+from reviewapp.accounts.users import add_user, find_user
 from reviewapp.accounts.views import provider_name
 from reviewapp.errors import ConflictError
 from reviewapp.projects import members
@@ -131,8 +131,10 @@ def _change_user(request: Request) -> dict[str, Any]:
         return {}
     if action == "add":
         user = add_user(name, site_admin="site_admin" in request.POST)
+        path = create_link(user)
     elif action == "reset":
-        user = require_active(find_user(name))
+        user, epoch = find_user(name), request.POST.get("epoch", "")[:9]
+        path = reset_password(user, epoch=int(epoch) if epoch.isdecimal() else None)
     else:
         raise InputError("The action is add, reset, activate or deactivate.")
-    return {"link": settings.PUBLIC_URL + create_link(user), "linked": user}
+    return {"link": settings.PUBLIC_URL + path, "linked": user}

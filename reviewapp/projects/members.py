@@ -45,6 +45,8 @@ def set_role(*, project: Project, user: User, member: User, role: str) -> None:
     if was is None:
         require_active(member)
     project.memberships.update_or_create(user=member, defaults={"role": role})
+    if not member.is_superuser:  # A site admin's standing does not depend on a role.
+        _end_invitations(project, member, user.username)
     data = {"member": member.username, "role": role} | ({"was": was} if was else {})
     chain.append(project, "member.changed" if was else "member.added", actor=user.username, data=data)
 
@@ -56,6 +58,8 @@ def remove_member(*, project: Project, user: User, member: User) -> None:
     if membership is None:
         raise Http404(f"{member.username} is not a member of this project.")
     membership.delete()
+    if not member.is_superuser:
+        _end_invitations(project, member, user.username)
     data = {"member": member.username, "was": membership.role}
     chain.append(project, "member.removed", actor=user.username, data=data)
 
@@ -94,6 +98,15 @@ def revoke_invitation(*, project: Project, user: User, invitation_id: int) -> No
     chain.append(project, "invitation.revoked", actor=user.username, data={"invitation": invitation_id})
 
 
+def _end_invitations(project: Project, maker: User, actor: str) -> None:
+    """For good, when their maker's standing changes: becoming an admin again must not revive them."""
+    made = open_invitations(project).filter(created_by=maker)
+    ended = list(made.values_list("id", flat=True))
+    made.delete()
+    for invitation_id in ended:
+        chain.append(project, "invitation.revoked", actor=actor, data={"invitation": invitation_id})
+
+
 def find_invitation(secret: str) -> tuple[Invitation, Project]:
     """An invitation holds only while its maker is an active admin of the project."""
     live = Invitation.objects.filter(expires_at__gt=timezone.now(), created_by__is_active=True)
@@ -119,7 +132,7 @@ def accept_invitation(*, secret: str, member: User) -> Project:
 
 @transaction.atomic
 def set_active(*, member: User, user: User | None, active: bool) -> None:
-    """Deactivation ends a person's sessions, tokens and links for good. Their roles and decisions stay."""
+    """Deactivation ends a person's sessions, tokens, links and invitations. Roles and decisions stay."""
     admins = list(User.objects.filter(is_superuser=True, is_active=True).select_for_update(no_key=True))
     if not active and admins == [member]:
         raise InputError(f"{member.username} is the only active site admin. Add another first.")
@@ -131,5 +144,7 @@ def set_active(*, member: User, user: User | None, active: bool) -> None:
         member.links.all().delete()
         member.end_sessions()
     action = "member.activated" if active else "member.deactivated"
+    actor = user.username if user else ""
     for project in projects_of(member).order_by("id"):
-        chain.append(project, action, actor=user.username if user else "", data={"member": member.username})
+        _end_invitations(project, member, actor)
+        chain.append(project, action, actor=actor, data={"member": member.username})

@@ -109,3 +109,23 @@ def test_a_token_is_shown_once_and_only_its_owner_revokes_it(cast):
     assert cast.api().delete(f"/api/v1/tokens/{listed['id']}").status_code == 404
     assert browser.post(f"/account/tokens/{listed['id']}/revoke/").status_code == 302
     assert api.get("/api/v1/tokens").status_code == 401
+
+
+@pytest.mark.parametrize("by", ["page", "API"])
+def test_a_reset_ends_the_old_password_and_its_sessions_at_once(cast, reviewer, by):
+    browser = cast.browser(reviewer)
+    if by == "page":
+        reply = cast.browser().post("/users/", {"action": "reset", "name": "reviewer-a", "epoch": 0})
+    else:
+        reply = cast.api().post("/api/v1/users/reviewer-a/reset")
+    assert (is_signed_in(browser), sign_in()) == (False, 200)
+    browser.get(re.search(r"/sign-in/[\w-]+/", reply.text)[0])
+    browser.post("/account/", dict.fromkeys(["password", "again"], "another long password"))
+    assert sign_in("another long password") == 302
+
+
+def test_sending_the_reset_form_again_keeps_the_first_link(cast, reviewer):
+    admin, form = cast.browser(), {"action": "reset", "name": "reviewer-a", "epoch": 0}
+    link = re.search(r"/sign-in/[\w-]+/", admin.post("/users/", form).text)[0]
+    assert "nothing was changed" in admin.post("/users/", form).text
+    assert Client().get(link).status_code == 302

@@ -72,6 +72,22 @@ def test_an_invitation_ends_when_revoked_or_when_its_maker_is_no_longer_an_admin
     assert Client().get(first).status_code == 404
 
 
+@pytest.mark.parametrize("how", ["deactivated", "demoted", "removed"])
+def test_an_invitation_stays_ended_when_its_maker_is_an_admin_again(cast, how):
+    maker = cast.member("manager", "admin")
+    ours = {"project": cast.project, "user": cast.admin, "member": maker}
+    link = members.invite(project=cast.project, user=maker, role="admin")
+    kept = members.invite(project=cast.project, user=cast.admin, role="admin")
+    if how == "deactivated":
+        for active in (False, True):
+            members.set_active(member=maker, user=cast.admin, active=active)
+    else:
+        members.set_role(**ours, role="auditor") if how == "demoted" else members.remove_member(**ours)
+        members.set_role(**ours, role="admin")
+    assert [Client().get(path).status_code for path in (link, kept)] == [404, 200]
+    assert ("invitation.revoked", None, None) in trail()
+
+
 def test_deactivation_ends_every_way_in_for_good_and_keeps_the_history(cast):
     cast.upload(marked("Pay $5 now.", "$5"))
     decision = cast.decide()
