@@ -25,20 +25,17 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, Min, QuerySet
 from django.db.models.functions import Greatest, Now
-from kombu.exceptions import OperationalError as BrokerError
-from redis import RedisError
 
 from extraction.errors import EngineError, InputError
-from reviewapp.celery import app
 from reviewapp.db.tables import storable
 from reviewapp.operations.models import Job, Operation
+from reviewapp.operations.wakeups import MOST_CALLS, wake, wake_on_commit
 from reviewapp.projects.models import Project
 
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 3
 MISSED_BEATS = 6
-_MOST_CALLS = 8  # Each worker that finishes a job calls for the next, so a few messages start any number.
 # A job's own cause may quote a document, and an operation is never erased.
 _JOB_FAILED = "Some documents could not be processed. The page Imports gives the cause, and tries again."
 _operation_at_work: ContextVar[int | None] = ContextVar("operation", default=None)
@@ -59,18 +56,6 @@ def add_jobs(jobs: Sequence[Job]) -> list[Job]:
     for lane in {job.lane for job in made}:
         wake_on_commit(lane, len(made))
     return made
-
-
-def wake_on_commit(lane: str, count: int = _MOST_CALLS) -> None:
-    transaction.on_commit(lambda: wake(lane, count))
-
-
-def wake(lane: str, count: int = 1) -> None:
-    try:
-        for _ in range(min(count, _MOST_CALLS)):
-            app.send_task("reviewapp.runs.tasks.work", [lane], queue=lane, expires=60, ignore_result=True)
-    except (BrokerError, RedisError, OSError):
-        logger.warning("The broker does not answer. The sweeper will send the work when it is back.")
 
 
 def run_next(lane: str) -> bool:
@@ -150,7 +135,7 @@ def sweep() -> None:
                 )
     _settle(Operation.objects.all())
     for lane in ("work", "io"):
-        wake(lane, len(Job.objects.filter(state=Job.State.WAITING, lane=lane).values("id")[:_MOST_CALLS]))
+        wake(lane, len(Job.objects.filter(state=Job.State.WAITING, lane=lane).values("id")[:MOST_CALLS]))
 
 
 def _settle(operations: QuerySet[Operation]) -> None:

@@ -3,6 +3,7 @@ import time
 
 from reviewapp.celery import app
 from reviewapp.operations import ledger
+from reviewapp.operations.wakeups import wake
 from reviewapp.projects.counts import fold_tallies
 
 # Half of the io worker's threads, so that slow language models never hold up the sweeper or webhooks.
@@ -23,7 +24,7 @@ def work(lane: str) -> None:
     finally:
         _SLOTS.release()
     if worked:
-        ledger.wake(lane)
+        wake(lane)
 
 
 @app.task(name="reviewapp.runs.tasks.sweep")

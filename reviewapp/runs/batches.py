@@ -9,8 +9,9 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.documents.models import Document, Import
 from reviewapp.documents.texts import documents_of, lock_documents
-from reviewapp.operations.ledger import add_jobs, wake_on_commit
+from reviewapp.operations.ledger import add_jobs
 from reviewapp.operations.models import Job
+from reviewapp.operations.wakeups import wake_on_commit
 from reviewapp.projects.models import Project
 
 # A job takes a second or so, so that other imports get their turn and a crash repeats little.
