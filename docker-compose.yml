@@ -63,6 +63,11 @@ services:
   scheduler:
     <<: *app
     command: [spanreview, service, scheduler]
+    healthcheck:
+      test: [CMD, spanreview, service, ping-scheduler]
+      interval: 60s
+      timeout: 30s
+      start_period: 60s
 
   postgres:
     image: postgres:18

@@ -7,8 +7,11 @@ from celery.signals import worker_process_init
 
 from reviewapp.runtime import environment, priority
 
+# Celery would let another program's variables, such as CELERY_BROKER_URL, override what is set here.
+for _name in [name for name in os.environ if name.startswith("CELERY_")]:
+    del os.environ[_name]
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewapp.settings")
-os.environ.setdefault("CELERY_SKIP_CHECKS", "1")  # They would load the whole web site into each worker.
+os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load the whole web site into each worker.
 
 PERIODIC = {  # A task's name, and the seconds between its runs.
     "reviewapp.runs.tasks.sweep": 5,
@@ -23,7 +26,7 @@ app.conf.update(
     task_publish_retry=False,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    broker_transport_options={"socket_connect_timeout": 2},
+    broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5},
     worker_prefetch_multiplier=1,
     worker_hijack_root_logger=False,
     beat_schedule={

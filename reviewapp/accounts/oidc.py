@@ -33,17 +33,34 @@ logger = logging.getLogger(__name__)
 def _client(issuer: str, client_id: str, client_secret: str) -> Any:
     from authlib.integrations.django_client import OAuth
 
+    discovery = issuer.rstrip("/") + "/.well-known/openid-configuration"
+    _check_issuer(issuer, discovery)
     return OAuth().register(
         "provider",
         client_id=client_id,
         client_secret=client_secret or None,
-        server_metadata_url=issuer.rstrip("/") + "/.well-known/openid-configuration",
+        server_metadata_url=discovery,
         client_kwargs={
             "scope": "openid profile email",
             "code_challenge_method": "S256",
             "default_timeout": 10,
         },
     )
+
+
+def _check_issuer(issuer: str, discovery: str) -> None:
+    """Some versions of Authlib check this too, but none gives the issuer that it found."""
+    import requests
+
+    found = str(requests.get(discovery, timeout=10).json()["issuer"])
+    if found.rstrip("/") != issuer.rstrip("/"):
+        advice = (
+            "Use that with your tenant's id in place of {tenantid}" if "{tenantid}" in found else "Use that"
+        )
+        raise PermissionDenied(
+            f"The provider says that its issuer is {found[:300]}, but SPANREVIEW_OIDC_ISSUER is {issuer}. "
+            f"{advice}, if it is the provider that you meant."
+        )
 
 
 def _require_configured() -> None:
@@ -58,10 +75,7 @@ def _provider() -> Iterator[Any]:
     from joserfc.errors import JoseError
 
     try:
-        client = _client(*(settings.OIDC[name] for name in ("issuer", "client_id", "client_secret")))
-        if client.load_server_metadata()["issuer"].rstrip("/") != settings.OIDC["issuer"].rstrip("/"):
-            raise PermissionDenied("The provider gives another issuer than SPANREVIEW_OIDC_ISSUER.")
-        yield client
+        yield _client(*(settings.OIDC[name] for name in ("issuer", "client_id", "client_secret")))
     except (AuthlibBaseError, JoseError, OSError, ValueError, KeyError) as error:
         code = re.sub(r"\W", "", str(getattr(error, "error", "")))[:40] or type(error).__name__
         logger.warning("Single sign-on failed: %s (%s).", code, summary(error))

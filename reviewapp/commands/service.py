@@ -21,11 +21,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     migrate = choices.add_parser("migrate", help="back up, migrate, and make the user admin")
     migrate.add_argument("--demo", action="store_true", help="load a small project to try")
     choices.add_parser("ping-worker", help="exit 0 if a worker on this machine answers")
+    choices.add_parser("ping-scheduler", help="exit 0 if the scheduler on this machine is at work")
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.service == "ping-worker":
         return _ping_worker()
+    if arguments.service == "ping-scheduler":
+        return _ping_scheduler()
     session.require_keys()
     environment.signing_key()
     folder.check_format(environment.home())
@@ -78,3 +81,13 @@ def _ping_worker() -> int:
         replies = None
     folder.say("A worker on this machine answers." if replies else "No worker on this machine answers.")
     return 0 if replies else 1
+
+
+def _ping_scheduler() -> int:
+    from reviewapp.runtime.pulse import scheduler_is_alive
+
+    alive = scheduler_is_alive()
+    folder.say(
+        "The scheduler on this machine is at work." if alive else "No scheduler works on this machine."
+    )
+    return 0 if alive else 1

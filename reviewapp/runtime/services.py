@@ -32,7 +32,8 @@ def variables(workers: int = 1) -> dict[str, str]:
         "MALLOC_ARENA_MAX": "2",  # By default each thread keeps a heap of its own.
         "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",  # macOS aborts forked workers otherwise.
         "PYTHONWARNINGS": "ignore:You're running the worker with superuser",
-        **os.environ,
+        # Celery's command line reads these as options, before reviewapp/celery.py can drop them.
+        **{name: value for name, value in os.environ.items() if not name.startswith("CELERY_")},
         "DJANGO_SETTINGS_MODULE": "reviewapp.settings",
         "PYTHONUNBUFFERED": "1",
     }
@@ -69,8 +70,7 @@ def worker(queue: str | None, concurrency: int) -> list[str]:
 
 
 def scheduler() -> list[str]:
-    # Every period is short, so there is nothing to remember in a file across restarts.
-    return python(*_CELERY, "beat", "--scheduler=celery.beat:Scheduler")
+    return python(*_CELERY, "beat", "--scheduler=reviewapp.runtime.pulse:PulsingScheduler")
 
 
 def port_number(text: str) -> int:

@@ -72,7 +72,8 @@ def _own(lock: folder.Lock) -> bool:
 def connected() -> Iterator[None]:
     """Set Django up and connect, turning an unreachable database into one clear message."""
     import django
-    from django.db import OperationalError, connection, connections
+    from django.db import DatabaseError, OperationalError, connection, connections
+    from psycopg.errors import InsufficientPrivilege, InvalidSchemaName
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewapp.settings")
     django.setup()
@@ -85,5 +86,23 @@ def connected() -> Iterator[None]:
             "Check DATABASE_URL" if environment.variable("DATABASE_URL") else "See logs/ in the data folder"
         )
         raise InputError(f"Postgres cannot be used: {cause}. {remedy}.") from None
+    except DatabaseError as error:
+        refused = next(
+            (e for e in _causes(error) if isinstance(e, InsufficientPrivilege | InvalidSchemaName)), None
+        )
+        if refused is None:
+            raise
+        name, user = connection.settings_dict["NAME"], connection.settings_dict["USER"] or "USER"
+        raise InputError(
+            f"Postgres refused: {refused.diag.message_primary}. The user in DATABASE_URL must own the "
+            f"database and its tables. A superuser can run ALTER DATABASE {name} OWNER TO {user}, and "
+            "REASSIGN OWNED for tables that another user made."
+        ) from None
     finally:
         connections.close_all()
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__

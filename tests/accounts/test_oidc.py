@@ -138,3 +138,10 @@ def test_a_provider_that_is_down_gets_a_clear_message(provider):
     provider.shutdown()
     provider.server_close()
     assert "Single sign-on failed (ConnectionError)" in Client().get("/oidc/").text
+
+
+def test_a_mismatch_of_the_issuer_shows_the_one_that_was_found(provider):
+    provider.url = "https://login.provider.test/{tenantid}/v2.0"
+    refusal = Client().get("/oidc/").text
+    assert provider.url in refusal
+    assert "id in place of {tenantid}" in refusal

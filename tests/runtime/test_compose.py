@@ -4,6 +4,7 @@ import re
 import subprocess
 from contextlib import ExitStack, closing
 
+import psycopg
 import yaml
 
 from tests.servers import (
@@ -19,6 +20,21 @@ from tests.servers import (
 
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 KEYS = {"SPANREVIEW_SECRET_KEY": "s3" * 32, "SPANREVIEW_SIGNING_KEY": "ab" * 32}
+ANOTHER_PROGRAMS = {"CELERY_BROKER_URL": "memory://", "CELERY_BROKER": "memory://"}  # To be ignored.
+
+
+def test_each_service_that_keeps_running_has_a_health_check():
+    assert [name for name, service in SERVICES.items() if "healthcheck" not in service] == ["migrate"]
+
+
+def test_a_database_user_who_is_not_its_owner_is_told_so(tmp_path):
+    with throwaway_servers(tmp_path / "servers") as urls:
+        with psycopg.connect(urls["DATABASE_URL"], autocommit=True) as database:
+            database.execute("CREATE ROLE guest LOGIN")
+        urls["DATABASE_URL"] = urls["DATABASE_URL"].replace("//spanreview@", "//guest@")
+        said = refusal(spanreview(tmp_path / "data", "service", "migrate", **urls, **KEYS))
+    assert "permission denied for schema public" in said
+    assert "ALTER DATABASE spanreview OWNER TO guest" in said
 
 
 def test_no_secret_is_built_in():
@@ -43,12 +59,16 @@ def test_the_service_commands_do_the_job_with_no_shared_folder(tmp_path):
             assert command[0] == "spanreview"
             assert settings.keys() == SERVICES[name]["environment"].keys()
             arguments = [str(site.port) if word == "8000" else word for word in command[1:]]
-            env = environment_for(tmp_path / name, **settings)
+            env = environment_for(tmp_path / name, **settings, **ANOTHER_PROGRAMS)
             process = subprocess.Popen([*SPANREVIEW, *arguments], env=env, cwd=ROOT, text=True, **options)
             cleanup.callback(process.wait, timeout=60)
             cleanup.callback(process.terminate)
             return process
 
+        def check(name):
+            return start(name, SERVICES[name]["healthcheck"]["test"][1:]).wait()
+
+        assert check("scheduler") == 1
         migration = start("migrate", SERVICES["migrate"]["command"], stdout=subprocess.PIPE)
         assert f"one-time link: {site.url}/" in migration.communicate()[0]
         for name in ("web", "worker", "io-worker", "scheduler"):
@@ -59,5 +79,5 @@ def test_the_service_commands_do_the_job_with_no_shared_folder(tmp_path):
             api.post("/projects", json={"slug": "apart", "labels": ["MONEY"]}).raise_for_status()
             api.post("/projects/apart/imports", files={"file": ("a.txt", b"Pay $1,200 now.")})
             assert site.processed("apart")["spans"] == 1
-        assert start("worker", SERVICES["worker"]["healthcheck"]["test"][1:]).wait() == 0
+        assert (check("worker"), check("scheduler")) == (0, 0)
         assert [path.name for path in tmp_path.iterdir()] == ["servers"]
