@@ -24,6 +24,7 @@ class NewDocuments(BaseModel):
     ignore_spans: bool = Field(False, description="Run the engines instead.")
     truth: bool = Field(False, description="The spans are ground truth, not predictions.")
     complete: bool = Field(False, description="With `truth`: whatever is unmarked is not a span.")
+    add_truth: bool = Field(False, description="Add to a document's imported truth, instead of replacing it.")
     add_labels: bool = False
     label_map: dict[Word, Word] = Field(
         {}, description="Their label to yours, or to an empty one to drop it."

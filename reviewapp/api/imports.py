@@ -22,6 +22,7 @@ class Options(Schema):
     ignore_spans: bool = False
     truth: bool = False
     complete: bool = False
+    add_truth: bool = False
     add_labels: bool = False
     label_map: str = "{}"  # JSON: {"THEIRS": "OURS", "UNWANTED": ""}
     model: str | None = None
@@ -47,6 +48,7 @@ class ImportOut(Schema):
     duplicates: int
     refused: int
     escalated: int = Field(description="Its documents that a person must read, and has not yet.")
+    taken_back_at: datetime | None
     errors: list[Problem]
     notices: list[Problem]
 

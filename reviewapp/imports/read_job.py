@@ -10,6 +10,7 @@ from itertools import islice
 from typing import IO, BinaryIO, cast
 
 from django.db import connection
+from django.template.defaultfilters import pluralize
 
 from extraction import formats, spans
 from extraction.errors import InputError
@@ -31,7 +32,11 @@ BATCH_ENTRIES = 500
 BATCH_CHARACTERS = 2_000_000
 MAX_PROBLEMS = 10_000  # That are stored for one import. The rest are only counted.
 
-_CLASH = "another text already has this id, and was kept. Give this one a new id, or the import an id prefix."
+_CLASH = (
+    "another text already has this id, and was kept. If that one came by mistake, take its import back. "
+    "Otherwise give this one a new id, or the import an id prefix."
+)
+_REPLACED = "it replaced the imported ground truth of {documents}. Taking this import back restores that."
 _CONTENT = "text length reader meta pages doubts omissions"  # The columns that `_content` fills.
 
 Entry = spans.Document | formats.FileProblem
@@ -105,6 +110,7 @@ class _Batch:
         self.upload, self.options, self.project = upload, options, upload.project
         self.labels = set(self.project.labels.values_list("name", flat=True))
         self.new_labels: list[Label] = []
+        self.replaced = 0  # Documents whose ground truth came from an earlier import.
         self.problems: list[formats.FileProblem] = []
         self.new: list[tuple[int, str, str, str, spans.Document]] = []  # id, name, digest, salt, document
         self.submissions: list[tuple[int, str, str, bool, int]] = []
@@ -114,10 +120,14 @@ class _Batch:
         with connection.cursor() as cursor:  # Two imports must not both find the same id free.
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext('import'), %s::int)", [self.project.id])
         self._sort([document for entry in entries if (document := self._admit(entry))])
+        if self.replaced:
+            notice = _REPLACED.format(documents=f"{self.replaced:,} document{pluralize(self.replaced)}")
+            self.problems.append(formats.FileProblem(self.upload.name, None, notice, refused=False))
         self._write()
+        self.upload.added_labels += [label.name for label in self.new_labels]
         self.upload.position += len(entries)
         self.upload.refused += sum(problem.refused for problem in self.problems)
-        self.upload.save(update_fields=["position", "imported", "duplicates", "refused"])
+        self.upload.save(update_fields=["position", "imported", "duplicates", "refused", "added_labels"])
         connection.check_constraints()  # Before the chain is locked.
         for label in self.new_labels:
             save_label(project=self.project, user=self.upload.created_by, label=label)
@@ -190,11 +200,15 @@ class _Batch:
             if stored_digest != digest:
                 self._refuse(document, _CLASH)
                 continue
-            payload = self._payload(document)
+            payload, replaces = self._payload(document), repeats.would_replace_truth(document_id)
             mark = payload and repeats.digest_if_new(document_id, payload)
             if not is_new and not mark:
                 self.upload.duplicates += 1
                 continue
+            if replaces and (self.project.legal_hold or locked[document_id].legal_hold):
+                self._refuse(document, "a legal hold keeps its ground truth from being replaced.")
+                continue
+            self.replaced += replaces
             self.upload.imported += 1
             self.sizes[not payload][document_id] = len(document.text) + len(payload)
             if mark:

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from reviewapp.documents.models import Import, Submission
 
@@ -17,7 +18,7 @@ class Repeats:
         self._ever: set[tuple[int, str]] = set()
         self._standing: dict[tuple[int, bool], dict[str, int]] = defaultdict(dict)  # Content to import.
         earlier = Submission.objects.filter(document__among=document_ids).order_by("id")
-        for row in earlier.values_list("document", "digest", "truth", "upload", "upload__options__model"):
+        for row in earlier.values_list("document", "digest", "upload", "upload__options"):
             self._note(*row)
 
     def digest_if_new(self, document_id: int, payload: str) -> str | None:
@@ -30,13 +31,22 @@ class Repeats:
             digest = f"{digest[:_CONTENT]}{self.upload.id:016x}"
         if (document_id, digest) in self._ever:  # Twice in this import, with another's in between.
             return None
-        self._note(document_id, digest, truth, self.upload.id, model)
+        self._note(document_id, digest, self.upload.id, self.upload.options)
         return digest
 
-    def _note(self, document_id: int, digest: str, truth: bool, upload_id: int, model: str | None) -> None:
-        standing = self._standing[document_id, truth]
-        if model:  # It replaced what other imports had brought, so those may be sent again.
+    def would_replace_truth(self, document_id: int) -> bool:
+        origins = set(self._standing[document_id, True].values())
+        return _replaces_truth(self.upload.options) and bool(origins - {self.upload.id})
+
+    def _note(self, document_id: int, digest: str, upload_id: int, options: Mapping[str, Any]) -> None:
+        standing = self._standing[document_id, options.get("truth", False)]
+        if options.get("model") or _replaces_truth(options):  # So what others brought may be sent again.
             for content in [content for content, origin in standing.items() if origin != upload_id]:
                 del standing[content]
         standing[digest[:_CONTENT]] = upload_id
         self._ever.add((document_id, digest))
+
+
+def _replaces_truth(options: Mapping[str, Any]) -> bool:
+    """In release 0.1, which had no such option, every import added to the truth."""
+    return bool(options.get("truth")) and not options.get("add_truth", True)

@@ -32,6 +32,7 @@ class ImportOptions:
     ignore_spans: bool = False  # Run the engines instead.
     truth: bool = False  # The spans are ground truth, not predictions.
     complete: bool = False  # With truth: whatever is unmarked is not a span.
+    add_truth: bool = False  # With truth: keep what earlier imports said of a document.
     add_labels: bool = False
     label_map: dict[str, str] = field(default_factory=dict)  # To the empty string: leave those spans out.
     model: str | None = None  # What made the predictions. They replace those of earlier imports.

@@ -30,6 +30,7 @@ _SPANS = {
     "predictions": ("Predictions, to be checked and routed", {}),
     "truth": ("Ground truth", {"truth": True}),
     "complete": ("Ground truth, with nothing left unmarked", {"truth": True, "complete": True}),
+    "more": ("Ground truth, to add to what was imported before", {"truth": True, "add_truth": True}),
     "ignore": ("Ignored: run the engines instead", {"ignore_spans": True}),
 }
 

@@ -35,6 +35,11 @@ class State:
     def from_json(cls, data: dict[str, Any], value: str | None) -> "State":
         return cls(data["start"], data["end"], as_parts(data["parts"]), data["label"], value, data["status"])
 
+    @classmethod
+    def predicted(cls, prediction: Prediction, status: str) -> "State":
+        place = (prediction.start, prediction.end, as_parts(prediction.parts), prediction.label)
+        return cls(*place, prediction.value, status)
+
     @property
     def place(self) -> tuple[int, int, Parts, str]:
         return self.start, self.end, self.parts, self.label
@@ -94,18 +99,13 @@ def alternatives_from_json(
 
 def predicted(prediction: Prediction, text: str, offset: int = 0) -> values.Span:
     """A prediction as its run gave it, with its raw scores."""
-    state = State.from_json(_place(prediction), prediction.value)
+    state = State.predicted(prediction, Status.NEEDS_REVIEW)
     return _value(state, prediction, prediction.confidence, text, offset, bytes(prediction.sketch or b""))
 
 
 def current(span: Span, text: str, offset: int = 0) -> values.Span:
     """A span that is not retired, as it stands. It keeps its prediction's scores after a decision."""
     return _value(State.of(span), span.prediction, span.confidence, text, offset)
-
-
-def _place(prediction: Prediction) -> dict[str, Any]:
-    place = {name: getattr(prediction, name) for name in ("start", "end", "parts", "label")}
-    return place | {"status": Status.NEEDS_REVIEW}
 
 
 def _value(

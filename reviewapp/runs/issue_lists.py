@@ -45,6 +45,11 @@ class IssueLists:
         self._outdated += [issue.id for issue in standing if issue.id in self._replaceable]
         standing[:] = [issue for issue in standing if issue.id not in self._replaceable]
 
+    def clear_conflicts(self, document_id: int) -> None:
+        standing = self._standing[document_id]
+        self._outdated += [issue.id for issue in standing if issue.kind == TRUTH_CONFLICT]
+        standing[:] = [issue for issue in standing if issue.kind != TRUTH_CONFLICT]
+
     def save(self) -> None:
         Issue.objects.filter(id__among=self._outdated).delete()
         Issue.objects.bulk_create(self._added, batch_size=1000)

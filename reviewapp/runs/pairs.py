@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from extraction import spans
 from reviewapp.review.models import Span
+from reviewapp.review.shapes import State
 
 
 class _Places:
@@ -27,7 +28,7 @@ class _Places:
             index -= 1
 
 
-def match(found: Sequence[spans.Span], existing: Sequence[Span]) -> list[Span | None]:
+def match(found: Sequence[spans.Span | State], existing: Sequence[Span]) -> list[Span | None]:
     """For each prediction, the span of its label that it overlaps most, as predicted or as corrected.
 
     A settled span takes every prediction that touches it, so that nobody is asked twice. An unsettled span

@@ -8,6 +8,7 @@ from extraction import spans
 from extraction.engines.base import Call, CallError
 from extraction.errors import EngineError, InputError
 from extraction.pipeline import Extraction, Pipeline
+from reviewapp.db.tables import update_rows
 from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, loaded_doubts, pipeline_input
 from reviewapp.documents.models import Document, Import, Submission
 from reviewapp.documents.texts import lock_documents
@@ -19,7 +20,7 @@ from reviewapp.runs.call_rows import log_calls
 from reviewapp.runs.router import Router, guard_certificate
 from reviewapp.runs.store import Store
 from reviewapp.runs.submissions import from_payload
-from reviewapp.runs.truth import store_truth
+from reviewapp.runs.truth import kept_truths, restate_truth, truth_of
 
 
 def run(job: Job) -> None:
@@ -122,21 +123,26 @@ def _store_submissions(job: Job, project: Project, upload: Import, documents: di
         begun = set(stored.values_list("document", flat=True))  # The import brought these more than once.
         Submission.objects.filter(id__among=still).update(payload="")
         _mark_done(job, locked)
+        truths = kept_truths(() if results else locked)
         for group in _rounds([s for s in submissions if s.id in still]):
-            marks = sum(
-                len(brought[s.id].spans or ()) + len(brought[s.id].rejected or ()) for s in group if s.truth
-            )
+            for s in (s for s in group if s.truth):
+                adds = s.document_id in begun or upload.options.get("add_truth", True)
+                s.kept = truth_of(brought[s.id], pipeline, adds=adds)
+                truths[s.document_id].append(s.kept)
+            marks = sum(len(truth["marks"]) for s in group for truth in truths[s.document_id])
             room = marks + _room({s.id: results[s.id] for s in group if not s.truth})
             store = Store(_router(project), import_run, [locked[s.document_id] for s in group], room)
             for s in group:
-                document, sent = locked[s.document_id], brought[s.id]
+                document, text = locked[s.document_id], brought[s.id].text
                 if s.truth:
-                    store_truth(store, pipeline, document, sent)
+                    restate_truth(store, document, truths[document.id])
                 else:
                     adding = document.id in begun
                     replacing = bool(import_run.model) and not adding
-                    store.predictions(document, sent.text, results[s.id], replacing=replacing, adding=adding)
+                    ids = store.predictions(document, text, results[s.id], replacing=replacing, adding=adding)
+                    s.kept = {"predictions": ids} if import_run.model else None
                 begun.add(document.id)
+            update_rows(Submission, ["kept"], (s for s in group if s.kept))
             store.commit("documents.processed" if results else "truth.imported", actor)
 
 

@@ -30,6 +30,7 @@ _SPAN = f"id project_id document_id {_PLACE} status settled prediction_id policy
 _PREDICTION = f"id span_id document_id run_id {' '.join(SAID)} sketch"
 _ITEM = "project_id document_id span_id position reason chance sampled stage"
 _REVISED = [*_PLACE.split(), "status", "version", "settled", "prediction", "policy", "confidence"]
+_IN_THE_TRAIL = (*RECORDS, Span.Status.REJECTED)
 
 
 def _place(state: State) -> tuple[Any, ...]:
@@ -68,8 +69,8 @@ class Store:
 
     def predictions(
         self, document: Document, text: str, result: Extraction, *, replacing: bool, adding: bool = False
-    ) -> None:
-        """Store what the run found in a document.
+    ) -> list[int]:
+        """Store what the run found in a document, and give the ids of its predictions.
 
         With `replacing`, it takes the place of earlier runs of its own sort, engines or imports: their issues
         go, and so do their unsettled spans that it does not repeat. With `adding`, or if it was escalated,
@@ -79,14 +80,14 @@ class Store:
         found = [_cleaned(span) for span in result.spans]
         owners = match(found, existing) if existing else [None] * len(found)
         learned = self.router.learned(text, found)
-        ids = self._keep(document, found, owners, learned, adding=adding or result.escalated)
-        for span, owner, score, prediction_id in zip(found, owners, learned, ids, strict=True):
-            self._predict(document, span, owner, score, prediction_id)
+        stored = self._keep(document, found, owners, learned, adding=adding or result.escalated)
+        ids = [self._predict(document, *each) for each in zip(found, owners, learned, stored, strict=True)]
         if replacing and not result.escalated:
             self._retire_others(document, kept={owner.id for owner in owners if owner})
         self._route_document(document, result.escalated)
         self.note(document, *result.issues)
         self._calls += [call_row(call, self.run, document) for call in result.calls]
+        return ids
 
     def add(
         self,
@@ -118,7 +119,7 @@ class Store:
             return
         state.write_to(span)
         span.version += 1
-        if span.settled or before.status in RECORDS or state.status in RECORDS:
+        if span.settled or before.status in _IN_THE_TRAIL or state.status in RECORDS:
             entry = state.audited(span.id, span.version, document.id, document.salt)
             self._audited.append(entry | {"was": before.status})
         routed = not span.settled and state.status != Span.Status.RETIRED
@@ -140,6 +141,9 @@ class Store:
 
     def note(self, document: Document, *issues: values.Issue) -> None:
         self._issues.add(document.id, issues)
+
+    def clear_conflicts(self, document: Document) -> None:
+        self._issues.clear_conflicts(document.id)
 
     def change(self, document: Document, **fields: bool) -> None:
         for name, value in fields.items():
@@ -185,6 +189,10 @@ class Store:
         chain.append(self.project, action, actor=actor, data=data, documents=ids, spans=self._audited)
 
     @cached_property
+    def labels(self) -> set[str]:
+        return set(self.project.labels.values_list("name", flat=True))
+
+    @cached_property
     def _said_earlier(self) -> dict[int, list[Prediction]]:
         routed = (span.prediction for spans in self.existing.values() for span in spans)
         return predictions_of(self._earlier, {row.id: row for row in routed if row})
@@ -219,7 +227,7 @@ class Store:
         owner: Span | None,
         learned: float | None,
         stored_id: int | None,
-    ) -> None:
+    ) -> int:
         prediction_id = stored_id or self._prediction_ids.popleft()
         confidence = found.confidence if learned is None else learned
         status = self.router.status(confidence, found.flags)
@@ -237,6 +245,7 @@ class Store:
         if stored_id is None:
             identity = (prediction_id, span_id, document.id, self.run.id)
             self._predictions.append((*identity, *said(found, learned), found.sketch or None))
+        return prediction_id
 
     def _retire_others(self, document: Document, kept: set[int]) -> None:
         for span in self.existing[document.id]:

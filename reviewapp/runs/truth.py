@@ -1,50 +1,122 @@
-"""Storing annotations that an admin imported as ground truth."""
+"""Annotations that an admin imported as ground truth.
 
-from dataclasses import replace
+Each submission keeps its marks, and a document's imported truth is what they add up to. So replacing one
+and taking one back are the same step: `restate_truth`.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import astuple, replace
+from typing import Any
 
 from extraction import spans as values
 from extraction.pipeline import Pipeline
 from extraction.values import read_value
-from reviewapp.documents.models import Document
+from reviewapp.documents.models import Document, Submission
+from reviewapp.review.decisions import standing
 from reviewapp.review.models import GONE, Span
-from reviewapp.review.shapes import State
+from reviewapp.review.shapes import State, as_parts
+from reviewapp.runs.fallbacks import fall_back
 from reviewapp.runs.issue_lists import TRUTH_CONFLICT
 from reviewapp.runs.pairs import match
 from reviewapp.runs.store import Store
 
 _IMPORTED = Span.Settled.IMPORT.value
+_DIFFERS = "The imported ground truth differs from a span that was already settled, which was kept."
+
+# `marks`, each a State as a list; whether it is `complete`; and whether it `adds` to the truth before it.
+Truth = dict[str, Any]
 
 
-def store_truth(store: Store, pipeline: Pipeline, document: Document, brought: values.Document) -> None:
-    """People's edges are kept as they are, never trimmed. A span that was settled here stays as it is,
-    and a document on which the two differ does not count as read in full."""
-    marks = [(span, Span.Status.VERIFIED.value) for span in brought.spans or ()]
-    marks += [(span, Span.Status.REJECTED.value) for span in brought.rejected or ()]
-    marks = list({(s.start, s.end, s.parts, s.label): (s, status) for s, status in reversed(marks)}.values())[
-        ::-1
-    ]
+def truth_of(brought: values.Document, pipeline: Pipeline, *, adds: bool) -> Truth:
+    """People's edges are kept as they are, never trimmed."""
+    marks: dict[object, State] = {}
+    for spans, status in ((brought.spans, Span.Status.VERIFIED), (brought.rejected, Span.Status.REJECTED)):
+        for span in spans or ():
+            value_type = (pipeline.value_types or {}).get(span.label, "")
+            text = values.quote(brought.text, span.start, span.end, span.parts)
+            value = span.value or read_value(value_type, text, pipeline.setup.conventions).value
+            state = State(span.start, span.end, span.parts, span.label, value, status.value)
+            marks.setdefault(state.place, state)
+    return {"marks": list(map(astuple, marks.values())), "complete": bool(brought.complete), "adds": adds}
+
+
+def kept_truths(document_ids: Collection[int]) -> dict[int, list[Truth]]:
+    """Each document's, in the order of their import."""
+    stored = Submission.objects.filter(document__among=document_ids, truth=True, kept__isnull=False)
+    truths = defaultdict(list)
+    for document_id, truth in stored.order_by("id").values_list("document", "kept"):
+        truths[document_id].append(truth)
+    return truths
+
+
+def restate_truth(store: Store, document: Document, truths: Sequence[Truth]) -> None:
+    """Make the document's imported truth what these say, and nothing more.
+
+    A span that a person settled stays as it is, and a document on which the two differ does not count as
+    read in full.
+    """
+    wanted, complete = _added_up(truths, store.labels)
     existing = store.existing[document.id]
+    outdated = {State.of(span).place: span for span in existing if span.settled == _IMPORTED}
+    new = []
+    for state in wanted:
+        if span := outdated.pop(state.place, None):
+            store.revise(document, span, state)
+        else:
+            new.append(state)
+    for span in outdated.values():
+        span.settled = ""
+    store.clear_conflicts(document)
+    complete &= _settle(store, document, new)
+    dropped = {span.id for span in outdated.values()}
+    if any(span.prediction is None for span in outdated.values()):
+        _adopt_later_predictions(document, outdated.values())
+    for span in (span for span in existing if not span.settled):
+        if complete and span.prediction:
+            span.settled = _IMPORTED
+            store.revise(document, span, State.predicted(span.prediction, Span.Status.REJECTED.value))
+        elif span.id in dropped:
+            fall_back(store, document, span, span.prediction)
+    if complete != document.complete and (complete or not _read_by_a_person(document)):
+        store.change(document, complete=complete)
+
+
+def _added_up(truths: Sequence[Truth], labels: Collection[str]) -> tuple[list[State], bool]:
+    marks: dict[object, State] = {}
+    complete = False
+    for truth in truths:
+        if not truth["adds"]:
+            marks, complete = {}, False
+        for state in (State(*mark) for mark in truth["marks"]):
+            state = replace(state, parts=as_parts(state.parts))
+            marks[state.place] = state
+        complete |= truth["complete"]
+    return [state for state in marks.values() if state.label in labels], complete
+
+
+def _settle(store: Store, document: Document, marks: Sequence[State]) -> bool:
+    """Gives whether people's decisions agree with all of them."""
     agreed = True
-    owners = match([span for span, _ in marks], existing)
-    for (span, status), owner in zip(marks, owners, strict=True):
-        value_type = (pipeline.value_types or {}).get(span.label, "")
-        text = values.quote(brought.text, span.start, span.end, span.parts)
-        value = span.value or read_value(value_type, text, pipeline.setup.conventions).value
-        state = State(span.start, span.end, span.parts, span.label, value, status)
+    others = [span for span in store.existing[document.id] if span.settled != _IMPORTED]
+    for state, owner in zip(marks, match(marks, others), strict=True):
         if owner is None or (owner.status in GONE and owner.settled and State.of(owner).place != state.place):
             store.add(document, state, _IMPORTED)
         elif not owner.settled:
             owner.settled = _IMPORTED
             store.revise(document, owner, state)
         elif State.of(owner) != state:
-            agreed = False
-            message = (
-                "The imported ground truth differs from a span that was already settled, which was kept."
-            )
-            place = ((span.start, span.end),)
-            store.note(document, values.Issue(TRUTH_CONFLICT, message, candidates=place, label=span.label))
-    if brought.complete and agreed:
-        for unmarked in (span for span in existing if not span.settled):
-            unmarked.settled = _IMPORTED
-            store.revise(document, unmarked, replace(State.of(unmarked), status=Span.Status.REJECTED.value))
-        store.change(document, complete=True)
+            agreed, place = False, ((state.start, state.end),)
+            store.note(document, values.Issue(TRUTH_CONFLICT, _DIFFERS, candidates=place, label=state.label))
+    return agreed
+
+
+def _adopt_later_predictions(document: Document, spans: Iterable[Span]) -> None:
+    """What was predicted where the truth already stood made no span of its own."""
+    latest = {row.span_id: row for row in document.predictions.defer("sketch").order_by("id")}
+    for span in spans:
+        span.prediction = span.prediction or latest.get(span.id)
+
+
+def _read_by_a_person(document: Document) -> bool:
+    return standing(document.decisions.filter(action="complete")).exists()
