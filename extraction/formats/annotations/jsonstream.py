@@ -17,6 +17,8 @@ from extraction.formats.source import BAD_BYTE, Source
 _LENIENT = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"[\s\ufeff]*")
 _BLOCK = 1 << 16
+_LONGEST_FOR_ORJSON = 1 << 23  # It sets aside twelve times the length of a line.
+_MOST_STRAYS = 100_000  # In a list with more values that are not objects, no one keeps documents.
 
 
 class ParsedValue(NamedTuple):
@@ -51,8 +53,16 @@ def _parses(line: str) -> bool:
     return True
 
 
-def _too_long() -> str:
-    return f"the JSON is past the limit of {limits.MAX_RECORD_CHARACTERS:,} characters. Split it."
+def _check_size(text: str, start: int, end: int) -> None:
+    """Raise OverflowError for a value that is too large. Parsed, each of its parts takes some 60 bytes."""
+    most = limits.MAX_JSON_MARKS
+    if end - start > limits.MAX_RECORD_CHARACTERS:
+        limit = f"{limits.MAX_RECORD_CHARACTERS:,} characters"
+    elif end - start > most and sum(text.count(mark, start, end) for mark in ",[{") > most:
+        limit = f"{most:,} commas and brackets"
+    else:
+        return
+    raise OverflowError(f"the JSON is past the limit of {limit}. Split it.")
 
 
 def _invalid(error: Exception, column: bool = True) -> str:
@@ -66,10 +76,14 @@ def _invalid(error: Exception, column: bool = True) -> str:
 
 def _lines(source: Source) -> Iterator[ParsedValue | FileProblem]:
     for number, line in enumerate(source.lines(), 1):
-        if len(line) > limits.MAX_RECORD_CHARACTERS:
-            yield source.problem(number, _too_long())
+        try:
+            _check_size(line, 0, len(line))
+        except OverflowError as error:
+            yield source.problem(number, str(error))
             continue
         try:
+            if len(line) > _LONGEST_FOR_ORJSON:
+                raise ValueError
             value = orjson.loads(line)
             if type(value) is dict and type(value.get("id")) is float:  # orjson rounds huge integers.
                 value = _LENIENT.decode(line)
@@ -133,14 +147,15 @@ class _Buffer:
                 value, end = _LENIENT.raw_decode(self.text, self.at)
             except json.JSONDecodeError as error:
                 cut_short = error.msg.startswith("Unterminated") or error.pos > len(self.text) - 16
-                if cut_short and len(self.text) - self.at > limits.MAX_RECORD_CHARACTERS:
-                    raise OverflowError from None
+                if cut_short:
+                    _check_size(self.text, self.at, len(self.text))
                 if cut_short and self.grow():
                     continue
                 self.advance(error.pos)
                 raise
             if end > len(self.text) - 3 and isinstance(value, int | float) and self.grow():
                 continue  # The number may go on.
+            _check_size(self.text, self.at, end)
             damaged = self.text.find(BAD_BYTE, self.at, end) >= 0
             self.advance(end)
             return value, damaged
@@ -158,7 +173,7 @@ def _sequence(source: Source) -> Iterator[ParsedValue | FileProblem]:
             try:
                 value, damaged = buffer.take()
             except (ValueError, RecursionError, OverflowError) as error:
-                cause = _too_long() if isinstance(error, OverflowError) else _invalid(error, column=False)
+                cause = str(error) if isinstance(error, OverflowError) else _invalid(error, column=False)
                 if position == 1:
                     raise source.unusable(cause, buffer.line) from None
                 yield source.problem(buffer.line, f"{cause} Nothing from document {position} on was read.")
@@ -191,8 +206,11 @@ def _outline(source: Source) -> dict[str, Any]:
                     return {}
                 if buffer.skip("["):
                     firsts: dict[type, Any] = {}
+                    strays = 0
                     for element in (buffer.take()[0] for _ in buffer.until("]")):
                         firsts.setdefault(type(element), element)
+                        if (strays := strays + (type(element) is not dict)) > _MOST_STRAYS:
+                            return {}
                     outline[key] = list(firsts.values())
                 else:
                     outline[key] = buffer.take()[0]

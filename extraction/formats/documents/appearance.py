@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from extraction.formats.documents import symbols
 from extraction.formats.documents.css import Declarations, pixels
 from extraction.formats.documents.transcript import FAINT, REVERSED, Look
 
@@ -73,16 +74,20 @@ def appearance_of(tag: str, style: Declarations, outer: Appearance) -> Appearanc
     doubt = look.doubt
     if colour := get("color"):
         is_blank = _CLEAR.fullmatch(colour) or (_WHITE.fullmatch(colour) and not has_background)
-        doubt = FAINT if is_blank or colour in (get("background"), get("background-color")) else ""
+        is_faint = is_blank or colour in (get("background"), get("background-color"))
+        doubt = FAINT if is_faint else doubt * (doubt != FAINT)
     if "override" in get("unicode-bidi", "") and get("direction") == "rtl":
         doubt = REVERSED
+    font = (get("font-family") or look.font).partition(",")[0].strip("'\" ")
+    if font != look.font and symbols.signs_of(font) is not None:
+        doubt = "This is in a font of signs, which a browser may show as plain letters."
     is_inline = not gap_around(tag, style, outer).strip(" ") and get("display") != "table-cell"
     return Appearance(
         Look(
             hidden=is_gone or is_invisible or size < 2,
             struck=look.struck or "line-through" in get("text-decoration", ""),
             shift=(_shift(style, size, look.size) or look.shift) if is_inline else 0,
-            font=(get("font-family") or look.font).partition(",")[0].strip("'\" "),
+            font=font,
             size=size,
             doubt=doubt,
         ),

@@ -1,5 +1,6 @@
 """The XML parts inside a Word file or a workbook. Names are local, as strict files use other namespaces."""
 
+import math
 import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from extraction.formats import limits
 from extraction.formats.problems import UnusableFile
 from extraction.formats.source import Source
 
+_BLOCK = 1 << 15
 _SAFELY = {"resolve_entities": False, "remove_comments": True, "remove_pis": True}
 
 
@@ -45,10 +47,10 @@ class Relation(NamedTuple):
 
 
 class Package:
-    """`damaged` is what to say if the zip or its XML cannot be read."""
+    """`damaged` is what to say if it cannot be read. A preview has an `allowance` of bytes to unpack."""
 
-    def __init__(self, source: Source, damaged: str) -> None:
-        self.source, self._damaged = source, damaged
+    def __init__(self, source: Source, damaged: str, allowance: float = math.inf) -> None:
+        self.source, self._damaged, self._allowance = source, damaged, allowance
         self.parts = {entry.filename.replace("\\", "/").lower(): entry for entry in source.archive.infolist()}
         self._size = self._markup = 0
 
@@ -63,6 +65,7 @@ class Package:
 
     def content(self, part: str) -> bytes:
         """A whole part. All that are read whole count towards the limits of one document."""
+        self._spend(self.parts[part].file_size)
         self._size += self.parts[part].file_size
         if self._size > limits.MAX_RECORD_CHARACTERS:
             limit = f"{limits.MAX_RECORD_CHARACTERS:,}"
@@ -75,22 +78,38 @@ class Package:
         if part is None or part not in self.parts:
             return None
         xml = self.content(part)
-        self._markup += xml.count(b"<") - xml.count(b"</") + xml.count(b"=")
-        if self._markup > limits.MAX_MARKUP:
-            raise self.source.unusable(
-                f"its XML has more than the limit of {limits.MAX_MARKUP:,} tags and attributes. Split it."
-            )
+        self._markup += _markup_in(xml)
+        self._check_markup(self._markup)
         return _without_entities(etree.fromstring(xml, etree.XMLParser(**_SAFELY)))
 
     def elements(self, part: str, *names: str) -> Iterator[Any]:
         """Each such element of a part that may be too large to hold. Each is gone when the next comes."""
+        parser = etree.XMLPullParser(tag=["{*}" + name for name in names], **_SAFELY)
+        held = 0
         with self.source.archive.open(self.parts[part]) as xml:
-            found = etree.iterparse(xml, tag=["{*}" + name for name in names], **_SAFELY)
-            for number, (_, element) in enumerate(found):
-                yield element if number else _without_entities(element)
-                element.clear()
-                while element.getprevious() is not None:
-                    del element.getparent()[0]
+            while block := xml.read(_BLOCK):
+                self._spend(len(block))
+                self._check_markup(held := held + _markup_in(block))
+                parser.feed(block)
+                for _, element in parser.read_events():
+                    yield _without_entities(element) if held else element
+                    held = 0
+                    element.clear()
+                    while element.getprevious() is not None:
+                        del element.getparent()[0]
+        parser.close()
+
+    def _check_markup(self, count: int) -> None:
+        if count > limits.MAX_MARKUP:
+            limit = f"{limits.MAX_MARKUP:,}"
+            raise self.source.unusable(
+                f"its XML has more than the limit of {limit} tags and attributes. Split it."
+            )
+
+    def _spend(self, size: int) -> None:
+        self._allowance -= size
+        if self._allowance < 0:
+            raise self.source.unusable("it is too large to preview. Type the name of its text column.")
 
     def relations(self, part: str) -> dict[str | None, Relation]:
         """The parts that this one points to, by their ids."""
@@ -105,6 +124,10 @@ class Package:
             )
             for link in (() if listed is None else listed)
         }
+
+
+def _markup_in(xml: bytes) -> int:
+    return xml.count(b"<") - xml.count(b"</") + xml.count(b"=")
 
 
 def _without_entities(element: Any) -> Any:

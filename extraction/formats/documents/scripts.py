@@ -3,6 +3,7 @@
 import re
 
 BESIDE_A_FIGURE = "A raised or lowered mark stands beside a figure: a note, a power, cents or a fraction."
+RESIZED = "The digits of this figure differ in size, so some may be cents or a note."
 
 _RAISED = str.maketrans("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")

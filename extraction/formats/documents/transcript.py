@@ -19,7 +19,6 @@ _LONGEST_MARK = 30  # More than this is a passage that sits high or low, and no 
 EQUATION = "This is an equation, written out on one line."
 FAINT = "This text is too small or too pale to see."
 REVERSED = "This text is forced to run right to left, so it shows in another order."
-_RESIZED = "The digits of this figure differ in size, so some may be cents or a note."
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +76,7 @@ class Transcript:
         if text[0].isdigit() and self.last.isdigit() and not look.shift and look.size and self._size:
             is_after_mark = self._marks and self._marks[-1][1] == self.length
             if not is_after_mark and not 0.85 < look.size / self._size < 1.18:
-                self.doubt(self.length, self.length, _RESIZED)
+                self.doubt(self.length, self.length, scripts.RESIZED)
         gap = self.gap if self._pieces else ""
         start = self.length + len(gap)
         self.length = start + len(text)

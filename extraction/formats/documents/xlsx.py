@@ -5,6 +5,7 @@ It reads the XML itself: openpyxl's streaming mode drops the formatting inside a
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
@@ -22,6 +23,7 @@ from extraction.formats.source import Source
 from extraction.spans import Document
 
 _DAMAGED = "the workbook is damaged. Open it and save it again as .xlsx or CSV."
+_PREVIEW_BYTES = 2_000_000  # A preview is made while a request waits.
 _WORKBOOK = "xl/workbook.xml"
 _SHIFTS = {"superscript": 1, "subscript": -1}
 # These dates follow the settings of whoever opens the file, so they are written year first.
@@ -61,10 +63,11 @@ def _string(element: Any) -> str | Runs:
 
 
 class _Workbook:
-    def __init__(self, source: Source) -> None:
-        self.source, self.package = source, Package(source, _DAMAGED)
+    def __init__(self, package: Package) -> None:
+        self.source, self.package = package.source, package
         self.sheets: list[tuple[str, str]] = []  # The title and part of each visible one.
         self.strings: list[str | Runs] = []
+        self.unread_strings: Iterator[Any] = iter(())  # The first rows need only the first few.
         self.styles: list[tuple[int, Look]] = []  # Each has the number of a format.
         self.formats: dict[int, str] = {}
         self.has_conditional_formats = False
@@ -74,7 +77,7 @@ class _Workbook:
             for sheet in child(book, "sheets"):
                 kind, part = relations[attribute(sheet, "id")]
                 if sheet.get("state", "visible") != "visible":
-                    source.note(f"the hidden sheet {sheet.get('name')} was left out.")
+                    self.source.note(f"the hidden sheet {sheet.get('name')} was left out.")
                 elif kind == "worksheet":
                     self.sheets.append((sheet.get("name"), part))
             parts = {"sharedStrings": "xl/sharedstrings.xml", "styles": "xl/styles.xml"} | dict(
@@ -83,7 +86,11 @@ class _Workbook:
             if parts["styles"] in self.package.parts:
                 self._read_styles(parts["styles"])
             if parts["sharedStrings"] in self.package.parts:
-                self.strings += map(_string, self.package.elements(parts["sharedStrings"], "si"))
+                self.unread_strings = self.package.elements(parts["sharedStrings"], "si")
+
+    def _shared(self, number: int) -> str | Runs:
+        self.strings += map(_string, islice(self.unread_strings, max(0, number + 1 - len(self.strings))))
+        return self.strings[number]
 
     def _read_styles(self, part: str) -> None:
         fonts: dict[str, Look] = {}
@@ -138,7 +145,7 @@ class _Workbook:
         if not value:
             return ""
         if kind in ("s", "str"):
-            return self._text(self.strings[int(value)] if kind == "s" else _unescaped(value), code, look)
+            return self._text(self._shared(int(value)) if kind == "s" else _unescaped(value), code, look)
         if kind in ("b", "e"):
             return {"0": "FALSE", "1": "TRUE"}.get(value, value)
         epoch = CALENDAR_MAC_1904 if self.from_1904 else CALENDAR_WINDOWS_1900
@@ -165,6 +172,8 @@ class _Workbook:
             )
         if numberformats.counts_in_thousands(code):
             return Cell.doubted(text, f"This cell shows {plain} in thousands or millions.")
+        if number < 0 and any(f"[{sign}" in code for sign in "<>="):
+            return Cell.doubted(text, f"This cell holds {plain}, and programs differ on showing its minus.")
         return text
 
     def _text(self, string: str | Runs, code: str | None, look: Look) -> str:
@@ -189,13 +198,13 @@ def _changes_text(look: Look) -> bool:
 
 
 def preview(source: Source) -> Table | None:
-    book = _Workbook(source)
+    book = _Workbook(Package(source, _DAMAGED, _PREVIEW_BYTES))
     found = (tables.table(book.rows(part, source), source.options) for _, part in book.sheets)
     return next((table for table in found if table and table.rows), None)
 
 
 def read(source: Source) -> Iterator[Document | FileProblem]:
-    book = _Workbook(source)
+    book = _Workbook(Package(source, _DAMAGED))
     skipped: list[tuple[str, UnusableFile]] = []
     any_read = False
     for title, part in book.sheets:

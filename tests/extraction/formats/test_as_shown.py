@@ -11,7 +11,7 @@ from openpyxl.styles import Font
 
 from extraction.checks.doubts import DoubtIndex
 from extraction.errors import InputError
-from extraction.formats import FileProblem, limits, read
+from extraction.formats import FileProblem, limits, preview, read
 
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006"
 PACKAGE = "http://schemas.openxmlformats.org/package/2006"
@@ -20,9 +20,9 @@ SPACES = (
     f'xmlns:m="{OFFICE}/math" xmlns:r="{OFFICE}/relationships" xmlns:v="urn:schemas-microsoft-com:vml"'
 )
 STYLES = (
-    '<w:style w:type="character" w:styleId="Up"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>'
-    '<w:style w:type="character" w:styleId="Note"><w:basedOn w:val="Up"/></w:style>'
-    '<w:style w:type="paragraph" w:styleId="Draft"><w:rPr><w:vanish/></w:rPr></w:style>'
+    '<w:style w:type="character" w:styleId="Up"><w:name w:val="Up"/><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>'
+    '<w:style w:type="character" w:styleId="Note"><w:name w:val="N"/><w:basedOn w:val="Up"/></w:style>'
+    '<w:style w:type="paragraph" w:styleId="Draft"><w:name w:val="D"/><w:rPr><w:vanish/></w:rPr></w:style>'
 )
 
 
@@ -49,11 +49,12 @@ def relations(*links):
 
 
 def word(body, parts=(), links=()):
-    kind = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
+    kind = "application/vnd.openxmlformats-officedocument.wordprocessingml"
     files = {
         "[Content_Types].xml": f'<Types xmlns="{PACKAGE}/content-types"><Default Extension="rels" '
         'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-        f'<Override PartName="/word/document.xml" ContentType="{kind}"/></Types>',
+        f'<Override PartName="/word/styles.xml" ContentType="{kind}.styles+xml"/>'
+        f'<Override PartName="/word/document.xml" ContentType="{kind}.document.main+xml"/></Types>',
         "_rels/.rels": relations(("d", "officeDocument", "word/document.xml")),
         "word/_rels/document.xml.rels": relations(("s", "styles", "styles.xml"), *links),
         "word/document.xml": f"<w:document {SPACES}><w:body>{body}</w:body></w:document>",
@@ -196,7 +197,7 @@ PAGES = [
     ('<div style="display:inline">$1</div><div style="display:inline">00</div>', "$100"),
     ("<button>$5</button><button>10</button>", "$5 10"),
     ("$1&#8203;,0&shy;0&zwnj;0", "$1,000"),
-    ("5 <font face=Symbol>m</font>g", "5 µg"),
+    ("5 <font face=Symbol>m</font>g", "5 µg", "5 µg"),
     ("$<bdo dir=rtl>21</bdo>", "$21", "$21"),
     ("$&#x202e;21&#x202c;", "$\u202e21\u202c", "21"),
     (
@@ -256,7 +257,6 @@ NUMBERS = [
     (25, '0" mg"', "25 mg"),
     (2_500_000, '0.0,,"M"', "2.5M"),
     (2500, '[>=1000000]0.0,,"M";[>=1000]0.0,"K";0', "2.5K"),
-    (-25, '[>=1000000]0.0,,"M";[>=1000]0.0,"K";0', "-25"),
     (12345, "0.00E+00", "1.23E+04"),
     (0.00012, "##0.0E+0", "120.0E-6"),
     (7.25, "# ?/?", "7 1/4"),
@@ -293,6 +293,7 @@ def rich(before, text, after="", **font):
         ((rich("50 ", "m", "g", rFont="Symbol"), {}), ("50 µg",)),
         (("Pay $5", {"font": Font(strike=True)}), ("Pay $5", "$5")),
         ((5000, {"number_format": "$0,"}), ("$5", "$5")),
+        ((-25, {"number_format": '[>=1000]0.0,"K";[>0]0.0;0'}), ("-25", "-25")),
         ((46145, {"number_format": "ggge"}), ("46145", "46145")),
     ],
 )
@@ -312,6 +313,15 @@ def test_a_workbook_with_too_many_styles_is_refused_with_its_cause(monkeypatch):
     monkeypatch.setattr(limits, "MAX_STYLES", 1)
     with pytest.raises(InputError, match="limit of 1 styles"):
         read_book(workbook(("a", {})))
+
+
+def test_a_preview_reads_only_the_head_of_a_workbook(monkeypatch):
+    monkeypatch.setattr("extraction.formats.documents.xlsx._PREVIEW_BYTES", 100_000)
+    workbook(*[("a" * 100, {})] * 2000).save(long := io.BytesIO())
+    assert preview(long, "a.xlsx").columns == ("text", "note")
+    workbook(*[("a" * 30_000, {})] * 9).save(wide := io.BytesIO())
+    with pytest.raises(InputError, match="too large to preview"):
+        preview(wide, "a.xlsx")
 
 
 def test_a_row_whose_cells_have_moved_is_refused_and_one_that_may_be_cut_is_doubted():
@@ -341,3 +351,10 @@ def test_a_row_of_separators_is_refused_and_its_neighbours_are_kept(monkeypatch)
         3,
         True,
     )
+
+
+@pytest.mark.parametrize("layout", ['{{"text": "a"}}\n{}', '[{{"text": "a"}},\n{}]'])
+def test_a_json_document_of_too_many_values_is_refused(monkeypatch, layout):
+    monkeypatch.setattr(limits, "MAX_JSON_MARKS", 50)
+    [document], [problem] = load(layout.format(f'{{"text": "b", "meta": {{"a": {[0] * 60}}}}}'), "a.json")
+    assert (document.text, problem.line, "limit of 50 commas" in problem.message) == ("a", 2, True)

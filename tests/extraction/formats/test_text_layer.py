@@ -49,6 +49,7 @@ def is_doubted(found, quote):
     ("content", "text", "doubted"),
     [
         (line("(Pay $640)Tj/F 8 Tf 4 Ts(1)Tj/F 12 Tf 0 Ts( now)Tj"), "Pay $640¹ now", "$640"),
+        (line("(Now $24)Tj/F 8 Tf(95)Tj"), "Now $2495", "$2495"),
         (line("(Give 10)Tj 4 Ts(6)Tj 0 Ts( IU)Tj"), "Give 10⁶ IU", "10"),
         (line("(Add 10)Tj/F 8 Tf 4 Ts(-3)Tj/F 12 Tf 0 Ts( g)Tj"), "Add 10⁻³ g", "10"),
         (line("/F 8 Tf 4 Ts(1)Tj/F 12 Tf 0 Ts(50 mg)Tj"), "¹50 mg", "50 mg"),

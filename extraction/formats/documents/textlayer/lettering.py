@@ -23,6 +23,7 @@ _INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff](?=.)|[\u200b\u2060\ufeff]")
 _UNUSUAL = re.compile("[\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _SPELLED_OUT = re.compile(r"(?<!\S)([\w$€£.,:%] ){3}\S")
 _STYLE = re.compile(r"[-,].*|(PS|MT|Bold|Italic|Oblique)+$")
+_BULLETS = {0xF0B7: "•", 0xF0A7: "▪"}  # Word's, which keep their codes in whatever font stands in.
 _GAPS = np.array(["", " ", "\t", "\n", "\n\n"], object)
 
 _SPACED_OUT = "The characters here are spaced out, and were joined."
@@ -71,7 +72,7 @@ class Lettering:
         is_moved = (np.abs(after[:, BOTTOM] - before[:, BOTTOM]) > 0.1 * height) | (
             np.abs(after[:, LEFT] - before[:, RIGHT]) > 0.6 * height
         )
-        is_moved |= np.abs(after[:, TOP] - before[:, TOP]) > 0.2 * height
+        is_moved |= np.abs(after[:, TOP] - before[:, TOP]) > 0.12 * height
         is_moved &= (kinds[:-1] != _LETTER) | (kinds[1:] != _LETTER)
         is_parted = (np.diff(self._spaces[at]) > 0) | (np.diff(self._breaks[at]) > 0)
         return np.append(True, is_moved | is_parted | (kinds[:-1] == _IDEOGRAPH) | (kinds[1:] == _IDEOGRAPH))
@@ -140,6 +141,7 @@ class Lettering:
                     symbols.drawn(sign, of_signs[index], letters=False) if index in of_signs else sign
                     for index, sign in enumerate(self.texts[word], own[0])
                 )
+            self.texts[word] = self.texts[word].translate(_BULLETS)
             if symbols.unreadable_signs(self.texts[word]) or not unmapped.isdisjoint(
                 set(own) - of_signs.keys()
             ):
@@ -198,12 +200,15 @@ class Lettering:
         before, after = words[:-1], words[1:]
         distance, is_level = self.distances(before, after)
         step = np.abs(self.boxes[before, BOTTOM] - self.boxes[after, BOTTOM])
-        is_stepped = (step > 0.04 * self.heights[before]) & (self.has_digit[before] | self.has_digit[after])
+        step += np.abs(self.heights[before] - self.heights[after])
+        is_stepped = (step > 0.1 * self.heights[before]) & (self.has_digit[before] | self.has_digit[after])
         marks: dict[int, bool] = {}
         for at in np.flatnonzero(is_stepped & is_level & (distance > -0.6) & (distance < 0.5)).tolist():
             pair = int(before[at]), int(after[at])
             if at not in marks and (found := self._script(*pair, is_glued=bool(distance[at] < 0.12))):
                 marks[at + pair.index(found[0])] = found[1]
+            elif at not in marks and not self.gaps[pair[1]] and self._is_resized(*pair):
+                self.doubt(pair, scripts.RESIZED)
         for at, up in sorted(marks.items()):
             word, earlier, later = int(words[at]), "", ""
             if at and not self.gaps[word]:
@@ -213,6 +218,10 @@ class Lettering:
             self.texts[word], is_doubtful = scripts.shifted(earlier, self.texts[word], later, up=up)
             if is_doubtful:
                 self.doubt([word], scripts.BESIDE_A_FIGURE)
+
+    def _is_resized(self, first: int, second: int) -> bool:
+        is_one_figure = (self.texts[first][-1:] + self.texts[second][:1]).isdigit()
+        return is_one_figure and not 0.86 < self.heights[first] / self.heights[second] < 1.16
 
     def _script(self, first: int, second: int, is_glued: bool) -> tuple[int, bool] | None:
         """Which of two neighbours is off the line, if either, and whether it is raised."""
