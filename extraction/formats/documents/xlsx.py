@@ -74,7 +74,7 @@ class _Workbook:
         with self.package.reading():
             book, relations = self.package.tree(_WORKBOOK), self.package.relations(_WORKBOOK)
             self.from_1904 = attribute(child(book, "workbookPr"), "date1904") in ("1", "true")
-            for sheet in child(book, "sheets"):
+            for sheet in book.iterfind("{*}sheets/{*}sheet"):
                 kind, part = relations[attribute(sheet, "id")]
                 if sheet.get("state", "visible") != "visible":
                     self.source.note(f"the hidden sheet {sheet.get('name')} was left out.")

@@ -20,7 +20,8 @@ SPACES = (
     f'xmlns:m="{OFFICE}/math" xmlns:r="{OFFICE}/relationships" xmlns:v="urn:schemas-microsoft-com:vml"'
 )
 STYLES = (
-    '<w:style w:type="character" w:styleId="Up"><w:name w:val="Up"/><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>'
+    '<w:style w:type="character" w:styleId="Up"><w:name w:val="Up"/>'
+    '<w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>'
     '<w:style w:type="character" w:styleId="Note"><w:name w:val="N"/><w:basedOn w:val="Up"/></w:style>'
     '<w:style w:type="paragraph" w:styleId="Draft"><w:name w:val="D"/><w:rPr><w:vanish/></w:rPr></w:style>'
 )

@@ -121,6 +121,12 @@ def test_a_strike_out_is_doubted_and_a_comment_is_named():
     assert [issue.message for issue in found.issues] == ["The comments on page 1 were left out."]
 
 
+def test_a_page_whose_crop_box_misses_it_is_named():
+    file = io.BytesIO(pdf("1 g " + at(20, 200, "$5"), page="/CropBox[0 2000 400 2300]"))
+    [page] = typed_pages(Source(file, "a.pdf", ReadOptions()))
+    assert (page.text, page.issues[0].message) == ("", "Page 1 is cropped to nothing.")
+
+
 def across(rows):
     return "".join(
         at(20 + 190 * x, 250 - 14 * y, cell, 10) for y, row in enumerate(rows) for x, cell in enumerate(row)

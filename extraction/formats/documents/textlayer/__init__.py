@@ -29,6 +29,8 @@ _CORRECTED = "This text is struck out or marked for a change."
 def read_page(page: pypdfium2.PdfPage, number: int) -> PageText:
     """`number` counts from 1."""
     size, overlays = page.get_size(), overlays_of(page)
+    if min(size) < 1:
+        return PageText("", PageLayout(1, 1), issues=_issues([f"Page {number} is cropped to nothing."]))
     left_out = list(_unread(page.pdf, overlays, number))
     with ExitStack() as stack:
         if overlays.is_painted:
