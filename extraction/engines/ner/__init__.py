@@ -1,14 +1,18 @@
 """The `ner` engine: a pretrained token classifier on ONNX Runtime."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from extraction.engines.base import Engine, Findings, Option, ReplyStore, Setup
 from extraction.engines.ner.folders import DEFAULT_MODEL, identify
 from extraction.errors import InputError
 from extraction.scoring.confidence.sketches import mark_for
-from extraction.spans import Issue
+from extraction.spans import Flag, Issue
 
-_DECODER = 1  # Raise it whenever the same model could give a text other spans.
+# Raise them whenever the same model could give a text other spans. That ends the certificates that name it.
+_DEFAULT_MODELS_DECODER = 1
+_OTHER_MODELS_DECODER = 2
+_IOB1_HINT = "The model opens spans with an I tag. If it was trained that way, set the option scheme to iob1."
 _SYNONYMS = (
     ("per", "person"),
     ("org", "organization", "organisation"),
@@ -39,12 +43,14 @@ class NerEngine(Engine):
 
     @property
     def version(self) -> str:
-        return f"{_DECODER}:{self._identity}:{self.settings['precision']}"
+        decoder = _DEFAULT_MODELS_DECODER if self._model == DEFAULT_MODEL else _OTHER_MODELS_DECODER
+        return f"{decoder}:{self._identity}:{self.settings['precision']}"
 
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
         from extraction.engines.ner import sketcher
         from extraction.engines.ner.candidates import decode
         from extraction.engines.ner.lattice import labels_of
+        from extraction.engines.ner.schemes import opens_with_inside
         from extraction.engines.ner.tagger import load_tagger
 
         tagger = load_tagger(self._model, self._identity, self.settings["precision"])
@@ -56,9 +62,19 @@ class NerEngine(Engine):
                 "Add one of these labels, or use the option `rename`."
             )
             return Findings(issues=(Issue("no_labels", message),))
-        iob1 = self.settings["scheme"] == "iob1"
+        tagging, iob1 = tagger.tag(text), self.settings["scheme"] == "iob1"
+        may_be_iob1 = (
+            not iob1
+            and self._model != DEFAULT_MODEL
+            and opens_with_inside(tagging.probabilities, tagger.tags)
+        )
         mark = mark_for(f"{sketcher.VERSION}:{self._identity}")
-        found = decode(text, tagger.tag(text), tagger.tags, names, self.settings["near_miss"], iob1, mark)
+        found = decode(
+            text, tagging, tagger.tags, names, self.settings["near_miss"], iob1 or may_be_iob1, mark
+        )
+        if may_be_iob1:
+            flagged = (replace(c, flags=(*c.flags, Flag.CHECK_FAILED), notes=_IOB1_HINT) for c in found)
+            return Findings(tuple(flagged), (Issue("tag_scheme", _IOB1_HINT),))
         return Findings(tuple(found))
 
     def _names(self, known: Sequence[str]) -> dict[str, str]:

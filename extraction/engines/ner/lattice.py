@@ -1,12 +1,10 @@
 """The distribution over well-formed tag sequences, and from it the probability of any span or edge."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-_TAG = re.compile(r"(?:([BIESUL])[-_])?(.+)", re.DOTALL)
 _FLOOR = 1e-12  # No tag is impossible, so some well-formed sequence always exists.
 
 
@@ -21,9 +19,8 @@ def labels_of(tags: Sequence[str]) -> list[str]:
 
 
 def _parse(tag: str) -> tuple[bool, str]:
-    """Whether the tag opens a span, and its label. BIOES and BILOU fold into BIO."""
-    match = _TAG.fullmatch(tag)
-    return (match[1] in ("B", "S", "U"), match[2]) if match else (False, tag)
+    """Whether the tag opens a span, and its label. Tags are as `schemes.as_bio` gives them."""
+    return tag[0] == "B", tag[2:]
 
 
 class Lattice:

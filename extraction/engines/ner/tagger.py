@@ -10,6 +10,7 @@ import regex
 
 from extraction.engines.ner.architectures import UnusableModel, read_config
 from extraction.engines.ner.folders import graph_file
+from extraction.engines.ner.schemes import as_bio
 from extraction.engines.ner.sketcher import fold
 from extraction.engines.ner.transformer import Transformer, load_once, reading
 from extraction.text.sentences import split_sentences
@@ -39,7 +40,7 @@ class Tagger:
     def __init__(self, folder: Path, precision: str, threads: int) -> None:
         with reading("the labels (id2label) in its config.json"):
             config = read_config(folder)
-            self.tags: list[str] = [config["id2label"][str(n)] for n in range(len(config["id2label"]))]
+            self.tags = as_bio([config["id2label"][str(n)] for n in range(len(config["id2label"]))])
         self._model = Transformer(folder, lambda: graph_file(folder, precision), threads)
         if self._model.width() != len(self.tags):
             raise UnusableModel("it does not give each token a score for each label in its config.json")

@@ -6,6 +6,7 @@ import pytest
 
 from extraction.engines.ner.candidates import decode
 from extraction.engines.ner.lattice import Lattice, Mention
+from extraction.engines.ner.schemes import as_bio
 from extraction.engines.ner.tagger import Tagging
 from extraction.spans import Flag
 
@@ -52,9 +53,9 @@ def test_probabilities_equal_a_sum_over_every_sequence(seed, breaks, iob1):
 
 
 def test_other_tag_schemes_are_read_too():
-    bioes = Lattice(np.eye(5)[[1, 2, 3, 4, 0]], ["O", "B-A", "I-A", "E-A", "S-A"])
+    bioes = Lattice(np.eye(5)[[1, 2, 3, 4, 0]], as_bio(["O", "B-A", "I-A", "E-A", "S-A"]))
     assert bioes.best_path() == [(0, 2, 0), (3, 3, 0)]
-    assert Lattice(np.eye(2)[[1, 1, 0, 1]], ["O", "LOC"]).best_path() == [(0, 1, 0), (3, 3, 0)]
+    assert Lattice(np.eye(2)[[1, 1, 0, 1]], as_bio(["O", "LOC"])).best_path() == [(0, 1, 0), (3, 3, 0)]
 
 
 def test_a_long_text_does_not_underflow():

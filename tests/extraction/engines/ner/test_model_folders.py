@@ -97,6 +97,54 @@ def test_converted_weights_compute_bert_and_are_converted_once(folder, precision
     assert graph.stat().st_mtime_ns == written
 
 
+def with_tags(folder, *tags):
+    """The lookup model, whose tags are those of any other word, of "folic" and of "acid"."""
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"id2label": dict(enumerate(tags))}))
+    write_export(folder, "tokens")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("tags", "label"),
+    [
+        (("O", "B-DRUG", "M-DRUG"), "DRUG"),
+        (("O", "B_DRUG", "L_DRUG"), "DRUG"),
+        (("0", "b-DRUG", "i-DRUG"), "DRUG"),
+        (("O", "DRUG-B", "DRUG-I"), "DRUG"),
+        (("O", "DRUG", "DRUG"), "DRUG"),
+        (("O", "B", "I"), "ENTITY"),
+    ],
+)
+def test_each_known_scheme_gives_the_whole_span(folder, tags, label):
+    spans = run(with_tags(folder, *tags), "take folic acid").spans
+    assert [(span.text, span.label, span.status) for span in spans] == [
+        ("folic acid", label, "auto_accepted")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("tags", "cause"),
+    [
+        (("LABEL_0", "LABEL_1", "LABEL_2"), "only numbered"),
+        (("NOUN", "VERB", "PUNCT"), "no tag O"),
+        (("O", "B-DRUG", "C-DRUG"), "only some of its tags"),
+    ],
+)
+def test_a_model_whose_tags_cannot_be_interpreted_is_refused(folder, tags, cause):
+    with pytest.raises(EngineError, match=cause):
+        run(with_tags(folder, *tags), "take folic acid")
+
+
+def test_a_span_opened_with_an_i_tag_goes_to_review_until_the_scheme_is_set(folder):
+    write_export(folder, "tokens")
+    result = run(folder, "take acid")
+    assert [(span.text, span.status) for span in result.spans] == [("acid", "needs_review")]
+    assert "iob1" in result.issues[0].message
+    [span] = extract("take acid", engines={"ner": {"model": str(folder), "scheme": "iob1"}}).spans
+    assert span.status == "auto_accepted"
+
+
 def test_a_folder_that_cannot_be_used_fails_with_the_cause(folder):
     with pytest.raises(EngineError, match="neither an ONNX file nor"):
         run(folder, "text")
