@@ -17,13 +17,17 @@ _NUMBER = (
     r"(?:(?:(?:section|article|clause)\s)?\d{1,3}(?:\.\d{1,3}){0,4}[.):]?|\(\w{1,4}\)|[a-z][.)]"
     r"|[ivx]{1,5}[.)]|[•*-])"
 )
-_NUMBERING = re.compile(rf"(?:{_NUMBER}(?:\s++|(?<=[.)])(?=(?-i:[A-Z][a-z])))){{1,3}}", re.IGNORECASE)
+_NUMBERING = re.compile(
+    rf"(?:\*{{0,2}}{_NUMBER}\*{{0,2}}(?:\s++|(?<=[.)])(?=(?-i:[A-Z][a-z])))){{1,3}}", re.IGNORECASE
+)
 _TITLE = r"[A-Z][\w'’/&-]*+(?:[,;]?[ \t]++(?:[A-Z][\w'’/&-]*+|of|and|or|to|for|on|the|by|in|&|-)){0,8}"
 _OPENER = (
     r"(?:This|The|Neither|No|Either|Each|Any|All|In|If|Except|Subject|During|Unless|Upon|Notwithstanding)\b"
 )
 _HEADING = re.compile(
-    rf"{_TITLE}(?:[.:]\s++|\s[-–—]\s++|[ \t]*+\r?\n\s*+(?={_OPENER}|\d)|\s++(?=\d{{1,3}}\.\d))(?=[A-Z(\d\"“])"
+    rf"\*\*{_TITLE}[.:]?\*\*[.:]?\s++(?=[A-Z(])"
+    rf"|{_TITLE}(?:[.:]\s++|\s[-–—]\s++|[ \t]*+\r?\n\s*+(?={_OPENER}|\d)|\s++(?=\d{{1,3}}\.\d))"
+    r"(?=[A-Z(\d\"“])"
     rf"|(?:[A-Z][A-Z/&,;-]++\s++){{1,8}}(?={_OPENER})"
     rf"|(?:(?!{_OPENER})[A-Z][\w/-]*+[,;]?\s++(?:(?:of|and)\s)?){{1,5}}(?={_OPENER})"
 )

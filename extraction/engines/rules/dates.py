@@ -16,7 +16,11 @@ _MONTH_WORD = grammar(MONTH)
 _THE = grammar(r"\bthe \Z")
 _DAY_OF = grammar(rf"{DAY}(?: day)? of ")
 _STAGE = grammar(r"\b(?:early|mid|late)(?: |~)\Z")
-_EDGE_OF = grammar(r"\b(?:the )?(?:end|beginning|start|middle|turn|(?:first|second) half) of (?:the )?\Z")
+_EDGE_OF = grammar(
+    r"\b(?:the )?(?:end|beginning|start|middle|turn|(?:first|second) half"
+    r"|(?:first|second|third|last|final|early) (?:days?|weeks?|months?)) of (?:the )?\Z"
+)
+_WHICH_WEEKDAY = grammar(r"\b(?:first|second|third|fourth|the last|other|[1-4](?:st|nd|rd|th)) \Z")
 _HEDGE = grammar(r"\b(?:about|around|almost|nearly|over|just|only|some) \Z")
 _PREPOSITION = grammar(
     r"(?:\b(?:in|on|since|by|until|till|from|to|through|during|before|after|of|between|around|circa|ca?\."
@@ -67,7 +71,7 @@ _TWO_DIGIT_YEAR = re.compile(r"\d\d?\D.*[-/.'’a-zA-Z](\d\d)|.*['’](\d\d)")
 _BIRTH = grammar(r"\b(?:dob|d\.o\.b|born|birth)")
 _LAST_YEAR = grammar(r",? (?:of )?(?P<year>\d{4})\Z")
 _MONTH_BEFORE = grammar(rf"\b{MONTH}\x20?(?:~|/)\x20?\Z")
-_SHARES_YEAR = grammar(rf"(?: (?:to|through|until|and) | ?~ ?)(?:{DAY} {MONTH}|{MONTH} {DAY}),? {YEAR}")
+_SHARES_YEAR = grammar(rf"(?: (?:to|through|until|and) | ?~ ?)(?:{DAY} {MONTH}|{MONTH}(?: {DAY})?),? {YEAR}")
 _AFTER_A_NAME = re.compile(r"[A-Za-z] \Z")
 _PRICE_BEFORE = re.compile(r"[$£€]\s?\Z")
 
@@ -194,9 +198,10 @@ def _weigh(text: str, found: Proposal, kind: str) -> bool:
         found.note = "A season may not be meant as a date."
     elif written.lower() == "today" and before(_NOWADAYS, text, found.start, 30):
         return False
-    elif not led and (
-        _THEN_A_NAME.match(text, found.end)
-        or (written == "Today" and before(_AFTER_A_NAME, text, found.start))
+    elif written == "Today" and text.startswith(",", found.end):
+        found.sure, found.note = 0.8, "It may mean nowadays."
+    elif (not led and _THEN_A_NAME.match(text, found.end)) or (
+        kind == "named" and written.istitle() and before(_AFTER_A_NAME, text, found.start)
     ):
         found.sure, found.note = 0.7, "The word may be part of a name."
     return True
@@ -225,6 +230,8 @@ def _offer_starts(text: str, found: Proposal, kind: str) -> None:
     takes_article |= kind in ("day", "yearless") and bool(_DAY_OF.match(text, core))
     if takes_article and (article := before(_THE, text, found.start, 8)):
         found.offer(0.3, "Includes “the”.", start=article.start())
+    if kind == "weekday" and (which := before(_WHICH_WEEKDAY, text, core, 10)):
+        found.offer(0.4, "Includes which of those days it is.", start=which.start())
     if kind == "shifted" and (hedge := before(_HEDGE, text, core, 10)):
         found.offer(0.2, f"Includes “{hedge[0].strip()}”.", start=hedge.start())
     if kind in ("weekday", "pointed", "named") and (week := _OF_WEEK.match(text, found.end)):
@@ -256,6 +263,6 @@ def _offer_ends(text: str, found: Proposal, kind: str) -> None:
         found.note = "It starts a range."
         found.offer(0.12, f"The whole range, with “{opener[0].strip()}”.", opener.start(), rest.end())
         found.offer(0.08, "The whole range.", end=rest.end())
-    elif kind == "yearless" and (rest := _SHARES_YEAR.match(text, found.end)):
+    elif kind in ("yearless", "month_alone") and (rest := _SHARES_YEAR.match(text, found.end)):
         found.note = "It starts a range, and may share its year."
         found.offer(0.3, "The whole range.", end=rest.end())

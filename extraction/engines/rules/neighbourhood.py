@@ -86,11 +86,12 @@ _IS_YEARLESS = grammar(r"\D+\d\d?")
 _PLURAL = re.compile(r"[a-z]{2,}[^\Wsuia]s|people|men|women|children")
 _NAMES_A_YEAR = grammar(r"(?:\d{4}|(?:this|that|last|next|the \w+) year)\Z")
 _LIKE_A_COUNTRY = re.compile(r"[A-Z]{1,3}|[A-Z][a-z]{3,}(?:an|ese)")
+_SMALL_NUMBER_APART = re.compile(r"\d\d? ")
 _HAS_CENTS = re.compile(r"[.,]\d\d\Z")
 _SELDOM_SCALED = re.compile(r"\d{4}\Z|\d[,.'’]\d{3}|[$£]\s?\d+\.\d\d\Z")
 _SMALL_CHANGE = grammar(rf"(?:{money.SMALL_NAME}|¢|\dp)\Z")
 _NOT_LETTERS = re.compile(r"[\W_]+")
-_RATE = re.compile(r"(?:\s?/\s?|\s+per\s+|-(?:per|an?)-)([a-z]+)\b|\s+per\b", re.IGNORECASE)
+_RATE = re.compile(r"(?:\s?/\s?|\s+per\s+)([a-z]+)\b|\s+per\b", re.IGNORECASE)
 _BARE_DOLLARS = grammar(r"\A[-+−]?\$[\d\s.,]+[a-z]{0,2}\Z|\d ?\$\Z|\b(?:dollars?|cents?)\Z")
 
 _PHRASE = re.compile(r"(?:(?![.;!?]\s|\n\s*\n).){0,60}", re.DOTALL)
@@ -277,6 +278,9 @@ def _word_may_precede(nearest: Neighbour, written: str) -> bool:
         return False
     is_code = written[0] == "$" and not nearest.gap.strip(" \r\n\u00a0*_") and _may_be_country(nearest.word)
     word = nearest.word.lower()
+    if nearest.gap == " " and _SMALL_NUMBER_APART.match(written):
+        is_index = written[1:3] == " %" and nearest.word.isupper()  # As in "CD 4 %".
+        return word not in vocabulary.NUMBERED and not is_index
     return not is_code or word in vocabulary.EVERYDAY or word in vocabulary.OF_MONEY
 
 

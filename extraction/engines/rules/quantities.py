@@ -32,7 +32,6 @@ _SPEAKS_OF_AGE = grammar(
 )
 _SHORTENED = grammar(rf",? (?:less|minus) {durations.LENGTH}")
 _HEADING = re.compile(r"\n\s*[A-Z]|\d (?:[Dd]ay|[Ww]eek|[Mm]onth|[Yy]ear|[Hh]our) \d\Z|ty [a-z]+-[a-z]")
-_NUMBERED = grammar(r"\b(?:section|article|table|page|step) \Z")
 _TAKES_TIME = grammar(
     r"\b(?:for|within|after|in|over|about|than|least|almost|nearly|of|to|only|just|takes?|took|last(?:s|ed)?"
     r"|spent|wait(?:ed)?) \Z"
@@ -82,6 +81,8 @@ def _weigh_unit(text: str, found: Proposal, match: re.Match[str]) -> bool:
         found.sure, found.note = 0.7, f"“{unit}” may be another unit."
         context = _OF_RATES if unit == "bp" else _OF_A_CHANGE  # Or they are base pairs, or pages.
         return unit == "pc" or bool(context.search(text, left, found.end + 40))
+    elif unit == "percentage":
+        found.sure, found.note = 0.7, "The number may not belong to the word."
     elif unit == "%" and match["unit"] != "%":
         if figures.YEAR.fullmatch(match["amount"]):
             return False  # The heading of a table: "2027 % change".
@@ -127,7 +128,7 @@ def find_duration(text: str, at: int) -> Proposal | None:
         found.sure, found.note = min(found.sure, 0.7), "It may be an age."
     if rest := _SHORTENED.match(text, found.end):
         found.offer(0.4, "Includes what is taken off.", end=rest.end())
-    if _HEADING.search(text, found.start, found.end + 2) or before(_NUMBERED, text, at, 10):
+    if _HEADING.search(text, found.start, found.end + 2):
         found.sure, found.note = min(found.sure, 0.8), "The number may not belong to the unit."
     if low := figures.low_end(text, found.start):
         upper, found.start = found.start, low.start("low")

@@ -38,6 +38,11 @@ RATE_BASES = _words(
     "annum year yr quarter month mo week wk day night hour hr minute share unit person head user seat item "
     "occurrence claim"
 )
+# A small number after one of these may be its number, and not an amount.
+NUMBERED = _words(
+    "table figure fig section article clause chapter page item step note exhibit schedule line row no "
+    "version phase stage grade type group arm cycle visit day week"
+)
 # These may tie a number to a match, so the word beyond them is judged too.
 LINKS_BEFORE = _words("and or to plus of through a an x point")
 LINKS_AFTER = _words("and or to plus through a an x")

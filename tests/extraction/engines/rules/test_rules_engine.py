@@ -59,6 +59,7 @@ def marked(example):
             "CLAUSE",
             "assignment",
         ),
+        ("**10.3** «Acme may terminate this Agreement on notice.»", "CLAUSE", "termination"),
         ("(a) «Acme Inc. may terminate this Agreement on notice.»", "CLAUSE", "termination"),
     ],
 )
