@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from extraction.checks.bounds import check_bounds, quoted_alternatives
 from extraction.checks.brackets import trim_candidate
@@ -16,6 +16,9 @@ from extraction.labels import Conventions, Label, default_value_type
 from extraction.merge import merge
 from extraction.selection import following
 from extraction.spans import Candidate, Document, Fields, Flag, Issue, Link, Span, quote
+
+if TYPE_CHECKING:
+    from extraction.engines.llm.server import ServerSettings
 
 _IMPORT = "import"
 _CONVENTIONS = Conventions()
@@ -49,11 +52,14 @@ class Pipeline:
         conventions: Conventions = _CONVENTIONS,
         threshold: float = 0.9,
         examples: Sequence[Document] = (),
+        *,
+        server: "ServerSettings | None" = None,
     ) -> "Pipeline":
         """`engines` are names, or names with their options. Raises InputError for a bad setup."""
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold is from 0 to 1, not {threshold}.")
-        setup = Setup(None if labels is None else tuple(labels), conventions, threshold, {}, tuple(examples))
+        wanted = None if labels is None else tuple(labels)
+        setup = Setup(wanted, conventions, threshold, examples=tuple(examples), server=server)
         options = engines if isinstance(engines, Mapping) else {name: {} for name in engines}
         made = [engine_class(name)(replace(setup, options=options[name] or {})) for name in options]
         if any(label.patterns or label.terms for label in labels or ()):

@@ -57,6 +57,7 @@ INSTALLED_APPS = [
     "reviewapp.projects",
     "reviewapp.documents",
     "reviewapp.operations",
+    "reviewapp.language_model",
     "reviewapp.review",
     "reviewapp.workbench",
     "reviewapp.runs",

@@ -3,11 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from extraction.errors import EngineError, InputError
 from extraction.labels import Conventions, Label
 from extraction.spans import Candidate, Document, Issue
+
+if TYPE_CHECKING:
+    from extraction.engines.llm.server import ServerSettings
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +84,7 @@ class Setup:
     threshold: float = 0.9
     options: Mapping[str, Any] = field(default_factory=dict)
     examples: tuple[Document, ...] = ()  # Verified texts with their spans, for a prompt.
+    server: "ServerSettings | None" = None  # A language model's. None: the environment names it.
 
 
 @dataclass(frozen=True, slots=True)

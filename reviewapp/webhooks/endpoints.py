@@ -12,11 +12,12 @@ from django.http import Http404
 from django.utils import timezone
 
 from extraction.errors import InputError
+from reviewapp import addresses
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
-from reviewapp.webhooks import addresses, changes
+from reviewapp.webhooks import changes
 from reviewapp.webhooks.models import Delivery, Endpoint
 
 PING = "ping"

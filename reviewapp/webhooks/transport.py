@@ -10,7 +10,7 @@ from http.client import HTTPConnection, HTTPException
 from typing import NamedTuple
 
 from extraction.errors import InputError
-from reviewapp.webhooks import addresses
+from reviewapp import addresses
 
 TIMEOUT_SECONDS = 15.0
 _CONNECT_SECONDS = 5.0  # For each address, so that a dead one leaves time for the next.

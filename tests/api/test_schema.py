@@ -18,12 +18,13 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
+from reviewapp import addresses
 from reviewapp.accounts.credentials import create_token
 from reviewapp.api.routes import api
 from reviewapp.datasets.versions import freeze
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.members import invite, open_invitations
-from reviewapp.webhooks import addresses, endpoints
+from reviewapp.webhooks import endpoints
 from tests.cast import marked
 
 SCHEMA = api.get_openapi_schema()
@@ -143,6 +144,7 @@ PLAIN = {
     "action": "adjust",
     "url": "http://receiver.test/",
     "role": "auditor",
+    "model": "new",
     "max_error": 0.1,
 }
 

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from reviewapp.webhooks import addresses
+from reviewapp import addresses
 
 
 class Receiver(ThreadingHTTPServer):

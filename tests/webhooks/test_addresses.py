@@ -3,7 +3,7 @@
 import pytest
 
 from extraction.errors import InputError
-from reviewapp.webhooks.addresses import ALLOW, checked_addresses, parse
+from reviewapp.addresses import ALLOW, checked_addresses, parse
 
 PUBLIC = "93.184.215.14"
 TARGET = parse("https://receiver.test/")

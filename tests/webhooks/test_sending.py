@@ -6,8 +6,9 @@ from django.db.models.functions import Now
 from django.utils import timezone
 from standardwebhooks import Webhook
 
+from reviewapp import addresses
 from reviewapp.audit.models import Event
-from reviewapp.webhooks import addresses, deliveries, tasks
+from reviewapp.webhooks import deliveries, tasks
 from reviewapp.webhooks.models import Delivery, Endpoint
 from tests.cast import marked
 

@@ -7,7 +7,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from reviewapp.webhooks import addresses, transport
+from reviewapp import addresses
+from reviewapp.webhooks import transport
 from reviewapp.webhooks.transport import Line
 from tests.servers import free_port
 

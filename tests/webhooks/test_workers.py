@@ -1,6 +1,6 @@
 from standardwebhooks import Webhook
 
-from reviewapp.webhooks.addresses import ALLOW
+from reviewapp.addresses import ALLOW
 from tests.servers import Stack, wait_for
 
 

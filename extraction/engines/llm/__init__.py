@@ -13,7 +13,7 @@ from extraction.cane.entities import MATCHES, VARIANTS, ParseOptions
 from extraction.engines.base import Call, CallError, Engine, Findings, Option, ReplyStore, Setup
 from extraction.engines.llm import prompts
 from extraction.engines.llm.consensus import join, vote
-from extraction.engines.llm.server import Server, model_name
+from extraction.engines.llm.server import Server, ServerSettings
 from extraction.errors import EngineError
 from extraction.replies import ground_quotes, validate_boundaries
 from extraction.spans import Issue
@@ -34,7 +34,7 @@ _Question = tuple[str, int]  # A chunk's text, and the number of the sample.
 
 class LlmEngine(Engine):
     name = "llm"
-    summary = "A language model on the server that the operator has set up. It finds any label you describe."
+    summary = "A language model on the server that a site admin has set up. It finds any label you describe."
     remote = True
     options = (
         Option("format", "json", "json gives offsets and confidences; cane gives quotes.", ("json", "cane")),
@@ -76,8 +76,12 @@ class LlmEngine(Engine):
         self._prompt_version = hashlib.sha256(described.encode()).hexdigest()[:12]
 
     @property
+    def _server_settings(self) -> ServerSettings:
+        return self.setup.server or ServerSettings.from_environment()
+
+    @property
     def version(self) -> str:
-        return f"{model_name() or 'no-model'}@{self._prompt_version}"
+        return f"{self._server_settings.model or 'no-model'}@{self._prompt_version}"
 
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
         copy, size, count = for_prompt(text), self.settings["chunk_size"], self.settings["samples"]
@@ -124,7 +128,7 @@ class LlmEngine(Engine):
         from extraction.engines.llm.exchange import Asker
 
         return Asker(
-            client=Client(Server.from_environment()),
+            client=Client(Server.of(self._server_settings)),
             instructions=self._instructions,
             examples=self._examples(),
             parameters=self._parameters,

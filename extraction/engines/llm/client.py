@@ -24,11 +24,11 @@ _LONGEST_KEPT = 200_000  # Characters of a response in the call log.
 _ABOUT_FORMAT = re.compile(r"response_format|json_schema|json_object")
 _ABOUT_KEY = re.compile(r"api[ _]key[ _](?:not valid|invalid|expired)")  # Gemini answers 400, not 401.
 _ADVICE = {
-    401: "it did not accept the key. Check SPANREVIEW_LLM_KEY",
+    401: "it did not accept the key. Check {key}",
     402: "the account has no credit left",
-    403: "the key may not use this model. Check SPANREVIEW_LLM_KEY and SPANREVIEW_LLM_MODEL",
-    404: "it has no such path or model. Check that SPANREVIEW_LLM_URL ends in /v1, and SPANREVIEW_LLM_MODEL",
-    429: "its rate limit or quota is used up. Retry later, or lower SPANREVIEW_LLM_CONCURRENCY",
+    403: "the key may not use this model. Check {key} and {model}",
+    404: "it has no such path or model. Check that {url} ends in /v1, and {model}",
+    429: "its rate limit or quota is used up. Retry later, or lower {concurrency}",
 }
 
 
@@ -37,16 +37,18 @@ class TooLongError(EngineError):
 
 
 _lock = threading.Lock()
-_shared: dict[tuple[int, str, int], tuple[httpx.Client, threading.Semaphore]] = {}
+_shared: dict[tuple[object, ...], tuple[httpx.Client, threading.Semaphore]] = {}
 
 
 def _connections(server: Server) -> tuple[httpx.Client, threading.Semaphore]:
     """One pool and one bound for all engines of a process. Neither survives a fork."""
-    key = os.getpid(), server.endpoint, server.concurrency
+    make_transport = server.settings.transport
+    key = os.getpid(), server.endpoint, server.concurrency, make_transport
     with _lock:
         if key not in _shared:
             local = httpx.URL(server.endpoint).host in ("127.0.0.1", "::1", "localhost")
-            _shared[key] = httpx.Client(trust_env=not local), threading.Semaphore(server.concurrency)
+            http = httpx.Client(trust_env=not local, transport=make_transport() if make_transport else None)
+            _shared[key] = http, threading.Semaphore(server.concurrency)
         return _shared[key]
 
 
@@ -83,7 +85,8 @@ class Client:
                     parameters = simpler
                     continue
                 if not _may_pass(reply) or retries == len(BACKOFF) or (wait or 0) > _LONGEST_WAIT:
-                    raise EngineError(f"The language-model server at {self.server.address} {_cause(reply)}.")
+                    cause = _cause(reply).format_map(self.server.settings.names)
+                    raise EngineError(f"The language-model server at {self.server.address} {cause}.")
                 time.sleep(BACKOFF[retries] * random.uniform(1, 1.25) if wait is None else wait)
                 retries += 1
 
@@ -138,16 +141,16 @@ def _may_pass(reply: Reply) -> bool:
 
 
 def _cause(reply: Reply) -> str:
-    """The server's own message is left out: it may quote the key or the document."""
+    """Settings are named by fields. The server's own message is left out: it may quote a secret."""
     if reply.status is None:
-        return f"cannot be reached ({reply.finish_reason}). Check that it runs, and SPANREVIEW_LLM_URL"
+        return f"cannot be reached ({reply.finish_reason}). Check that it runs, and {{url}}"
     if reply.fault is None:
         return "sent over 16 MB"
     if reply.fault == 200:
-        return "did not answer with a chat completion. Check that SPANREVIEW_LLM_URL ends in /v1"
+        return "did not answer with a chat completion. Check that {url} ends in /v1"
     code = re.search(r'"code"\s*:\s*"([a-z_]{1,40})"', reply.response)
     if 300 <= reply.fault < 400:
-        advice = "redirects are not followed. Set SPANREVIEW_LLM_URL to the final address"
+        advice = "redirects are not followed. Set {url} to the final address"
     elif _ABOUT_KEY.search(reply.response.lower()):
         advice = _ADVICE[401]
     else:

@@ -1,4 +1,4 @@
-"""Where a webhook may go: to public addresses, and to the private ones that the operator allows."""
+"""Where a user's URL may lead: to public addresses, and to private ones that the operator allows."""
 
 import socket
 from contextlib import suppress
@@ -12,6 +12,10 @@ from reviewapp.runtime import environment
 ALLOW = "SPANREVIEW_WEBHOOK_ALLOW"
 MAX_URL = 2_000
 _NAT64, _UNICAST = ip_network("64:ff9b::/96"), ip_network("2000::/3")
+
+
+class UnknownHostError(InputError):
+    pass
 
 
 class Target(NamedTuple):
@@ -43,19 +47,21 @@ def resolve(host: str, port: int) -> list[str]:
     return [str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
 
 
-def checked_addresses(target: Target) -> list[str]:
+def checked_addresses(target: Target, allowed_by: tuple[str, ...] = (ALLOW,)) -> list[str]:
     """Connect to one of these, and never to the name, which may resolve differently a second time."""
     try:
         found = list(dict.fromkeys(resolve(target.host, target.port)))
     except (OSError, ValueError):
-        raise InputError(f"The host {target.host} was not found.") from None
-    allowed = (environment.variable(ALLOW) or "").lower().replace(",", " ").split()
+        raise UnknownHostError(f"The host {target.host} was not found.") from None
+    allowed = (
+        " ".join(environment.variable(name) or "" for name in allowed_by).lower().replace(",", " ").split()
+    )
     if target.host not in allowed:
         for address in map(ip_address, found):
             if not _is_public(address) and not _is_within(address, allowed):
                 raise InputError(
                     f"{target.host} is a private address, or resolves to one. "
-                    f"The operator can allow it by naming the host or its network in {ALLOW}."
+                    f"The operator can allow it by naming the host or its network in {allowed_by[0]}."
                 )
     return found
 
