@@ -15,6 +15,7 @@ from extraction.formats.annotations import brat
 from extraction.formats.diskmap import DiskMap
 from extraction.selection import labels_in, only_labels, relabelled
 from extraction.spans import Document
+from reviewapp.commands.output_files import write_file, write_folder
 from reviewapp.commands.scan_progress import show_page
 
 
@@ -109,11 +110,6 @@ def _save(documents: Iterable[Document], arguments: argparse.Namespace, losses: 
     elif output.resolve().is_relative_to(Path(arguments.file).resolve()):
         raise InputError(f"{output} would be written over or into the input. Choose another path.")
     elif arguments.to == "brat" and output.suffix != ".zip":
-        output.mkdir(parents=True, exist_ok=True)
-        if any(output.iterdir()):
-            raise InputError(f"{output} is not empty. Choose a new folder.")
-        for name, content in brat.files(documents, losses):
-            (output / name).write_bytes(content)
+        write_folder(output, brat.files(documents, losses))
     else:
-        with output.open("wb") as file:
-            file.writelines(write(documents, arguments.to, losses))
+        write_file(output, write(documents, arguments.to, losses))

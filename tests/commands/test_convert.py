@@ -35,3 +35,19 @@ def test_the_input_is_never_overwritten(tmp_path):
     (path := tmp_path / "a.jsonl").write_text(LINE)
     assert main(["convert", str(path), "-o", str(path)]) == 2
     assert path.read_text() == LINE
+
+
+def test_a_full_disk_leaves_the_earlier_output_as_it_was(tmp_path, capsys, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "a.jsonl").write_text(LINE)
+    (earlier := tmp_path / "out.csv").write_text("earlier")
+    earlier.chmod(0o600)
+    with monkeypatch.context() as patch:
+        patch.setattr("os.fsync", full)
+        assert main(["convert", str(tmp_path / "a.jsonl"), "--to", "csv", "-o", str(earlier)]) == 2
+    assert "out.csv was not written: No space left" in capsys.readouterr().err
+    assert (earlier.read_text(), len(list(tmp_path.iterdir()))) == ("earlier", 2)
+    assert main(["convert", str(tmp_path / "a.jsonl"), "--to", "csv", "-o", str(earlier)]) == 0
+    assert ("Take 5 mg" in earlier.read_text(), earlier.stat().st_mode & 0o777) == (True, 0o600)

@@ -37,7 +37,7 @@ def _by_address(function: Any, result: Any, *arguments: Any) -> Callable[..., An
 
 
 _ADDRESS, _INT = ctypes.c_void_p, ctypes.c_int
-_loose_box = _by_address(raw.FPDFText_GetLooseCharBox, _INT, _ADDRESS, _INT, _ADDRESS)
+_loose_box = _by_address(raw.FPDFText_GetLooseCharBox, None)
 _object_of = _by_address(raw.FPDFText_GetTextObject, _ADDRESS)
 _is_unmapped = _by_address(raw.FPDFText_HasUnicodeMapError, _INT)
 _font_of = _by_address(raw.FPDFTextObj_GetFont, _ADDRESS, _ADDRESS)
@@ -49,6 +49,10 @@ _count_marks = _by_address(raw.FPDFPageObj_CountMarks, _INT, _ADDRESS)
 _page_object = _by_address(raw.FPDFPage_GetObject, _ADDRESS)
 _form_object = _by_address(raw.FPDFFormObj_GetObject, _ADDRESS, _ADDRESS, ctypes.c_ulong)
 _type_of = _by_address(raw.FPDFPageObj_GetType, _INT, _ADDRESS)
+
+# Where PDFium writes boxes, made once. Only one thread at a time is ever inside the library.
+_BOXES = np.zeros((1024, 4), np.float32)
+_BOX_POINTERS = [ctypes.byref(ctypes.c_float.from_buffer(box)) for box in _BOXES]
 
 
 def _typed(address: int) -> Any:
@@ -80,7 +84,7 @@ class Glyphs:
             self.layer = page.get_textpage()
         self.width, self.height = page.get_size()
         self._bounds = page.get_bbox()
-        self._layer = ctypes.cast(self.layer.raw, _ADDRESS)
+        self._layer = ctypes.byref(self.layer.raw.contents)
         self._font_names: dict[int, str] = {}
         self._colour = (ctypes.c_uint * 4)()
         self._channels = [ctypes.addressof(self._colour) + 4 * n for n in range(4)]
@@ -93,7 +97,7 @@ class Glyphs:
 
     def _upright_rotation(self) -> int:
         count = self.layer.count_chars()
-        spread = (index for index in range(0, count, count // 7 + 1) if not self.is_generated(index))
+        spread = (index for index in range(0, count, count // 5 + 1) if not self.is_generated(index))
         votes = Counter(round(self._angle(index) / 90) % 4 * 90 for index in spread)
         return votes.most_common(1)[0][0] if votes else self.shown_rotation
 
@@ -129,11 +133,10 @@ class Glyphs:
         corners = np.array(rectangles, np.float64).reshape(-1, 4)
         corners[~np.isfinite(corners)] = 0
         left, bottom, right, top = self._bounds
-        x, y = corners[:, ::2], corners[:, 1::2]
+        x, y = corners.T[::2], corners.T[1::2]
         across = (x - left, y - bottom, right - x, top - y)
         x, y = across[self.rotation // 90], across[self.rotation // 90 - 1]
-        ends = (x[:, 0], x[:, 1]), (y[:, 0], y[:, 1])
-        return np.column_stack([pick(*pair) for pick in (np.minimum, np.maximum) for pair in ends])
+        return np.array([np.minimum(*x), np.minimum(*y), np.maximum(*x), np.maximum(*y)]).T
 
     def shares(self, boxes: Boxes) -> Boxes:
         """Boxes as shares of the page as it is shown."""
@@ -145,8 +148,10 @@ class Glyphs:
     def boxes(self, indices: Indices) -> Boxes:
         """Each as high as its font, whatever the character's shape."""
         found = np.zeros((len(indices), 4), np.float32)
-        rows = range(found.ctypes.data, found.ctypes.data + found.nbytes, 16)
-        deque(map(_loose_box, repeat(self._layer), indices.tolist(), rows), maxlen=0)
+        for at in range(0, len(indices), len(_BOXES)):
+            batch = indices[at : at + len(_BOXES)].tolist()
+            deque(map(_loose_box, repeat(self._layer), batch, _BOX_POINTERS), maxlen=0)
+            found[at : at + len(batch)] = _BOXES[: len(batch)]
         return self.upright(found)
 
     def ink(self, index: int) -> Boxes:
@@ -203,7 +208,7 @@ class Glyphs:
     def drawings(self) -> Drawings:
         painted: list[int] = []
         count = raw.FPDFPage_CountObjects(self.page)
-        outer = list(map(_page_object, repeat(self.page.raw), range(count)))
+        outer = list(map(_page_object, repeat(ctypes.byref(self.page.raw.contents)), range(count)))
         found = list(_drawn(outer, None, painted))
         rectangles, kinds, order = zip(*found, strict=True) if found else ((), (), ())
         return Drawings(
@@ -220,7 +225,7 @@ class Glyphs:
         for text_object in text_objects:
             raw.FPDFPageObj_Transform(_typed(text_object), 1, 0, 0, 1, -_FAR, -_FAR)
         self.layer = self.page.get_textpage()
-        self._layer = ctypes.cast(self.layer.raw, _ADDRESS)
+        self._layer = ctypes.byref(self.layer.raw.contents)
         self.text, self.line_end_hyphens = self._characters()
 
     def ink_of(self, text_objects: set[int]) -> tuple[NDArray[np.bool_], float]:

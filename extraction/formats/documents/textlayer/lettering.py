@@ -125,16 +125,14 @@ class Lettering:
 
     def read_fonts(self) -> None:
         """Translate fonts of signs, and doubt the characters that a font may draw as something else."""
-        words = np.flatnonzero(self.near_figures() | self.has_unreadable).tolist()
-        places = [self.measured[self.heads[word] : self.tails[word]].tolist() for word in words]
-        indices = [index for own in places for index in own]
+        is_checked = self.near_figures() | self.has_unreadable
+        indices = self.measured[np.repeat(is_checked, self.tails - self.heads)].tolist()
         fonts = dict(zip(indices, self.glyphs.fonts(indices), strict=True))
         unmapped = {index for index, flag in zip(indices, self.glyphs.unmapped(indices), strict=True) if flag}
         signs = {font: symbols.signs_of(font) for font in set(fonts.values())}
         is_plain = len({_STYLE.sub("", font) for font in signs}) == 1 and None in signs.values()
-        for word, own in zip(words, places, strict=True):
-            if is_plain and not unmapped and not self.has_unreadable[word]:
-                continue
+        for word in np.flatnonzero(self.has_unreadable if is_plain and not unmapped else is_checked).tolist():
+            own = self.measured[self.heads[word] : self.tails[word]].tolist()
             of_signs = {index: known for index in own if (known := signs[fonts[index]]) is not None}
             if of_signs:
                 self.texts[word] = "".join(
@@ -176,11 +174,14 @@ class Lettering:
     def join_spaced_letters(self, words: Indices) -> None:
         """PDFium takes wide letter spacing for spaces. Close those that the page does not really have."""
         lengths = self.ends[words] - self.starts[words]
+        is_short = (lengths[:-1] <= 2) & (lengths[1:] <= 2)
+        if not (is_short[:-2] & is_short[1:-1] & is_short[2:]).any():
+            return
         distance, _ = self.distances(words[:-1], words[1:])
-        is_tight = (lengths[:-1] <= 2) & (lengths[1:] <= 2) & (distance > -0.2) & (distance < 1.2)
-        for _, pairs in groupby(enumerate(np.flatnonzero(is_tight).tolist()), lambda item: item[1] - item[0]):
+        tight = np.flatnonzero(is_short & (distance > -0.2) & (distance < 1.2)).tolist()
+        for _, pairs in groupby(enumerate(tight), lambda item: item[1] - item[0]):
             run = [pair for _, pair in pairs]
-            texts = [self.texts[word] for word in words[run[0] : run[-1] + 2]]
+            texts = (self.texts[word] for word in words[run[0] : run[-1] + 2])
             if len(run) < 3 or not _SPELLED_OUT.search(" ".join(texts)):
                 continue
             usual = np.median(distance[run])
@@ -198,10 +199,12 @@ class Lettering:
     def mark_scripts(self, words: Indices) -> None:
         """Write raised and lowered marks as such. `words` are in reading order."""
         before, after = words[:-1], words[1:]
-        distance, is_level = self.distances(before, after)
         step = np.abs(self.boxes[before, BOTTOM] - self.boxes[after, BOTTOM])
         step += np.abs(self.heights[before] - self.heights[after])
         is_stepped = (step > 0.1 * self.heights[before]) & (self.has_digit[before] | self.has_digit[after])
+        if not is_stepped.any():
+            return
+        distance, is_level = self.distances(before, after)
         marks: dict[int, bool] = {}
         for at in np.flatnonzero(is_stepped & is_level & (distance > -0.6) & (distance < 0.5)).tolist():
             pair = int(before[at]), int(after[at])
