@@ -1,19 +1,29 @@
-"""Checks the guarantee in seeded simulations, where the true error rate of every threshold is known.
+"""Checks certificates in seeded simulations, where the true error rate of every threshold is known.
 
 python -m benchmarks.guarantee [--runs 1000]
+
+In each run an admin tries to certify again and again as decisions arrive. A run is over the limit if any of
+its certificates is.
 """
 
 import argparse
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.special import expit
-from scipy.stats import binom
 
-from extraction.scoring.certificate.guarantee import certify
-from extraction.scoring.weights import Case
+from extraction.scoring.certificate.guarantee import Certificate
+from extraction.scoring.certificate.plan import propose
+from extraction.scoring.certificate.reach import Reach
+from extraction.scoring.certificate.stock import Stock
+from extraction.scoring.certificate.wagers import Draw
+from extraction.scoring.weights import Floats
 
 CONFIDENCE = 0.95
+TRIES = 15
+_JUST_OVER = 1.02
 
 
 @dataclass(frozen=True)
@@ -22,83 +32,93 @@ class World:
     max_error: float = 0.05
     documents: int = 1500
     spans: float = 1.0  # In the average document.
-    scores: str = "calibrated"  # Or: overconfident, useless, inverted.
-    review: str = "all"  # Or: routed, unfinished, documents.
+    scores: str = "calibrated"  # Or: overconfident, useless, inverted, perfect.
+    review: str = "imports"  # Or: samples, choosy.
     spoiled: float = 0.0  # The share of documents in which every span is wrong.
-    long_spoiled: bool = False  # Long documents are spoiled more often, against the stated assumption.
+    long: float = 0.0  # The share of documents that are 15 times as long, and wholly wrong.
 
 
 WORLDS = (
     World("calibrated scores"),
     World("overconfident scores", 0.10, scores="overconfident"),
     World("useless scores, just over the limit", scores="useless"),
-    World("errors at the top, review of low scores", documents=4000, scores="inverted", review="routed"),
-    World("review of low scores, 10% spot checks", documents=5000, review="routed"),
-    World("queue worked from the best score, unfinished", documents=2500, review="unfinished"),
-    World("3% of documents wholly wrong", documents=600, spans=8, spoiled=0.03),
-    World("5.2% of documents wholly wrong", documents=200, spans=8, spoiled=0.052),
-    World("whole documents sampled, 2% wholly wrong", 0.10, 1000, 6, review="documents", spoiled=0.02),
-    World("overconfident, biased and clustered", 0.10, 1000, 6, "overconfident", "routed", 0.03),
-    World("long documents wrong more often", 0.05, 300, 8, spoiled=0.028, long_spoiled=True),
+    World("the same, in samples that are asked for", scores="useless", review="samples"),
+    World("errors at the top, in samples", scores="inverted", review="samples"),
+    World("reviewers skip half of the wrong spans", scores="useless", review="choosy"),
+    World("1% of documents long and wholly wrong", documents=300, scores="perfect", long=0.01),
+    World("8% of documents long and wholly wrong", documents=300, scores="perfect", long=0.08),
+    World("5.1% of documents wholly wrong", documents=600, spans=4, scores="perfect", spoiled=0.051),
+    World("1% wholly wrong, in samples", 0.10, 1000, 4, review="samples", spoiled=0.01),
 )
 
 
-def draw(world: World, documents: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each span's document, score, and chance of being wrong given its document."""
-    sizes = rng.geometric(1 / world.spans, documents)
+def generate(world: World, documents: int, rng: np.random.Generator) -> tuple[Stock, Floats]:
+    """Spans that nobody has decided, and each one's chance of being wrong, given its document."""
+    long = rng.random(documents) < world.long
+    sizes = rng.geometric(1 / world.spans, documents) * np.where(long, 15, 1)
     document = np.repeat(np.arange(documents), sizes)
     odds = rng.normal(3.0, 1.8, len(document))
     score, risk = expit(odds), expit(-odds)
     if world.scores == "overconfident":
         score, risk = expit(2 * odds), expit(0.7 - odds)
     elif world.scores == "useless":
-        risk = np.full(len(odds), world.max_error * 1.02)
+        risk = np.full(len(odds), world.max_error * _JUST_OVER)
     elif world.scores == "inverted":
         risk = np.where(score >= 0.9, 0.076, 0.005)
-    spoiled = rng.random(documents) < world.spoiled * (sizes / world.spans if world.long_spoiled else 1)
-    return document, score.round(4), np.where(spoiled[document], 1.0, risk)
+    elif world.scores == "perfect":
+        risk = np.zeros(len(odds))
+    spoiled = long | (rng.random(documents) < world.spoiled)
+    batch, nothing = document * TRIES // documents, np.zeros(len(document), dtype=bool)
+    columns = (np.arange(len(document)), document, batch, 80 * sizes[document], score, score)
+    return Stock(*columns, nothing, nothing, nothing), np.where(spoiled[document], 1.0, risk)
 
 
-def review(world: World, rng: np.random.Generator) -> list[Case]:
-    document, score, risk = draw(world, world.documents, rng)
-    chance = np.where(score >= 0.9, 0.1, 1.0) if world.review == "routed" else np.ones(len(score))
-    decided = rng.random(len(score)) < chance
-    if world.review == "unfinished":
-        decided = rng.random(len(score)) < np.where(score > 0.97, 0.95, 0.2)
-    elif world.review == "documents":
-        decided = (rng.random(world.documents) < 0.3)[document]
-    wrong = rng.random(len(score)) < risk
-    columns = zip(document.tolist(), score.tolist(), wrong.tolist(), decided, chance.tolist(), strict=True)
-    return [Case(d, s, w if seen else None, c) for d, s, w, seen, c in columns]
-
-
-def naive(cases: list[Case], max_error: float) -> float | None:
-    """The lowest threshold whose binomial bound passes, with no care for bias, clusters or many tries."""
-    decided = sorted((c for c in cases if c.wrong is not None), key=lambda c: -c.score)
-    errors = np.cumsum([bool(c.wrong) for c in decided])
-    passing = np.flatnonzero(binom.cdf(errors, np.arange(1, len(errors) + 1), max_error) <= 1 - CONFIDENCE)
-    return decided[passing[-1]].score if len(passing) else None
+def certificates(world: World, rng: np.random.Generator) -> Iterator[Certificate]:
+    """All that are granted in one run."""
+    stock, risk = generate(world, world.documents, rng)
+    wrong = rng.random(len(stock)) < risk
+    skipped = wrong & (rng.random(len(stock)) < 0.5) & (world.review == "choosy")
+    answered = np.zeros(len(stock), dtype=bool)
+    draws: list[Draw] = []
+    for attempt in range(TRIES):
+        if world.review != "samples":
+            answered = (stock.batch <= attempt) & ~skipped
+        now = replace(stock, right=answered & ~wrong, wrong=answered & wrong)
+        now = replace(now, drawn=answered) if world.review == "samples" else now.where(stock.batch <= attempt)
+        proposal = propose(now, world.max_error, CONFIDENCE, draws=draws)
+        if proposal.certificate:
+            yield proposal.certificate
+        if world.review == "samples":
+            if not (proposal.shortfall and proposal.shortfall.draw and proposal.shortfall.checks):
+                return
+            answered[proposal.shortfall.checks] = True
+            draws.append(proposal.shortfall.draw)
 
 
 def simulate(world: World, runs: int) -> dict[str, float]:
-    _, score, risk = draw(world, int(3_000_000 / world.spans), np.random.default_rng(0))
-    order = np.argsort(-score)
-    ranked, errors = -score[order], risk[order].cumsum() / np.arange(1, len(order) + 1)
+    future, risk = generate(world, int(400_000 / world.spans), np.random.default_rng(0))
 
-    def truth(threshold: float | None) -> tuple[float, float]:
-        accepted = 0 if threshold is None else int(np.searchsorted(ranked, -threshold, side="right"))
-        return accepted / len(ranked), errors[accepted - 1] if accepted else 0.0
+    @cache
+    def ranking(reach: Reach) -> tuple[Floats, Floats]:
+        covered = future.within(reach)
+        order = np.argsort(-covered.score)
+        return -covered.score[order], risk[covered.key[order]].cumsum() / np.arange(1, len(order) + 1)
+
+    def truth(certificate: Certificate) -> tuple[float, float]:
+        """The coverage and the error on documents to come."""
+        ranked, errors = ranking(certificate.reach)
+        accepted = int(np.searchsorted(ranked, -certificate.threshold, side="right"))
+        return accepted / len(future), errors[accepted - 1]
 
     results = []
     for seed in range(1, runs + 1):
-        cases = review(world, np.random.default_rng(seed))
-        certificate = certify(cases, world.max_error, CONFIDENCE)
-        coverage, error = truth(certificate.threshold if certificate else None)
-        careless = truth(naive(cases, world.max_error))[1]
-        results.append((bool(certificate), error > world.max_error, careless > world.max_error, coverage))
-    allowed = np.flatnonzero(errors[1000:] <= world.max_error)
-    best = (allowed[-1] + 1000) / len(errors) if len(allowed) else 0.0
-    names = ("certified", "exceeded", "naive", "coverage")
+        granted = [truth(found) for found in certificates(world, np.random.default_rng(seed))]
+        exceeded = any(error > world.max_error for _, error in granted)
+        results.append((bool(granted), exceeded, granted[-1][0] if granted else 0.0))
+    errors = ranking(Reach(10**9, 10**9, 10**9))[1]
+    allowed = np.flatnonzero(errors[20_000:] <= world.max_error)
+    best = (allowed[-1] + 20_000) / len(errors) if len(allowed) else 0.0
+    names = ("certified", "exceeded", "coverage")
     return dict(zip(names, np.mean(results, axis=0), strict=True)) | {"best": best}
 
 
@@ -106,8 +126,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1000, help="simulations of each world")
     runs = parser.parse_args().runs
-    print("| World | Limit | Certified | Limit exceeded | By a plain bound | Mean coverage | Best possible |")
-    print("| --- " * 7 + "|")
+    print("| World | Limit | Certified | Limit exceeded | Mean coverage | Best by a threshold alone |")
+    print("| --- " * 6 + "|")
     for world in WORLDS:
         cells = " | ".join(f"{value:.1%}" for value in simulate(world, runs).values())
         print(f"| {world.name.capitalize()} | {world.max_error:.0%} | {cells} |", flush=True)

@@ -8,10 +8,14 @@ from django.http import StreamingHttpResponse
 from ninja import Field, Query, Router, Schema
 from pydantic import ConfigDict
 
+from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.audit.chain import log_access
 from reviewapp.calls import log as call_log
+from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 from reviewapp.quality import samples, summaries
+from reviewapp.runs import rerouting
+from reviewapp.runs.router import router_of
 
 router = Router()
 Id = Annotated[int, Field(ge=0, lt=2**63)]
@@ -98,6 +102,13 @@ class Outcome(Schema):
     threshold: float | None = None
     coverage: float | None = None
     release_from: float | None = None
+    documents: int | None = Field(None, description="Those that the evidence comes from.")
+    reach: Object | None = Field(None, description="The longest document covered, and its spans.")
+    labels: list[str] | None = Field(None, description="Those that are covered.")
+    to_return: int | None = Field(None, description="Accepted spans that it does not cover.")
+    to_release: int | None = Field(None, description="Waiting spans that it accepts.")
+    estimated: bool | None = Field(None, description="Whether those two counts come from a sample.")
+    returned: int | None = Field(None, description="Accepted spans that went back to review.")
     releasing: bool | None = Field(None, description="Whether workers are now releasing waiting items.")
     version: int | None = None
     decisions_needed: int | None = None
@@ -105,6 +116,12 @@ class Outcome(Schema):
     queued: int | None = None
     promising: bool | None = Field(None, description="False if every threshold errs too often so far.")
     trade_off: list[Point]
+
+
+class ReroutePreview(Schema):
+    to_return: int = Field(description="Accepted spans that would go back to review.")
+    to_release: int = Field(description="Waiting spans that would be accepted.")
+    estimated: bool = Field(description="Whether the counts come from a sample.")
 
 
 class Draw(Schema):
@@ -178,12 +195,34 @@ def get_policy(request: Request, slug: str) -> Object:
     return summaries.describe_policy(project_for(request.user, AUDIT, slug=slug).policy)
 
 
-@router.post("/projects/{slug}/policy", response=Outcome, exclude_unset=True)
-def certify_policy(request: Request, slug: str, body: PolicyIn) -> Object:
-    """Certify and apply a threshold. If none can be, the policy stays and a random sample is queued."""
+@router.post(
+    "/projects/{slug}/policy",
+    response={200: Outcome, 202: OperationStarted},
+    exclude_unset=True,
+    openapi_extra=MAY_START,
+)
+def certify_policy(request: Request, slug: str, body: PolicyIn) -> Any:
+    """Certify and apply a threshold, once the accepted spans that it does not cover are back in review. If
+    none can be certified, the policy stays and a random sample is queued."""
     from reviewapp.quality.certificates import certify
 
-    return certify(project=project_for(request.user, MANAGE, slug=slug), user=request.user, **body.dict())
+    asked: Object = {"project": project_for(request.user, MANAGE, slug=slug), "user": request.user}
+    if prefers_async(request):
+        return accepted(start("policy.certify", **asked, arguments=body.dict(), key=key_of(request)))
+    return certify(**asked, **body.dict())
+
+
+@router.post("/projects/{slug}/reroute", response={202: OperationStarted}, openapi_extra=STARTS)
+def reroute(request: Request, slug: str) -> Any:
+    """Routes every unsettled span again under the policy in force, in both directions."""
+    project = project_for(request.user, MANAGE, slug=slug)
+    return accepted(start("policy.reroute", project=project, user=request.user, key=key_of(request)))
+
+
+@router.get("/projects/{slug}/reroute/preview", response=ReroutePreview)
+def preview_reroute(request: Request, slug: str) -> Object:
+    """How many spans that would move. It changes nothing."""
+    return rerouting.preview(router_of(project_for(request.user, AUDIT, slug=slug)))
 
 
 @router.get("/projects/{slug}/policy/preview", response=Outcome, exclude_unset=True)

@@ -38,6 +38,33 @@ def revise_policy(*, project: Project, user: User | None, **changes: Any) -> Pol
     return policy
 
 
+def bound_settings(project: Project) -> dict[str, str]:
+    """A digest of each setting that can change a span, under the words that a suspension uses for it."""
+    labels = project.labels.order_by("name")
+    settings = {
+        "the engines or their options": project.engines,
+        "the order of dates": project.date_order,
+        "the currency": project.currency,
+        "the labels": list(labels.values_list("name", "value_type")),
+        "the patterns or terms": [row for row in labels.values_list("patterns", "terms") if any(row)],
+    }
+    return {
+        name: hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+        for name, value in settings.items()
+    }
+
+
+def guard_settings(project: Project) -> None:
+    """Suspend a certificate that was granted under other settings. Call it after any change to them."""
+    current = Project.objects.select_related("policy").get(id=project.id)
+    bound = (current.policy.certificate or {}).get("settings")
+    if not bound or not current.policy.certified:
+        return
+    if changed := [name for name, digest in bound_settings(current).items() if bound.get(name) != digest]:
+        cause = f"Its certificate does not cover a change to {' and '.join(changed)}."
+        revise_policy(project=project, user=None, suspension=cause)
+
+
 def describe(policy: Policy) -> dict[str, Any]:
     scorer = orjson.dumps(policy.scorer, option=orjson.OPT_SORT_KEYS)
     return {name: getattr(policy, name) for name in ("version", "certified", *_FIELDS)} | {

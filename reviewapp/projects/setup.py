@@ -79,13 +79,18 @@ def update_project(*, project: Project, user: User, **settings: Any) -> None:
     policies.revise_policy(project=project, user=user, **rates)
     if changes:
         chain.append(project, "settings.changed", actor=user.username, data=changes)
+        policies.guard_settings(project)
 
 
 @transaction.atomic
 def save_label(*, project: Project, user: User | None, label: Label) -> None:
     """Add a label, or change the one of that name."""
+    Project.objects.select_for_update(no_key=True).get(id=project.id)  # Before the trail, as a policy does.
+    retyped = project.labels.filter(name=label.name).exclude(value_type=label.value_type).exists()
     _store_label(project, label)
-    chain.append(project, "label.saved", actor=user.username if user else "", data=_describe(label))
+    data = _describe(label) | ({"retyped": True} if retyped else {})
+    chain.append(project, "label.saved", actor=user.username if user else "", data=data)
+    policies.guard_settings(project)
 
 
 def _describe(label: Label) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """The dashboard's figures on how right the spans are."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from django.db.models import Count, Exists, F, OuterRef, Q
 
-from extraction.scoring.certificate import guarantee
+from extraction.scoring.certificate.trade_offs import trade_off
 from extraction.scoring.metrics import diagnostics
 from extraction.scoring.metrics.estimates import Estimate, ratio, weighted_share
 from extraction.scoring.weights import Case, Evidence
@@ -31,9 +32,30 @@ def _enough(estimate: Estimate, least: int = MIN_DECISIONS) -> Estimate:
     )
 
 
-def acceptance(spans: Population, tally: Counts) -> dict[str, Any]:
-    """The error of what was accepted automatically, from random checks alone, and so of the records."""
+def _like_those_standing(spans: Population, project: Project) -> list[Row]:
+    """Checks of spans that an earlier policy or model accepted say nothing of those that stand today."""
     rows = [row for row in spans.rows if row.accepted and not row.volunteered]
+    standing = [row for row in rows if row.kept is None]
+    if not standing:
+        return rows
+    engines = dict(project.runs.values_list("id", "engines"))
+    learned = set(project.policies.filter(scorer__isnull=False).values_list("id", flat=True))
+    thresholds: dict[int | None, float] = dict(project.policies.values_list("id", "threshold"))
+    kinds: dict[Hashable, float] = {}
+
+    def kind(row: Row) -> Hashable:
+        return str(engines.get(row.run)), row.policy in learned
+
+    for row in standing:
+        kinds[kind(row)] = min(kinds.get(kind(row), 1.0), thresholds.get(row.policy, 0.0))
+    if project.policy.certified:  # What it does not cover went back to review, whichever policy took it.
+        kinds = {key: max(lowest, project.policy.threshold) for key, lowest in kinds.items()}
+    return [row for row in rows if row.kept is None or (row.score or 0.0) >= kinds.get(kind(row), 2.0)]
+
+
+def acceptance(project: Project, spans: Population, tally: Counts) -> dict[str, Any]:
+    """The error of what was accepted automatically, from random checks alone, and so of the records."""
+    rows = _like_those_standing(spans, project)
     evidence = Evidence.of([_case(spans, row, row.score or 0.0) for row in rows])
     seen = evidence.decided
     error = weighted_share(
@@ -111,7 +133,7 @@ def calibration(spans: Population) -> dict[str, Any]:
             {"low": b.low, "high": b.high, "score": b.score, "right": asdict(_enough(b.right, 5))}
             for b in bands
         ],
-        "trade_off": [asdict(p) | {"coverage": p.coverage * share} for p in guarantee.trade_off(eligible)],
+        "trade_off": [asdict(p) | {"coverage": p.coverage * share} for p in trade_off(eligible)],
     }
 
 

@@ -1,34 +1,79 @@
 """Setting the policy: by a certificate, or by hand."""
 
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property, partial
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from extraction.errors import InputError
-from extraction.scoring.certificate import guarantee
-from extraction.scoring.certificate.plan import Proposal, cases, propose
+from extraction.scoring.certificate.plan import Proposal, propose
+from extraction.scoring.certificate.stock import NO_SCORE
+from extraction.scoring.certificate.targets import check_target
+from extraction.scoring.certificate.trade_offs import trade_off
+from extraction.scoring.certificate.wagers import Draw
 from extraction.scoring.confidence import fit
 from extraction.scoring.weights import Case
 from reviewapp.accounts.models import User
+from reviewapp.documents.models import Document
+from reviewapp.documents.texts import lock_documents
+from reviewapp.errors import ConflictError
 from reviewapp.projects import policies
 from reviewapp.projects.models import Policy, Project
 from reviewapp.quality import population, samples
-from reviewapp.quality.observations import current_engines, observe
+from reviewapp.quality.models import Sample
+from reviewapp.quality.observations import examples_of
+from reviewapp.quality.stocktaking import Stocktaking, take_stock
+from reviewapp.runs import rerouting
+from reviewapp.runs.coverage import SetupInUse, setup_in_use
 from reviewapp.runs.reroute_job import reroute
+from reviewapp.runs.router import Router
 
-_RECENT = 200
+Handler = Callable[[dict[int, Document]], Mapping[str, int]]
+Batcher = Callable[[QuerySet[Document], Handler], Counter[str]]  # Such as Work.over_documents.
 
 
 @dataclass(frozen=True)
 class Preview:
+    project: Project
     max_error: float
     confidence: float
+    settings: dict[str, str]
+    setup: SetupInUse | None
+    taken: Stocktaking
     proposal: Proposal
-    engines: dict[str, str]
-    runs: set[int]
-    part: int
-    eligible: float  # The share of spans that have a score and no flag. No threshold accepts the others.
+
+    @cached_property
+    def policy(self) -> dict[str, Any]:
+        """The fields of the policy that the certificate allows."""
+        certificate, setup = self.proposal.certificate, self.setup
+        assert certificate
+        assert setup
+        stored = asdict(certificate)
+        stored |= {
+            "coverage": certificate.coverage * self.taken.unflagged_share,
+            "documents": len(certificate.documents),
+            "labels": self.taken.labels_in(set(certificate.documents)),
+            "engines": setup.engines,
+            "setup": setup.digest,
+            "since": setup.since and setup.since.isoformat(),
+            "settings": self.settings,
+        }
+        return {
+            "threshold": certificate.threshold,
+            "scorer": self.proposal.model or None,
+            "max_error": self.max_error,
+            "confidence": self.confidence,
+            "certificate": stored,
+            "suspension": "",
+        }
+
+    @property
+    def router(self) -> Router:
+        return Router(self.project, Policy(**self.policy))
 
     def as_json(self) -> dict[str, Any]:
         certificate, shortfall = self.proposal.certificate, self.proposal.shortfall
@@ -37,103 +82,109 @@ class Preview:
             "max_error": self.max_error,
             "confidence": self.confidence,
             "score": self.proposal.model.get("kind", "raw"),
-            "evidence": sum(case.wrong is not None for case in self.proposal.cases),
-            "trade_off": [
-                asdict(point) | {"coverage": point.coverage * self.eligible}
-                for point in guarantee.trade_off(self.proposal.cases, self.confidence)
-            ],
+            "trade_off": self._trade_off(),
         }
         if certificate:
-            found |= {"threshold": certificate.threshold, "coverage": certificate.coverage * self.eligible}
-            found |= {"release_from": certificate.release}
+            stored = self.policy["certificate"]
+            found |= {
+                name: stored[name] for name in ("threshold", "coverage", "documents", "reach", "labels")
+            }
+            found |= {"evidence": certificate.decisions, "release_from": certificate.release}
+            found |= rerouting.preview(self.router)
         if shortfall:
             found |= {"decisions_needed": shortfall.decisions_needed, "promising": shortfall.promising}
-            found |= {"available": shortfall.sample}
+            found |= {"evidence": shortfall.decisions, "available": len(shortfall.checks)}
         return found
+
+    def _trade_off(self) -> list[dict[str, Any]]:
+        stock = self.proposal.stock
+        scored = stock.where(stock.score > NO_SCORE)
+        columns = (scored.key, scored.score, scored.wrong, scored.answered)
+        cases = []
+        for key, score, wrong, answered in zip(*(column.tolist() for column in columns), strict=True):
+            entry = self.taken.entries[key]
+            cases.append(
+                Case(entry.document, score, wrong if answered else None, 1.0, entry.raw, entry.label)
+            )
+        share = self.taken.unflagged_share * len(scored) / (len(stock) or 1)
+        return [asdict(p) | {"coverage": p.coverage * share} for p in trade_off(cases, self.confidence)]
 
 
 def preview(project: Project, max_error: float, confidence: float) -> Preview:
     """What could be certified now. It changes nothing."""
-    guarantee.check_target(max_error, confidence)
-    engines, runs = current_engines(project)
-    spans = population.load(project)
-    outcomes = [row.right for row in spans.rows if row.right is not None]
-    learnable = len(outcomes) >= fit.MIN_TO_LEARN and outcomes.count(False) >= fit.MIN_OF_EACH
-    observations = observe(spans, runs, described=learnable)
-    total = sum(o.count for o in observations)
-    proposal = propose(observations, max_error, confidence)
-    eligible = sum(case.count for case in cases(observations, proposal.model))
-    return Preview(max_error, confidence, proposal, engines, runs, spans.part, eligible / (total or 1))
+    check_target(max_error, confidence)
+    settings, setup = policies.bound_settings(project), setup_in_use(project)
+    taken = take_stock(project, setup)
+    drawn = Sample.objects.filter(project=project).order_by("id").values_list("last_document", "frontier")
+    proposal = propose(
+        taken.stock,
+        max_error,
+        confidence,
+        draws=[Draw(*row) for row in drawn],
+        decided=taken.decided,
+        describe=partial(examples_of, list(taken.entries.values())),
+    )
+    return Preview(project, max_error, confidence, settings, setup, taken, proposal)
 
 
 def certify(
-    *, project: Project, user: User, max_error: float, confidence: float, release: bool
+    *,
+    project: Project,
+    user: User,
+    max_error: float,
+    confidence: float,
+    release: bool,
+    in_batches: Batcher | None = None,
 ) -> dict[str, Any]:
-    """Put a certified threshold in force. If there is none, queue the sample that it takes."""
+    """Put a certified threshold in force. If there is none, queue the sample that it takes.
+
+    What the certificate does not cover goes back to review first, so the word "certified" never stands over
+    it, even if this is cut short.
+    """
     found = preview(project, max_error, confidence)
-    certificate, shortfall = found.proposal.certificate, found.proposal.shortfall
-    if certificate is None:
-        assert shortfall is not None
-        queued = samples.queue_spans(
-            project=project,
-            user=user,
-            size=shortfall.sample,
-            floor=shortfall.floor,
-            runs=found.runs,
-            part=found.part,
-        )
-        return found.as_json() | {"queued": queued}
     outcome = found.as_json()
-    policy = policies.revise_policy(
-        project=project,
-        user=user,
-        threshold=certificate.threshold,
-        scorer=found.proposal.model or None,
-        max_error=max_error,
-        confidence=confidence,
-        certificate=asdict(certificate) | {"coverage": outcome["coverage"], "engines": found.engines},
-        suspension="",
+    if shortfall := found.proposal.shortfall:
+        return outcome | {"queued": samples.queue_spans(project, user, found.taken, shortfall)}
+    accepted = rerouting.with_spans(project, rerouting.ACCEPTED)
+    moved = (in_batches or partial(_in_batches, project))(
+        accepted, partial(rerouting.send_back, found.router)
     )
-    project.policy = policy
-    if release and certificate.release is not None:
-        reroute(project, user, floor=certificate.release)
-    return outcome | {"version": policy.version, "releasing": release and certificate.release is not None}
+    project.policy = _put_in_force(found, user)
+    releasing = release and outcome["release_from"] is not None
+    reroute(project, user, back=True, forward=releasing)
+    outcome |= {"version": project.policy.version, "returned": moved["returned"], "releasing": releasing}
+    return outcome if releasing else outcome | {"to_release": 0}
 
 
-def set_by_hand(*, project: Project, user: User, threshold: float, learned: bool, release: bool) -> Policy:
+@transaction.atomic
+def _put_in_force(found: Preview, user: User) -> Policy:
+    project = Project.objects.select_for_update(no_key=True).get(id=found.project.id)
+    if policies.bound_settings(project) != found.settings:
+        raise ConflictError(
+            "The project's settings changed while the threshold was tested. Certify it again."
+        )
+    return policies.revise_policy(project=project, user=user, **found.policy)
+
+
+def _in_batches(project: Project, documents: QuerySet[Document], handle: Handler) -> Counter[str]:
+    ids, counted = list(documents.order_by("id").values_list("id", flat=True)), Counter[str]()
+    for start in range(0, len(ids), 100):
+        with transaction.atomic():
+            counted.update(handle(lock_documents(project, ids[start : start + 100])))
+    return counted
+
+
+def set_by_hand(*, project: Project, user: User, threshold: float, learned: bool) -> Policy:
     """An uncertified threshold, on the raw score or on one fitted to every decision."""
     policies.check_share("The threshold", threshold)
     model = None
     if learned:
-        observations = observe(population.load(project), current_engines(project)[1], described=True)
-        model = fit.fit([o.example for o in observations])
+        setup = setup_in_use(project)
+        rows = population.load(project).rows
+        decided = [row for row in rows if setup and row.run in setup.runs and row.right is not None]
+        model = fit.fit(list(examples_of(decided).values()))
         if model["kind"] == "raw":
             raise InputError(f"There is no learned confidence to use yet. {model['reason']}")
     changes = policies.UNCERTIFIED | {"threshold": threshold, "scorer": model}
     project.policy = policies.revise_policy(project=project, user=user, **changes)
-    if release:
-        reroute(project, user)
     return project.policy
-
-
-def check_spot_checks(project: Project) -> None:
-    """Suspend a certified policy if the random checks of what it accepted contradict it."""
-    policy = project.policy
-    if not policy.certified or policy.max_error is None:
-        return
-    same = project.policies.filter(certificate=policy.certificate, max_error=policy.max_error)
-    versions = list(same.values_list("id", flat=True))  # A change of sampling rate keeps the certificate.
-    rows = population.spot_checks(project, versions)
-    checks = [Case(row.document, row.score or 0.0, not row.right, row.chance or 1.0) for row in rows]
-    if not guarantee.contradicted(checks, policy.max_error):
-        checks = checks[-_RECENT:]  # A long clean record must not hide a fresh change.
-        if not guarantee.contradicted(checks, policy.max_error):
-            return
-    wrong = sum(bool(case.wrong) for case in checks)
-    reason = (
-        f"{wrong} of {len(checks)} spot checks were wrong, which contradicts the promise of at most "
-        f"{policy.max_error * 100:g}%."
-    )
-    with transaction.atomic():
-        if Project.objects.select_for_update(no_key=True).get(id=project.id).policy_id in versions:
-            policies.revise_policy(project=project, user=None, suspension=reason)

@@ -17,7 +17,6 @@ class ByHandForm(forms.Form):
     learned = forms.BooleanField(
         required=False, label="Apply it to a confidence learned from the decisions so far"
     )
-    release = forms.BooleanField(required=False, label="Also accept the waiting items that pass it")
 
 
 class DrawForm(forms.Form):

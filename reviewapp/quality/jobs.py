@@ -19,11 +19,11 @@ def run(job: Job) -> None:
     tally = counts(project.id)
     summary, _ = Summary.objects.get_or_create(project=project)
     marker = [tally.of("decision"), tally.of("document", "erased")]
-    if marker != (summary.learned_from or [0, 0]):
-        if project.policy.certified:
-            from reviewapp.quality.certificates import check_spot_checks
+    if project.policy.certified:
+        from reviewapp.quality.suspensions import check_certificate
 
-            check_spot_checks(project)
+        check_certificate(project)
+    if marker != (summary.learned_from or [0, 0]):
         learn_corrections(project)
     old = not summary.made_at or summary.made_at < timezone.now() - _REFRESH_EVERY
     if job.payload.get("refresh") or (old and tally.summary["spans"] > summaries.SMALL):

@@ -23,3 +23,11 @@ class Backlog(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "day"], name="one_backlog_a_day")]
+
+
+class Sample(models.Model):
+    """A draw of documents for a certificate. See extraction.scoring.certificate.wagers.Draw."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    last_document = models.BigIntegerField()
+    frontier = models.FloatField()

@@ -1,48 +1,31 @@
-"""Describes a population's spans for the learned confidence, as routing would describe them."""
+"""Describes predictions for the learned confidence, as routing would describe them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from django.db.models import F, Max
-
-from extraction.scoring.certificate.plan import Observation
 from extraction.scoring.confidence import features
 from extraction.scoring.confidence.fit import Example
 from extraction.spans import Span
 from reviewapp.documents.models import Document
-from reviewapp.projects.models import Project
-from reviewapp.quality.population import Population, Row
+from reviewapp.quality import population
+from reviewapp.quality.stocktaking import Entry
 from reviewapp.review import shapes
 from reviewapp.review.models import Prediction
 
 _BATCH = 50  # Documents whose text is in memory at once.
 
-
-def current_engines(project: Project) -> tuple[dict[str, str], set[int]]:
-    """Each engine's latest version, and the runs that used no other. Older runs are not evidence."""
-    # Going back to an earlier model reuses its run, so runs are ordered by when they were last used.
-    used = project.runs.annotate(last=Max("passes__id")).order_by(F("last").asc(nulls_first=True), "id")
-    runs = list(used.values_list("id", "engines"))
-    versions = {name: version for _, engines in runs for name, version in engines.items()}
-    return versions, {run for run, engines in runs if engines.items() <= versions.items()}
+Row = population.Row | Entry
 
 
-def observe(population: Population, runs: set[int], *, described: bool) -> list[Observation]:
-    """Without `described` no text is read, which is enough for a threshold on the raw score."""
-    rows = [row for row in population.rows if row.run in runs]
-    found = _describe(rows) if described else ((row, {}, b"") for row in rows)
-    return [
-        Observation(
-            Example(row.document, row.engine, row.raw, numbers, row.right, row.label, sketch),
-            row.unflagged,
-            population.group(row),
-            population.count(row),
-        )
-        for row, numbers, sketch in found
-    ]
+def examples_of(rows: Sequence[Row]) -> dict[int, Example]:
+    """By prediction. Those of a document that was erased meanwhile are left out."""
+    return {
+        row.prediction: Example(row.document, row.engine, row.raw, numbers, row.right, row.label, sketch)
+        for row, numbers, sketch in _describe(rows)
+    }
 
 
-def _describe(rows: list[Row]) -> Iterator[tuple[Row, features.Features, bytes]]:
+def _describe(rows: Sequence[Row]) -> Iterator[tuple[Row, features.Features, bytes]]:
     wanted: dict[int, dict[int, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
         wanted[row.document][row.run].append(row)

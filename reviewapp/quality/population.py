@@ -18,7 +18,7 @@ MAX_UNDECIDED = 4_000
 IN_PART = "(hashint8({}) & 2147483647) %% {} = 0"
 _SAMPLE = f"""settled <> 'import' AND {IN_PART.format("document_id", "%(part)s")}
     AND (settled = 'person' OR {IN_PART.format("~id", "%(step)s")})"""
-_DECIDED = """status IN ('verified', 'rejected', 'retired') AND settled = 'person'
+_DECIDED = """status IN ('verified', 'rejected', 'retired') AND settled <> ''
     AND policy_id = ANY(%(policies)s) ORDER BY id DESC LIMIT 50000"""
 _ROWS = f"""
 WITH chosen AS MATERIALIZED (
@@ -28,7 +28,7 @@ WITH chosen AS MATERIALIZED (
 )
 SELECT s.id, s.document_id, p.id, p.run_id, p.label, p.confidence, s.confidence, p.flags = '[]',
     coalesce(p.engines ->> 0, ''), p.created_at::date, s.policy_id,
-    CASE WHEN s.settled = 'person' AND s.status IN ('verified', 'rejected', 'retired') THEN
+    s.settled = 'person', CASE WHEN s.status IN ('verified', 'rejected', 'retired') THEN
         s.status = 'verified' AND (s.start, s."end", s.parts, s.label) = (p.start, p."end", p.parts, p.label)
         AND (p.value IS NULL OR p.value IS NOT DISTINCT FROM s.value)
     END,
@@ -58,11 +58,21 @@ class Row:
     engine: str
     day: date
     policy: int | None
-    right: bool | None  # None unless a person decided it on its own: a bulk decision is not evidence.
+    alone: bool  # A person decided it on its own, not in bulk or by importing ground truth.
+    kept: bool | None  # As it was predicted. None while it is undecided.
     queued: bool  # It was routed to review.
     released: bool  # And a later policy took it out again.
     chance: float | None  # That of the finished random check that covered it, if one did.
     drawn: bool  # It is in the even sample of all spans.
+
+    @property
+    def right(self) -> bool | None:
+        """A bulk decision is no sample, so it has no part in an estimate."""
+        return self.kept if self.alone else None
+
+    @property
+    def corrected(self) -> bool:
+        return self.kept is False
 
     @property
     def accepted(self) -> bool:
@@ -101,10 +111,10 @@ def load(project: Project) -> Population:
     return Population(rows, part, step, dict(project.policies.values_list("id", "spot_check_rate")))
 
 
-def spot_checks(project: Project, policies: list[int]) -> list[Row]:
-    """The finished random checks of spans that these policies accepted, the oldest document first."""
+def decided_under(project: Project, policies: list[int]) -> list[Row]:
+    """The spans that these policies accepted and that were decided since, the oldest document first."""
     decided = _rows(_DECIDED, project=project.id, policies=policies, step=1)
-    return [row for row in decided if row.accepted and row.chance]
+    return [row for row in decided if row.accepted]
 
 
 def _rows(which: str, **parameters: Any) -> list[Row]:

@@ -1,10 +1,11 @@
 """Drawing spans and documents at random, and putting them at the front of the queue."""
 
 import random
+from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from django.db import transaction
-from django.db.models import BooleanField, Exists, OuterRef, Q
-from django.db.models.expressions import RawSQL
+from django.db.models import Exists, OuterRef, Q
 
 from extraction.errors import InputError
 from reviewapp.accounts.models import User
@@ -12,56 +13,34 @@ from reviewapp.audit import chain
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.projects.models import Project
-from reviewapp.quality.population import IN_PART
-from reviewapp.review.models import WHOLE_DOCUMENT, Item, Span
+from reviewapp.quality.models import Sample
+from reviewapp.review import checks
+from reviewapp.review.models import WHOLE_DOCUMENT, Item
+
+if TYPE_CHECKING:  # They need SciPy, which an idle server does without.
+    from extraction.scoring.certificate.guarantee import Shortfall
+    from reviewapp.quality.stocktaking import Stocktaking
 
 MAX_SAMPLE = 5_000
-FIRST = -1  # The priority of a drawn item.
-_UNDECIDED = (Q(status__in=["auto_accepted", "needs_review"]) | Q(settled=Span.Settled.BULK)) & ~Q(
-    status="retired"
-)
 
 
 @transaction.atomic
-def queue_spans(*, project: Project, user: User, size: int, floor: float, runs: set[int], part: int) -> int:
-    """Fill the queue's front up to `size` spans that a threshold at `floor` would accept. Gives how many
-    were added, so asking twice adds nothing."""
-    candidates = Span.objects.filter(
-        _UNDECIDED,
-        RawSQL(IN_PART.format("review_span.document_id", "%s"), [part], output_field=BooleanField()),
-        project=project,
-        prediction__run__in=runs,
-        prediction__flags=[],
-        prediction__confidence__gte=floor,
-    )
-    waiting = Item.objects.filter(project=project, state=Item.State.OPEN, priority=FIRST).exclude(span=None)
-    pool = list(candidates.exclude(id__in=waiting.values("span")).values_list("id", flat=True))
-    missing = min(size, MAX_SAMPLE) - candidates.filter(id__in=waiting.values("span")).count()
-    drawn = random.sample(pool, max(0, min(missing, len(pool))))
-    if not drawn:
+def queue_spans(project: Project, user: User, taken: "Stocktaking", shortfall: "Shortfall") -> int:
+    """Deal the checks that a certificate lacks. Gives how many were added: asking twice adds nothing."""
+    spans = [span for key in shortfall.checks[:MAX_SAMPLE] if (span := taken.entries[key].span)]
+    if not spans or not shortfall.draw:
         return 0
-    documents = lock_documents(
-        project, set(Span.objects.filter(id__in=drawn).values_list("document", flat=True))
-    )
-    spans = list(Span.objects.filter(_UNDECIDED, id__in=drawn, document__in=documents))
-    items = Item.objects.filter(document__in=documents, span__in=spans).exclude(state=Item.State.WITHDRAWN)
-    # An item that a bulk decision closed is opened again, so that undoing that decision still finds it.
-    own = dict(items.order_by("id").values_list("span", "id"))
-    marks = {"sampled": True, "priority": FIRST, "chance": len(drawn) / len(pool) / part}
-    Item.objects.filter(id__in=own.values(), state=Item.State.DONE).update(
-        answered_by=[], stage=Item.Stage.ONLY
-    )
-    Item.objects.filter(id__in=own.values()).update(state=Item.State.OPEN, **marks)
-    Item.objects.bulk_create(
-        Item(
-            project=project, document_id=s.document_id, span=s, position=s.start, reason="spot_check", **marks
-        )
-        for s in spans
-        if s.id not in own
-    )
-    data = {"spans": len(spans), "among": len(pool), "floor": floor}
-    chain.append(project, "sample.queued", actor=user.username, data=data, documents=list(documents))
-    return len(spans)
+    priorities = {span: checks.CERTIFICATE_FIRST + place for place, span in enumerate(spans)}
+    waiting = Item.objects.filter(span__among=spans, state=Item.State.OPEN, sampled=True, priority__lt=-1)
+    already = set(waiting.values_list("span", flat=True))
+    among = len(taken.stock) * taken.part
+    dealt = set(checks.deal(project, priorities, len(spans) / among)) - already
+    if dealt:
+        Sample.objects.create(project=project, **asdict(shortfall.draw))
+        documents = sorted({entry.document for entry in taken.entries.values() if entry.span in dealt})
+        data = {"spans": len(dealt), "among": among} | asdict(shortfall.draw)
+        chain.append(project, "sample.queued", actor=user.username, data=data, documents=documents)
+    return len(dealt)
 
 
 @transaction.atomic

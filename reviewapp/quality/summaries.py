@@ -50,7 +50,7 @@ def refresh(project: Project) -> Summary:
     sequence, tally = _head(project), counts(project.id)
     spans = population.load(project)
     found = {
-        "acceptance": accuracy.acceptance(spans, tally),
+        "acceptance": accuracy.acceptance(project, spans, tally),
         "recall": accuracy.recall(project),
         "calibration": accuracy.calibration(spans),
         "confidence": accuracy.confidence(project, spans),

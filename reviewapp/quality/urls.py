@@ -8,6 +8,7 @@ pages = [
     path("policy/", views.policy, name="policy"),
     path("policy/certify/", views.certify, name="certify"),
     path("policy/by-hand/", views.set_by_hand, name="policy-by-hand"),
+    path("policy/apply/", views.reroute, name="reroute"),
 ]
 urlpatterns = [
     path("projects/<slug:slug>/quality/", include(pages)),

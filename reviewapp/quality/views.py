@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.forms import cleaned
 from reviewapp.projects.models import Project
@@ -17,6 +18,8 @@ from reviewapp.quality.forms import (
     TargetForm,
 )
 from reviewapp.quality.templatetags.quality import level
+from reviewapp.runs import rerouting
+from reviewapp.runs.router import router_of
 
 PAGE = 50
 
@@ -59,23 +62,9 @@ def policy(request: Request, project: Project) -> HttpResponse:
 @require_POST
 @project_view(MANAGE)
 def certify(request: Request, project: Project) -> HttpResponse:
-    from reviewapp.quality import certificates
-
     max_error, confidence = TargetForm(request.POST).shares()
-    outcome = certificates.certify(
-        project=project,
-        user=request.user,
-        max_error=max_error,
-        confidence=confidence,
-        release="release" in request.POST,
-    )
-    if outcome["certified"]:
-        released = "Waiting items that pass it are being released." if outcome["releasing"] else ""
-        messages.success(request, f"The threshold {level(outcome['threshold'])} is certified. {released}")
-    else:
-        queued = f"Spans newly drawn to the front of the queue: {outcome['queued']:,}."
-        messages.warning(request, f"No threshold can be certified yet, so the policy is unchanged. {queued}")
-    return redirect("policy", project.slug)
+    arguments = {"max_error": max_error, "confidence": confidence, "release": "release" in request.POST}
+    return redirect(start("policy.certify", project=project, user=request.user, arguments=arguments))
 
 
 @require_POST
@@ -85,4 +74,13 @@ def set_by_hand(request: Request, project: Project) -> HttpResponse:
 
     made = certificates.set_by_hand(project=project, user=request.user, **cleaned(ByHandForm(request.POST)))
     messages.success(request, f"The threshold is {level(made.threshold)}, uncertified.")
-    return redirect("policy", project.slug)
+    return redirect("reroute", project.slug)
+
+
+@project_view(AUDIT, change=MANAGE)
+def reroute(request: Request, project: Project) -> HttpResponse:
+    if request.method == "POST":
+        return redirect(start("policy.reroute", project=project, user=request.user))
+    router = router_of(project)
+    context = {"policy": summaries.describe_policy(router.policy), "holds_queue": router.holds_queue}
+    return _page(request, project, "reroute", moves=rerouting.preview(router), **context)

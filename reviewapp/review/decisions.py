@@ -14,6 +14,7 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.texts import lock_document, lock_document_of
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
+from reviewapp.review.checks import call_up_spot_check
 from reviewapp.review.items import lock_item
 from reviewapp.review.journal import PASSIVE, Context, Journal, answer_of
 from reviewapp.review.models import GONE, Decision, Item, Span
@@ -40,6 +41,7 @@ def decide(*, project: Project, user: User, item_id: int, verdict: Verdict, cont
         apply_verdict(journal, document, item.span, item, verdict)
     else:
         _decide_document(journal, document, item, verdict)
+    call_up_spot_check(journal.decisions[0])
     journal.close()
     return journal.decisions[0]
 

@@ -132,6 +132,10 @@ class Issue(models.Model):
     label = models.TextField(blank=True)
 
 
+# The open items that were drawn at random, and that wait their turn in the order of documents.
+RANDOM_CHECKS = Q(state="open", sampled=True, priority=0)
+
+
 class Item(models.Model):
     """A span, or a whole document, that a person should look at."""
 
@@ -189,6 +193,7 @@ class Item(models.Model):
             ),
             models.Index(fields=["document", "state"], name="item_document"),
             models.Index(fields=["project", "id"], condition=Q(state="open"), name="item_open"),
+            models.Index(fields=["project", "id"], condition=RANDOM_CHECKS, name="item_random_check"),
             models.Index(
                 fields=["project", "stage"],
                 condition=Q(state="open", stage__in=["disputed", "referred"]),

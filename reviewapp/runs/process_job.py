@@ -17,7 +17,7 @@ from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
 from reviewapp.runs import setups
 from reviewapp.runs.call_rows import log_calls
-from reviewapp.runs.router import Router, guard_certificate
+from reviewapp.runs.router import guard_certificate, router_of
 from reviewapp.runs.store import Store
 from reviewapp.runs.submissions import from_payload
 from reviewapp.runs.truth import kept_truths, restate_truth, truth_of
@@ -79,7 +79,7 @@ def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> 
     guard_certificate(project, engine_run)
     with finishing(job):
         locked = lock_documents(project, documents)
-        store = Store(_router(project), engine_run, list(locked.values()), _room(results))
+        store = Store(router_of(project), engine_run, list(locked.values()), _room(results))
         for document in locked.values():
             store.predictions(document, documents[document.id].text, results[document.id], replacing=True)
         _mark_done(job, locked)
@@ -131,7 +131,7 @@ def _store_submissions(job: Job, project: Project, upload: Import, documents: di
                 truths[s.document_id].append(s.kept)
             marks = sum(len(truth["marks"]) for s in group for truth in truths[s.document_id])
             room = marks + _room({s.id: results[s.id] for s in group if not s.truth})
-            store = Store(_router(project), import_run, [locked[s.document_id] for s in group], room)
+            store = Store(router_of(project), import_run, [locked[s.document_id] for s in group], room)
             for s in group:
                 document, text = locked[s.document_id], brought[s.id].text
                 if s.truth:
@@ -168,11 +168,6 @@ def _rounds(submissions: list[Submission]) -> Iterator[list[Submission]]:
         if not group:
             return
         yield group
-
-
-def _router(project: Project) -> Router:
-    """With the policy in force now, which a slow engine may have outlasted."""
-    return Router(Project.objects.select_related("policy").get(id=project.id))
 
 
 def _room(results: dict[int, Extraction]) -> int:

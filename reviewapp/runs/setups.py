@@ -28,6 +28,12 @@ def pipeline_of(project: Project, *, engines: bool = True) -> Pipeline:
 
 
 def engine_run(project: Project, pipeline: Pipeline) -> Run:
+    run = unsaved_run(project, pipeline)
+    defaults = {"engines": run.engines, "settings": run.settings}
+    return project.runs.get_or_create(fingerprint=run.fingerprint, defaults=defaults)[0]
+
+
+def unsaved_run(project: Project, pipeline: Pipeline) -> Run:
     versions = {engine.name: engine.version for engine in pipeline.engines}
     settings = {
         "engines": {engine.name: engine.settings for engine in pipeline.engines},
@@ -35,8 +41,7 @@ def engine_run(project: Project, pipeline: Pipeline) -> Run:
         "conventions": asdict(project.conventions),
     }
     fingerprint = hashlib.sha256(orjson.dumps([versions, settings], option=orjson.OPT_SORT_KEYS)).hexdigest()
-    defaults = {"engines": versions, "settings": settings}
-    return project.runs.get_or_create(fingerprint=fingerprint, defaults=defaults)[0]
+    return Run(fingerprint=fingerprint, engines=versions, settings=settings)
 
 
 def import_run(upload: Import) -> Run:

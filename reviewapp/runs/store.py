@@ -81,7 +81,9 @@ class Store:
         owners = match(found, existing) if existing else [None] * len(found)
         learned = self.router.learned(text, found)
         stored = self._keep(document, found, owners, learned, adding=adding or result.escalated)
-        ids = [self._predict(document, *each) for each in zip(found, owners, learned, stored, strict=True)]
+        covered = self.router.covered(self.run, document.length, found)
+        columns = zip(found, owners, learned, stored, covered, strict=True)
+        ids = [self._predict(document, *each) for each in columns]
         if replacing and not result.escalated:
             self._retire_others(document, kept={owner.id for owner in owners if owner})
         self._route_document(document, result.escalated)
@@ -187,6 +189,7 @@ class Store:
         }
         connection.check_constraints()  # Not at the commit, when reviewers are waiting for the chain.
         chain.append(self.project, action, actor=actor, data=data, documents=ids, spans=self._audited)
+        self.router.catch_up(ids)
 
     @cached_property
     def labels(self) -> set[str]:
@@ -227,10 +230,12 @@ class Store:
         owner: Span | None,
         learned: float | None,
         stored_id: int | None,
+        covered: bool,
     ) -> int:
         prediction_id = stored_id or self._prediction_ids.popleft()
         confidence = found.confidence if learned is None else learned
-        status = self.router.status(confidence, found.flags)
+        held = self.router.holds_queue and owner and owner.status == Span.Status.NEEDS_REVIEW
+        status = self.router.status(confidence, found.flags, covered and not held)
         state = State(found.start, found.end, found.parts, found.label, found.value, status)
         span_id = owner.id if owner else None
         if owner is None and not document.complete:

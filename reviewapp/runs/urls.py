@@ -6,5 +6,4 @@ urlpatterns = [
     path("projects/<slug:slug>/settings/engines/", views.engines, name="engines"),
     path("projects/<slug:slug>/settings/engines/trial/", views.trial, name="trial"),
     path("projects/<slug:slug>/settings/engines/rerun/", views.rerun, name="rerun"),
-    path("projects/<slug:slug>/settings/release/", views.release, name="release"),
 ]

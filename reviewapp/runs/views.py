@@ -15,7 +15,6 @@ from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
 from reviewapp.projects.setup import update_project
 from reviewapp.runs.batches import start_rerun
-from reviewapp.runs.reroute_job import reroute
 from reviewapp.runs.setups import pipeline_of
 
 LONGEST_TRIAL = 5_000
@@ -102,12 +101,4 @@ def trial(request: Request, project: Project) -> HttpResponse:
 @project_view(MANAGE)
 def rerun(request: Request, project: Project) -> HttpResponse:
     start_rerun(project=project, user=request.user)
-    return redirect("project", project.slug)
-
-
-@require_POST
-@project_view(MANAGE)
-def release(request: Request, project: Project) -> HttpResponse:
-    reroute(project, request.user)
-    messages.success(request, "The workers are applying the threshold to the queue.")
     return redirect("project", project.slug)

@@ -2,9 +2,16 @@ import random
 
 import pytest
 
+from extraction.labels import Label
 from reviewapp.audit.models import Event
+from reviewapp.projects.policies import revise_policy
+from reviewapp.projects.setup import save_label
+from reviewapp.quality.apps import re_examine_certificates
 from reviewapp.quality.tasks import watch
+from reviewapp.review.decisions import decide_span
+from reviewapp.review.journal import Context
 from reviewapp.review.models import Item, Span
+from reviewapp.review.verdicts import Verdict
 from tests.cast import marked
 
 POLICY = "/api/v1/projects/deals/policy"
@@ -21,6 +28,24 @@ def certify(cast, max_error=0.1, user=None, **body):
     return cast.api(user).post(POLICY, {"max_error": max_error, **body}, content_type="application/json")
 
 
+def policy_of(cast):
+    return cast.api().get(POLICY).json()
+
+
+def look_again(cast):
+    watch()
+    cast.work()
+
+
+def everywhere(cast, decision):
+    reply = cast.api().post(f"/api/v1/decisions/{decision.id}/everywhere")
+    assert cast.outcome(reply)["state"] == "done"
+
+
+def mistakes(count, confidence):
+    return [marked(f"See page $0 of {n}.", "$0", confidence=confidence) for n in range(count)]
+
+
 def decide(cast, count, action="accept"):
     for _ in range(count):
         cast.decide(action)
@@ -28,8 +53,9 @@ def decide(cast, count, action="accept"):
 
 @pytest.fixture
 def certified(cast):
-    cast.upload(*payments(60, 0.8))
+    cast.upload(*payments(40, 0.8))
     decide(cast, 40)
+    cast.upload(*payments(20, 0.8, 40))
     assert certify(cast).json()["certified"]
     cast.work()
     return cast
@@ -62,7 +88,7 @@ def test_reviewing_only_doubtful_spans_does_not_certify_the_unchecked_ones(cast)
     assert not certify(cast).json()["certified"]
 
 
-def test_bulk_decisions_are_not_evidence_but_can_be_sampled(cast):
+def test_bulk_accepts_are_not_evidence_but_can_be_sampled(cast):
     cast.upload(*payments(60, 0.8))
     decide(cast, 60)
     Span.objects.update(settled="bulk")
@@ -96,11 +122,17 @@ def test_spot_checks_that_contradict_the_promise_suspend_it(certified):
 
 
 def test_decisions_on_an_earlier_model_do_not_certify_the_new_one(cast):
-    cast.upload(*payments(40, 0.8))
-    decide(cast, 40)
-    cast.project.runs.update(engines={"import": "old"})
-    cast.upload(*payments(5, 0.8, 100))
-    assert certify(cast).json()["evidence"] == 0
+    cast.upload(*payments(60, 0.8), model="v1")
+    decide(cast, 60)
+    assert certify(cast).json()["certified"]
+    cast.upload(*payments(60, 0.8), *payments(1, 0.99, 100), model="v2")
+    assert "does not cover" in policy_of(cast)["suspension"]
+    assert cast.spans()[-1][1] == "needs_review"
+    outcome = certify(cast).json()
+    assert (outcome["certified"], outcome["evidence"]) == (False, 0)
+    decide(cast, outcome["queued"])
+    assert certify(cast).json()["certified"]
+    assert policy_of(cast)["certificate"]["engines"] == {"import": "v2"}
 
 
 def test_a_learned_confidence_is_certified_and_then_routes(cast):
@@ -135,3 +167,130 @@ def test_only_an_admin_certifies(cast):
 )
 def test_a_bad_target_is_refused(cast, body):
     assert certify(cast, **body).status_code == 422
+
+
+def test_errors_found_in_bulk_count_against_a_certificate(cast):
+    cast.upload(*mistakes(20, 0.8), *payments(50, 0.8))
+    everywhere(cast, cast.decide("reject"))
+    decide(cast, 50)
+    outcome = certify(cast).json()
+    assert (outcome["certified"], outcome["promising"]) == (False, False)
+
+
+def test_errors_found_in_bulk_later_suspend_it(certified):
+    certified.upload(*mistakes(20, 0.95))
+    asked = {"project": certified.seen_by(certified.admin), "user": certified.admin, "context": Context()}
+    everywhere(
+        certified, decide_span(span_id=Span.objects.latest("id").id, verdict=Verdict("reject"), **asked)
+    )
+    look_again(certified)
+    assert "rejected 20 of the 40 spans" in policy_of(certified)["suspension"]
+
+
+def test_accepted_spans_that_it_does_not_cover_are_counted_first_and_are_back_before_the_reply(cast):
+    cast.configure(spot_check_rate=1)
+    cast.upload(*payments(80, 0.95), *payments(40, 0.91, 100))
+    decide(cast, 80)
+    decide(cast, 40, "reject")
+    cast.configure(spot_check_rate=0)
+    long = marked(f"Pay $7. {'And so on. ' * 30}", "$7", confidence=0.99)
+    other = marked("Ask Acme.", "Acme", label="ORG", confidence=0.99)
+    cast.upload(*payments(5, 0.95, 200), *payments(3, 0.91, 300), long, other)
+    preview = cast.api().get(f"{POLICY}/preview?max_error=0.1").json()
+    outcome = certify(cast).json()
+    assert (outcome["threshold"], preview["to_return"], outcome["returned"]) == (0.95, 5, 5)
+    assert preview["evidence"] == outcome["evidence"] == 80
+    assert [status for _, status in cast.spans()[-10:]] == ["auto_accepted"] * 5 + ["needs_review"] * 5
+    assert cast.api().get("/api/v1/projects/deals/replay").json()["matches"]
+    shown = cast.api().get("/api/v1/projects/deals/quality").json()["acceptance"]
+    assert (shown["spot_checks_wrong"], shown["error"]["count"]) == (0, 80)
+
+
+def test_a_certificate_on_imports_does_not_spread_to_an_engine(certified):
+    certified.upload({"text": "Pay $1,200 today."})
+    assert certified.spans()[-1][1] == "needs_review"
+    assert not certify(certified).json()["certified"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause", "evidence_stays"),
+    [
+        ({"date_order": "dmy"}, "the order of dates", False),
+        ({"currency": "CAD"}, "the currency", False),
+        ({"engines": []}, "the engines", True),
+        (Label("MONEY", value_type=""), "the labels", False),
+        (Label("ORG", terms=("Acme",)), "the patterns or terms", True),
+    ],
+)
+def test_a_change_that_can_alter_a_span_suspends_it_at_once(certified, change, cause, evidence_stays):
+    if isinstance(change, Label):
+        save_label(project=certified.project, user=certified.admin, label=change)
+    else:
+        certified.configure(**change)
+    assert cause in policy_of(certified)["suspension"]
+    assert certify(certified).json()["certified"] == evidence_stays
+
+
+def test_a_change_that_cannot_alter_a_span_keeps_it(certified):
+    certified.configure(name="Deals", spot_check_rate=0.5, hide_scores=True)
+    save_label(project=certified.project, user=certified.admin, label=Label("ORG", "A company."))
+    assert policy_of(certified)["certified"]
+
+
+def test_spot_checks_are_dealt_among_an_older_backlog(cast):
+    cast.upload(*payments(30, 0.5))
+    cast.configure(spot_check_rate=1)
+    cast.upload(*payments(10, 0.95, 100))
+    reasons = [cast.decide().item.reason for _ in range(12)]
+    assert 3 <= reasons.count("spot_check") <= 4
+
+
+def test_routing_again_puts_right_a_mistyped_threshold_in_both_directions(cast):
+    cast.upload(*payments(2, 0.8))
+    cast.configure(threshold=0.09)
+    cast.upload(*payments(3, 0.5, 100))
+    cast.configure(threshold=0.7)
+    route = "/api/v1/projects/deals/reroute"
+    assert cast.api().get(f"{route}/preview").json() == {"to_return": 3, "to_release": 2, "estimated": False}
+    assert cast.outcome(cast.api().post(route))["result"] == {"returned": 3, "released": 2}
+    assert [status for _, status in cast.spans()] == ["auto_accepted"] * 2 + ["needs_review"] * 3
+    assert b"already where" in cast.browser().get("/projects/deals/quality/policy/apply/").content
+
+
+def test_routing_again_while_suspended_says_what_it_does_and_does_it(certified):
+    certified.configure(date_order="dmy")
+    page = "/projects/deals/quality/policy/apply/"
+    assert b"it accepts nothing" in certified.browser().get(page).content
+    certified.browser().post(page)
+    certified.work()
+    assert (certified.counts()["auto_accepted"], certified.counts()["open_items"]) == (0, 20)
+
+
+def test_certifying_can_be_an_operation(certified):
+    body, prefer = {"max_error": 0.2}, {"Prefer": "respond-async"}
+    reply = certified.api().post(POLICY, body, content_type="application/json", headers=prefer)
+    assert certified.outcome(reply)["result"]["certified"]
+    assert policy_of(certified)["max_error"] == 0.2
+
+
+@pytest.mark.parametrize("in_bulk", [0, 20])
+def test_an_upgrade_keeps_a_certificate_only_if_it_would_be_granted_today(cast, in_bulk):
+    cast.upload(*mistakes(in_bulk, 0.8), *payments(40, 0.8))
+    if in_bulk:
+        everywhere(cast, cast.decide("reject"))
+    decide(cast, 40)
+    released = {
+        "threshold": 0.8,
+        "max_error": 0.1,
+        "confidence": 0.95,
+        "certificate": {"engines": {"import": ""}},
+    }
+    revise_policy(project=cast.project, user=cast.admin, **released)
+    re_examine_certificates()
+    policy = policy_of(cast)
+    assert (policy["certified"], "errors found in bulk" in policy["suspension"]) == (
+        not in_bulk,
+        bool(in_bulk),
+    )
+    cast.upload(*payments(1, 0.85, 100))
+    assert cast.spans()[-1][1] == ("needs_review" if in_bulk else "auto_accepted")

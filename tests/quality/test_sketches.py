@@ -11,6 +11,7 @@ from reviewapp.erasure.removal import erase
 from reviewapp.projects.setup import create_project
 from reviewapp.quality.certificates import set_by_hand
 from reviewapp.review.models import Prediction, Span
+from reviewapp.runs.reroute_job import reroute
 
 CITIES = ("Paris", "Madrid", "Tokyo", "Cairo", "Berlin")
 PLANETS = ("Mars", "Jupiter", "Saturn")
@@ -27,7 +28,8 @@ def test_sketches_are_fitted_on_then_used_in_routing_and_release_and_go_with_an_
     text = "They drove to Lisbon."
     cast.upload({"id": "waiting", "text": text})
 
-    policy = set_by_hand(project=cast.project, user=cast.admin, threshold=0.01, learned=True, release=True)
+    policy = set_by_hand(project=cast.project, user=cast.admin, threshold=0.01, learned=True)
+    reroute(cast.project, cast.admin)
     cast.work()
     cast.upload({"id": "new", "text": text})
 

@@ -19,10 +19,9 @@ class Tally:
     decisions: int
 
     @classmethod
-    def of(cls, evidence: Evidence, threshold: float, *, undecided_only: bool = False) -> "Tally":
-        """With `undecided_only`, decisions stand for just the spans that nobody has decided."""
+    def of(cls, evidence: Evidence, threshold: float) -> "Tally":
         above = evidence.score >= threshold
-        weight = np.maximum(evidence.weight - 1, 0) if undecided_only else evidence.weight
+        weight = evidence.weight
         rows = above & evidence.decided & (weight > 0)
         sizes = np.bincount(evidence.document[rows], weight[rows]).astype(float)
         errors = np.bincount(evidence.document[rows], weight[rows] * evidence.wrong[rows]).astype(float)
@@ -34,15 +33,6 @@ class Tally:
     @property
     def rate(self) -> float | None:
         return float(self.errors.sum() / self.sizes.sum()) if self.decisions else None
-
-    @property
-    def worth(self) -> float:
-        """The number of independent decisions that would say as much, were all of these right."""
-        return float(self.sizes.sum() / self.unseen) if self.decisions else 0.0
-
-    def cleared(self) -> "Tally":
-        """The same sample, had it shown no error."""
-        return Tally(np.zeros_like(self.errors), self.sizes, self.unseen, self.unknown, self.decisions)
 
     def p_value(self, rate: float) -> float:
         """Against "the error rate is above `rate`".

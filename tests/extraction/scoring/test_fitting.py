@@ -4,13 +4,15 @@ import subprocess
 import sys
 from array import array
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from extraction.scoring.certificate.plan import Observation, fits_the_score, propose
+from benchmarks.replay import stock_of
+from extraction.scoring.certificate.plan import fits_the_score, propose
 from extraction.scoring.confidence import fit as fitting
 from extraction.scoring.confidence import sketches
 from extraction.scoring.confidence.fit import examples, fit
@@ -58,10 +60,12 @@ def test_the_raw_score_stays_when_data_is_short_or_nothing_beats_it():
 
 def test_a_learned_score_certifies_what_the_raw_one_cannot_and_on_other_documents():
     rows = decided(1000, lambda name, *_: name != "Monday")
-    proposal = propose([Observation(row) for row in rows], 0.05)
+    by_document = [(100, list(own)) for _, own in groupby(rows, key=lambda row: row.document)]
+    stock, described = stock_of(by_document, {})
+    proposal = propose(stock, 0.1, decided=list(described), describe=described.copy)
     assert proposal.model["kind"] == "learned"
     assert proposal.certificate.coverage > 0.6
-    assert not any(fits_the_score(case.document) for case in proposal.cases)
+    assert not any(map(fits_the_score, proposal.stock.document.tolist()))
 
 
 def sketched(lean, seed, label="ORG", model="tagger"):

@@ -1,0 +1,53 @@
+"""Putting spans that were drawn at random before reviewers: first, or among the backlog."""
+
+from collections.abc import Mapping
+
+from reviewapp.documents.texts import lock_documents
+from reviewapp.projects.models import Project
+from reviewapp.review.models import RANDOM_CHECKS, Decision, Item, Span
+
+# An item's priority is one of these plus its place in the draw, so a sample is dealt in the order drawn.
+INSPECTION_FIRST = -32_000
+CERTIFICATE_FIRST = -11_000
+_NEXT = -1
+_EVERY = 3  # Of the decisions on the backlog, one in so many calls up a spot check.
+
+
+def deal(project: Project, priorities: Mapping[int, int], chance: float) -> list[int]:
+    """Give each of these spans an open item that no bulk action takes. Call it in a transaction.
+
+    Returns the spans that were not already waiting as checks with that priority or an earlier one.
+    """
+    named = Span.objects.filter(id__among=priorities).exclude(status=Span.Status.RETIRED)
+    documents = lock_documents(project, set(named.values_list("document", flat=True)))
+    spans = list(named.filter(document__among=documents))
+    items = Item.objects.filter(document__among=documents, span__among=priorities)
+    own = {item.span_id: item for item in items.exclude(state=Item.State.WITHDRAWN).order_by("id")}
+    dealt, new = [], []
+    for span in spans:
+        marks = {"sampled": True, "priority": priorities[span.id], "chance": chance}
+        item = own.get(span.id)
+        if item is None:
+            place = {"document_id": span.document_id, "span": span, "position": span.start}
+            new.append(Item(project=project, reason=Item.Reason.SPOT_CHECK, **place, **marks))
+        elif item.state == Item.State.DONE:
+            # It is opened again, so that undoing the decision that closed it still finds it.
+            afresh = {"state": Item.State.OPEN, "answered_by": [], "skipped_by": [], "stage": Item.Stage.ONLY}
+            Item.objects.filter(id=item.id).update(**afresh, **marks)
+        elif item.priority > priorities[span.id]:
+            Item.objects.filter(id=item.id).update(**marks)
+        else:
+            continue
+        dealt.append(span.id)
+    Item.objects.bulk_create(new, batch_size=1000)
+    return dealt
+
+
+def call_up_spot_check(decision: Decision) -> None:
+    """Now and then, move the newest spot check to the front. Else it would wait for all older documents."""
+    item = decision.item
+    if item is None or item.sampled or decision.id % _EVERY:
+        return
+    waiting = Item.objects.filter(RANDOM_CHECKS, project=item.project_id).order_by("-id")
+    newest = waiting.select_for_update(skip_locked=True, no_key=True).values("id")[:1]
+    Item.objects.filter(id__in=list(newest.values_list("id", flat=True))).update(priority=_NEXT)
