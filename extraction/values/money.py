@@ -120,7 +120,15 @@ AMOUNT_FIRST = (
 )
 # The first word after the number.
 AFTER_NUMBER = rf"(?:{_AFTER}|{any_of(SHORT_SCALES)}(?:(?![a-z])|{_AFTER})|[万亿]|p\b|(?:no|xx)/|ths\b)"
-COUNTRIES = _NATIONS | {"au": "AUD", "aus": "AUD", "cdn": "CAD", "nz": "NZD", "hk": "HKD", "sg": "SGD"}
+COUNTRIES = _NATIONS | {
+    "au": "AUD",
+    "aus": "AUD",
+    "can": "CAD",
+    "cdn": "CAD",
+    "nz": "NZD",
+    "hk": "HKD",
+    "sg": "SGD",
+}
 _DOLLAR_COUNTRIES = [name for name, code in COUNTRIES.items() if code in _SHARED["$"]]
 COUNTRY = rf"(?:{any_of(_DOLLAR_COUNTRIES)}|{CODE})"
 

@@ -18,7 +18,7 @@ _DAY_OF = grammar(rf"{DAY}(?: day)? of ")
 _STAGE = grammar(r"\b(?:early|mid|late)(?: |~)\Z")
 _EDGE_OF = grammar(
     r"\b(?:the )?(?:end|beginning|start|middle|turn|(?:first|second) half"
-    r"|(?:first|second|third|last|final|early) (?:days?|weeks?|months?)) of (?:the )?\Z"
+    r"|(?:first|second|third|fourth|last|final|early) (?:days?|weeks?|months?|quarter)) of (?:the )?\Z"
 )
 _WHICH_WEEKDAY = grammar(r"\b(?:first|second|third|fourth|the last|other|[1-4](?:st|nd|rd|th)) \Z")
 _HEDGE = grammar(r"\b(?:about|around|almost|nearly|over|just|only|some) \Z")
@@ -220,6 +220,8 @@ def _offer_starts(text: str, found: Proposal, kind: str) -> None:
         has_of = "of" in text[max(0, found.start - 30) : found.start].lower()
         if has_of and (edge := before(_EDGE_OF, text, found.start, 30)):
             found.offer(0.3, "Includes the part of the period.", start=edge.start())
+    if kind in ("pointed", "quarter") and (edge := before(_EDGE_OF, text, core, 30)):
+        found.offer(0.3, "Includes the part of the period.", start=edge.start())
     if kind == "month" and (day := before(_DOTTED_DAY, text, core, 4)):
         found.offer(0.4, "The number before it may be the day.", start=day.start())
     if kind in ("day", "yearless") and text[core].isdigit() and (days := before(_EARLIER_DAYS, text, core)):

@@ -25,9 +25,11 @@ _ENDS_A_LABEL = grammar(
 _LINE_START = re.compile(r"(?:\A|\n)[ \t]*\Z")
 _THEN_WORDS = re.compile(r" [^\W\d]")
 _IN_A_COLUMN = grammar(
-    r"(?:\A|[\n\t|:%)]|\x20\x20|[.,]\d{1,3}|\b(?:of|was|were|is|to|by|and|from|income|loss|total|net|change))\x20?\(\s{0,3}\Z"
+    r"(?:\A|[\n\t|:%)]|\x20\x20|[.,]\d{1,3}|\b(?:of|was|were|is|to|by|and|or|from|income|loss|total|net|change))\x20?\(\s{0,3}\Z"
 )
 _COUNT = re.compile(r"\d\x20?\Z")  # As in "12 (40%)".
+# Money in brackets is plainly positive only where it says another amount again, as in "$9m (£5m)".
+_RESTATED = grammar(rf"(?:[{SIGNS}]{FIGURE}(?: ?[a-z]{{1,8}})?|\b(?:dollars|euros|pounds|yen))\x20\Z")
 _OPENED = re.compile(r"\(\s{0,3}\Z")
 _CLOSED = grammar(rf"\s{{0,8}}\)(?: {SCALE})?")
 _ENDS_A_CELL = re.compile(rf"\x20?(?:[\r\n\t|]|\x20\x20|\(?[{SIGNS}\d]|\Z)")
@@ -114,7 +116,7 @@ def offer_split(text: str, found: Proposal, sign_first: bool = False, mostly_sma
         found.offer(0.12, reason, start=space.end())
 
 
-def take_sign(text: str, found: Proposal) -> None:
+def take_sign(text: str, found: Proposal, is_money: bool = False) -> None:
     unsigned = found.start
     if any(rival.start < unsigned for rival in found.rivals):
         return
@@ -132,6 +134,7 @@ def take_sign(text: str, found: Proposal) -> None:
         and (
             before(_IN_A_COLUMN, text, unsigned, 14)
             or closer[0] != ")"
+            or (is_money and not before(_RESTATED, text, opener.start(), 30))
             or (not before(_COUNT, text, opener.start(), 2) and _ENDS_A_CELL.match(text, closer.end()))
         )
     ):

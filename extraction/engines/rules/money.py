@@ -61,7 +61,7 @@ def find_money(text: str, at: int) -> Proposal | None:
         figures.offer_whole_number(text, found)
     figures.offer_other_end(text, found)
     figures.offer_split(text, found, sign_first)
-    figures.take_sign(text, found)
+    figures.take_sign(text, found, is_money=True)
     return found
 
 
