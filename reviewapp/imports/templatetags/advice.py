@@ -1,10 +1,10 @@
 """Advice for whoever imports documents in the browser."""
 
-import os
 import re
 
 from django import template
 
+from reviewapp.language_model.server_setup import server_in_force
 from reviewapp.projects.models import Project
 
 register = template.Library()
@@ -40,4 +40,4 @@ def unsought_labels(project: Project) -> list[str]:
 
 @register.filter
 def lacks_a_server(project: Project) -> bool:
-    return "llm" in project.engines and not os.environ.get("SPANREVIEW_LLM_URL")
+    return "llm" in project.engines and not server_in_force().url
