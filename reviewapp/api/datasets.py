@@ -6,9 +6,9 @@ from typing import Any, Literal
 from ninja import Field, Router, Schema, Status
 
 from extraction.formats import WRITERS
-from reviewapp.api.operations import MAY_START, OperationStarted, accepted, key_of, prefers_async
+from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.api.schemas import Body, Id
-from reviewapp.datasets import files, versions
+from reviewapp.datasets import files, versions, withdrawals
 from reviewapp.datasets.models import Dataset
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 
@@ -72,6 +72,31 @@ def freeze_dataset(request: Request, slug: str, body: NewDataset) -> Any:
 @router.get("/projects/{slug}/datasets/{name}/{version}", response=DatasetOut)
 def get_dataset(request: Request, slug: str, name: str, version: Id) -> Any:
     return versions.describe(_find(request, slug, name, version))
+
+
+@router.delete(
+    "/projects/{slug}/datasets/{name}/{version}", response={202: OperationStarted}, openapi_extra=STARTS
+)
+def withdraw_dataset(request: Request, slug: str, name: str, version: Id) -> Any:
+    """It can no longer be downloaded or scored against. Its contents are kept."""
+    return _set_withdrawn(request, slug, name, version, withdrawn=True)
+
+
+@router.post(
+    "/projects/{slug}/datasets/{name}/{version}/reinstate",
+    response={202: OperationStarted},
+    openapi_extra=STARTS,
+)
+def reinstate_dataset(request: Request, slug: str, name: str, version: Id) -> Any:
+    return _set_withdrawn(request, slug, name, version, withdrawn=False)
+
+
+def _set_withdrawn(request: Request, slug: str, name: str, version: int, *, withdrawn: bool) -> Any:
+    project = project_for(request.user, MANAGE, slug=slug)
+    dataset, key = files.find_dataset(project, name, version), key_of(request)
+    return accepted(
+        withdrawals.start(project=project, user=request.user, dataset=dataset, withdrawn=withdrawn, key=key)
+    )
 
 
 @router.get(

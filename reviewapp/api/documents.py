@@ -64,7 +64,7 @@ def list_documents(request: Request, slug: str, query: Query[DocumentQuery]) -> 
     return {"results": [_document(row) for row in rows], "next": after}
 
 
-@router.get("/projects/{slug}/documents/{path:id}", response=WholeDocument)
+@router.get("/projects/{slug}/documents/{text:id}", response=WholeDocument)
 def get_document(request: Request, slug: str, id: str) -> Any:
     """By your own id, with its text, and its spans of every status."""
     project = project_for(request.user, READ, slug=slug)

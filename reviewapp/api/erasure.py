@@ -7,7 +7,7 @@ from ninja import Field, Router, Schema
 from reviewapp.api import documents
 from reviewapp.documents.texts import documents_of
 from reviewapp.erasure.holds import set_hold
-from reviewapp.erasure.removal import erase, find_document
+from reviewapp.erasure.removal import erase, find_document, find_to_erase
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 
 router = Router()
@@ -28,15 +28,15 @@ class Holds(Schema):
 
 
 # Django routes by path alone, so every method on one path has to be on one router.
-@documents.router.delete("/projects/{slug}/documents/{path:id}", response=Erasure, tags=["erasure"])
+@documents.router.delete("/projects/{slug}/documents/{text:id}", response=Erasure, tags=["erasure"])
 def erase_document(request: Request, slug: str, id: str, stop_imports: bool = False) -> Any:
     """Erase a document's text and all that quotes it, before replying. It cannot be undone.
 
     A legal hold gives 409. So does an uploaded file that is still unread after 20 seconds, since it may hold
     the document; `stop_imports` deletes such files instead.
     """
-    project = project_for(request.user, MANAGE, slug=slug)
-    document = find_document(project, name=id)
+    project = project_for(request.user, MANAGE, slug=slug, archived=True)
+    document = find_to_erase(project, id)
     event = erase(project=project, user=request.user, document=document, stop_imports=stop_imports)
     return {"erased": True, "event": event}
 
@@ -51,14 +51,16 @@ def list_holds(request: Request, slug: str) -> Any:
 @router.put("/projects/{slug}/holds", response=Hold)
 def hold_project(request: Request, slug: str, hold: Hold) -> Any:
     """Place or release a legal hold on the whole project. Holds on its documents are not changed."""
-    set_hold(project=project_for(request.user, MANAGE, slug=slug), user=request.user, held=hold.held)
+    set_hold(
+        project=project_for(request.user, MANAGE, slug=slug, archived=True), user=request.user, held=hold.held
+    )
     return hold
 
 
-@router.put("/projects/{slug}/holds/{path:id}", response=Hold)
+@router.put("/projects/{slug}/holds/{text:id}", response=Hold)
 def hold_document(request: Request, slug: str, id: str, hold: Hold) -> Any:
     """Place or release a legal hold on one document."""
-    project = project_for(request.user, MANAGE, slug=slug)
+    project = project_for(request.user, MANAGE, slug=slug, archived=True)
     document = find_document(project, name=id)
     set_hold(project=project, user=request.user, held=hold.held, document_id=document.id)
     return hold

@@ -1,13 +1,15 @@
 from dataclasses import asdict
+from datetime import datetime
 from typing import Any, Literal
 
-from ninja import Router, Schema, Status
+from ninja import Field, Router, Schema, Status
 
 from extraction.labels import Label, default_value_type
 from reviewapp.api.schemas import Body, Share
 from reviewapp.projects import policies, setup
 from reviewapp.projects.access import MANAGE, READ, Request, project_for, projects_of
 from reviewapp.projects.counts import counts
+from reviewapp.projects.lookalikes import lookalike_pairs, warning
 from reviewapp.projects.models import Project
 from reviewapp.runs import batches, reroute_job
 
@@ -50,6 +52,7 @@ class Listed(Schema):
     slug: str
     name: str
     role: str
+    archived_at: datetime | None
 
 
 class ProjectOut(Listed):
@@ -67,6 +70,7 @@ class ProjectOut(Listed):
     certified: bool
     suspension: str
     counts: dict[str, int]
+    warnings: list[str] = Field(description="About labels that look alike, such as drug and DRUG.")
 
 
 class Queued(Schema):
@@ -80,11 +84,12 @@ def _describe(project: Project) -> dict[str, Any]:
     summary = counts(project.id).summary
     summary["pending"] += unread
     return (
-        {name: getattr(project, name) for name in ("slug", "role", *setup.SETTINGS)}
+        {name: getattr(project, name) for name in ("slug", "role", "archived_at", *setup.SETTINGS)}
         | {name: getattr(project.policy, name) for name in (*policies.RATES, "certified", "suspension")}
         | {"labels": [label.name for label in labels], "label_settings": list(map(asdict, labels))}
         | {"engines": list(project.engines), "engine_options": project.engines}
         | {"counts": summary}
+        | {"warnings": [warning(label.name, other.name) for label, other in lookalike_pairs(project)]}
     )
 
 
@@ -115,7 +120,7 @@ def update_project(request: Request, slug: str, body: Settings) -> Any:
     return _describe(project)
 
 
-@router.put("/projects/{slug}/labels/{name}", response=ProjectOut)
+@router.put("/projects/{slug}/labels/{text:name}", response=ProjectOut)
 def save_label(request: Request, slug: str, name: str, body: LabelSettings) -> Any:
     project = project_for(request.user, MANAGE, slug=slug)
     setup.save_label(project=project, user=request.user, label=body.spec(name))

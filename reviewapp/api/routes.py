@@ -7,6 +7,8 @@ from typing import Any
 
 import orjson
 from django.http import HttpRequest, HttpResponse
+from django.urls import register_converter
+from django.urls.converters import PathConverter
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 from django.views.generic import RedirectView
@@ -35,7 +37,17 @@ ROUTERS = [
     "quality",
     "audit",
     "erasure",
+    "mistakes",
 ]
+
+
+class TextConverter(PathConverter):
+    """For a name that the user chose, which may hold slashes and line ends."""
+
+    regex = r"[\s\S]+"
+
+
+register_converter(TextConverter, "text")
 
 
 class TokenAuth(HttpBearer):

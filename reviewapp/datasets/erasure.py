@@ -10,7 +10,8 @@ from reviewapp.audit import chain
 from reviewapp.datasets.models import Dataset, Entry
 from reviewapp.datasets.versions import audited, close, lock_datasets
 from reviewapp.db.tables import reserve_ids
-from reviewapp.documents.erasers import Erasing, eraser
+from reviewapp.documents.erasers import Erasing, eraser, project_eraser
+from reviewapp.projects.models import Project
 
 _COPY = """
 INSERT INTO datasets_entry (dataset_id, document_id, split, spans, rejected, complete, digest)
@@ -29,7 +30,8 @@ def replace_datasets(erasing: Erasing) -> None:
         [new_id] = reserve_ids(Dataset, 1)
         with connection.cursor() as cursor:
             cursor.execute(_COPY, [new_id, old.id, erasing.ids])
-        kept = {"description": old.description, "guidelines": old.guidelines, "replaces": old}
+        kept: dict[str, Any] = {"description": old.description, "guidelines": old.guidelines, "replaces": old}
+        kept["withdrawn_at"] = old.withdrawn_at  # If an admin had withdrawn it.
         new = close(new_id, project, user, old.name, **kept)
         event: dict[str, Any] = {
             "actor": user.username,
@@ -37,8 +39,19 @@ def replace_datasets(erasing: Erasing) -> None:
             "documents": sorted(held.filter(dataset=old).values_list("document", flat=True)),
         }
         erasing.afterwards.append(partial(chain.append, project, "dataset.replaced", **event))
-        Dataset.objects.filter(id=old.id).update(withdrawn_at=timezone.now(), content_hash="", salt="")
-        old.entries.all().delete()
-        for frozen in project.operations.filter(kind="dataset.freeze", result__id=old.id):
-            frozen.result["content_hash"] = None  # It would confirm a guess at the text.
-            frozen.save(update_fields=["result"])
+        _empty(old)
+
+
+@project_eraser()
+def empty_datasets(project: Project) -> None:
+    lock_datasets(project.id)
+    for dataset in project.datasets.exclude(content_hash=""):
+        _empty(dataset)
+
+
+def _empty(dataset: Dataset) -> None:
+    Dataset.objects.filter(id=dataset.id).update(withdrawn_at=timezone.now(), content_hash="", salt="")
+    dataset.entries.all().delete()
+    for frozen in dataset.project.operations.filter(kind="dataset.freeze", result__id=dataset.id):
+        frozen.result["content_hash"] = None  # It would confirm a guess at the text.
+        frozen.save(update_fields=["result"])

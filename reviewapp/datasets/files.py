@@ -75,9 +75,13 @@ def documents(dataset: Dataset, split: str = "") -> Iterator[values.Document]:
 
 
 def _require_standing(dataset: Dataset) -> None:
-    if dataset.withdrawn_at:
+    if hasattr(dataset, "replacement"):
         version = dataset.replacement.version
         raise ConflictError(f"This version held a document that was erased. Version {version} replaces it.")
+    if dataset.erased:
+        raise ConflictError("This version was erased with its project.")
+    if dataset.withdrawn_at:
+        raise ConflictError("This version was withdrawn. An admin can reinstate it.")
 
 
 def _document(entry: Entry) -> values.Document:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.urls import reverse
 
-from reviewapp.datasets import versions
+from reviewapp.datasets import versions, withdrawals
 from reviewapp.operations.kinds import Receipt, Result, operation
 from reviewapp.operations.models import Operation
 from reviewapp.operations.work import Work
@@ -18,3 +18,18 @@ def _frozen(done: Operation) -> Receipt:
 def freeze_dataset(work: Work, **options: Any) -> Result:
     dataset = versions.freeze(project=work.project, user=work.user, progress=work.progress, **options)
     return versions.describe(dataset)
+
+
+def _changed(done: Operation) -> Receipt:
+    url = reverse("dataset", args=[done.project.slug, done.result["name"], done.result["version"]])
+    return Receipt(url=url, link="See the dataset", follow=True)
+
+
+@operation("dataset.withdraw", title="Withdraw version {version} of {name}", receipt=_changed)
+@operation("dataset.reinstate", title="Reinstate version {version} of {name}", receipt=_changed)
+def withdraw_dataset(work: Work, name: str, version: int) -> Result:
+    withdrawn = work.operation.kind == "dataset.withdraw"
+    withdrawals.set_withdrawn(
+        project=work.project, user=work.user, name=name, version=version, withdrawn=withdrawn
+    )
+    return {"name": name, "version": version}

@@ -139,7 +139,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         | {
             "content_hash": dataset.content_hash or None,
             "replaces": dataset.replaces and dataset.replaces.version,
-            "replaced_by": dataset.withdrawn_at and dataset.replacement.version,
+            "replaced_by": dataset.replacement.version if hasattr(dataset, "replacement") else None,
             "created_by": dataset.created_by.username,
         }
     )

@@ -4,7 +4,7 @@ from django.shortcuts import redirect, render
 
 from extraction.errors import InputError
 from extraction.formats import WRITERS
-from reviewapp.datasets import files, versions
+from reviewapp.datasets import files, versions, withdrawals
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
 
@@ -38,9 +38,14 @@ def datasets(request: Request, project: Project) -> HttpResponse:
     return render(request, "datasets/list.html", context, status=422 if form.errors else 200)
 
 
-@project_view(AUDIT)
+@project_view(AUDIT, change=MANAGE)
 def dataset(request: Request, project: Project, name: str, version: int) -> HttpResponse:
     found = files.find_dataset(project, name, version)
+    if request.method == "POST":
+        withdrawn = "withdraw" in request.POST
+        return redirect(
+            withdrawals.start(project=project, user=request.user, dataset=found, withdrawn=withdrawn)
+        )
     context = {"project": project, "dataset": found, "formats": WRITERS, **files.card_tables(found)}
     return render(request, "datasets/dataset.html", context)
 

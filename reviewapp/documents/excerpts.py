@@ -8,7 +8,7 @@ from django.db import connection
 _EXCERPTS = """
 SELECT d.id, d.name, d.salt, w.first, substr(d.text, w.first + 1, w.last - w.first)
 FROM unnest(%s::bigint[], %s::int[], %s::int[]) w(id, first, last)
-JOIN documents_document d ON d.id = w.id WHERE d.state <> 'erased'
+JOIN documents_document d ON d.id = w.id WHERE d.digest <> ''
 """
 
 
@@ -22,7 +22,7 @@ class Excerpt(NamedTuple):
 def excerpts(places: Iterable[tuple[int, int, int]], also: Iterable[int] = ()) -> dict[int, Excerpt]:
     """A place is (document, start, end). `also` names documents of which no text is needed.
 
-    Erased documents are left out.
+    Erased documents are left out. Removed ones are not, since a receiver must know which one went.
     """
     bounds: dict[int, tuple[int, int]] = {}
     for document_id, start, end in places:

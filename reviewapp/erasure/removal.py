@@ -10,7 +10,7 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.documents.erasers import Erasing, erasers
 from reviewapp.documents.models import Document
-from reviewapp.documents.texts import documents_of, lock_document
+from reviewapp.documents.texts import documents_of, lock_stored, stored_documents
 from reviewapp.erasure.holds import require_no_hold
 from reviewapp.imports import unread_files
 from reviewapp.projects.models import Project
@@ -23,14 +23,28 @@ def find_document(project: Project, **lookup: Any) -> Document:
         raise Http404("The project has no such document. It may have been erased.") from None
 
 
+def find_to_erase(project: Project, name: str) -> Document:
+    """By the user's own id, even if it was removed."""
+    named = stored_documents(project).filter(name=name).order_by("id")
+    return (
+        named.exclude(state=Document.State.ERASED).first()
+        or named.last()
+        or find_document(project, name=name)
+    )
+
+
 def erase(*, project: Project, user: User, document: Document, stop_imports: bool = False) -> int:
-    """Give the number of the event that records the erasure."""
+    """Removed documents of the same id go with it. Gives the number of the erasure's event."""
     require_no_hold(project, document)  # Before any import is stopped for nothing.
     if stop_imports:
         unread_files.stop_reading(project)
     unread_files.await_reading(project)
     with transaction.atomic():
-        return erase_locked(project, user, [lock_document(project, document.id)])
+        removed = stored_documents(project).filter(name=document.name, state=Document.State.ERASED)
+        locked = lock_stored(project, [document.id, *removed.values_list("id", flat=True)])
+        if document.id not in locked:
+            raise Http404("The document has been erased.")
+        return erase_locked(project, user, list(locked.values()))
 
 
 def erase_locked(project: Project, user: User, documents: Sequence[Document]) -> int:

@@ -16,7 +16,7 @@ MAX_LISTED = 500
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-@project_view(MANAGE)
+@project_view(MANAGE, archived=True)
 def erase_document(request: Request, project: Project, document_id: int) -> HttpResponse:
     document = find_document(project, id=document_id)
     error, status = "", 200
@@ -49,7 +49,7 @@ def _held(request: Request) -> bool:
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-@project_view(MANAGE)
+@project_view(MANAGE, archived=True)
 def hold_document(request: Request, project: Project, document_id: int) -> HttpResponse:
     document = find_document(project, id=document_id)
     if request.method != "POST":
@@ -69,7 +69,7 @@ def holds(request: Request, project: Project) -> HttpResponse:
 
 
 @require_POST
-@project_view(MANAGE)
+@project_view(MANAGE, archived=True)
 def hold_project(request: Request, project: Project) -> HttpResponse:
     set_hold(project=project, user=request.user, held=_held(request))
     return redirect("holds", project.slug)

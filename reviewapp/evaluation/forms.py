@@ -4,6 +4,7 @@ from django import forms
 
 from extraction.scoring.metrics.matches import ERRORS
 from reviewapp.datasets.models import Dataset
+from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
 
 
@@ -19,7 +20,7 @@ class ScopeForm(forms.Form):
 
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__(data)
-        runs = list(project.runs.order_by("-id")[:200])
+        runs = list(project.runs.filter(upload__taken_back_at=None).order_by("-id")[:200])
         named = [(run.id, f"{run}, {run.created_at:%Y-%m-%d}") for run in runs]
         datasets = Dataset.objects.filter(project=project, withdrawn_at=None).order_by("-id")
         choices = {
@@ -33,6 +34,15 @@ class ScopeForm(forms.Form):
         }
         for name, options in choices.items():
             self.fields[name].choices = options  # type: ignore[attr-defined]
+        asked = data.get("dataset", "")
+        withdrawn = project.datasets.exclude(withdrawn_at=None)
+        if asked.isdecimal() and (gone := withdrawn.filter(id=asked[:19]).first()):
+            later = (
+                f" Version {gone.replacement.version} replaces it." if hasattr(gone, "replacement") else ""
+            )
+            raise ConflictError(
+                f"Version {gone.version} of {gone.name} was withdrawn, so it cannot be scored against.{later}"
+            )
 
 
 class ExamplesForm(forms.Form):

@@ -15,7 +15,7 @@ from extraction.scoring.metrics.scores import Marked, mark
 from reviewapp.datasets.models import Dataset, Entry
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import eval_entries
-from reviewapp.projects.models import Project
+from reviewapp.projects.models import Project, Renaming
 from reviewapp.review.models import Decision, Span
 from reviewapp.review.shapes import as_parts
 from reviewapp.runs.predictions import latest_passes, predictions_of
@@ -42,6 +42,8 @@ def marked(project: Project, scope: Scope) -> Iterator[Marked]:
     """Each gold document that the run went over. Its `line` is the document's row id."""
     if scope.run is not None and not project.runs.filter(id=scope.run).exists():
         raise Http404("The project has no such run.")
+    removed = project.renamings.filter(new="").exclude(old__in=project.labels.values("name"))
+    gone = set(removed.values_list("old", flat=True))
     for gold in (
         _frozen(project, scope.dataset, scope.split)
         if scope.dataset is not None
@@ -58,7 +60,7 @@ def marked(project: Project, scope: Scope) -> Iterator[Marked]:
                     text, name, spans=(*verified,), rejected=(*rejected,), complete=complete, line=document
                 )
                 own = (row for row in predicted[document] if not scope.engine or scope.engine in row.engines)
-                yield mark(truth, [_span(vars(row)) for row in own])
+                yield mark(truth, [_span(vars(row)) for row in own if row.label not in gone])
 
 
 def compare_runs(
@@ -97,13 +99,23 @@ def _span(row: Any) -> values.Span:
 
 
 def _frozen(project: Project, dataset: int, split: str) -> Iterator[list[Gold]]:
-    if not Dataset.objects.filter(project=project, id=dataset, withdrawn_at=None).exists():
-        raise Http404("The project has no such dataset, or an erasure has withdrawn it.")
+    """Its labels are read by their present names, which are those of the predictions."""
+    frozen = Dataset.objects.filter(project=project, id=dataset, withdrawn_at=None).first()
+    if frozen is None:
+        raise Http404("The project has no such dataset, or it has been withdrawn.")
+    while frozen.replaces:  # A replacement has the labels of the version that was frozen.
+        frozen = frozen.replaces
+    renamings = Renaming.since(project.id, frozen.created_at)
+
+    def spans(marks: list[dict[str, Any]]) -> list[values.Span]:
+        renamed = (mark | {"label": Renaming.follow(renamings, mark["label"])} for mark in marks)
+        return [_span(mark) for mark in renamed if mark["label"]]
+
     entries = Entry.objects.filter(dataset=dataset).order_by("document")
     entries = entries.filter(split=split) if split else entries
     last = 0
     while batch := list(entries.filter(document__gt=last)[:_BATCH]):
-        yield [(e.document_id, [*map(_span, e.spans)], [*map(_span, e.rejected)], e.complete) for e in batch]
+        yield [(e.document_id, spans(e.spans), spans(e.rejected), e.complete) for e in batch]
         last = batch[-1].document_id
 
 

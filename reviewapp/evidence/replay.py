@@ -55,12 +55,16 @@ WITH sealed AS (
         jsonb_array_elements_text(e.payload::jsonb -> 'documents'),
         jsonb_array_elements_text(e.payload::jsonb #> '{data,texts}')
     ) AS said (number, seal) WHERE e.project_id = %(project)s AND e.action = 'documents.added'
-), erased AS (
-    SELECT unnest(documents) AS id FROM audit_event
-    WHERE project_id = %(project)s AND action = 'document.erased'
+), fate AS (
+    SELECT DISTINCT ON (number) number AS id, action FROM audit_event, unnest(documents) number
+    WHERE project_id = %(project)s
+        AND action IN ('document.erased', 'documents.removed', 'documents.restored')
+    ORDER BY number, sequence DESC
 )
-SELECT d.id FROM documents_document d LEFT JOIN sealed s USING (id) LEFT JOIN erased x USING (id)
-WHERE d.project_id = %(project)s AND CASE WHEN d.state = 'erased' THEN x.id IS NULL
+SELECT d.id FROM documents_document d LEFT JOIN sealed s USING (id) LEFT JOIN fate x USING (id)
+WHERE d.project_id = %(project)s AND CASE
+    WHEN d.state = 'erased' AND x.action IS DISTINCT FROM 'documents.removed'
+        THEN x.action IS DISTINCT FROM 'document.erased'
     ELSE s.seal IS DISTINCT FROM encode(sha256(convert_to(d.salt || ':' || d.text, 'UTF8')), 'hex')
 END ORDER BY d.id
 """

@@ -105,6 +105,8 @@ def _passage(span: Span, window: Surroundings) -> list[tuple[str, bool]]:
 
 def _verdict(span: Span, decisions: list[Decision], erased: bool) -> str:
     """The answer in one sentence."""
+    if erased and span.document.digest:
+        return "Its document was removed from the project. An admin can restore it."
     if erased:
         return "Its document was erased. The decisions and events remain, and quote nothing."
     standing = [d for d in decisions if d.resolves and not d.undoes_id and not hasattr(d, "undone_by")]

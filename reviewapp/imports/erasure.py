@@ -5,8 +5,9 @@ from pathlib import PurePosixPath
 
 from django.db.models import Q
 
-from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
+from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase, project_eraser
 from reviewapp.documents.models import Chunk, Document, Import, Problem, Submission
+from reviewapp.projects.models import Project
 
 ERASED = "[erased]"
 _QUOTATION = re.compile(r"""(?<!\w)(?:"([^"]{6,})"|“([^”]{6,})”|'([^']{6,})')""")
@@ -36,6 +37,13 @@ def erase_names_and_notes(erasing: Erasing) -> None:
         message = _without(problem.message, said)
         if (source, message) != (problem.source, problem.message):
             problems.filter(id=problem.id).update(source=source, message=message)
+
+
+@project_eraser()
+def erase_imports(project: Project) -> None:
+    for model in (Chunk, Problem):
+        model.objects.filter(upload__project=project).delete()
+    project.imports.update(name=ERASED, failure="", options={}, added_labels=[])
 
 
 def _holds_any(field: str, names: list[str]) -> Q:

@@ -12,6 +12,7 @@ from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
 
 WAIT_SECONDS = 20.0
+_STOPPED = "It was stopped for an erasure. Upload the file again, without the erased document."
 
 
 def unread(project: Project) -> QuerySet[Import]:
@@ -32,10 +33,9 @@ def await_reading(project: Project) -> None:
         time.sleep(0.25)
 
 
-def stop_reading(project: Project) -> None:
+def stop_reading(project: Project, only: Import | None = None, cause: str = _STOPPED) -> None:
     """Delete the unread files. The documents that were read from them stay. Call it outside a transaction."""
-    cause = "It was stopped for an erasure. Upload the file again, without the erased document."
-    for job in Job.objects.filter(upload__in=unread(project), kind="read"):
+    for job in Job.objects.filter(upload__in=[only] if only else unread(project), kind="read"):
         with transaction.atomic():
             # This waits for a batch under way, and the worker's next one finds its job gone.
             if Job.objects.filter(id=job.id).delete()[0]:

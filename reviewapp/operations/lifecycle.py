@@ -1,6 +1,6 @@
 """Starting, finding and cancelling operations."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -40,18 +40,18 @@ def start(
         _check_key(key)
         operation, is_new = Operation.objects.get_or_create(owner=user, key=key, defaults=fields)
         if not is_new:
-            return _same(operation, kind, project, fields["arguments"])
+            return _same(operation, [kind], project, fields["arguments"])
     ledger.add_jobs([Job(project=project, operation=operation, kind="operation", lane=kind_named(kind).lane)])
     return operation
 
 
-def started_with(key: str | None, kind: str, *, project: Project, user: User) -> Operation | None:
+def started_with(key: str | None, *kinds: str, project: Project, user: User) -> Operation | None:
     """For a caller whose own checks would refuse the repeat of a request that has been carried out."""
     if key is None:
         return None
     _check_key(key)
     earlier = Operation.objects.filter(owner=user, key=key).first()
-    return earlier and _same(earlier, kind, project)
+    return earlier and _same(earlier, kinds, project)
 
 
 def _check_key(key: str) -> None:
@@ -59,8 +59,11 @@ def _check_key(key: str) -> None:
         raise InputError("An idempotency key is 1 to 200 printable characters.")
 
 
-def _same(earlier: Operation, kind: str, project: Project, arguments: object = None) -> Operation:
-    if (earlier.kind, earlier.project_id) != (kind, project.id) or arguments not in (None, earlier.arguments):
+def _same(
+    earlier: Operation, kinds: Collection[str], project: Project, arguments: object = None
+) -> Operation:
+    alike = earlier.kind in kinds and earlier.project_id == project.id
+    if not alike or arguments not in (None, earlier.arguments):
         raise InputError("This idempotency key was already used for another operation. Send a new key.")
     return earlier
 
@@ -105,3 +108,11 @@ def cancel(*, user: User, operation: Operation) -> None:
         raise ConflictError("It has gone too far to be cancelled: stopping now would leave it half done.")
     if operation.state != Operation.State.CANCELLED:
         raise ConflictError(f"It has already ended ({operation.state}), so there is nothing to cancel.")
+
+
+def stop_all(project: Project, *, but: Operation) -> None:
+    """End a project's other work, however far it has got. Call it outside a transaction."""
+    others = project.operations.filter(state=Operation.State.RUNNING).exclude(id=but.id)
+    others.update(state=Operation.State.CANCELLED, ended_at=Now())
+    for job_id in project.jobs.exclude(operation=but).values_list("id", flat=True):
+        Job.objects.filter(id=job_id).delete()  # It waits for a batch under way.

@@ -22,6 +22,7 @@ from reviewapp.projects.models import Project, Role
 
 REPORT_SECONDS = 0.5
 TURN_SECONDS = 3.0  # How long an operation in steps keeps a worker while other jobs wait.
+_PAUSE_SECONDS = 0.1
 
 
 class _CancelledError(Exception):
@@ -78,9 +79,16 @@ class Work:
 
     def give_way(self) -> None:
         """Between steps: let waiting jobs have the worker. The function is then called again, later."""
-        waiting = Job.objects.filter(state=Job.State.WAITING, lane=self._job.lane)
-        if time.monotonic() - self._began > TURN_SECONDS and waiting.exists():
+        if time.monotonic() - self._began > TURN_SECONDS and self._others_wait():
             raise _GaveWayError
+
+    def wait_for(self, rows: QuerySet[Any]) -> None:
+        """Between steps: go on once none of these is left. Other jobs get the worker meanwhile."""
+        while rows.exists():
+            time.sleep(_PAUSE_SECONDS)
+            if self._others_wait():
+                raise _GaveWayError
+            self.progress(self.operation.done)
 
     def over_documents(
         self,
@@ -89,6 +97,7 @@ class Work:
         *,
         size: int = 100,
         name: str = "documents",
+        lock: Callable[[Project, list[int]], dict[int, Document]] = lock_documents,
     ) -> Counter[str]:
         """Give `handle` each batch of the documents, locked, in a step of its own. Adds up what it counts.
 
@@ -101,10 +110,13 @@ class Work:
             self.give_way()
             with self.step():
                 counts = Counter(place["counts"])
-                counts.update(handle(lock_documents(self.project, batch)))
+                counts.update(handle(lock(self.project, batch)))
                 place.update(after=batch[-1], counts=dict(counts))
                 self.operation.done += len(batch)
         return Counter(place["counts"])
+
+    def _others_wait(self) -> bool:
+        return Job.objects.filter(state=Job.State.WAITING, lane=self._job.lane).exists()
 
     def _report(self) -> bool:
         try:

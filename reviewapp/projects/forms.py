@@ -1,5 +1,6 @@
 """The forms of a project's settings. reviewapp.projects.setup does the checking that the API shares."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -31,12 +32,17 @@ def _lines(label: str, help_text: str) -> forms.CharField:
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
 
+def _short_name(name: str) -> str:
+    """A name in another alphabet leaves nothing for an address, so it gets a few digits of its hash."""
+    return slugify(name)[:60] or f"project-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
 class NewProjectForm(forms.Form):
     name = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
     slug = forms.CharField(
         required=False,
         label="Short name (optional)",
-        help_text="The slug in its addresses and in the API. Left empty, it follows the name.",
+        help_text="It is the slug in its addresses and in the API. Left empty, it follows the name.",
     )
     engines = forms.MultipleChoiceField(
         widget=forms.CheckboxSelectMultiple,
@@ -62,7 +68,7 @@ class NewProjectForm(forms.Form):
         given = self.cleaned_data
         names = dict.fromkeys([*given["labels"], *(name.strip() for name in given["more_labels"].split(","))])
         return {
-            "slug": given["slug"] or slugify(given["name"])[:60],
+            "slug": given["slug"] or _short_name(given["name"]),
             "name": given["name"],
             "engines": given["engines"],
             "labels": [Label.named(name) for name in names if name],

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from extraction.spans import Status
-from reviewapp.projects import policies, setup
+from reviewapp.projects import lookalikes, policies, setup
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_view, projects_of
 from reviewapp.projects.counts import counts
 from reviewapp.projects.forms import LabelForm, NewProjectForm, SettingsForm, refusals_shown_on
@@ -17,7 +17,13 @@ from reviewapp.projects.models import Project
 @login_required
 def project_list(request: Request) -> HttpResponse:
     rows = [(project, counts(project.id).summary) for project in projects_of(request.user).order_by("name")]
-    return render(request, "projects/list.html", {"rows": rows})
+    context = {
+        "rows": [row for row in rows if not row[0].archived_at],
+        "archived": [project for project, _ in rows if project.archived_at],
+        "erased": request.user.is_superuser
+        and Project.objects.exclude(erased_at=None).order_by("-erased_at"),
+    }
+    return render(request, "projects/list.html", context)
 
 
 @login_required
@@ -27,7 +33,10 @@ def new_project(request: Request) -> HttpResponse:
     form = NewProjectForm(request.POST or None)
     if form.is_valid():
         with refusals_shown_on(form):
-            return redirect("imports", setup.create_project(user=request.user, **form.arguments()).slug)
+            project = setup.create_project(user=request.user, **form.arguments())
+            for label, other in lookalikes.lookalike_pairs(project):
+                messages.warning(request, lookalikes.warning(label.name, other.name))
+            return redirect("imports", project.slug)
     return render(request, "projects/new.html", {"form": form})
 
 
@@ -59,7 +68,7 @@ def labels(request: Request, project: Project, label_id: int | None = None) -> H
     if label_id:
         spec = get_object_or_404(project.labels, id=label_id).spec
         form.initial = asdict(spec) | {"patterns": "\n".join(spec.patterns), "terms": "\n".join(spec.terms)}
-        form.fields["name"].disabled = True  # Decisions, which never change, hold the name.
+        form.fields["name"].disabled = True  # Renaming has a page of its own, since spans must follow.
     elif form.is_valid() and project.labels.filter(name=form.cleaned_data["name"]).exists():
         form.add_error("name", "The project already has this label. Choose it from the list to change it.")
     if form.is_valid():
@@ -67,4 +76,9 @@ def labels(request: Request, project: Project, label_id: int | None = None) -> H
             setup.save_label(project=project, user=request.user, label=form.spec())
             messages.success(request, f"Saved {form.cleaned_data['name']}.")
             return redirect("labels", project.slug)
-    return render(request, "projects/labels.html", {"project": project, "form": form, "editing": label_id})
+    alike = [
+        (*pair, lookalikes.warning(pair[0].name, pair[1].name))
+        for pair in lookalikes.lookalike_pairs(project)
+    ]
+    context = {"project": project, "form": form, "editing": label_id, "lookalikes": alike}
+    return render(request, "projects/labels.html", context)

@@ -18,7 +18,7 @@ from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
 from reviewapp.review.decisions import DONE, standing
 from reviewapp.review.filters import filtered_spans
-from reviewapp.review.journal import Context, Journal
+from reviewapp.review.journal import Context, Journal, renamed
 from reviewapp.review.models import GONE, Decision, Item, Span
 from reviewapp.review.shapes import State
 
@@ -62,7 +62,10 @@ class Correction:
             raise ConflictError("That answer is waiting for another reviewer, so it cannot be applied yet.")
         if standing(span.decisions.all()).first() != decision:
             raise ConflictError("That decision has been undone, or the span was decided again.")
-        return cls(decision, State.from_json(decision.before["span"], None), State.of(span))
+        if span.status == Span.Status.RETIRED:
+            raise ConflictError("That span has since been removed with its label, or merged with another.")
+        before = renamed(State.from_json(decision.before["span"], None), decision, span)
+        return cls(decision, before, State.of(span))
 
     @property
     def rejects(self) -> bool:

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import connection
@@ -13,7 +13,7 @@ from reviewapp.audit import chain
 from reviewapp.db import rows
 from reviewapp.db.tables import reserve_ids
 from reviewapp.documents.models import Document
-from reviewapp.projects.models import Project
+from reviewapp.projects.models import Project, Renaming
 from reviewapp.review.models import Decision, Item, Remark, Span
 from reviewapp.review.shapes import State, audited
 
@@ -213,4 +213,14 @@ def _change(row: Item | Document, changes: dict[str, Any]) -> _Change:
 def answer_of(decision: Decision, span: Span) -> State:
     """A decision's answer with its value, while `span` is still as that decision saw or left it."""
     remark = getattr(decision, "remark", None)
-    return State.from_json(decision.after or {}, remark.value if remark else span.value)
+    return renamed(
+        State.from_json(decision.after or {}, remark.value if remark else span.value), decision, span
+    )
+
+
+def renamed(state: State, decision: Decision, span: Span) -> State:
+    """A state that the decision holds, with its label's present name. That is empty if it was removed."""
+    if state.label == span.label:
+        return state
+    renamings = Renaming.since(decision.project_id, decision.created_at)
+    return replace(state, label=Renaming.follow(renamings, state.label))

@@ -14,9 +14,9 @@ from reviewapp.accounts.models import User
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import lock_documents
 from reviewapp.errors import ConflictError
-from reviewapp.projects.models import Project
+from reviewapp.projects.models import Label, Project
 from reviewapp.review.decisions import conflict, standing, twin_of
-from reviewapp.review.journal import Context, Journal
+from reviewapp.review.journal import Context, Journal, renamed
 from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.shapes import State
 
@@ -82,12 +82,21 @@ def _check_latest(decision: Decision, latest: int) -> None:
         raise conflict(Decision.objects.filter(id=latest), "")
     if decision.item and decision.item.state == Item.State.WITHDRAWN:
         raise ConflictError("The item was withdrawn from the queue since.")
-    if (
-        decision.span
-        and decision.resolves
-        and twin_of(decision.span, State.from_json(decision.before["span"], None))
+    if not (decision.span and decision.after and decision.resolves):
+        return
+    before = renamed(State.from_json(decision.before["span"], None), decision, decision.span)
+    if decision.span.status == Span.Status.RETIRED and decision.after["status"] != Span.Status.RETIRED:
+        raise ConflictError("The span has since been removed with its label, or merged with another.")
+    if not before.label or (
+        decision.span.status == Span.Status.RETIRED and not _has_label(decision, before.label)
     ):
+        raise ConflictError("The label that the span had has since been removed.")
+    if twin_of(decision.span, before):
         raise ConflictError("Another span now has the edges and the label that this one had.")
+
+
+def _has_label(decision: Decision, name: str) -> bool:
+    return Label.objects.filter(project=decision.project_id, name=name).exists()
 
 
 def _put_back(journal: Journal, document: Document, decision: Decision) -> None:
@@ -96,6 +105,7 @@ def _put_back(journal: Journal, document: Document, decision: Decision) -> None:
     if span and decision.after:
         remark = getattr(decision, "remark", None)
         state = State.from_json(before["span"], remark.value_before if remark else span.value)
+        state = renamed(state, decision, span)
     journal.record(
         "undo",
         document,

@@ -41,31 +41,63 @@ def fall_back(store: Store, document: Document, span: Span, prediction: Predicti
 
 def withdraw_predictions(store: Store, document: Document, upload: Import) -> None:
     """The store's run is the import's. What a person has decided stays, with the prediction that they saw."""
-    predictions = document.predictions.defer("sketch").in_bulk()
-    sent = document.submissions.filter(truth=False, payload="").select_related("upload").order_by("id")
-    own = {i for row in sent if row.upload_id == upload.id for i in _brought(row)}
-    others = [(row, _brought(row)) for row in sent if row.upload_id != upload.id]
-    own -= {i for _, ids in others for i in ids}
-    # The latest word of the engines, and over it that of the imports since the last one to name a model.
-    engines = document.passes.exclude(run__engines__has_key=IMPORT).order_by("id").last()
-    by_engines = predictions_of({document.id: engines}, predictions)[document.id] if engines else []
-    named = [place for place, (row, _) in enumerate(others) if row.upload.options.get("model")]
-    imported = [predictions[i] for _, ids in others[max(named, default=0) :] for i in ids if i in predictions]
-    fallbacks = {row.span_id: row for row in (*by_engines, *imported)}
-
+    sent = _sent(document)
+    others = [(source, ids) for source, ids in sent if source != upload]
+    own = {i for source, ids in sent if source == upload for i in ids} - {i for _, ids in others for i in ids}
+    fallbacks = {row.span_id: row for row in _standing(document, others)}
     for span in store.existing[document.id]:
         if span.prediction_id in own and not span.settled:
             fall_back(store, document, span, fallbacks.get(span.id))
         elif span.prediction_id in own and span.settled == Span.Settled.IMPORT:
             span.prediction = fallbacks.get(span.id)
             store.revise(document, span, State.of(span))
-    if upload.options.get("model") and not document.complete:
-        _revive(store, document, imported)
-    decided = set(document.decisions.values_list("span", flat=True))
-    unseen = [i for i in own if i in predictions and (predictions[i].span_id or 0) not in decided]
+    decided = document.decisions.exclude(span=None).values("span")
+    unseen = list(
+        Prediction.objects.filter(id__among=own).exclude(span__in=decided).values_list("id", flat=True)
+    )
     document.spans.filter(prediction__among=unseen).update(prediction=None)
     Prediction.objects.filter(id__among=unseen).delete()
-    _forget_pass(store, document, upload, [ids for row, ids in others if _same_model(row.upload, upload)])
+    _forget_pass(store, document, upload, [ids for source, ids in others if _same_model(source, upload)])
+
+
+def revive(store: Store, document: Document) -> bool:
+    """Give a span again to each prediction that the import had displaced. Says whether there was one.
+
+    The store needs room for the predictions that have no span, since they came to a document read in full.
+    """
+    if document.complete:
+        return False
+    retired = document.spans.filter(status=Span.Status.RETIRED, settled="", successors=[]).in_bulk()
+    standing = [row for row in _standing(document, _sent(document)) if row.label in store.labels]
+    latest = {row.span_id or State.predicted(row, "").place: row for row in standing}
+    displaced = [row for row in latest.values() if row.span_id is None or row.span_id in retired]
+    places = [State.predicted(row, status_on_return(store.router.policy, row)) for row in displaced]
+    revived = False
+    for row, state, rival in zip(displaced, places, match(places, store.existing[document.id]), strict=True):
+        if rival and (rival.settled or row.span_id is None or State.of(rival).place == state.place):
+            continue
+        if row.span_id:
+            fall_back(store, document, retired[row.span_id], row)
+        else:
+            store.add(document, state, "", row.id, row.confidence)
+        revived = True
+    return revived
+
+
+def _sent(document: Document) -> list[tuple[Import, list[int]]]:
+    """Each import of predictions for the document, in order, with their ids."""
+    stored = document.submissions.filter(truth=False, payload="").select_related("upload").order_by("id")
+    return [(row.upload, _brought(row)) for row in stored]
+
+
+def _standing(document: Document, sent: Sequence[tuple[Import, list[int]]]) -> list[Prediction]:
+    """The latest word of the engines, and then that of the imports since the last one to name a model."""
+    engines = document.passes.exclude(run__engines__has_key=IMPORT).order_by("id").last()
+    by_engines = predictions_of({document.id: engines})[document.id] if engines else []
+    first = max((place for place, (source, _) in enumerate(sent) if source.options.get("model")), default=0)
+    ids = [i for _, each in sent[first:] for i in each]
+    imported = Prediction.objects.filter(id__among=ids).defer("sketch").in_bulk()
+    return [*by_engines, *(imported[i] for i in ids if i in imported)]
 
 
 def _brought(submission: Submission) -> list[int]:
@@ -77,19 +109,6 @@ def _brought(submission: Submission) -> list[int]:
 
 def _same_model(one: Import, other: Import) -> bool:
     return bool(one.options.get("model")) and one.options["model"] == other.options.get("model")
-
-
-def _revive(store: Store, document: Document, imported: Sequence[Prediction]) -> None:
-    """Bring back the spans that the import's model had replaced, unless their place is taken."""
-    latest = {row.span_id: row for row in imported if row.span_id}
-    retired = list(
-        document.spans.filter(id__among=latest, status=Span.Status.RETIRED, settled="", successors=[])
-    )
-    live = [span for span in store.existing[document.id] if span.status != Span.Status.RETIRED]
-    places = [State.predicted(latest[span.id], "") for span in retired]
-    for span, place, rival in zip(retired, places, match(places, live), strict=True):
-        if rival is None or not (rival.settled or State.of(rival).place == place.place):
-            fall_back(store, document, span, latest[span.id])
 
 
 def _forget_pass(store: Store, document: Document, upload: Import, earlier: Sequence[list[int]]) -> None:

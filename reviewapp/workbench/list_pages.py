@@ -100,7 +100,11 @@ def _options(project: Project, name: str) -> Iterable[tuple[Any, Any]]:
         case "label":
             return project.labels.values_list("name", "name")
         case "import":
-            return project.imports.order_by("-id").values_list("id", "name")[:_LATEST_IMPORTS]
+            return (
+                project.imports.filter(taken_back_at=None)
+                .order_by("-id")
+                .values_list("id", "name")[:_LATEST_IMPORTS]
+            )
         case "engine":
             runs = project.runs.order_by("-id").values_list("engines", flat=True)[:_LATEST_IMPORTS]
             return ((engine, engine) for engine in sorted({*project.engines, "import"}.union(*runs)))

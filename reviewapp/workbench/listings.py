@@ -67,7 +67,7 @@ def span_page(
     return walk(Ordered(spans, ("document_id", "start", "id")), Ordered(documents, ("id",)), after, **limits)
 
 
-def document_page(project: Project, wanted: dict[str, Any], after: str) -> Page:
+def matching_documents(project: Project, wanted: dict[str, Any]) -> QuerySet[Document]:
     documents = documents_of(project).defer("pages")
     if "q" in wanted:
         documents = documents.filter(Q(name__icontains=wanted["q"]) | Q(text__icontains=wanted["q"]))
@@ -75,6 +75,11 @@ def document_page(project: Project, wanted: dict[str, Any], after: str) -> Page:
         documents = documents.filter(upload=wanted["import"])
     if "state" in wanted:
         documents = documents.filter(DOCUMENT_STATES[wanted["state"]][1])
+    return documents
+
+
+def document_page(project: Project, wanted: dict[str, Any], after: str) -> Page:
+    documents = matching_documents(project, wanted)
     return walk(
         Ordered(documents, ("id",)), Ordered(Document.objects.filter(project=project), ("id",)), after
     )
