@@ -38,6 +38,7 @@ ROUTERS = [
     "audit",
     "erasure",
     "mistakes",
+    "language_model",
 ]
 
 
