@@ -1,0 +1,82 @@
+// The dialogs that ask for a line of text or a label.
+
+import { find, findAll } from "./page.js";
+
+/**
+ * @param {string} selector
+ * @param {ParentNode} [within]
+ */
+export function openDialog(selector, within) {
+	/** @type {HTMLDialogElement} */
+	const dialog = find(selector, within);
+	dialog.showModal();
+	return dialog;
+}
+
+/**
+ * @typedef {object} Question
+ * @property {string} [initial]
+ * @property {(typed: string) => Checked | Promise<Checked>} [check]
+ * @property {(answer: string) => void} onAnswer Not called if the person closes the dialog first.
+ */
+
+/** @typedef {{answer: string} | {problem: string}} Checked */
+
+/**
+ * @param {string} selector Of a dialog with a form of the class "ask".
+ * @param {Question} question
+ */
+export function ask(selector, { initial = "", check = (answer) => ({ answer }), onAnswer }) {
+	const dialog = openDialog(selector);
+	/** @type {HTMLInputElement} */
+	const input = find("input", dialog);
+	const form = find(".ask", dialog);
+	const complain = (/** @type {string} */ problem) => dialog.querySelector(".bad")?.replaceChildren(problem);
+
+	async function submit(/** @type {Event} */ event) {
+		event.preventDefault();
+		const checked = await check(input.value.trim());
+		if (!dialog.open || form.onsubmit !== submit) return;
+		if ("problem" in checked) return complain(checked.problem);
+		dialog.close();
+		onAnswer(checked.answer);
+	}
+
+	form.onsubmit = submit;
+	complain("");
+	input.value = initial;
+	input.focus();
+	input.select();
+}
+
+/** A label is picked by its number, by a click, or by typing some of its name. */
+export function askForLabel(/** @type {(label: string) => void} */ onAnswer) {
+	/** @type {HTMLInputElement} */
+	const input = find("#labels input");
+	/** @type {HTMLButtonElement[]} */
+	const choices = findAll("#labels .choices > *");
+	const placeIn = (/** @type {HTMLButtonElement} */ choice) =>
+		choice.value.toLowerCase().indexOf(input.value.trim().toLowerCase());
+
+	function narrow() {
+		for (const choice of choices) choice.hidden = placeIn(choice) < 0;
+	}
+
+	/** @returns {Checked} */
+	function check(/** @type {string} */ typed) {
+		const matches = choices.filter((choice) => !choice.hidden);
+		const [best] = matches.sort((a, b) => placeIn(a) - placeIn(b) || a.value.length - b.value.length);
+		return typed && best ? { answer: best.value } : { problem: "Type the start of a label's name." };
+	}
+
+	input.oninput = narrow;
+	input.onkeydown = (event) => {
+		const numbered = choices[Number(event.key) - 1];
+		if (input.value || !numbered) return;
+		event.preventDefault();
+		numbered.click();
+	};
+	for (const choice of choices) choice.onclick = () => onAnswer(choice.value);
+	ask("#labels", { check, onAnswer });
+	narrow();
+}
