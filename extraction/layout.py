@@ -4,6 +4,7 @@ A box is in shares of the page as it is shown, after rotation and cropping, from
 """
 
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -73,6 +74,12 @@ def boxes_on_page(text: str, number: int, page: PageLayout, start: int, end: int
         edges = min(lefts), min(tops), max(rights), max(bottoms)
         boxes.append(Box(number, *(round(edge, 4) for edge in edges)))
     return boxes
+
+
+def upright_turn(page: PageLayout) -> int:
+    """The quarter turns clockwise after which most of a page's lines run to the right."""
+    turns = Counter(_turn_of_line(page, index) for index in range(0, len(page.words), 3))
+    return turns.most_common(1)[0][0] if turns else page.turn
 
 
 def _part(text: str, page: PageLayout, index: int, start: int, end: int, base: int) -> Box:

@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "reviewapp.accounts",
     "reviewapp.projects",
     "reviewapp.documents",
+    "reviewapp.originals",
     "reviewapp.operations",
     "reviewapp.language_model",
     "reviewapp.review",
@@ -155,6 +156,7 @@ TIME_ZONE = "UTC"
 JOBS = {
     "operation": "reviewapp.operations.work",
     "read": "reviewapp.imports.read_job",
+    "scan": "reviewapp.imports.scan_job",
     "process": "reviewapp.runs.process_job",
     "reroute": "reviewapp.runs.reroute_job",
     "quality": "reviewapp.quality.jobs",

@@ -40,6 +40,7 @@ class DocumentQuery(Paging):
     complete: bool | None = None
     escalated: bool | None = None
     import_id: Id | None = None
+    old_reader: bool = Field(False, description="Only those read by a reader that has since been corrected.")
 
 
 class ListedDocument(Schema):

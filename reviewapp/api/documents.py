@@ -31,8 +31,10 @@ from reviewapp.audit.chain import log_access
 from reviewapp.documents.doubtful_ranges import loaded_doubts
 from reviewapp.documents.excerpts import Excerpt, excerpts
 from reviewapp.documents.models import Document
+from reviewapp.documents.readers import by_old_readers
 from reviewapp.documents.texts import document_named, documents_of
 from reviewapp.imports.uploads import import_lines, progress
+from reviewapp.originals.boxes import span_boxes
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_for
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Decision, Item, Span
@@ -60,7 +62,8 @@ def add_documents(request: Request, slug: str, body: NewDocuments) -> Any:
 def list_documents(request: Request, slug: str, query: Query[DocumentQuery]) -> Any:
     project = _project(request, slug, query)
     wanted = query.given("state", "complete", "escalated", import_id="upload")
-    rows, after = query.page(documents_of(project).defer("pages").filter(**wanted))
+    documents = documents_of(project).defer("pages").filter(**wanted)
+    rows, after = query.page(documents.filter(by_old_readers()) if query.old_reader else documents)
     return {"results": [_document(row) for row in rows], "next": after}
 
 
@@ -79,7 +82,7 @@ def get_document(request: Request, slug: str, id: str) -> Any:
         "meta": json.loads(document.meta),
         "pages": document.pages,
         "doubts": loaded_doubts(document.doubts),
-        "spans": [_span(project, span, window, document.pages) for span in spans],
+        "spans": _described(project, spans, {document.id: window}, {document.id: document.pages}),
         "issues": list(
             document.issues.order_by("id").values("kind", "message", "line", "label", "candidates")
         ),
@@ -101,9 +104,8 @@ def list_spans(request: Request, slug: str, query: Query[SpanQuery]) -> Any:
     )
     log_access(project, request.user.username, texts, "api")
     pages = dict(Document.objects.filter(id__in=texts).values_list("id", "pages"))
-    shown = (span for span in rows if span.document_id in texts)
-    found = [_span(project, span, texts[span.document_id], pages[span.document_id]) for span in shown]
-    return {"results": found, "next": after}
+    shown = [span for span in rows if span.document_id in texts]
+    return {"results": _described(project, shown, texts, pages), "next": after}
 
 
 @router.get("/projects/{slug}/items", response=ItemPage)
@@ -171,6 +173,17 @@ def _spans(project: Project) -> QuerySet[Span]:
     if project.shows_scores:
         return spans
     return spans.annotate(queued=Exists(Item.objects.filter(span=OuterRef("id"), state=Item.State.OPEN)))
+
+
+def _described(
+    project: Project, spans: list[Span], texts: dict[int, Excerpt], pages: dict[int, list[int]]
+) -> list[dict[str, Any]]:
+    boxes = span_boxes([(span.document_id, span) for span in spans])
+    return [
+        _span(project, span, texts[span.document_id], pages[span.document_id])
+        | {"boxes": [box._asdict() for box in own]}
+        for span, own in zip(spans, boxes, strict=True)
+    ]
 
 
 def _span(project: Project, span: Span, window: Excerpt, pages: list[int]) -> dict[str, Any]:

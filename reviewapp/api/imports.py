@@ -27,6 +27,7 @@ class Options(Schema):
     label_map: str = "{}"  # JSON: {"THEIRS": "OURS", "UNWANTED": ""}
     model: str | None = None
     id_prefix: str | None = None
+    replace: bool = Field(False, description="Replace documents whose files now read differently.")
 
 
 class Started(Schema):
@@ -48,6 +49,8 @@ class ImportOut(Schema):
     duplicates: int
     refused: int
     escalated: int = Field(description="Its documents that a person must read, and has not yet.")
+    scanned_pages: int = Field(description="The pages found so far that need OCR.")
+    scanned_pages_read: int
     taken_back_at: datetime | None
     errors: list[Problem]
     notices: list[Problem]
@@ -83,4 +86,4 @@ def get_import(request: Request, import_id: Id) -> Any:
         errors.append({"source": upload.name, "line": None, "message": now.failure, "refused": True})
     notices = [problem for problem in problems if not problem["refused"]]
     outcome = {"state": now.state, "escalated": unread_count(upload), "errors": errors, "notices": notices}
-    return vars(upload) | outcome
+    return vars(upload) | outcome | {"scanned_pages_read": now.scanned_pages_read}

@@ -6,6 +6,7 @@ from ninja import Field, Router, Schema, Status
 
 from extraction.labels import Label, default_value_type
 from reviewapp.api.schemas import Body, Share
+from reviewapp.originals.intake import waiting_originals
 from reviewapp.projects import policies, setup
 from reviewapp.projects.access import MANAGE, READ, Request, project_for, projects_of
 from reviewapp.projects.counts import counts
@@ -39,6 +40,7 @@ class Settings(Body):
     document_check_rate: Share = 0
     double_review_rate: Share = 0
     hide_scores: bool = False
+    keep_originals: bool = True
     date_order: Literal["", "dmy", "mdy"] = ""
     currency: str = "USD"
 
@@ -65,6 +67,7 @@ class ProjectOut(Listed):
     document_check_rate: float
     double_review_rate: float
     hide_scores: bool
+    keep_originals: bool
     date_order: str
     currency: str
     certified: bool
@@ -80,7 +83,7 @@ class Queued(Schema):
 def _describe(project: Project) -> dict[str, Any]:
     labels = [label.spec for label in project.labels.all()]
     # An unread file counts as one pending document, so that waiting for `pending` to reach 0 is safe.
-    unread = project.jobs.filter(kind="read").count()
+    unread = project.jobs.filter(kind="read").count() + waiting_originals(upload__project=project).count()
     summary = counts(project.id).summary
     summary["pending"] += unread
     return (

@@ -1,5 +1,6 @@
 """The queue and decisions. These routes are hot, so they write their JSON themselves."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import orjson
@@ -12,6 +13,7 @@ from reviewapp.accounts.models import User
 from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.api.schemas import Body, Id, Offset, SpanOut, without_scores
 from reviewapp.documents.texts import document_named
+from reviewapp.originals.boxes import span_boxes
 from reviewapp.projects.access import DECIDE, Request, project_for, project_owning
 from reviewapp.projects.models import Project
 from reviewapp.review import decisions, new_spans, operations, queue
@@ -125,6 +127,8 @@ def _item(project: Project, shown: queue.Showing) -> dict[str, Any]:
     item, found, (start, end) = shown.item, shown.span, shown.sentence
     span, edges, why = None, (), [item.reason]
     if item.span and found:
+        if shown.paged:
+            found = replace(found, boxes=span_boxes([(item.document_id, found)])[0])
         span = span_to_json(found)
         span.update(id=item.span.id, version=item.span.version)
         edges = doubtful_edges(found.start_confidence, found.end_confidence, found.flags)  # type: ignore[assignment]

@@ -28,6 +28,7 @@ ROUTERS = [
     "members",
     "imports",
     "documents",
+    "originals",
     "review",
     "operations",
     "exports",

@@ -46,6 +46,16 @@ class AlternativeOut(Schema):
     parts: list[tuple[int, int]] | None = None
 
 
+class BoxOut(Schema):
+    """One line of a span, in shares of its page from the top left corner."""
+
+    page: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
 class SpanOut(Schema):
     """A span as in span JSON Lines, with its id and version."""
 
@@ -64,6 +74,7 @@ class SpanOut(Schema):
     notes: str = ""
     status: str
     alternatives: list[AlternativeOut] = []
+    boxes: list[BoxOut] = []
 
 
 def without_scores(span: dict[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ class Import(models.Model):
     imported = models.BigIntegerField(default=0)
     duplicates = models.BigIntegerField(default=0)
     refused = models.BigIntegerField(default=0)
+    scanned_pages = models.BigIntegerField(db_default=0, default=0)  # Those found so far that need OCR.
     failure = models.TextField(blank=True)  # Why the file could not be read to its end.
     added_labels = models.JSONField(db_default=[], default=list)
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")

@@ -12,6 +12,7 @@ from extraction import spans as values
 from extraction.spans import Status
 from reviewapp.documents.doubtful_ranges import loaded_doubts
 from reviewapp.documents.texts import documents_of
+from reviewapp.originals.boxes import with_boxes
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Issue
 from reviewapp.review.shapes import issue_value, unpacked
@@ -80,8 +81,7 @@ def records(project: Project) -> Iterator[values.Document]:
         issues = defaultdict(list)
         for issue in Issue.objects.filter(document__among=[row.id for row in rows]).order_by("id"):
             issues[issue.document_id].append(issue_value(issue))
-        for row in rows:
-            yield row.document(row.found(), tuple(issues.get(row.id, ())))
+        yield from with_boxes([(r.id, r.document(r.found(), tuple(issues.get(r.id, ())))) for r in rows])
 
 
 def eval_set(project: Project) -> Iterator[values.Document]:
@@ -94,11 +94,18 @@ def eval_entries(
 ) -> Iterator[tuple[int, values.Document]]:
     """People's decisions only, with each document's row id."""
     for rows in _batches(project, Status.VERIFIED, Status.REJECTED, only):
+        found = []
         for row in rows:
             if (spans := row.found()) or row.complete:
                 verified = tuple(span for span in spans if span.status == Status.VERIFIED)
-                rejected = tuple(span for span in spans if span.status == Status.REJECTED)
-                yield row.id, row.document(verified, rejected=rejected)
+                taken = {_place(span) for span in verified}  # Another span was moved onto a rejected one.
+                rejected = tuple(s for s in spans if s.status == Status.REJECTED and _place(s) not in taken)
+                found.append((row.id, row.document(verified, rejected=rejected)))
+        yield from zip((row_id for row_id, _ in found), with_boxes(found), strict=True)
+
+
+def _place(span: values.Span) -> tuple[object, ...]:
+    return span.start, span.end, span.parts, span.label
 
 
 def id_batches(project: Project, only: Collection[int] | None = None) -> Iterator[list[int]]:

@@ -10,6 +10,7 @@ from extraction import spans as values
 from extraction.checks.routing import route
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import id_batches
+from reviewapp.originals.boxes import with_boxes
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Prediction
 from reviewapp.review.shapes import predicted
@@ -30,7 +31,8 @@ def _documents(project: Project, run: int | None) -> Iterator[values.Document]:
         for document in stored.order_by("id"):
             spans = tuple(_span(row, document.text, project.policy.threshold) for row in found[document.id])
             meta = json.loads(document.meta)
-            yield values.Document(document.text, document.name, meta, spans, pages=tuple(document.pages))
+            said = values.Document(document.text, document.name, meta, spans, pages=tuple(document.pages))
+            yield from with_boxes([(document.id, said)])
 
 
 def _span(prediction: Prediction, text: str, threshold: float) -> values.Span:

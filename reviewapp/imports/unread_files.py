@@ -9,6 +9,7 @@ from reviewapp.documents.models import Chunk, Import
 from reviewapp.errors import ConflictError
 from reviewapp.imports import read_job
 from reviewapp.operations.models import Job
+from reviewapp.originals.intake import delete_originals, waiting_originals
 from reviewapp.projects.models import Project
 
 WAIT_SECONDS = 20.0
@@ -40,3 +41,11 @@ def stop_reading(project: Project, only: Import | None = None, cause: str = _STO
             # This waits for a batch under way, and the worker's next one finds its job gone.
             if Job.objects.filter(id=job.id).delete()[0]:
                 read_job.give_up(job, cause)
+    if only:
+        _stop_ocr(only)
+
+
+@transaction.atomic
+def _stop_ocr(upload: Import) -> None:
+    upload.jobs.filter(kind="scan").delete()
+    delete_originals(waiting_originals(upload=upload))

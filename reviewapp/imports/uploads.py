@@ -16,6 +16,7 @@ from reviewapp.db.tables import copy_rows, storable
 from reviewapp.documents.models import Chunk, Import
 from reviewapp.operations.ledger import add_jobs
 from reviewapp.operations.models import Job
+from reviewapp.originals.models import Scan
 from reviewapp.projects.models import Project
 
 CHUNK_BYTES = 1 << 20
@@ -37,6 +38,7 @@ class ImportOptions:
     label_map: dict[str, str] = field(default_factory=dict)  # To the empty string: leave those spans out.
     model: str | None = None  # What made the predictions. They replace those of earlier imports.
     id_prefix: str | None = None
+    replace: bool = False  # A document whose file now reads differently gives way to the new reading.
 
     def __post_init__(self) -> None:
         for what, name in (("A model's name", self.model), ("An id prefix", self.id_prefix)):
@@ -64,6 +66,7 @@ class Progress:
     state: str  # running, done or failed
     reading: bool
     failure: str
+    scanned_pages_read: int
 
 
 @transaction.atomic
@@ -103,7 +106,9 @@ def progress(upload: Import) -> Progress:
     failure = upload.failure or max(
         (job["cause"] for job in jobs if job["state"] == Job.State.FAILED), default=""
     )
-    return Progress("running" if live else "failed" if failure else "done", "read" in live, failure)
+    state = "running" if live else "failed" if failure else "done"
+    unread = Scan.objects.filter(original__upload=upload, reading=None).count() if "scan" in live else 0
+    return Progress(state, bool({"read", "scan"} & set(live)), failure, upload.scanned_pages - unread)
 
 
 def unread_count(upload: Import) -> int:

@@ -18,6 +18,8 @@ from extraction import formats
 from extraction.errors import InputError
 from reviewapp.db.paging import page_of
 from reviewapp.documents.models import Document, Import
+from reviewapp.documents.readers import by_old_readers
+from reviewapp.documents.texts import documents_of
 from reviewapp.imports.uploads import ImportOptions, import_lines, progress, start_import, unread_count
 from reviewapp.operations.models import Job
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
@@ -56,6 +58,11 @@ class UploadForm(forms.Form):
         help_text="Such as prompt-v2. Its spans replace the unreviewed ones of earlier imports.",
     )
     add_labels = forms.BooleanField(required=False, label="Add labels that the project lacks")
+    replace = forms.BooleanField(
+        required=False,
+        label="Replace documents that now read differently",
+        help_text="The old ones, with their decisions, are kept under Settings, Removed.",
+    )
     label_map = forms.CharField(
         required=False,
         label="Rename labels",
@@ -84,6 +91,7 @@ class UploadForm(forms.Form):
         words |= _SPANS[given["spans"] or "predictions"][1]
         return ImportOptions(
             add_labels=given["add_labels"],
+            replace=given["replace"],
             label_map={theirs.strip(): ours.strip() for theirs, _, ours in pairs},
             **words,
         )
@@ -177,8 +185,9 @@ def _history(request: Request, project: Project) -> dict[str, Any]:
     aside = Document.objects.filter(id__in=ids, state=Document.State.FAILED).only("name")
     running = any(row["progress"].state == "running" for row in rows)
     summary = counts(project.id).summary
+    old = not request.htmx and documents_of(project).filter(by_old_readers()).exists()
     context = {"project": project, "page": page, "rows": rows, "causes": causes, "aside": aside}
-    return context | {"counts": summary, "running": running or summary["pending"]}
+    return context | {"counts": summary, "running": running or summary["pending"], "old_readers": old}
 
 
 def _row(upload: Import) -> dict[str, Any]:

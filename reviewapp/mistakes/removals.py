@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from django.db.models import Count, QuerySet
 from django.http import Http404
+from django.utils import timezone
 
 from extraction.errors import InputError
 from extraction.labels import Label
@@ -86,6 +87,20 @@ def remove(work: Work, documents: QuerySet[Document], upload: Import | None = No
         return shelve_documents(removal, work.user, locked)
 
     return work.over_documents(documents, shelve, name="removed")
+
+
+def make_way(upload: Import, documents: dict[int, Document]) -> None:
+    """Remove locked documents that an import replaces. They are listed with every other removal."""
+    operation = upload.project.operations.create(
+        owner=upload.created_by,
+        kind=REMOVE,
+        arguments={"ids": sorted(documents)},
+        state=Operation.State.DONE,
+        ended_at=timezone.now(),
+    )
+    removal = upload.project.removals.create(operation=operation, kind=Removal.Kind.DOCUMENTS)
+    operation.result = dict(shelve_documents(removal, upload.created_by, documents)) | {"removal": removal.id}
+    operation.save(update_fields=["result"])
 
 
 def restore(work: Work, removal: Removal) -> Counter[str]:

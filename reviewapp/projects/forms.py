@@ -97,6 +97,11 @@ class SettingsForm(forms.Form):
         label="Hide scores and reasons from reviewers",
         help_text="Spot checks then get the same care as other items.",
     )
+    keep_originals = forms.BooleanField(
+        required=False,
+        label="Keep the original files",
+        help_text="Reviewers then see each span on its page. It applies to later uploads.",
+    )
     date_order = forms.ChoiceField(
         required=False,
         label="03/04/2027 means",

@@ -33,6 +33,7 @@ class Project(models.Model):
     currency = models.CharField(max_length=3, blank=True, default="USD")
     double_review_rate = models.FloatField(default=0)
     hide_scores = models.BooleanField(default=False)
+    keep_originals = models.BooleanField(db_default=False, default=True)  # Off in projects of release 0.1.
     corrections = models.JSONField(default=list)  # See extraction.scoring.confidence.corrections.
     legal_hold = models.BooleanField(default=False)
     archived_at = models.DateTimeField(null=True)  # It can be read, and not changed.

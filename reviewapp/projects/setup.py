@@ -21,7 +21,15 @@ from reviewapp.projects import policies
 from reviewapp.projects.guidelines import GUIDELINES
 from reviewapp.projects.models import Policy, Project, Role
 
-SETTINGS = ("name", "engines", "date_order", "currency", "double_review_rate", "hide_scores")
+SETTINGS = (
+    "name",
+    "engines",
+    "date_order",
+    "currency",
+    "double_review_rate",
+    "hide_scores",
+    "keep_originals",
+)
 MAX_LABELS = 500
 
 Engines = Sequence[str] | Mapping[str, Mapping[str, Any]]

@@ -9,6 +9,7 @@ from django.db.models.functions import Now
 from django.http import Http404
 
 from extraction.errors import InputError
+from extraction.spans import Flag
 from extraction.text.words import is_word_edge
 from reviewapp.accounts.models import User
 from reviewapp.documents.models import Document
@@ -34,6 +35,18 @@ def takeable(user: User) -> Q:
     return ordinary & (Q(holder=None) | Q(holder=user) | Q(lease_ends__lt=Now()))
 
 
+# A span whose value is an open question. Accepting it unseen would verify it with no value.
+AMBIGUOUS = Q(span__value=None, span__prediction__flags__contains=[Flag.AMBIGUOUS_VALUE.value])
+
+
+def is_correction(decision: Decision) -> bool:
+    """Whether it moved, relabelled or rejected a span, or gave it another value."""
+    if decision.action != "accept":
+        return decision.action in ("adjust", "choose", "reject")
+    remark = getattr(decision, "remark", None)
+    return bool(remark and remark.value != remark.value_before)
+
+
 def undecided(spans: QuerySet[Span], user: User) -> QuerySet[Span]:
     """Those that nobody has answered for, and whose item, if they have one, is takeable."""
     guarded = Item.objects.filter(span=OuterRef("id"), state=Item.State.OPEN).exclude(takeable(user))
@@ -56,7 +69,7 @@ class Correction:
         if decision is None or not documents_of(project).filter(id=decision.document_id).exists():
             raise Http404("The project has no such decision, or its document has been erased.")
         span = decision.span
-        if span is None or decision.action not in ("adjust", "choose", "reject"):
+        if span is None or not is_correction(decision):
             raise InputError("Only a correction or a rejection can be applied to other occurrences.")
         if not decision.resolves:
             raise ConflictError("That answer is waiting for another reviewer, so it cannot be applied yet.")
@@ -128,7 +141,9 @@ def accept_all(*, project: Project, user: User, versions: Versions, context: Con
     """Accept spans that wait in the queue. Gives the batch's first decision."""
 
     def outcomes(spans: Sequence[Span]) -> dict[int, State]:
-        waiting = (span for span in spans if span.status == Span.Status.NEEDS_REVIEW)
+        unclear = Item.objects.filter(AMBIGUOUS, document__among={span.document_id for span in spans})
+        left_out = set(unclear.values_list("span", flat=True))
+        waiting = (s for s in spans if s.status == Span.Status.NEEDS_REVIEW and s.id not in left_out)
         return {span.id: replace(State.of(span), status=Span.Status.VERIFIED.value) for span in waiting}
 
     return _decide_all(Journal(project, user, Decision.Source.BULK, context), "accept", versions, outcomes)

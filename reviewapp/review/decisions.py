@@ -18,6 +18,7 @@ from reviewapp.review.checks import call_up_spot_check
 from reviewapp.review.items import lock_item
 from reviewapp.review.journal import PASSIVE, Context, Journal, answer_of
 from reviewapp.review.models import GONE, Decision, Item, Span
+from reviewapp.review.rulings import ruled_items, rulers, why_bound
 from reviewapp.review.shapes import State
 from reviewapp.review.verdicts import ANSWERS, Verdict, answer
 
@@ -103,7 +104,16 @@ def check_open(journal: Journal, span: Span, item: Item | None, version: int | N
         if not journal.project.can_manage:
             raise ConflictError("This span was referred to an admin.")
     elif item and journal.user.id in item.answered_by:
-        raise ConflictError("You have already answered this. It is waiting for another reviewer.")
+        if not (item.stage == Item.Stage.DISPUTED and journal.project.can_manage):
+            raise ConflictError("You have already answered this. It is waiting for another reviewer.")
+    elif bound := _why_bound(journal, span):
+        raise ConflictError(bound)
+
+
+def _why_bound(journal: Journal, span: Span) -> str:
+    if span.status not in (Span.Status.VERIFIED, Span.Status.REJECTED):
+        return ""
+    return why_bound(journal.project, journal.user, rulers(span.document_id, [span.id]).get(span.id))
 
 
 def apply_verdict(
@@ -116,7 +126,7 @@ def apply_verdict(
     changes = _after_answer(item, span, state, journal.user) if item else DONE
     resolves = changes.get("state") == Item.State.DONE
     if resolves and (twin := twin_of(span, state)):
-        return _merge_into(journal, document, twin, span, item, state, changes)
+        return _merge_into(journal, document, twin, span, item, state, changes, typed=bool(verdict.value))
     journal.record(
         verdict.action, document, span, item, answer=state, resolves=resolves, item_changes=changes
     )
@@ -146,12 +156,17 @@ def _merge_into(
     item: Item | None,
     state: State,
     changes: dict[str, Any],
+    *,
+    typed: bool,
 ) -> None:
     """The records must not hold the same span twice, so the answer goes to the one that is already there."""
     retired, named = replace(State.of(span), status=Span.Status.RETIRED.value), {"successors": [twin.id]}
     journal.record("merge", document, span, item, answer=retired, span_changes=named, item_changes=changes)
     waiting = open_item(twin)
-    if twin.status != Span.Status.VERIFIED and (waiting is None or waiting.stage == Item.Stage.ONLY):
+    is_news = twin.status != Span.Status.VERIFIED or (typed and state.value != twin.value)
+    if is_news and (bound := _why_bound(journal, twin)):
+        raise ConflictError(bound)
+    if is_news and (waiting is None or waiting.stage == Item.Stage.ONLY):
         journal.record("accept", document, twin, waiting, answer=state, item_changes=DONE)
 
 
@@ -171,6 +186,10 @@ def _pass_on(journal: Journal, document: Document, span: Span | None, item: Item
     if action == "comment":
         if not journal.context.comment.strip():
             raise InputError("The comment is empty.")
+    elif action == "refer" and span and item is None and (ruled := ruled_items(document.id, [span.id])):
+        if not journal.context.comment.strip():
+            raise InputError("To reopen a ruling, say why in a comment.")
+        item, changes = ruled[span.id], {"state": Item.State.OPEN, "stage": Item.Stage.REFERRED}
     elif item is None:
         raise InputError(f"Only a span in the queue can take the action {action}. Leave a comment instead.")
     elif action == "skip":

@@ -14,6 +14,8 @@ from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Item, Span
 
+_WHY_QUEUED = (Item.Reason.DOUBT, Item.Reason.SPOT_CHECK)
+_ROUTED = (Span.Status.AUTO_ACCEPTED, Span.Status.NEEDS_REVIEW)
 _LONG = 100_000  # Characters. Postgres reads a text from its start for each slice of it.
 
 # The spans that hold a text, in long documents, each of which is searched once.
@@ -46,7 +48,7 @@ class _Filter(forms.Form):
     status = forms.ChoiceField(required=False, choices=Span.Status.choices)
     state = forms.ChoiceField(
         required=False,
-        choices=[(name, name) for name in ("unread", "read", "escalated", "pending", "failed")],
+        choices=[(name, name) for name in ("unread", "read", "escalated", "pending", "failed", "old_reader")],
     )
     document = _key()
     span = _key()
@@ -64,6 +66,9 @@ def read_filter(project: Project, query: QueryDict) -> dict[str, Any]:
     wanted = {name: value for name, value in form.cleaned_data.items() if value not in (None, "")}
     if wanted.keys() & {"min", "max"} and not project.shows_scores:
         raise InputError("This project hides confidence from reviewers. Take min and max out of the filter.")
+    telling = wanted.get("reason") in _WHY_QUEUED or wanted.get("status") in _ROUTED
+    if telling and not project.shows_scores:
+        raise InputError("This project hides from reviewers why a span is in the queue. Use another filter.")
     return wanted
 
 

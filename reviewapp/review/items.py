@@ -16,7 +16,8 @@ LEFT JOIN review_prediction p ON p.id = s.prediction_id
 """
 _LOCK = f"SELECT {_ITEM}, {_SPAN}, {_PREDICTION} {_FROM} WHERE i.id = %s FOR NO KEY UPDATE OF i"
 _SHOW = f"""
-SELECT {_ITEM}, {_SPAN}, {_PREDICTION}, d.name, d.length, CASE WHEN d.length <= 5000 THEN d.text END {_FROM}
+SELECT {_ITEM}, {_SPAN}, {_PREDICTION}, d.name, d.length, CASE WHEN d.length <= 5000 THEN d.text END,
+    d.pages <> '[]' {_FROM}
 JOIN documents_document d ON d.id = i.document_id WHERE i.id = ANY(%s::bigint[])
 """
 
@@ -26,6 +27,7 @@ class Loaded(NamedTuple):
     document_name: str
     document_length: int
     short_text: str | None  # A short document comes whole, which saves asking for a part of it.
+    paged: bool
 
     def excerpt(self, start: int, end: int) -> str:
         if self.short_text is None:
@@ -40,7 +42,7 @@ def lock_item(item_id: int) -> Item:
 
 def open_items(project: Project, ids: Sequence[int]) -> list[Loaded]:
     """In the queue's order."""
-    found = [Loaded(_item(list(row)), *row[-3:]) for row in query(_SHOW, list(ids))]
+    found = [Loaded(_item(list(row)), *row[-4:]) for row in query(_SHOW, list(ids))]
     # Filtered here, so that the planner is not tempted by the queue's index while its statistics are stale.
     found = [f for f in found if f.item.project_id == project.id and f.item.state == Item.State.OPEN]
     return sorted(found, key=lambda f: (f.item.priority, f.item.document_id, f.item.position, f.item.id))

@@ -181,6 +181,7 @@ class Journal:
             "time_spent_ms": decision.time_spent_ms,
             "undoes": decision.undoes_id,
             "complete": complete,
+            "party_to_dispute": _is_party(decision) or None,
         }
         changed = (
             [audited(decision.span, document.salt) if decision.span else {}] if decision.resolves else []
@@ -193,6 +194,13 @@ class Journal:
             "documents": [document.id],
             "spans": changed,
         }
+
+
+def _is_party(decision: Decision) -> bool:
+    """An admin may settle a dispute in which one of the answers is their own."""
+    item = decision.before.get("item", {})
+    settles = decision.resolves and item.get("stage") in (Item.Stage.DISPUTED, Item.Stage.REFERRED)
+    return settles and decision.action != "undo" and decision.user_id in item["answered_by"]
 
 
 def _snapshot(document: Document, span: Span | None, item: Item | None) -> dict[str, Any]:

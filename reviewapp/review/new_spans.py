@@ -15,11 +15,12 @@ from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
 from reviewapp.review.decisions import DONE, check_open, open_item, span_at
 from reviewapp.review.journal import Context, Journal
-from reviewapp.review.models import Decision, Span
+from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.shapes import State
 from reviewapp.review.verdicts import verified_state
 
 RETIRED = Span.Status.RETIRED.value
+_BLIND = (Item.Stage.FIRST, Item.Stage.SECOND)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,17 +87,52 @@ def _replace(
     for index, state in enumerate(states):
         if state.place in (s.place for s in states[:index]) or span_at(document.id, state, besides=spans):
             raise ConflictError(f"There is already a {state.label} span at {state.start}-{state.end}.")
+    if action == "add" and (rejected := _rejected_at(document, states[0])):
+        return _revive(journal, document, rejected, states[0])
     successors = [_unborn(document, state) for state in states]
+    needs_two = False
     for span_id, version in versions.items():
         span, item = spans[span_id], open_item(spans[span_id])
         check_open(journal, span, item, version)
+        needs_two |= bool(item and item.stage in _BLIND)
         retired = replace(State.of(span), status=RETIRED)
         named = {"successors": [successor.id for successor in successors]}
         journal.record(action, document, span, item, answer=retired, span_changes=named, item_changes=DONE)
     for span, state in zip(successors, states, strict=True):
-        journal.record(action, document, span, answer=state)
+        if needs_two:
+            _propose(journal, action, document, span, state)
+        else:
+            journal.record(action, document, span, answer=state)
     journal.close()
     return journal.decisions[0]
+
+
+def _rejected_at(document: Document, state: State) -> Span | None:
+    there = document.spans.filter(start=state.start, end=state.end, status=Span.Status.REJECTED)
+    return next((span for span in there if State.of(span).place == state.place), None)
+
+
+def _revive(journal: Journal, document: Document, span: Span, state: State) -> Decision:
+    """Adding what was rejected changes that answer. A second span would leave both answers standing."""
+    item = open_item(span)
+    check_open(journal, span, item, None)
+    journal.record("accept", document, span, item, answer=state, item_changes=DONE)
+    journal.close()
+    return journal.decisions[0]
+
+
+def _propose(journal: Journal, action: str, document: Document, span: Span, state: State) -> None:
+    """What is made from a span in double review is the first of two answers."""
+    journal.record(action, document, span, answer=replace(state, status=Span.Status.NEEDS_REVIEW.value))
+    item = document.items.create(
+        project_id=document.project_id,
+        span=span,
+        position=span.start,
+        reason=Item.Reason.DOUBT,
+        state=Item.State.WITHDRAWN,  # As an undo will leave it.
+    )
+    second = {"state": Item.State.OPEN, "stage": Item.Stage.SECOND, "answered_by": [journal.user.id]}
+    journal.record("accept", document, span, item, answer=state, resolves=False, item_changes=second)
 
 
 def _unborn(document: Document, state: State) -> Span:

@@ -24,7 +24,15 @@ MARGIN = 1_000  # Characters fetched on each side of a span and its alternatives
 # The items that a person may take: their own and nobody's, but none that they have passed or answered.
 _FREE = """
 state = 'open' AND (holder_id IS NULL OR holder_id = %s OR lease_ends < now()) AND %s <> ALL(skipped_by)
-AND CASE WHEN stage = 'referred' THEN %s ELSE %s <> ALL(answered_by) END
+AND CASE WHEN stage IN ('referred', 'disputed') AND %s THEN true
+    ELSE stage <> 'referred' AND %s <> ALL(answered_by) END
+"""
+# An admin is dealt a dispute of their own only if no other member could settle it, or if they ask for it.
+_UNASKED = """
+AND (stage <> 'disputed' OR %s <> ALL(answered_by) OR NOT EXISTS (
+    SELECT FROM projects_membership m JOIN accounts_user u ON u.id = m.user_id AND u.is_active
+    WHERE m.project_id = review_item.project_id AND m.role <> 'auditor' AND m.user_id <> ALL(answered_by)
+))
 """
 _TAKE = (
     "UPDATE review_item SET holder_id = %s, lease_ends = now() + %s FROM next WHERE review_item.id = next.id"
@@ -59,6 +67,7 @@ class Showing:
     offset: int
     span: values.Span | None  # With the alternatives in the order that they are numbered.
     sentence: tuple[int, int]
+    paged: bool = False
 
     def slice(self, start: int, end: int) -> str:
         return self.text[start - self.offset : end - self.offset]
@@ -73,7 +82,7 @@ def lease(
     among: QuerySet[Item] | None = None,
 ) -> list[Showing]:
     """Lease the next items. One that the user already holds comes again, unless it is in `besides`."""
-    only, only_parameters = "", ()
+    only, only_parameters = _UNASKED, (user.id,)
     if among is not None:
         if among.query.is_empty():
             return []
@@ -125,7 +134,7 @@ def _take(user: User) -> tuple[int, timedelta]:
 
 
 def _showing(project: Project, found: Loaded) -> Showing:
-    item, name, length, _ = found
+    item, name, length, _, paged = found
     span = item.span
     if span is None:
         text = found.excerpt(0, MARGIN)
@@ -138,7 +147,7 @@ def _showing(project: Project, found: Loaded) -> Showing:
     alternatives = shapes.alternatives_from_json(offered(span, item), text, offset)
     value = replace(shapes.current(span, text, offset), alternatives=alternatives)
     start, end = sentence_around(text, span.start - offset, span.end - offset)
-    return Showing(item, name, length, text, offset, value, (start + offset, end + offset))
+    return Showing(item, name, length, text, offset, value, (start + offset, end + offset), paged)
 
 
 def _suggest(project: Project, item: Item, span: Span, text: str, offset: int) -> None:

@@ -57,6 +57,9 @@ def undo_in(journal: Journal, target: Decision, documents: dict[int, Document]) 
     """Undo what the target's batch did to these locked documents, and close the journal."""
     batch = Decision.objects.filter(batch=target.batch, undone_by=None, document__among=documents)
     waiting = list(batch.select_related("span", "item", "remark").order_by("-id"))
+    spans = {decision.span_id: decision.span for decision in waiting}
+    for decision in waiting:  # Two decisions on one span must see each other's changes.
+        decision.span = spans[decision.span_id]
     others = Decision.objects.filter(document__among=documents).exclude(batch=target.batch)
     answers = standing(others.filter(id__gt=waiting[-1].id) if waiting else others.none())
     latest = {

@@ -1,5 +1,7 @@
 """From what the page sends to the decision that it means."""
 
+from typing import Any
+
 from django.http import Http404
 
 from extraction.errors import InputError
@@ -9,6 +11,7 @@ from reviewapp.accounts.models import User
 from reviewapp.documents.texts import excerpt
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
+from reviewapp.review.bulk import is_correction
 from reviewapp.review.decisions import conflict, decide
 from reviewapp.review.journal import Context, answer_of
 from reviewapp.review.models import Decision, Item, Span
@@ -26,11 +29,7 @@ def save(*, project: Project, user: User, sent: Decided, key: str | None) -> Dec
     if key and (earlier := own.filter(key=key).first()):
         return earlier
     if sent.action == "undo":
-        # By key, because the page may undo a decision before it has heard that decision's id.
-        target = own.filter(key=sent.of).first()
-        if target is None:
-            raise ConflictError("That decision was not saved, so there is nothing to undo.")
-        return undo(project=project, user=user, decision_id=target.id, context=context)
+        return undo_by_key(project, user, sent.of, context)
     item = Item.objects.filter(project=project, id=sent.item).select_related("span").first()
     if item is None:
         raise Http404("The project has no such item.")
@@ -40,6 +39,22 @@ def save(*, project: Project, user: User, sent: Decided, key: str | None) -> Dec
         return _reshape(project, user, item.span, sent, context)
     verdict = _verdict(project, item, sent)
     return decide(project=project, user=user, item_id=item.id, verdict=verdict, context=context)
+
+
+def undo_by_key(project: Project, user: User, key: str, context: Context) -> Decision:
+    """By key, because a page may undo a decision before it has heard that decision's id."""
+    target = Decision.objects.filter(project=project, user=user, key=key).first()
+    if target is None:
+        raise ConflictError("That decision was not saved, so there is nothing to undo.")
+    return undo(project=project, user=user, decision_id=target.id, context=context)
+
+
+def reply_to(project: Project, made: Decision) -> dict[str, Any]:
+    """What both pages are told of a decision. One may send what the other left unsaved."""
+    reply: dict[str, Any] = {"span": made.span_id, "version": made.span and made.span.version}
+    if made.resolves and is_correction(made):
+        reply["everywhere"] = f"/projects/{project.slug}/queue/apply/{made.id}/"
+    return reply
 
 
 def item_conflict(item: Item) -> ConflictError:

@@ -6,9 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, OuterRef
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -19,11 +22,12 @@ from reviewapp.projects.models import Project
 from reviewapp.review import bulk, operations
 from reviewapp.review.filters import filtered_items, open_items
 from reviewapp.review.journal import Context
-from reviewapp.review.models import Decision
+from reviewapp.review.models import Decision, Item
 from reviewapp.review.undo import undo
 from reviewapp.workbench import listings
 from reviewapp.workbench.options import parts_of
 
+_HIDDEN = "This project hides which spans are spot checks, so only an admin accepts in bulk."
 _PATIENCE = 5  # A preview searches longer than a list does.
 page_or_form = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -33,6 +37,8 @@ page_or_form = require_http_methods(["GET", "HEAD", "POST"])
 @project_view(DECIDE)
 def accept(request: Request, project: Project) -> HttpResponse:
     user = request.user
+    if not project.shows_scores:
+        raise PermissionDenied(_HIDDEN)
     if request.method == "POST":
         versions = _ticked(request)
         first = bulk.accept_all(project=project, user=user, versions=versions, context=_context(request))
@@ -40,12 +46,12 @@ def accept(request: Request, project: Project) -> HttpResponse:
     items = filtered_items(project, request.GET)
     items = open_items(project) if items is None else items
     after = request.GET.get("after", "")
-    page = listings.item_page(
-        project, items.filter(bulk.takeable(user)), after, size=bulk.MOST, patience=_PATIENCE
-    )
+    unclear = Exists(Item.objects.filter(bulk.AMBIGUOUS, id=OuterRef("id")))
+    takeable = bulk.takeable(user) & ~unclear
+    page = listings.item_page(project, items.filter(takeable), after, size=bulk.MOST, patience=_PATIENCE)
     context = {
         "rows": listings.span_rows(project, user.username, [item.span for item in page.rows]),
-        "left_out": listings.item_page(project, items.exclude(bulk.takeable(user)), after, size=bulk.MOST),
+        "left_out": listings.item_page(project, items.exclude(takeable), after, size=bulk.MOST),
     }
     return render(request, "workbench/accept.html", _preview(project, page) | context)
 
@@ -103,7 +109,7 @@ def batch(request: Request, project: Project, decision_id: int) -> HttpResponse:
         )
     if request.method == "POST":
         undo(project=project, user=request.user, decision_id=first.id, context=_context(request))
-        return redirect("bulk-decision", project.slug, first.id)
+        return _to_batch(request, project, first)
     spans = [decision.span for decision in decisions.select_related("span").order_by("id")[: bulk.MOST]]
     living = [span for span in spans if span and span.status in listings.STATUSES]
     context = {
@@ -138,4 +144,9 @@ def _done(request: Request, project: Project, first: Decision, versions: bulk.Ve
     if missed := len(versions) - Decision.objects.filter(batch=first.batch).count():
         were = pluralize(missed, "span was,spans were")
         messages.warning(request, f"{missed} {were} left out: changed or taken by someone since the preview.")
-    return redirect("bulk-decision", project.slug, first.id)
+    return _to_batch(request, project, first)
+
+
+def _to_batch(request: Request, project: Project, first: Decision) -> HttpResponse:
+    """The filter goes along, so that the way back to reviewing keeps it."""
+    return redirect(reverse("bulk-decision", args=[project.slug, first.id], query=request.GET))

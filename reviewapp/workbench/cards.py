@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 from extraction.checks.routing import doubtful_edges, explain, reasons
 from reviewapp.accounts.models import User
 from reviewapp.documents.texts import excerpt
+from reviewapp.originals.leaves import with_pictures
 from reviewapp.projects.models import Label, Policy, Project
 from reviewapp.review.models import Decision, Issue, Item, Span
 from reviewapp.review.queue import MARGIN, Showing
@@ -34,15 +35,17 @@ _MOST_HISTORY = 30
 
 def render_cards(project: Project, user: User, showings: list[Showing]) -> list[str]:
     labels = {label.name: label for label in project.labels.all()} if showings else {}
-    return [_card(project, user, showing, labels) for showing in showings]
+    paged = with_pictures({showing.item.document_id for showing in showings if showing.paged})
+    return [_card(project, user, showing, labels, showing.item.document_id in paged) for showing in showings]
 
 
-def _card(project: Project, user: User, showing: Showing, labels: dict[str, Label]) -> str:
+def _card(project: Project, user: User, showing: Showing, labels: dict[str, Label], has_pages: bool) -> str:
     item = showing.item
     address = f"/projects/{project.slug}/documents/{item.document_id}/"
     address += f"?span={item.span_id}" if item.span else f"?item={item.id}"
     context: dict[str, Any] = {"project": project, "showing": showing, "item": item, "address": address}
-    data = {"id": item.id, "document": item.document_id, "quote": showing.document_name}
+    context |= {"has_pages": has_pages, "is_party": user.id in item.answered_by}
+    data = {"id": item.id, "kind": item.kind, "document": item.document_id, "quote": showing.document_name}
     if item.span:
         showing = _covering_answers(showing)
         context |= _about_span(project, user, showing, item.span, labels)
@@ -91,7 +94,10 @@ def _about_span(
             "passage": around,
             "shown": first_shown(around["words"], showing.sentence, edges),
             "neighbours": neighbours(span.document_id, showing.offset, showing.offset + len(showing.text)),
-            "options": [{"request": o.request, "parts": o.parts, "label": o.label} for o in offered],
+            "options": [
+                {"request": o.request, "parts": o.parts, "label": o.label, "rejects": o.rejects}
+                for o in offered
+            ],
         },
     }
 

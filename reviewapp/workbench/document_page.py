@@ -15,22 +15,21 @@ from reviewapp.accounts.models import User
 from reviewapp.audit.chain import log_access
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
-from reviewapp.errors import ConflictError
 from reviewapp.projects.access import DECIDE, READ, Request, project_view
 from reviewapp.projects.models import Project
 from reviewapp.review.decisions import decide_span, mark_read
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.new_spans import NewSpan, add_span
-from reviewapp.review.undo import undo
 from reviewapp.review.verdicts import Verdict
 from reviewapp.workbench import windows
+from reviewapp.workbench.answers import reply_to, undo_by_key
 from reviewapp.workbench.listings import STATUSES
 from reviewapp.workbench.payloads import Id, Places, Words, parse
 
 
 class Decided(BaseModel):
-    action: Literal["accept", "adjust", "choose", "reject", "comment", "add", "read", "undo"]
+    action: Literal["accept", "adjust", "choose", "reject", "comment", "refer", "add", "read", "undo"]
     span: Id = 0
     version: int | None = None
     parts: Places | None = None
@@ -69,6 +68,7 @@ def document_page(request: Request, project: Project, document_id: int) -> HttpR
         "slug": project.slug,
         "user": request.user.id,
         "document": document.id,
+        "name": document.name,
         "editable": project.can_decide,
         "item": item and item.id,
         "start": window.start,
@@ -114,10 +114,7 @@ def decision(request: Request, project: Project, document_id: int) -> JsonRespon
     sent = parse(Decided, request.body)
     context = Context(request.headers.get("Idempotency-Key"), sent.comment, sent.time_spent_ms)
     made = _decide(project, request.user, _document(project, document_id), sent, context)
-    reply: dict[str, Any] = {"span": made.span_id}
-    if made.resolves and made.action in ("adjust", "choose", "reject"):
-        reply["everywhere"] = f"/projects/{project.slug}/queue/apply/{made.id}/"
-    return JsonResponse(reply)
+    return JsonResponse(reply_to(project, made))
 
 
 def _decide(project: Project, user: User, document: Document, sent: Decided, context: Context) -> Decision:
@@ -125,10 +122,7 @@ def _decide(project: Project, user: User, document: Document, sent: Decided, con
     if sent.action == "read":
         return mark_read(document_id=document.id, **who)
     if sent.action == "undo":
-        target = Decision.objects.filter(project=project, user=user, key=sent.of).first()
-        if target is None:
-            raise ConflictError("That decision was not saved, so there is nothing to undo.")
-        return undo(decision_id=target.id, **who)
+        return undo_by_key(project, user, sent.of, context)
     start, end = (sent.parts[0][0], sent.parts[-1][1]) if sent.parts else (None, None)
     parts = sent.parts and sent.parts * (len(sent.parts) > 1)
     if sent.action == "add":

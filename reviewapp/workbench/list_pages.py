@@ -109,10 +109,10 @@ def _options(project: Project, name: str) -> Iterable[tuple[Any, Any]]:
             runs = project.runs.order_by("-id").values_list("engines", flat=True)[:_LATEST_IMPORTS]
             return ((engine, engine) for engine in sorted({*project.engines, "import"}.union(*runs)))
         case "reason":
-            return Item.Reason.choices
+            return Item.Reason.choices if project.shows_scores else Item.Reason.choices[2:]
         case "stage":
             return workload.STAGES.items()
         case "status":
-            return (choice for choice in Span.Status.choices if choice[0] != Span.Status.RETIRED)
+            return Span.Status.choices[0 if project.shows_scores else 2 : -1]
         case _:
             return ((state, title) for state, (title, _) in listings.DOCUMENT_STATES.items())

@@ -1,7 +1,7 @@
 """Pages of items, spans and documents, and the few words of text that each row shows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from django.db.models.functions import Lower, StrIndex
 from reviewapp.audit.chain import log_access
 from reviewapp.db.paging import Ordered, Page, walk
 from reviewapp.documents.models import Document
+from reviewapp.documents.readers import by_old_readers
 from reviewapp.documents.snippets import Snippets
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.models import Policy, Project
@@ -27,9 +28,10 @@ STATUSES = {
 DOCUMENT_STATES = {
     "unread": ("Not read in full", Q(complete=False)),
     "read": ("Read in full", Q(complete=True)),
-    "escalated": ("Escalated", Q(escalated=True)),
+    "escalated": ("Escalated", Q(escalated=True, complete=False)),
     "pending": ("Being processed", Q(state=Document.State.PENDING)),
     "failed": ("Failed", Q(state=Document.State.FAILED)),
+    "old_reader": ("Read by an earlier version", by_old_readers()),
 }
 _QUEUE_ORDER = ("priority", "document_id", "position", "id")
 
@@ -46,6 +48,10 @@ class Row:
     @property
     def status_title(self) -> str:
         return STATUSES[self.status]
+
+    @property
+    def badge(self) -> str:
+        return "auto_accepted" if self.status == "uncertified" else self.status
 
 
 def item_page(project: Project, items: QuerySet[Item], after: str = "", **limits: Any) -> Page:
@@ -95,14 +101,26 @@ def shown_status(status: str, is_certified: bool) -> str:
     return "uncertified" if status == Span.Status.AUTO_ACCEPTED and not is_certified else status
 
 
-def statuses(spans: Sequence[Span]) -> dict[int, str]:
+def disguised(project: Project, document_ids: Collection[int]) -> set[int]:
+    """The accepted spans that wait as checks, where this person must take them for any other item."""
+    if project.shows_scores:
+        return set()
+    checks = open_items(project).filter(document__among=document_ids, span__status=Span.Status.AUTO_ACCEPTED)
+    return set(checks.values_list("span", flat=True))
+
+
+def statuses(project: Project, spans: Sequence[Span]) -> dict[int, str]:
     known = certified({span.policy_id for span in spans})
-    return {span.id: shown_status(span.status, span.policy_id in known) for span in spans}
+    hidden = disguised(project, {span.document_id for span in spans})
+    return {
+        span.id: "needs_review" if span.id in hidden else shown_status(span.status, span.policy_id in known)
+        for span in spans
+    }
 
 
 def span_rows(project: Project, actor: str, spans: Sequence[Span]) -> list[Row]:
     excerpts = Snippets((span.document_id, span.start, span.end) for span in spans)
-    status = statuses(spans)
+    status = statuses(project, spans)
     log_access(project, actor, excerpts.names, "search")
     return [
         Row(

@@ -1,5 +1,6 @@
 """The numbered options of an item: rival answers, readings of its value, and alternatives."""
 
+import re
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
@@ -17,12 +18,16 @@ from reviewapp.review.queue import Showing
 from reviewapp.review.shapes import State
 
 MOST = 9  # One for each digit.
+_DURATION = re.compile(
+    r"P(?:(?P<year>[\d.]+)Y)?(?:(?P<month>[\d.]+)M)?(?:(?P<week>[\d.]+)W)?(?:(?P<day>[\d.]+)D)?"
+    r"(?:T(?:(?P<hour>[\d.]+)H)?(?:(?P<minute>[\d.]+)M)?(?:(?P<second>[\d.]+)S)?)?"
+)
 _LONGEST = {"same": 44, "added": 120, "removed": 120, "gap": 24}
 
 
 @dataclass(frozen=True, slots=True)
 class Option:
-    request: dict[str, Any]  # What the page sends to take it. It quotes nothing: see static/review/saver.js.
+    request: dict[str, Any]  # What the page sends to take it. It quotes nothing: see saver.js.
     parts: Parts
     label: str
     value: str | None
@@ -30,6 +35,11 @@ class Option:
     difference: list[tuple[str, str]]
     confidence: float | None = None
     rejects: bool = False
+
+    @property
+    def shown_value(self) -> str:
+        value = self.value or ""
+        return _in_words(value) if _DURATION.fullmatch(value) else value
 
 
 def parts_of(place: Any) -> Parts:
@@ -87,7 +97,10 @@ def options(project: Project, showing: Showing, span: Span, value_types: dict[st
 
 
 def _in_words(value: str) -> str:
-    """2027-03-04 and 2027-04-03 are too easily taken for each other."""
+    """2027-03-04 and 2027-04-03 are too easily taken for each other, and few people read P30D."""
+    if duration := _DURATION.fullmatch(value):
+        units = ((number, unit) for unit, number in duration.groupdict().items() if number)
+        return " ".join(f"{number} {unit}{'s' * (number != '1')}" for number, unit in units) or value
     try:
         day = date.fromisoformat(value)
     except ValueError:

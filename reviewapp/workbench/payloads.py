@@ -32,6 +32,11 @@ class Stretch(BaseModel):
     end: Offset
 
 
+class Place(BaseModel):
+    document: Id
+    parts: Places | None = None  # Without them, the whole document.
+
+
 class Draft(BaseModel):
     document: Id
     parts: Places
@@ -42,7 +47,7 @@ class Draft(BaseModel):
 class Decided(BaseModel):
     """A verdict's action, or: `side` with an answer, `split`, `merge`, or `undo` the decision `of` a key."""
 
-    item: Id
+    item: Id = 0
     action: str
     version: int | None = None
     parts: Places | None = None

@@ -21,16 +21,17 @@ from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
 from reviewapp.review.filters import filtered_items
 from reviewapp.review.models import Span
-from reviewapp.review.queue import bring_back_skipped, show
+from reviewapp.review.queue import bring_back_skipped, renew, show
 from reviewapp.workbench import leases
-from reviewapp.workbench.answers import save
+from reviewapp.workbench.answers import reply_to, save
 from reviewapp.workbench.cards import render_cards
 from reviewapp.workbench.drafts import reading
 from reviewapp.workbench.passages import passage, placed
-from reviewapp.workbench.payloads import Decided, Draft, Released, Stretch, Wanted, parse
+from reviewapp.workbench.payloads import Decided, Draft, Place, Released, Stretch, Wanted, parse
 
 _CHECK_MARGIN = 100  # Enough to tell whether an edge is inside a word.
 _LONGEST_PASSAGE = 200_000
+_MOST_TOLD = 200  # Spans in a reply, and characters of a quotation.
 
 
 @require_safe
@@ -63,14 +64,25 @@ def more(request: Request, project: Project) -> JsonResponse:
 def decision(request: Request, project: Project) -> JsonResponse:
     sent, key = parse(Decided, request.body), request.headers.get("Idempotency-Key")
     made = save(project=project, user=request.user, sent=sent, key=key)
-    batch = made.document.decisions.filter(batch=made.batch)
-    reply: dict[str, Any] = {"spans": [placed(s) for s in Span.objects.filter(id__in=batch.values("span"))]}
+    batch, reply = made.document.decisions.filter(batch=made.batch), reply_to(project, made)
+    reply["spans"] = [placed(span) for span in Span.objects.filter(id__in=batch.values("span")[:_MOST_TOLD])]
     reply["left"] = counts(project.id).summary["open_items"]
     if made.action == "undo":
-        reply["cards"] = render_cards(project, request.user, show(project, request.user, [sent.item]))
-    if made.resolves and made.action in ("adjust", "choose", "reject"):
-        reply["everywhere"] = f"/projects/{project.slug}/queue/apply/{made.id}/"
+        reopened = list(batch.exclude(item=None).values_list("item", flat=True)[: leases.AHEAD])
+        own = renew(project=project, user=request.user, item_ids=reopened)
+        reply["cards"] = render_cards(project, request.user, show(project, request.user, sorted(own)))
     return JsonResponse(reply)
+
+
+@require_POST
+@project_view(DECIDE)
+def words(request: Request, project: Project) -> JsonResponse:
+    """What a decision was about. The browser keeps only its offsets, so after a reload it must ask."""
+    place = parse(Place, request.body)
+    document = _document(project, place.document)
+    log_access(project, request.user.username, [document.id], "queue")
+    pieces = (excerpt(document.id, start, min(end, start + _MOST_TOLD)) for start, end in place.parts or ())
+    return JsonResponse({"words": " ".join(pieces) or document.name})
 
 
 @require_POST

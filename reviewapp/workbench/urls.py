@@ -7,6 +7,7 @@ pages = [
     path("review/more/", review_page.more),
     path("review/decision/", review_page.decision),
     path("review/read/", review_page.read),
+    path("review/words/", review_page.words),
     path("review/context/", review_page.context),
     path("review/release/", review_page.release),
     path("review/bring-back/", review_page.bring_back),

@@ -14,9 +14,10 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.snippets import shortened
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Item, Remark, Span
+from reviewapp.review.rulings import rulers, why_bound
 from reviewapp.review.shapes import as_parts
 from reviewapp.review.verdicts import offered
-from reviewapp.workbench.listings import certified, shown_status, statuses
+from reviewapp.workbench.listings import certified, disguised, shown_status, statuses
 from reviewapp.workbench.options import MOST, parts_of
 from reviewapp.workbench.passages import passage
 
@@ -60,9 +61,11 @@ def contents(project: Project, user: User, document: Document, window: Window) -
     inside = living.filter(start__lt=high, end__gt=low).order_by("start")
     spans = list(inside.select_related("prediction").defer("prediction__sketch"))
     items = {item.span_id: item for item in document.items.filter(state=Item.State.OPEN, span__in=spans)}
-    status, comments = statuses(spans), _comments(user, spans, items)
+    status, comments = statuses(project, spans), _comments(user, spans, items)
+    ruled, hidden = rulers(document.id, [span.id for span in spans]), disguised(project, [document.id])
     marks = [
-        _mark(project, user, text, span, items.get(span.id), comments[span.id]) | {"status": status[span.id]}
+        _mark(project, user, text, span, items.get(span.id), comments[span.id], ruled.get(span.id))
+        | {"status": status[span.id]}
         for span in spans
     ]
     found = issues(project, document, window)
@@ -76,16 +79,16 @@ def contents(project: Project, user: User, document: Document, window: Window) -
         and not ((mark["parts"], mark["label"]) in taken if mark["label"] else mark["parts"] in places)
     ]
     pages = [(at, number) for number, at in enumerate(document.pages, 1) if low <= at < high]
-    edges = {edge for mark in marks for part in mark["parts"] for edge in part} | {at for at, _ in pages}
-    waiting = living.filter(status=Span.Status.NEEDS_REVIEW).order_by("start").values_list("id", flat=True)
+    to_review = Q(status=Span.Status.NEEDS_REVIEW) | Q(id__in=hidden)
+    waiting = living.filter(to_review).order_by("start").values_list("id", flat=True)
     ordered = living.order_by("start", "-end").values_list("id", flat=True)
     return {
         "passage": shown,
-        "cuts": sorted({low, high} | {edge for edge in edges if low < edge < high}),
         "pages": pages,
         "marks": marks,
         "complete": document.complete,
-        "counts": _counts(living),
+        "escalated": document.escalated and document.items.filter(span=None, state=Item.State.OPEN).exists(),
+        "counts": _counts(living.exclude(id__in=hidden)) + Counter(needs_review=len(hidden)),
         # Where the keys lead when they run off the window.
         "before": ordered.filter(end__lte=low).last(),
         "after": ordered.filter(start__gte=high).first(),
@@ -162,10 +165,17 @@ def _shown(project: Project, words: str) -> str:
 
 
 def _mark(
-    project: Project, user: User, text: str, span: Span, item: Item | None, comments: list[tuple[str, str]]
+    project: Project,
+    user: User,
+    text: str,
+    span: Span,
+    item: Item | None,
+    comments: list[tuple[str, str]],
+    ruler: User | None,
 ) -> dict[str, Any]:
     answered = span.status in (Span.Status.VERIFIED, Span.Status.REJECTED)
-    locked = _why_locked(project, user, item) if item else ""
+    locked = _why_locked(project, user, item) if item else why_bound(project, user, ruler)
+    reopenable = bool(locked and not item and project.can_decide)
     options = [
         row
         | {
@@ -179,7 +189,8 @@ def _mark(
         "project": project,
         "span": span,
         "item": item,
-        "locked": locked,
+        "ruler": ruler,
+        "reopenable": reopenable,
         "options": options,
         "comments": comments,
         "confidence": span.confidence if project.shows_scores and not answered else None,
@@ -192,6 +203,7 @@ def _mark(
         "label": span.label,
         "value": span.value,
         "locked": locked,
+        "reopenable": reopenable,
         "options": [{"parts": option["parts"], "label": option["label"]} for option in options],
         "details": render_to_string("workbench/details.html", details),
     }
@@ -200,8 +212,10 @@ def _mark(
 def _why_locked(project: Project, user: User, item: Item) -> str:
     if item.stage == Item.Stage.REFERRED:
         return "" if project.can_manage else "It was referred to an admin."
+    if item.stage == Item.Stage.DISPUTED and (project.can_manage or user.id not in item.answered_by):
+        return "Two reviewers disagree. Open it in Review, which shows both answers."
+    if item.stage == Item.Stage.DISPUTED:
+        return "Another reviewer disagrees with you. A third one or an admin will settle it."
     if user.id in item.answered_by:
         return "You have answered. It is waiting for another reviewer."
-    if item.stage == Item.Stage.DISPUTED:
-        return "Two reviewers disagree. Open it in Review, which shows both answers."
     return ""

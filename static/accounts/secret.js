@@ -1,6 +1,6 @@
 {
-	const field = document.getElementById("secret");
-	const button = document.getElementById("copy");
+	const field = /** @type {HTMLInputElement} */ (document.getElementById("secret"));
+	const button = /** @type {HTMLElement} */ (document.getElementById("copy"));
 	field.onfocus = () => field.select();
 	field.focus();
 	button.onclick = async () => {

@@ -3,7 +3,7 @@
 	const root = document.documentElement;
 	if (localStorage.theme) root.dataset.theme = localStorage.theme;
 	addEventListener("click", (event) => {
-		if (event.target.id !== "theme") return;
+		if (event.target !== document.getElementById("theme")) return;
 		const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
 		localStorage.theme = root.dataset.theme = (root.dataset.theme || system) === "dark" ? "light" : "dark";
 	});

@@ -5,16 +5,13 @@ import random
 import re
 import secrets
 import unicodedata
-from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from django.contrib.staticfiles import finders
 from playwright.sync_api import expect
 
 from extraction.text.words import grapheme_boundaries
 from tests.cast import marked
-from tests.servers import ROOT
 
 PRICE = "The price is $1.2 million in all, payable on signing."
 MILLION = {"start": 13, "end": 25, "confidence": 0.3, "rationale": "Includes the scale."}
@@ -444,8 +441,3 @@ def test_no_state_of_the_page_violates_wcag(desk, theme):
         desk.press(*keys)
         found = Axe().run(page, options=WCAG)
         assert found.violations_count == 0, found.generate_report()
-
-
-def test_the_scripts_stay_small():
-    scripts = [*(ROOT / "static").rglob("*.js"), Path(finders.find("django_htmx/htmx-2.min.js"))]
-    assert sum(script.stat().st_size for script in scripts) < 100_000

@@ -12,11 +12,12 @@ register = template.Library()
 _FIELDS = {
     "text-column": "Text field",
     "truth": "Spans in the files are",
+    "replace": "Replace documents that now read differently",
     "encoding": "Encoding",
     "from": "Format",
     "offsets": "Offsets count",
 }
-_FLAG = re.compile(r"(?<![\w-])--(?:(text-column|truth|encoding)\b|(from|offsets) (\w+))")
+_FLAG = re.compile(r"(?<![\w-])--(?:(text-column|truth|replace|encoding)\b|(from|offsets) (\w+))")
 
 
 @register.filter

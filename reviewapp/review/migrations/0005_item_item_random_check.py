@@ -5,17 +5,20 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('documents', '0004_taking_back'),
-        ('projects', '0002_taking_back'),
-        ('review', '0004_prediction_sketch'),
+        ("documents", "0004_taking_back"),
+        ("projects", "0002_taking_back"),
+        ("review", "0004_prediction_sketch"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='item',
-            index=models.Index(condition=models.Q(('priority', 0), ('sampled', True), ('state', 'open')), fields=['project', 'id'], name='item_random_check'),
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("priority", 0), ("sampled", True), ("state", "open")),
+                fields=["project", "id"],
+                name="item_random_check",
+            ),
         ),
     ]

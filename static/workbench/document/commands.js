@@ -34,7 +34,9 @@ const isNew = () => Boolean(view.chosen && !view.chosen.version);
 function awaitsAnswer() {
 	const { chosen } = view;
 	if (!chosen || !editor.editable) return false;
-	return view.hasUnsavedEdit || (chosen.status !== "verified" && (isNew() || chosen.id !== state.justRejected));
+	return (
+		view.hasUnsavedEdit || (chosen.status !== "verified" && (isNew() || chosen.id !== state.justRejected))
+	);
 }
 
 /** Nothing may take the person away from an edit, which would be lost. Says so, and gives whether it is so. */
@@ -63,7 +65,13 @@ function whenSeen(command) {
  */
 function send(body, verb, parts) {
 	const span = parts && typeof view.chosen?.id === "number" ? view.chosen.id : undefined;
-	const about = { verb, document: view.setup.document, span, parts, item: parts ? undefined : (view.setup.item ?? undefined) };
+	const about = {
+		verb,
+		document: view.setup.document,
+		span,
+		parts,
+		item: parts ? undefined : (view.setup.item ?? undefined),
+	};
 	const words = parts ? view.text.passage.quote(parts) : view.setup.name;
 	return saver.add({ url: `${view.address}decision/`, body: { ...body, span }, about }, words);
 }
@@ -76,7 +84,11 @@ function send(body, verb, parts) {
  */
 function decide(draft, body, verb) {
 	const spent = Math.round(performance.now() - view.chosenAt);
-	const { key, about } = send({ ...body, version: view.chosen?.version, time_spent_ms: spent }, verb, draft.parts);
+	const { key, about } = send(
+		{ ...body, version: view.chosen?.version, time_spent_ms: spent },
+		verb,
+		draft.parts,
+	);
 	state.justRejected = body.action === "reject" ? about.span : undefined;
 	view.choose(undefined);
 	view.update();
@@ -127,7 +139,8 @@ function step(/** @type {number} */ way) {
 	if (isBusy()) return;
 	const { marks, contents } = view;
 	const from = editor.draft?.edges[0];
-	const isAhead = (/** @type {Mark} */ { parts }) => (from === undefined ? !isScrolledPast(parts[0]) : parts[0][0] >= from);
+	const isAhead = (/** @type {Mark} */ { parts }) =>
+		from === undefined ? !isScrolledPast(parts[0]) : parts[0][0] >= from;
 	const now = marks.findIndex(({ id }) => id === view.chosen?.id);
 	const firstAhead = () => (marks.some(isAhead) ? marks.findIndex(isAhead) : marks.length);
 	const next = marks[now >= 0 ? now + way : firstAhead() - Number(way < 0)];
@@ -213,10 +226,14 @@ function commandsOnChosen() {
 	const { draft } = editor;
 	const { chosen } = view;
 	if (!draft || !chosen) return {};
-	const note = (/** @type {string} */ action, /** @type {string} */ verb) => (/** @type {string} */ comment) =>
-		send({ action, comment }, verb, chosen.parts);
+	const note =
+		(/** @type {string} */ action, /** @type {string} */ verb) => (/** @type {string} */ comment) =>
+			send({ action, comment }, verb, chosen.parts);
 	const remarks = {
-		n: typeof chosen.id === "number" ? () => ask("#comment", { onAnswer: note("comment", "comment on") }) : undefined,
+		n:
+			typeof chosen.id === "number"
+				? () => ask("#comment", { onAnswer: note("comment", "comment on") })
+				: undefined,
 		a: chosen.reopenable ? () => ask("#reopen", { onAnswer: note("refer", "reopen") }) : undefined,
 	};
 	if (!editor.editable) return remarks;
@@ -248,7 +265,9 @@ function commands() {
 		Escape: () => view.choose(view.hasUnsavedEdit ? view.markOf(view.chosen?.id) : undefined),
 	};
 	if (!view.setup.editable) return looking;
-	const candidates = view.marks.filter(({ key }) => key).map((mark) => [mark.key, whenSeen(() => addCandidate(mark))]);
+	const candidates = view.marks
+		.filter(({ key }) => key)
+		.map((mark) => [mark.key, whenSeen(() => addCandidate(mark))]);
 	return {
 		...looking,
 		...Object.fromEntries(candidates),

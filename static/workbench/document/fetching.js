@@ -41,7 +41,9 @@ export async function fetchDocument(/** @type {string} */ address) {
 	try {
 		const reply = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
 		const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-		return page.querySelector("#paper") ? { address: reply.url, page, setup: readSetup(page), askedAt } : undefined;
+		return page.querySelector("#paper")
+			? { address: reply.url, page, setup: readSetup(page), askedAt }
+			: undefined;
 	} catch {
 		return undefined;
 	}

@@ -70,10 +70,15 @@ function apply(marks, recent) {
  */
 function withAdded(marks, { entry: { key, body, about }, version }) {
 	const { parts, label, value } = body;
-	const isThere = (/** @type {Mark} */ mark) => sameParts(mark.parts, parts) && (mark.label || label) === label;
-	const givesWay = (/** @type {Mark} */ mark) => isThere(mark) && ["candidate", "rejected"].includes(mark.status);
+	const isThere = (/** @type {Mark} */ mark) =>
+		sameParts(mark.parts, parts) && (mark.label || label) === label;
+	const givesWay = (/** @type {Mark} */ mark) =>
+		isThere(mark) && ["candidate", "rejected"].includes(mark.status);
 	const known = (/** @type {Mark} */ mark) => mark.id === about.span && (mark.version ?? 0) >= (version ?? 0);
 	if (marks.some((mark) => known(mark) || (isThere(mark) && !givesWay(mark)))) return marks;
 	const identity = version ? { id: about.span, version } : { id: key, version: 1, locked: "Saving…" };
-	return [...marks.filter((mark) => !givesWay(mark)), { ...identity, parts, label, value, status: "verified" }];
+	return [
+		...marks.filter((mark) => !givesWay(mark)),
+		{ ...identity, parts, label, value, status: "verified" },
+	];
 }

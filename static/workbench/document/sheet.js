@@ -35,7 +35,9 @@ export function drawMarks(text, marks, pages) {
 	// Whatever moves the text must be settled before anything is measured.
 	text.frame.classList.toggle("paged", pages.length > 0);
 	const edges = [...marks.flatMap(({ parts }) => parts.flat()), ...pages.map(([at]) => at)];
-	text.draw([...new Set([start, end, ...edges.filter((at) => start < at && at < end)])].sort((a, b) => a - b));
+	text.draw(
+		[...new Set([start, end, ...edges.filter((at) => start < at && at < end)])].sort((a, b) => a - b),
+	);
 	const pieces = piecesOf(text, marks);
 	layer.replaceChildren(...pieces.map(({ tag }) => tag));
 	assignLanes(text, pieces);
@@ -43,7 +45,11 @@ export function drawMarks(text, marks, pages) {
 	// Measure everything before placing anything, so that the page is laid out once.
 	const measured = pieces.map(({ part }) => text.boxes(...part));
 	const numbers = pages.map(([at, page]) =>
-		element("span", { className: "page", text: `p. ${page}`, box: { top: text.boxes(at, at + 1)[0]?.top ?? 0 } }),
+		element("span", {
+			className: "page",
+			text: `p. ${page}`,
+			box: { top: text.boxes(at, at + 1)[0]?.top ?? 0 },
+		}),
 	);
 	layer.append(...pieces.flatMap((piece, index) => placeBrackets(text, piece, measured[index])), ...numbers);
 	scrollTo(scrollX, scrolled);
@@ -74,7 +80,11 @@ function piecesOf(text, marks) {
 			mark.parts.map((part, index) => {
 				const count = mark.parts.length > 1 && `${index + 1}/${mark.parts.length}`;
 				const words = [mark.key, mark.label, count].filter(Boolean).join(" ");
-				const tag = element("span", { className: `tag ${mark.status}`, text: words, data: { id: `${mark.id}` } });
+				const tag = element("span", {
+					className: `tag ${mark.status}`,
+					text: words,
+					data: { id: `${mark.id}` },
+				});
 				return { mark, part, tag, leftwards: readsLeftwards(text, part), lanes: [] };
 			}),
 		);
@@ -88,7 +98,8 @@ function piecesOf(text, marks) {
 function readsLeftwards({ passage, isRightToLeft }, [start, end]) {
 	if (!passage.hasRightToLeft) return false;
 	const letter =
-		passage.slice(start, end).match(/\p{L}/u) ?? passage.slice(start - LOOK_BACK, end).match(/\p{L}(?=[^\p{L}\n]*$)/u);
+		passage.slice(start, end).match(/\p{L}/u) ??
+		passage.slice(start - LOOK_BACK, end).match(/\p{L}(?=[^\p{L}\n]*$)/u);
 	return letter ? RIGHT_TO_LEFT.test(letter[0]) : isRightToLeft;
 }
 
@@ -121,7 +132,9 @@ function assignLanes(text, pieces) {
  */
 function makeRoom(text, pieces) {
 	for (const { node, start, end } of text.segments) {
-		const lanes = pieces.filter(({ part }) => part[0] <= start && end <= part[1]).flatMap((piece) => piece.lanes);
+		const lanes = pieces
+			.filter(({ part }) => part[0] <= start && end <= part[1])
+			.flatMap((piece) => piece.lanes);
 		if (lanes.length) node.style.setProperty("--lanes", `${Math.max(...lanes) + 1}`);
 	}
 }

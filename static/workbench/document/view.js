@@ -161,7 +161,8 @@ class DocumentView {
 		const isBusy = editor.draft?.edited || document.querySelector("dialog[open]");
 		this.#draw();
 		if (chosen?.id === undefined || isBusy) return;
-		const looksTheSame = now && sameParts(now.parts, chosen.parts) && now.label === chosen.label && now.status === chosen.status;
+		const looksTheSame =
+			now && sameParts(now.parts, chosen.parts) && now.label === chosen.label && now.status === chosen.status;
 		if (!looksTheSame) return this.choose(now);
 		const draft = this.#draftOf(now);
 		draft.active = editor.draft?.active ?? draft.active;
@@ -188,7 +189,8 @@ class DocumentView {
 
 	#unreflected() {
 		return this.#recent.filter(
-			({ entry, savedAt = Infinity }) => entry.about.document === this.setup.document && savedAt >= this.#askedAt,
+			({ entry, savedAt = Infinity }) =>
+				entry.about.document === this.setup.document && savedAt >= this.#askedAt,
 		);
 	}
 
@@ -227,9 +229,11 @@ class DocumentView {
 
 	/** What was undone in this section is on show already. */
 	#showUndone(/** @type {Entry} */ { about }) {
-		const isHere = about.document === this.setup.document && (!about.parts || this.text.passage.holds(about.parts));
+		const isHere =
+			about.document === this.setup.document && (!about.parts || this.text.passage.holds(about.parts));
 		if (isHere || saver.pending.some(({ body }) => body.of)) return;
-		const hasMovedOn = saver.pending.length > 0 || editor.draft?.edited || document.querySelector("dialog[open]");
+		const hasMovedOn =
+			saver.pending.length > 0 || editor.draft?.edited || document.querySelector("dialog[open]");
 		if (hasMovedOn) tell("What was undone is not on this page.", about);
 		else if (about.span && about.document === this.setup.document) this.visit(about.span);
 		else this.go(addressOf(about));

@@ -192,7 +192,8 @@ export class Draft {
 	/** Between words if there are several, and otherwise between characters. */
 	#cuts() {
 		const { parts, passage } = this;
-		const within = (/** @type {Part} */ [from, to]) => parts.some(([start, end]) => start <= from && to <= end);
+		const within = (/** @type {Part} */ [from, to]) =>
+			parts.some(([start, end]) => start <= from && to <= end);
 		const words = passage.words.filter(within);
 		/** @type {Cut[]} */
 		const cuts = [];
@@ -200,7 +201,8 @@ export class Draft {
 			if (!index) continue;
 			const [end, following] = [words[index - 1][1], words[index + 1]];
 			cuts.push({ end, start });
-			if (following && passage.joiners.includes(start)) cuts.push({ end, start: following[0], dropsJoiner: true });
+			if (following && passage.joiners.includes(start))
+				cuts.push({ end, start: following[0], dropsJoiner: true });
 		}
 		if (cuts.length) return cuts;
 		const inner = passage.stops("character", true).filter((at) => within([at - 1, at + 1]));

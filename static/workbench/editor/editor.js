@@ -134,10 +134,14 @@ class Editor {
 		const isArrow = name.startsWith("Arrow");
 		const { way } = MOVES[name];
 		this.edit((draft) => {
-			if (draft.cut) return draft.moveCut(isArrow && this.text?.runsLeftwards(draft.cut.end - 1) ? -way : way);
+			if (draft.cut)
+				return draft.moveCut(isArrow && this.text?.runsLeftwards(draft.cut.end - 1) ? -way : way);
 			if (side) draft.active = draft.edgeOfActivePart(side === "end");
 			const edge = shift ? draft.edgeOfActivePart(draft.active % 2 === 0) : draft.active;
-			draft.moveEdge(edge, isArrow ? this.#stopAlongPage(draft, edge, step, way) : draft.nextStop(edge, step, way));
+			draft.moveEdge(
+				edge,
+				isArrow ? this.#stopAlongPage(draft, edge, step, way) : draft.nextStop(edge, step, way),
+			);
 		});
 	}
 

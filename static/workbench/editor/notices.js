@@ -111,7 +111,10 @@ function showProgress() {
 	for (const refusal of refusals) {
 		if (!shownRefusals.has(refusal)) shownRefusals.set(refusal, warnOf(refusal));
 	}
-	const counts = [pending.length && `${pending.length} unsaved`, refusals.length && `${refusals.length} not saved`];
+	const counts = [
+		pending.length && `${pending.length} unsaved`,
+		refusals.length && `${refusals.length} not saved`,
+	];
 	const saving = find("#saving");
 	saving.textContent = counts.filter(Boolean).join(", ") || "All saved";
 	saving.className = refusals.length ? "badge error" : "muted";

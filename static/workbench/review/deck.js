@@ -107,7 +107,7 @@ class Deck {
 		const entry = saver.add({ ...decision, about: { document, item, span, ...about } }, words);
 		if (body.action === "comment") return;
 		this.#turn++;
-		this.#decided = new Map([...this.#decided, [entry.key, card]].slice(-MOST_KEPT_FOR_UNDO));
+		this.#decided = new Map([...this.#decided.set(entry.key, card)].slice(-MOST_KEPT_FOR_UNDO));
 		this.#drop((other) => other === card || Boolean(other.span && about.absorbs?.includes(other.span)));
 		if (!["skip", "refer"].includes(body.action)) this.left--;
 		this.changed.send();

@@ -22,6 +22,7 @@ export class PassageView {
 	 * @param {{shown: Part, sentence: Part}} stretches What to show at first, and what of that is not dimmed.
 	 */
 	constructor(card, passage, { shown, sentence }) {
+		/** @type {Part} */
 		this.shown = shown;
 		this.sentence = sentence;
 		this.text = new TextView(passage, {
@@ -48,12 +49,20 @@ export class PassageView {
 		if (first < this.shown[0] || last > this.shown[1]) this.showAll();
 		const [from, to] = this.shown;
 		const [marked, original] = [draft.pieces.flat(), draft.original.parts];
-		const stretches = [this.shown, sentence, ...marked, ...original, ...neighbours.flatMap(({ parts }) => parts)];
+		const stretches = [
+			this.shown,
+			sentence,
+			...marked,
+			...original,
+			...neighbours.flatMap(({ parts }) => parts),
+		];
 		const cuts = [...new Set(stretches.flat())].filter((at) => from <= at && at <= to).sort((a, b) => a - b);
 		text.draw(cuts, (start, end) => {
 			const covers = (/** @type {Part} */ part) => part[0] <= start && end <= part[1];
 			const unchanged = covers(sentence) ? "" : "far";
-			const node = element(marked.some(covers) ? "mark" : "span", { className: original.some(covers) ? "was" : unchanged });
+			const node = element(marked.some(covers) ? "mark" : "span", {
+				className: original.some(covers) ? "was" : unchanged,
+			});
 			const neighbour = neighbours.find(({ parts }) => parts.some(covers));
 			if (neighbour) node.title = neighbour.label;
 			return node;

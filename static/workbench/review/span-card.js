@@ -68,7 +68,8 @@ class SpanCard {
 			...Object.fromEntries(options),
 			Enter: stage.whenSeen(() => this.#save()),
 			r: stage.whenSeen(() => stage.decide({ action: "reject" }, { verb: "reject", parts: card.parts })),
-			Escape: () => editor.edit(() => (draft.hints ? Object.assign(draft, { hints: undefined }) : draft.reset())),
+			Escape: () =>
+				editor.edit(() => (draft.hints ? Object.assign(draft, { hints: undefined }) : draft.reset())),
 			b: () => editor.edit(() => draft.offerHints(draft.edgeOfActivePart(false), this.view.shown)),
 			e: () => editor.edit(() => draft.offerHints(draft.edgeOfActivePart(true), this.view.shown)),
 			x: () => editor.edit(() => (draft.cut ? Object.assign(draft, { cut: undefined }) : draft.startSplit())),
@@ -103,10 +104,13 @@ class SpanCard {
 		this.redraw();
 		this.view.reveal();
 		find(".label", card.node).textContent = draft.label;
-		find("#spoken").textContent = `${draft.label}: ${draft.pieces.map((parts) => draft.passage.quote(parts)).join(", and ")}`;
+		find("#spoken").textContent =
+			`${draft.label}: ${draft.pieces.map((parts) => draft.passage.quote(parts)).join(", and ")}`;
 		stage.element.dataset.active = draft.active % 2 ? "end" : "start";
 		const other = draft.mergesWith;
-		if (other) find(".merging bdi", card.node).textContent = `${other.label} ${quoted(draft.passage.quote(other.parts))}`;
+		if (other)
+			find(".merging bdi", card.node).textContent =
+				`${other.label} ${quoted(draft.passage.quote(other.parts))}`;
 		if (draft.hints) stage.setMode("hinting", other ? "Merge" : "Save");
 		else if (draft.cut) stage.setMode("splitting", "Split");
 		else if (other) stage.setMode("merging", "Merge");
@@ -160,8 +164,15 @@ class SpanCard {
 	/** A span that already has the draft's edges and label is settled by the same answer. */
 	#verify(/** @type {Entry["body"]} */ body) {
 		const { parts, label, words, edited } = this.draft;
-		const twins = this.#neighbours().filter((other) => other.label === label && sameParts(other.parts, parts));
-		stage.decide(body, { verb: edited ? "change" : "accept", parts, words, absorbs: twins.map(({ id }) => id) });
+		const twins = this.#neighbours().filter(
+			(other) => other.label === label && sameParts(other.parts, parts),
+		);
+		stage.decide(body, {
+			verb: edited ? "change" : "accept",
+			parts,
+			words,
+			absorbs: twins.map(({ id }) => id),
+		});
 	}
 
 	/**
@@ -177,7 +188,9 @@ class SpanCard {
 			draft.take(option);
 			if (draft.label !== option.label) return this.#verify(draft.verdict);
 			// A rival's answer and a reading bring a value of their own.
-			this.#verify(option.request.action === "choose" ? { ...option.request, value: draft.value } : option.request);
+			this.#verify(
+				option.request.action === "choose" ? { ...option.request, value: draft.value } : option.request,
+			);
 		})(press);
 	}
 
@@ -186,7 +199,8 @@ class SpanCard {
 		const { draft, card, view } = this;
 		const [start, end] = extentOf(card.parts);
 		const differs = (/** @type {Neighbour} */ other) => Number(other.label !== draft.label);
-		const gap = (/** @type {Neighbour} */ { parts }) => Math.max(extentOf(parts)[0] - end, start - extentOf(parts)[1]);
+		const gap = (/** @type {Neighbour} */ { parts }) =>
+			Math.max(extentOf(parts)[0] - end, start - extentOf(parts)[1]);
 		const candidates = this.#neighbours()
 			.filter((other) => overlap(other.parts, [differs(other) ? card.sentence : view.shown]))
 			.sort((a, b) => differs(a) - differs(b) || gap(a) - gap(b));

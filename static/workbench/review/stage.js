@@ -99,8 +99,10 @@ class Stage {
 	whenSeen(command) {
 		return (press) => {
 			const before = this.#decidingPress;
-			const isDouble = press.name === before?.name && press.at - before.at < DOUBLE_PRESS_MS && this.#keystrokes < 2;
-			if (press.repeat || isDouble || press.at <= Math.max(this.#shownAt, this.#pausedUntil)) this.#keystrokes--;
+			const isDouble =
+				press.name === before?.name && press.at - before.at < DOUBLE_PRESS_MS && this.#keystrokes < 2;
+			if (press.repeat || isDouble || press.at <= Math.max(this.#shownAt, this.#pausedUntil))
+				this.#keystrokes--;
 			else command(press);
 		};
 	}
@@ -133,7 +135,9 @@ class Stage {
 			u: saver.undoable.length ? undo : undefined,
 		};
 		if (!this.card) return always;
-		const skip = this.whenSeen(() => this.decide({ action: "skip" }, { verb: "skip", parts: editor.draft?.original.parts }));
+		const skip = this.whenSeen(() =>
+			this.decide({ action: "skip" }, { verb: "skip", parts: editor.draft?.original.parts }),
+		);
 		return { ...always, s: skip, o: () => this.openDocument(), ...this.#view?.commands() };
 	}
 
