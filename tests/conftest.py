@@ -53,6 +53,8 @@ def _isolate():
     settings._wrapped = empty
     if find_spec("reviewapp.settings"):
         django.setup()
+    # A parallel worker that inherited the name would set Django up early, on this process's folder.
+    del os.environ["DJANGO_SETTINGS_MODULE"]
 
 
 _isolate()
