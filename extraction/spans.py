@@ -120,6 +120,7 @@ class Span(Candidate):
     text: str = ""
     status: Status = Status.NEEDS_REVIEW
     boxes: tuple[Box, ...] = field(default=(), kw_only=True, repr=False, compare=False)  # One for each line.
+    inspection: int | None = field(default=None, kw_only=True)  # The passed one that covers it, in an export.
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "reviewapp.review",
     "reviewapp.workbench",
     "reviewapp.runs",
+    "reviewapp.inspections",
     "reviewapp.imports",
     "reviewapp.exports",
     "reviewapp.datasets",

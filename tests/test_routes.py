@@ -15,6 +15,7 @@ from extraction.labels import Label
 from reviewapp.accounts.credentials import create_link, create_token
 from reviewapp.api.routes import api
 from reviewapp.datasets.versions import freeze
+from reviewapp.inspections.opening import open_inspection
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects import members
 from reviewapp.projects.setup import create_project
@@ -123,6 +124,13 @@ ROUTES = {
     f"{P}/exports/datasets/{{name}}/{{version}}/export/": dict(GET=AUDIT),
     f"{P}/exports/datasets/{{name}}/{{version}}/card/": dict(GET=AUDIT),
     f"{P}/quality/": dict(GET=AUDIT),
+    f"{P}/quality/checks/": dict(POST=MANAGE),
+    f"{P}/quality/inspections/": dict(GET=AUDIT, POST=MANAGE),
+    f"{P}/quality/inspections/{{inspection_id}}/": dict(GET=AUDIT, POST=MANAGE),
+    f"{API}/quality/span-checks": dict(POST=MANAGE),
+    f"{API}/inspections": dict(GET=AUDIT, POST=MANAGE, send={"max_error": 0.1}),
+    f"{API}/inspections/{{inspection_id}}": dict(GET=AUDIT, DELETE=MANAGE),
+    f"{API}/inspections/{{inspection_id}}/offers": dict(POST=MANAGE, send={"key": "limit:0.5"}),
     f"{P}/quality/draw/": dict(POST=MANAGE),
     f"{P}/quality/policy/": dict(GET=AUDIT),
     f"{P}/quality/policy/certify/": dict(POST=MANAGE),
@@ -218,7 +226,7 @@ ROUTES = {
 }
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 # Reading may leave a trace, and may bring the dashboard's stored figures up to date.
-_TRACES = "django_session|audit_access|audit_head|audit_event|quality_summary|runs_job"
+_TRACES = "django_session|audit_access|audit_head|audit_event|quality_summary|inspections_inspection|runs_job"
 _WRITE = re.compile(rf'\b(?:INSERT INTO|(?<!KEY )(?<!FOR )(?<!DO )UPDATE|DELETE FROM) "?(?!{_TRACES})(\w+)')
 
 
@@ -255,6 +263,8 @@ class World:
         done = project.operations.create(
             kind="documents.remove", arguments={"ids": []}, state="done", result={"documents": 0, "spans": 0}
         )
+        cast.upload(marked("Pay $9.", "$9", confidence=0.99))
+        inspection = open_inspection(project=project, user=cast.admin, max_error=0.5, confidence=0.9)
         other = create_project(user=cast.admin, slug="other", labels=[Label.named("DATE")])
         other.memberships.create(user=cast.outsider, role="admin")
         self.things = {
@@ -273,8 +283,9 @@ class World:
             "decision_id": decision.id,
             "bulk": bulk.decisions[0].id,
             "call": Call.objects.get().id,
-            "run": project.runs.get().id,
+            "run": project.runs.first().id,
             "name": "gold",
+            "inspection_id": inspection.id,
             "label": "ORG",
             "removal_id": project.removals.create(operation=done, kind="documents").id,
             "version": 1,

@@ -14,6 +14,7 @@ from reviewapp.calls import log as call_log
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 from reviewapp.quality import samples, summaries
+from reviewapp.quality.answers import label_rows
 from reviewapp.runs import rerouting
 from reviewapp.runs.router import router_of
 
@@ -188,6 +189,14 @@ def draw_documents(request: Request, slug: str, body: Draw) -> dict[str, int]:
     """Queue random documents to be read in full, for the recall."""
     project = project_for(request.user, MANAGE, slug=slug)
     return {"queued": samples.queue_documents(project=project, user=request.user, size=body.size)}
+
+
+@router.post("/projects/{slug}/quality/span-checks", response=dict[str, int])
+def draw_checks(request: Request, slug: str) -> dict[str, int]:
+    """Queue the random checks that the labels still lack for an estimate of their error."""
+    project = project_for(request.user, MANAGE, slug=slug)
+    missing = {row.name: row.missing for row in label_rows(project, summaries.figures(project))}
+    return {"queued": samples.queue_checks(project=project, user=request.user, wanted=missing)}
 
 
 @router.get("/projects/{slug}/policy", response=PolicyOut)

@@ -36,6 +36,7 @@ ROUTERS = [
     "datasets",
     "webhooks",
     "quality",
+    "inspections",
     "audit",
     "erasure",
     "mistakes",

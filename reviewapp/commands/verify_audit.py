@@ -12,6 +12,7 @@ from typing import IO
 
 from extraction.errors import InputError
 from reviewapp.audit import checkpoints, verifier
+from reviewapp.audit.recount import Event, Recount, passes_in, recount
 
 MAX_LINE = 2**29
 MAX_CHECKPOINT = 2**16
@@ -28,6 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--key", action="append", default=[], metavar="HEX", help="a public key to trust; may be repeated"
+    )
+    parser.add_argument(
+        "--inspections", action="store_true", help="also work out each passed inspection again from the trail"
     )
 
 
@@ -51,6 +55,7 @@ def run(arguments: argparse.Namespace) -> int:
                 ) from None
             print(f"Broken. {error}")
             return 1
+        recounts = _recounts(file, arguments.file) if arguments.inspections else []
     print(
         f"Whole: {closing['sequence']} events of {closing['project']}, signed at {closing['at']} "
         f"by the key {closing['public_key']}."
@@ -62,7 +67,31 @@ def run(arguments: argparse.Namespace) -> int:
         print(
             f"{unproved}Only an earlier --checkpoint shows that it was not rewritten whole.", file=sys.stderr
         )
-    return 0
+    for found in recounts:
+        print(_in_words(found))
+    if arguments.inspections and not recounts:
+        print("No inspection stands passed in this trail.")
+    return int(any(found.fault for found in recounts))
+
+
+def _recounts(file: IO[bytes], name: str) -> list[Recount]:
+    def events() -> Iterator[tuple[int, Event]]:
+        file.seek(0)
+        links = (verifier.loads(line) for line in _lines(file, name) if line.strip())
+        return ((link["sequence"], link["event"]) for link in links if "event" in link)
+
+    return [recount(terms, passed_at, events()) for terms, passed_at in passes_in(events())]
+
+
+def _in_words(found: Recount) -> str:
+    terms = found.terms
+    if found.fault:
+        return f"Inspection {terms['inspection']} does not hold. {found.fault}"
+    return (
+        f"Inspection {terms['inspection']} holds: {found.wrong} of {found.checked} checks were wrong, so at "
+        f"most {terms['max_error'] * 100:g}% of {terms['population']:,} spans were, with "
+        f"{terms['confidence'] * 100:g}% confidence."
+    )
 
 
 @contextmanager

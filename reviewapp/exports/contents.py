@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import orjson
 from django.db import connection
@@ -12,6 +13,7 @@ from extraction import spans as values
 from extraction.spans import Status
 from reviewapp.documents.doubtful_ranges import loaded_doubts
 from reviewapp.documents.texts import documents_of
+from reviewapp.inspections import marks
 from reviewapp.originals.boxes import with_boxes
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Issue
@@ -33,7 +35,7 @@ d.complete AND NOT EXISTS (
     SELECT json_agg(json_build_array(
         s.start, s."end", s.label, s.parts, s.value, s.confidence, p.start_confidence, p.end_confidence,
         CASE s.settled WHEN 'import' THEN coalesce(p.flags, '[]') || '"IMPORTED_TRUTH"' ELSE p.flags END,
-        p.notes, p.alternatives, p.engines, s.status
+        p.notes, p.alternatives, p.engines, s.status, s.id
     ) ORDER BY s.start, s."end", s.id)::text
     FROM review_span s LEFT JOIN review_prediction p ON p.id = s.prediction_id
     WHERE s.document_id = d.id AND s.status::text || '' IN (%s, %s)
@@ -52,8 +54,13 @@ class _Row(NamedTuple):
     complete: bool
     spans: str | None
 
-    def found(self) -> tuple[values.Span, ...]:
-        return tuple([unpacked(span, self.text) for span in orjson.loads(self.spans or "[]")])
+    def found(self, extras: Mapping[int, dict[str, Any]]) -> tuple[values.Span, ...]:
+        """`extras` gives the fields that only some spans have, by their ids."""
+        spans = []
+        for *row, span_id in orjson.loads(self.spans or "[]"):
+            span = unpacked(row, self.text)
+            spans.append(replace(span, **extras[span_id]) if span_id in extras else span)
+        return tuple(spans)
 
     def document(
         self,
@@ -77,11 +84,16 @@ class _Row(NamedTuple):
 
 def records(project: Project) -> Iterator[values.Document]:
     """Every document, with the spans that were accepted automatically or verified."""
+    inspections = marks.passed(project)
     for rows in _batches(project, Status.AUTO_ACCEPTED, Status.VERIFIED):
+        inspected = marks.inspected(inspections, [row.id for row in rows])
+        extras = {span_id: {"inspection": number} for span_id, number in inspected.items()}
         issues = defaultdict(list)
         for issue in Issue.objects.filter(document__among=[row.id for row in rows]).order_by("id"):
             issues[issue.document_id].append(issue_value(issue))
-        yield from with_boxes([(r.id, r.document(r.found(), tuple(issues.get(r.id, ())))) for r in rows])
+        yield from with_boxes(
+            [(r.id, r.document(r.found(extras), tuple(issues.get(r.id, ())))) for r in rows]
+        )
 
 
 def eval_set(project: Project) -> Iterator[values.Document]:
@@ -96,7 +108,7 @@ def eval_entries(
     for rows in _batches(project, Status.VERIFIED, Status.REJECTED, only):
         found = []
         for row in rows:
-            if (spans := row.found()) or row.complete:
+            if (spans := row.found({})) or row.complete:
                 verified = tuple(span for span in spans if span.status == Status.VERIFIED)
                 taken = {_place(span) for span in verified}  # Another span was moved onto a rejected one.
                 rejected = tuple(s for s in spans if s.status == Status.REJECTED and _place(s) not in taken)

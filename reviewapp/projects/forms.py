@@ -140,3 +140,12 @@ def cleaned(form: forms.Form) -> dict[str, Any]:
     if not form.is_valid():
         raise InputError(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
     return form.cleaned_data
+
+
+class TargetForm(forms.Form):
+    max_error = forms.FloatField(label="At most this % wrong", min_value=0.01, max_value=99, initial=2)
+    confidence = forms.FloatField(label="With this % confidence", min_value=50, max_value=99.99, initial=95)
+
+    def shares(self) -> tuple[float, float]:
+        data = cleaned(self)
+        return round(data["max_error"] / 100, 8), round(data["confidence"] / 100, 8)

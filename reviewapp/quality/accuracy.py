@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,10 @@ from extraction.scoring.weights import Case, Evidence
 from reviewapp.projects.counts import Counts
 from reviewapp.projects.models import Project
 from reviewapp.quality.population import Population, Row
+from reviewapp.quality.samples import MIN_CHECKS
 from reviewapp.review.models import Decision, Item, Span
 
-MIN_DECISIONS = 20
+MIN_DECISIONS = MIN_CHECKS
 _UNCHECKED = 0.05  # The share of accepted spans that may be of kinds which no spot check has reached.
 
 
@@ -56,7 +57,9 @@ def _like_those_standing(spans: Population, project: Project) -> list[Row]:
 def acceptance(project: Project, spans: Population, tally: Counts) -> dict[str, Any]:
     """The error of what was accepted automatically, from random checks alone, and so of the records."""
     rows = _like_those_standing(spans, project)
-    evidence = Evidence.of([_case(spans, row, row.score or 0.0) for row in rows])
+    # Checks may have been drawn label by label, so each label's stand for its own spans alone.
+    cases = [_case(spans, row, row.score or 0.0) for row in rows]
+    evidence = Evidence.of([replace(case, group=(case.group, case.label)) for case in cases])
     seen = evidence.decided
     error = weighted_share(
         zip(evidence.document[seen], evidence.wrong[seen], evidence.weight[seen], strict=True)

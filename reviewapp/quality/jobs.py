@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from reviewapp.inspections.progress import bring_up_to_date
 from reviewapp.operations.ledger import finishing
 from reviewapp.operations.models import Job
 from reviewapp.projects.counts import counts
@@ -19,6 +20,7 @@ def run(job: Job) -> None:
     tally = counts(project.id)
     summary, _ = Summary.objects.get_or_create(project=project)
     marker = [tally.of("decision"), tally.of("document", "erased")]
+    bring_up_to_date(project)
     if project.policy.certified:
         from reviewapp.quality.suspensions import check_certificate
 

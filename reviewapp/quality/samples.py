@@ -15,13 +15,14 @@ from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.projects.models import Project
 from reviewapp.quality.models import Sample
 from reviewapp.review import checks
-from reviewapp.review.models import WHOLE_DOCUMENT, Item
+from reviewapp.review.models import WHOLE_DOCUMENT, Item, Span
 
 if TYPE_CHECKING:  # They need SciPy, which an idle server does without.
     from extraction.scoring.certificate.guarantee import Shortfall
     from reviewapp.quality.stocktaking import Stocktaking
 
 MAX_SAMPLE = 5_000
+MIN_CHECKS = 20  # With fewer, no estimate is shown.
 
 
 @transaction.atomic
@@ -41,6 +42,23 @@ def queue_spans(project: Project, user: User, taken: "Stocktaking", shortfall: "
         data = {"spans": len(dealt), "among": among} | asdict(shortfall.draw)
         chain.append(project, "sample.queued", actor=user.username, data=data, documents=documents)
     return len(dealt)
+
+
+@transaction.atomic
+def queue_checks(*, project: Project, user: User, wanted: dict[str, int]) -> int:
+    """Have so many random checks of each label's accepted spans wait at the front. Gives how many are new."""
+    Project.objects.select_for_update(no_key=True).only("id").get(id=project.id)
+    front = checks.waiting(project, checks.AT_THE_FRONT)
+    accepted = Span.objects.filter(project=project, status=Span.Status.AUTO_ACCEPTED)
+    drawn: dict[str, int] = {}
+    for label, count in wanted.items():
+        pool = set(accepted.filter(label=label).values_list("id", flat=True)) if count else set()
+        if (new := min(count, len(pool)) - len(pool & front)) > 0:
+            spans = random.sample(sorted(pool - front), new)
+            drawn[label] = len(checks.deal(project, dict.fromkeys(spans, checks.NEXT), new / len(pool)))
+    if drawn:
+        chain.append(project, "sample.queued", actor=user.username, data={"checks": drawn})
+    return sum(drawn.values())
 
 
 @transaction.atomic

@@ -5,6 +5,7 @@ from reviewapp.quality import prometheus, views
 pages = [
     path("", views.overview, name="quality"),
     path("draw/", views.draw_documents, name="draw-documents"),
+    path("checks/", views.draw_checks, name="draw-checks"),
     path("policy/", views.policy, name="policy"),
     path("policy/certify/", views.certify, name="certify"),
     path("policy/by-hand/", views.set_by_hand, name="policy-by-hand"),

@@ -7,15 +7,16 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from reviewapp.inspections.progress import bring_up_to_date
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
-from reviewapp.projects.forms import cleaned
+from reviewapp.projects.forms import TargetForm, cleaned
 from reviewapp.projects.models import Project
 from reviewapp.quality import dashboard, samples, summaries
+from reviewapp.quality.answers import label_rows, plain_answers
 from reviewapp.quality.forms import (
     ByHandForm,
     DrawForm,
-    TargetForm,
 )
 from reviewapp.quality.templatetags.quality import level
 from reviewapp.runs import rerouting
@@ -31,9 +32,22 @@ def _page(request: Request, project: Project, name: str, **context: Any) -> Http
 @require_safe
 @project_view(AUDIT)
 def overview(request: Request, project: Project) -> HttpResponse:
+    bring_up_to_date(project)
     figures = summaries.figures(project)
     plots = dashboard.plots(figures) if "acceptance" in figures else []
-    return _page(request, project, "dashboard", figures=figures, plots=plots, form=DrawForm())
+    answers = plain_answers(project, figures)
+    return _page(
+        request, project, "dashboard", figures=figures, plots=plots, form=DrawForm(), answers=answers
+    )
+
+
+@require_POST
+@project_view(MANAGE)
+def draw_checks(request: Request, project: Project) -> HttpResponse:
+    missing = {row.name: row.missing for row in label_rows(project, summaries.figures(project))}
+    count = samples.queue_checks(project=project, user=request.user, wanted=missing)
+    messages.success(request, f"Random checks newly put at the front of the queue: {count:,}.")
+    return redirect("quality", project.slug)
 
 
 @require_POST

@@ -1,6 +1,7 @@
 """Putting spans that were drawn at random before reviewers: first, or among the backlog."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from datetime import datetime
 
 from reviewapp.documents.texts import lock_documents
 from reviewapp.projects.models import Project
@@ -9,7 +10,9 @@ from reviewapp.review.models import RANDOM_CHECKS, Decision, Item, Span
 # An item's priority is one of these plus its place in the draw, so a sample is dealt in the order drawn.
 INSPECTION_FIRST = -32_000
 CERTIFICATE_FIRST = -11_000
-_NEXT = -1
+NEXT = -1
+INSPECTIONS = range(INSPECTION_FIRST, CERTIFICATE_FIRST)
+AT_THE_FRONT = range(INSPECTION_FIRST, 0)
 _EVERY = 3  # Of the decisions on the backlog, one in so many calls up a spot check.
 
 
@@ -43,6 +46,29 @@ def deal(project: Project, priorities: Mapping[int, int], chance: float) -> list
     return dealt
 
 
+def waiting(project: Project, priorities: range) -> set[int]:
+    """The spans whose open items have one of these priorities."""
+    items = Item.objects.filter(project=project, state=Item.State.OPEN)
+    within = items.filter(priority__gte=priorities.start, priority__lt=priorities.stop)
+    return set(within.values_list("span", flat=True))
+
+
+def withdraw(project: Project, span_ids: Collection[int], *, since: datetime) -> None:
+    """An inspection has ended. Its unanswered checks go, and items that it had only moved up go back.
+
+    One that a reviewer holds stays, since their page may be showing it. Call it in a transaction.
+    """
+    items = Item.objects.filter(
+        project=project, state=Item.State.OPEN, priority__lt=CERTIFICATE_FIRST, span__among=span_ids
+    )
+    lock_documents(project, set(items.values_list("document", flat=True)))
+    free = items.filter(holder=None).exclude(stage=Item.Stage.REFERRED)
+    free.filter(span__status=Span.Status.VERIFIED, created_at__lt=since).update(state=Item.State.DONE)
+    own = free.filter(created_at__gte=since).exclude(span__status=Span.Status.NEEDS_REVIEW)
+    own.update(state=Item.State.WITHDRAWN)
+    items.update(priority=0)
+
+
 def call_up_spot_check(decision: Decision) -> None:
     """Now and then, move the newest spot check to the front. Else it would wait for all older documents."""
     item = decision.item
@@ -50,4 +76,4 @@ def call_up_spot_check(decision: Decision) -> None:
         return
     waiting = Item.objects.filter(RANDOM_CHECKS, project=item.project_id).order_by("-id")
     newest = waiting.select_for_update(skip_locked=True, no_key=True).values("id")[:1]
-    Item.objects.filter(id__in=list(newest.values_list("id", flat=True))).update(priority=_NEXT)
+    Item.objects.filter(id__in=list(newest.values_list("id", flat=True))).update(priority=NEXT)

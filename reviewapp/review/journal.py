@@ -14,8 +14,10 @@ from reviewapp.db import rows
 from reviewapp.db.tables import reserve_ids
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project, Renaming
+from reviewapp.review.checks import INSPECTIONS
 from reviewapp.review.models import Decision, Item, Remark, Span
 from reviewapp.review.shapes import State, audited
+from reviewapp.review.signals import check_answered
 
 PASSIVE = ("skip", "refer", "comment", "undo")  # The actions that give no answer.
 MAX_COMMENT = 10_000
@@ -150,6 +152,8 @@ class Journal:
         for document_id, event in self._closed_in.items():
             if not rows.query(_OPEN_ITEM, document_id):
                 event["data"]["finished"] = [document_id]
+        if any(decision.item and decision.item.priority in INSPECTIONS for decision in self.decisions):
+            check_answered.send(Journal, project=self.project)
         if len(self._events) == 1:
             chain.append(self.project, actor=self.user.username, **self._events[0])
         elif self._events:

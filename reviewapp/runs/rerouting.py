@@ -73,6 +73,13 @@ def send_back(coming: Router, documents: Mapping[int, Document]) -> Counter[str]
     return _carry_out(router_of(coming.project), documents, moves)
 
 
+def return_spans(project: Project, documents: Mapping[int, Document], spans: QuerySet[Span]) -> Counter[str]:
+    """Return to review those of these that stand accepted unseen, whatever the policy says."""
+    unseen = spans.filter(status=ACCEPTED, settled="").select_related("prediction__run")
+    moves = [Move(span, span.prediction.run, span.confidence, WAITING) for span in unseen if span.prediction]
+    return _carry_out(router_of(project), documents, moves)
+
+
 def _carry_out(router: Router, documents: Mapping[int, Document], moves: list[Move]) -> Counter[str]:
     groups: dict[tuple[Run, str], list[Span]] = defaultdict(list)
     for move in moves:

@@ -24,7 +24,11 @@ def seed(stack):
     file = "".join(json.dumps(line) + "\n" for line in lines)
     api.post(f"{ROOT}/imports", files={"file": ("payments.jsonl", file)}).raise_for_status()
     stack.processed("quality")
-    for _ in range(120):
+    decide(api, 120)
+
+
+def decide(api, count):
+    for _ in range(count):
         item = api.post(f"{ROOT}/queue/next").json()
         verdict = (
             {"action": "accept"} if item["span"]["end"] == 16 else {"action": "adjust", "start": 4, "end": 16}
@@ -53,11 +57,16 @@ def test_an_admin_goes_from_the_dashboard_to_a_certified_policy_and_to_the_error
     expect(page.locator("#preview")).to_contain_text("more decisions")
     page.get_by_label("At most this % wrong").fill("10")
     page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name="Queue the random sample").click()
+    expect(page.get_by_text("Spans newly drawn")).to_be_visible(timeout=30_000)
+    decide(stack.api, 60)
+    page.goto(f"{ROOT}/quality/policy/?max_error=10&confidence=95")
     expect(page.locator("#preview")).to_contain_text("could skip review")
     check(page)
     page.get_by_role("button", name="Apply this policy").click()
+    page.get_by_role("link", name="See the policy").click()
     expect(page.locator(".promise")).to_contain_text("At most 10% of automatically accepted spans are wrong")
-    wait_for(lambda: stack.api.get(ROOT).json()["counts"]["auto_accepted"] > 60, "the release")
+    wait_for(lambda: stack.api.get(ROOT).json()["counts"]["auto_accepted"] > 40, "the release")
 
     page.get_by_role("link", name="Evaluation").click()
     check(page)

@@ -12,12 +12,18 @@ from tests.servers import Stack, wait_for
 
 pytestmark = pytest.mark.slow
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+# The upgrade tests a certificate again, and records the one that holds as a new version.
+RE_EXAMINED = [
+    "/projects/certified/policy.version was 2, and is 3",
+    "/projects/certified/policy.certificate.release was None, and is 0.8",
+]
 PAGES = "/ review/ queue/ queue/team/ documents/ imports/ quality/ quality/policy/ exports/ audit/ settings/"
 
 
 def check_that_nothing_changed(api, site):
     replies = site["replies"].items()
-    assert [loss for path, old in replies for loss in losses(old, read(api, path), path)] == []
+    changes = [loss for path, old in replies for loss in losses(old, read(api, path), path)]
+    assert changes == RE_EXAMINED
     assert api.get(f"{DEALS}/datasets/gold/1/export").status_code == 409  # An erasure withdrew it.
     assert api.delete(f"{DEALS}/documents/lease").status_code == 409  # It is under a legal hold.
 

@@ -98,6 +98,8 @@ def span_to_json(span: Span) -> Json:
         result["id"] = span.id
     if span.attributes:
         result["attributes"] = dict(span.attributes)
+    if span.inspection:
+        result["inspection"] = span.inspection
     if span.boxes:
         result["boxes"] = [box._asdict() for box in span.boxes]
     return result

@@ -1,0 +1,1 @@
+"""Inspections: a random sample that says how wrong the spans are which stand accepted unseen."""
