@@ -70,7 +70,7 @@ def _answers(
         data = event["data"]
         for span in (span for span in event["spans"] if span["id"] in drawn):
             was = drawn[span["id"]]
-            if event["action"].startswith("label."):
+            if event["action"] == "spans.relabelled":
                 was["label"] = span["label"]
             elif not event["action"].startswith("decision."):
                 continue
