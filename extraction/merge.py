@@ -8,7 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from extraction.spans import Alternative, Candidate, Flag, Parts
+from extraction.spans import UNPROVEN, Alternative, Candidate, Flag, Parts
+
+_TENTATIVE = {Flag.NEAR_MISS, UNPROVEN}
 
 
 def merge(proposals: Mapping[str, Sequence[Candidate]]) -> list[Candidate]:
@@ -18,7 +20,7 @@ def merge(proposals: Mapping[str, Sequence[Candidate]]) -> list[Candidate]:
         for c in candidates:
             same[c.start, c.end, c.parts, c.label].append((engine, c))
     agreed = [_agree(group) for group in same.values()]
-    return _settle(agreed) if len(proposals) > 1 else agreed
+    return _settle(_without_unproven_rivals(agreed)) if len(proposals) > 1 else agreed
 
 
 def with_rivals(lead: Candidate, rivals: Sequence[tuple[Candidate, str]]) -> Candidate:
@@ -41,7 +43,7 @@ def with_rivals(lead: Candidate, rivals: Sequence[tuple[Candidate, str]]) -> Can
 
 def _strength(candidate: Candidate) -> tuple[bool, int, float]:
     confidence = -1.0 if candidate.confidence is None else candidate.confidence
-    return Flag.NEAR_MISS not in candidate.flags, len(candidate.engines), confidence
+    return not _TENTATIVE.intersection(candidate.flags), len(candidate.engines), confidence
 
 
 def _agree(group: list[tuple[str, Candidate]]) -> Candidate:
@@ -51,7 +53,7 @@ def _agree(group: list[tuple[str, Candidate]]) -> Candidate:
     group = sorted(group, key=lambda pair: _strength(pair[1]), reverse=True)
     lead, members = group[0][1], [candidate for _, candidate in group]
     # A near miss that another engine confirms is no cause for doubt.
-    found = [c for c in members if Flag.NEAR_MISS not in c.flags] or members
+    found = [c for c in members if not _TENTATIVE.intersection(c.flags)] or members
     flags = [flag for c in found for flag in c.flags]
     notes = [c.notes for c in found if c.notes]
     values = list(dict.fromkeys(c.value for c in members if c.value is not None))
@@ -68,6 +70,14 @@ def _agree(group: list[tuple[str, Candidate]]) -> Candidate:
         id=next((c.id for c in members if c.id is not None), None),
         attributes={name: value for c in reversed(members) for name, value in c.attributes.items()},
     )
+
+
+def _without_unproven_rivals(candidates: list[Candidate]) -> list[Candidate]:
+    """A model that has yet to prove itself may fill gaps, but sends no other engine's span to review."""
+    unproven = {index for index, candidate in enumerate(candidates) if UNPROVEN in candidate.flags}
+    disputes = _disputes(candidates) if unproven else ()
+    beaten = {index for pair in disputes if not unproven.issuperset(pair) for index in unproven & set(pair)}
+    return [candidate for index, candidate in enumerate(candidates) if index not in beaten]
 
 
 def _settle(candidates: list[Candidate]) -> list[Candidate]:

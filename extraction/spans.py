@@ -15,6 +15,7 @@ from extraction.layout import Box, PageLayout, boxes_of
 Parts = tuple[tuple[int, int], ...]
 Attributes = Mapping[str, bool | str]
 
+UNPROVEN = "UNPROVEN"  # The flag of a model whose confidence has not yet held up on documents it never saw.
 LEFT_OUT = "left_out"  # The kind of an issue about something in a file that is not in its text.
 
 

@@ -66,6 +66,7 @@ INSTALLED_APPS = [
     "reviewapp.imports",
     "reviewapp.exports",
     "reviewapp.datasets",
+    "reviewapp.training",
     "reviewapp.evaluation",
     "reviewapp.calls",
     "reviewapp.quality",
@@ -160,6 +161,7 @@ JOBS = {
     "scan": "reviewapp.imports.scan_job",
     "process": "reviewapp.runs.process_job",
     "reroute": "reviewapp.runs.reroute_job",
+    "study": "reviewapp.training.study_job",
     "quality": "reviewapp.quality.jobs",
 }
 LEASE_SECONDS = _seconds("SPANREVIEW_LEASE_SECONDS", 900)

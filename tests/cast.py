@@ -154,3 +154,14 @@ def committing(db, monkeypatch):
         connections["default"] = usual
         with usual._nodb_cursor() as cursor:
             cursor.execute("DROP DATABASE committing WITH (FORCE)")
+
+
+def stored_model(project):
+    """A version that is not in use, for tests that only need one to be there."""
+    from django.utils import timezone
+
+    lists = dict.fromkeys(("trained_on", "labels", "supported", "notes", "disputes"), [])
+    counts = {"size": 1, "spans": 0, "last_lesson": 0}
+    return project.versions.create(
+        version=1, data=b"-", scores={}, created_at=timezone.now(), **lists, **counts
+    )

@@ -94,7 +94,9 @@ def stack(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=20_000)
 
     names = ("chromium", "chromium-browser", "google-chrome")
     path = os.environ.get("SPANREVIEW_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)

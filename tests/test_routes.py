@@ -24,7 +24,7 @@ from reviewapp.review.journal import Context, Journal
 from reviewapp.review.models import Item
 from reviewapp.review.verdicts import Verdict
 from reviewapp.runs.models import Call
-from tests.cast import marked
+from tests.cast import marked, stored_model
 
 SITE = {"site admin"}
 MANAGE = SITE | {"admin"}
@@ -35,7 +35,8 @@ USERS = READ | {"stranger"}  # The stranger is an admin of another project.
 ANYONE = USERS | {"visitor"}
 
 P, API = "/projects/{slug}", "/api/v1/projects/{slug}"
-# Who may use each method. `send` is the body or query that the API needs before it looks at the project,
+# Who may use each method. `send` is the body or query that the API needs before it looks at the project
+# (or `patch` and the like, for one method),
 # `id` says what the route's {id} is, and `gives` is a refusal that all get here, for want of a setup.
 # Members from whom the thing is `hidden` get a 404.
 ROUTES = {
@@ -69,7 +70,7 @@ ROUTES = {
     f"{P}/settings/removed/": dict(GET=AUDIT),
     f"{P}/settings/removed/{{removal_id}}/restore/": dict(POST=MANAGE),
     f"{P}/settings/removed/{{removal_id}}/erase/": dict(GET=MANAGE, POST=MANAGE),
-    f"{P}/settings/archive/": dict(GET=MANAGE, POST=MANAGE),
+    f"{P}/settings/archive/": dict(GET=AUDIT, POST=MANAGE),
     f"{P}/settings/archive/erase/": dict(GET=MANAGE, POST=MANAGE),
     f"{P}/settings/members/": dict(GET=AUDIT),
     f"{P}/settings/members/change/": dict(POST=MANAGE),
@@ -123,6 +124,13 @@ ROUTES = {
     f"{P}/exports/datasets/{{name}}/{{version}}/": dict(GET=AUDIT, POST=MANAGE),
     f"{P}/exports/datasets/{{name}}/{{version}}/export/": dict(GET=AUDIT),
     f"{P}/exports/datasets/{{name}}/{{version}}/card/": dict(GET=AUDIT),
+    f"{P}/annotate/": dict(GET=DECIDE),
+    f"{P}/models/": dict(GET=AUDIT, POST=MANAGE),
+    f"{P}/models/{{version}}/activate/": dict(POST=MANAGE),
+    f"{P}/models/{{version}}/export/": dict(GET=AUDIT),
+    f"{API}/models": dict(GET=AUDIT, POST=MANAGE),
+    f"{API}/models/{{version}}/activate": dict(POST=MANAGE),
+    f"{API}/models/{{version}}/export": dict(GET=AUDIT),
     f"{P}/quality/": dict(GET=AUDIT),
     f"{P}/quality/checks/": dict(POST=MANAGE),
     f"{P}/quality/inspections/": dict(GET=AUDIT, POST=MANAGE),
@@ -173,7 +181,9 @@ ROUTES = {
     f"{API}/removals": dict(GET=AUDIT, POST=MANAGE, send={"documents": ["bill"]}),
     f"{API}/removals/{{removal_id}}/restore": dict(POST=MANAGE),
     f"{API}/removals/{{removal_id}}/erase": dict(POST=MANAGE),
-    f"{API}/labels/{{name}}": dict(PUT=MANAGE, PATCH=MANAGE, DELETE=MANAGE, name="label"),
+    f"{API}/labels/{{name}}": dict(
+        PUT=MANAGE, PATCH=MANAGE, DELETE=MANAGE, name="label", patch={"name": "FIRM"}
+    ),
     f"{API}/rerun": dict(POST=MANAGE),
     f"{API}/retry": dict(POST=MANAGE),
     f"{API}/release": dict(POST=MANAGE),
@@ -265,6 +275,7 @@ class World:
         )
         cast.upload(marked("Pay $9.", "$9", confidence=0.99))
         inspection = open_inspection(project=project, user=cast.admin, max_error=0.5, confidence=0.9)
+        stored_model(project)
         other = create_project(user=cast.admin, slug="other", labels=[Label.named("DATE")])
         other.memberships.create(user=cast.outsider, role="admin")
         self.things = {
@@ -314,7 +325,7 @@ class World:
         things = self.things | {"token_id": token_id} | things
         path = route.format(**{name: things[entry.get(name, name)] for name in re.findall(r"{(\w+)}", route)})
         self.client.cookies.clear()
-        options, data = {}, entry.get("send", {})
+        options, data = {}, entry.get(method.lower(), entry.get("send", {}))
         if route.startswith("/api/") or route == "/metrics":
             options = {"headers": {"Authorization": f"Bearer {token}"} if token else {}}
             if data == "file":
@@ -360,6 +371,8 @@ def _by_reading(who, route):
     """The tables that a GET may write to, besides the traces."""
     if route == "/sign-in/{secret}/":
         return {"accounts_signinlink", "accounts_user"}
+    if route == f"{P}/annotate/":
+        return {"training_pick"}
     return {"review_item"} if route == f"{P}/review/" and who in DECIDE else set()  # It takes leases.
 
 

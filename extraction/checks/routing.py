@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Literal
 
-from extraction.spans import Flag, Status
+from extraction.spans import UNPROVEN, Flag, Status
 
 Edge = Literal["start", "end"]
 
@@ -22,7 +22,8 @@ _EXPLANATIONS: dict[str, str] = {
     Flag.CHECK_FAILED: "It failed a check.",
     Flag.AMBIGUOUS_VALUE: "Its value can be read in more than one way.",
     Flag.ENGINES_DISAGREE: "The engines disagree about it.",
-    "UNPROVEN": "The model has not yet shown that its confidence in this label can be trusted.",
+    "SEEN_BEFORE": "A reviewer verified the same words elsewhere.",
+    UNPROVEN: "The model has not yet shown that its confidence in this label can be trusted.",
     Flag.SALVAGED: "It was salvaged from a reply that failed validation.",
     Flag.DOUBTFUL_TEXT: "The text here may not be what the file shows.",
 }

@@ -35,6 +35,7 @@ ROUTERS = [
     "changes",
     "datasets",
     "webhooks",
+    "training",
     "quality",
     "inspections",
     "audit",

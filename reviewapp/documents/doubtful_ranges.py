@@ -6,7 +6,7 @@ from typing import Any
 from extraction import spans as values
 from reviewapp.documents.models import Document
 
-PIPELINE_FIELDS = ("text", "doubts", "omissions")  # Those that `pipeline_input` needs loaded.
+PIPELINE_FIELDS = ("text", "doubts", "omissions", "partly_read")  # Those that `pipeline_input` needs loaded.
 
 
 def stored_doubts(document: values.Document) -> list[list[Any]]:
@@ -24,4 +24,5 @@ def loaded_doubts(rows: Iterable[list[Any]]) -> tuple[values.Doubt, ...]:
 def pipeline_input(document: Document) -> values.Document:
     """A stored document for the engines. With its text alone, a doubtful span would be accepted."""
     issues = tuple(values.Issue(values.LEFT_OUT, message) for message in document.omissions)
-    return values.Document(document.text, issues=issues, doubts=loaded_doubts(document.doubts))
+    doubts = loaded_doubts(document.doubts)
+    return values.Document(document.text, issues=issues, doubts=doubts, escalated=document.partly_read)

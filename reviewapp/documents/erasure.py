@@ -5,7 +5,7 @@ from typing import Any
 from reviewapp.audit.models import Access, Event, Head
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
 from reviewapp.documents.models import Document, Submission
-from reviewapp.projects.models import Label, Policy, Project, Renaming, Tally
+from reviewapp.projects.models import Label, Project, Renaming, Tally
 
 _EMPTIED: dict[str, Any] = {
     "state": Document.State.ERASED,
@@ -19,7 +19,6 @@ _EMPTIED: dict[str, Any] = {
 }
 
 nothing_to_erase(Event, Head, Access, because="The trail holds numbers, and text only as salted hashes.")
-nothing_to_erase(Policy, because="A learned confidence holds weights, and no word.")
 nothing_to_erase(Label, Renaming, Tally, because="An admin typed the labels, and a tally holds counts.")
 
 

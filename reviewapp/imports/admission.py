@@ -40,7 +40,7 @@ _REREAD = (
 )
 _REPLACED = "it replaced the imported ground truth of {documents}. Taking this import back restores that."
 _TOTALS = ("position", "imported", "duplicates", "refused", "added_labels", "scanned_pages")
-_CONTENT = "text length reader meta pages doubts omissions"  # The columns that `_content` fills.
+_CONTENT = "text length reader partly_read meta pages doubts omissions"  # The columns that `_content` fills.
 
 Entry = spans.Document | formats.FileProblem
 
@@ -55,7 +55,13 @@ def lock_imports(upload: Import) -> None:
 def _content(document: spans.Document) -> tuple[object, ...]:
     as_json = (document.meta, document.pages, stored_doubts(document), stored_omissions(document))
     written = (json.dumps(value, ensure_ascii=False) for value in as_json)
-    return document.text, len(document.text), document.reader, *written
+    return (
+        document.text,
+        len(document.text),
+        document.reader,
+        document.escalated and document.spans is None,
+        *written,
+    )
 
 
 class Batch:
@@ -125,6 +131,8 @@ class Batch:
     def _checked(self, entry: spans.Document) -> spans.Document:
         if self.options.id_prefix and entry.id:
             entry = replace(entry, id=self.options.id_prefix + entry.id)
+            if isinstance(parent := entry.meta.get("parent"), str) and f"{parent}/" in (entry.id or ""):
+                entry = replace(entry, meta={**entry.meta, "parent": self.options.id_prefix + parent})
         if self.options.label_map:
             entry = replace(entry, spans=self._mapped(entry.spans), rejected=self._mapped(entry.rejected))
         if self.options.truth and entry.spans is None:

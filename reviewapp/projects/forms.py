@@ -70,7 +70,9 @@ class NewProjectForm(forms.Form):
         return {
             "slug": given["slug"] or _short_name(given["name"]),
             "name": given["name"],
-            "engines": given["engines"],
+            "engines": list(
+                dict.fromkeys([*given["engines"], *["learned"] * bool(given["more_labels"].strip())])
+            ),
             "labels": [Label.named(name) for name in names if name],
         }
 

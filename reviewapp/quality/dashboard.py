@@ -4,7 +4,7 @@ from collections import defaultdict
 from datetime import date
 from typing import Any
 
-from reviewapp.quality.plots import Plot, Series
+from reviewapp.projects.plots import Plot, Series
 from reviewapp.quality.templatetags.quality import interval, level, number, percent, target
 
 Figures = dict[str, Any]

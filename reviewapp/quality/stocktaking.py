@@ -13,6 +13,7 @@ from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
 from reviewapp.quality.population import IN_PART
 from reviewapp.runs.coverage import SetupInUse
+from reviewapp.training.versions import unfair_documents
 
 MOST_SPANS = 20_000  # Of more, it takes one document in 2, 4, 8 and so on,
 FEWEST_DOCUMENTS = 2_000  # as long as this many are left.
@@ -104,6 +105,8 @@ def take_stock(project: Project, setup: SetupInUse | None) -> Stocktaking:
         asked = {"project": project.id, "runs": runs, "part": part, "since": setup and setup.since}
         cursor.execute(_ENTRIES, asked)
         everything = list(map(Entry._make, cursor.fetchall()))
+        unfair = unfair_documents(project, setup.engines if setup else {}, {e.document for e in everything})
+        everything = [entry for entry in everything if entry.document not in unfair]
         entries = [entry for entry in everything if entry.unflagged]
         cursor.execute(_DRAWN, [list({entry.document for entry in entries})])
         drawn = {span for (span,) in cursor if span}

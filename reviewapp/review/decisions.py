@@ -69,7 +69,7 @@ def mark_read(*, project: Project, user: User, document_id: int, context: Contex
     journal = Journal(project, user, Decision.Source.DOCUMENT, context)
     if earlier := journal.earlier("complete", document_id=document.id):
         return earlier
-    _complete(journal, document, document.items.filter(span=None, state=Item.State.OPEN).first())
+    complete(journal, document, document.items.filter(span=None, state=Item.State.OPEN).first())
     journal.close()
     return journal.decisions[0]
 
@@ -201,7 +201,7 @@ def _pass_on(journal: Journal, document: Document, span: Span | None, item: Item
 
 def _decide_document(journal: Journal, document: Document, item: Item, verdict: Verdict) -> None:
     if verdict.action == "accept":
-        _complete(journal, document, item)
+        complete(journal, document, item)
     elif verdict.action == "reject":
         journal.record("dismiss", document, item=item, item_changes=DONE)
     elif verdict.action in ANSWERS:
@@ -210,7 +210,7 @@ def _decide_document(journal: Journal, document: Document, item: Item, verdict: 
         _pass_on(journal, document, None, item, verdict.action)
 
 
-def _complete(journal: Journal, document: Document, item: Item | None) -> None:
+def complete(journal: Journal, document: Document, item: Item | None) -> None:
     if document.state == Document.State.PENDING:
         raise ConflictError("The document is still being processed. Try again when its spans are there.")
     # A spot check stays with the queue, where it gets a look of its own.

@@ -59,13 +59,14 @@ class Journal:
         self._events: list[dict[str, Any]] = []
         self._closed_in: dict[int, dict[str, Any]] = {}  # By document, the last event to close an item.
         self._reserved: Iterator[int] | None = None
+        self._written = 0  # The decisions that were recorded before `expect`.
         self._changed: list[_Change] = []
         self._remarks: list[Remark] = []
 
     def expect(self, most: int) -> None:
         """Call it before recording many decisions. They are then written by `close`, in a few statements, so
         until then the database shows nothing of them."""
-        self._reserved = iter(reserve_ids(Decision, most))
+        self._reserved, self._written = iter(reserve_ids(Decision, most)), len(self.decisions)
 
     def earlier(self, action: str = "", **target: int) -> Decision | None:
         """The decision that this key already made. It must have been about the same `target`."""
@@ -147,7 +148,7 @@ class Journal:
 
     def close(self) -> None:
         if self._reserved is not None:
-            rows.insert_many(self.decisions, self._changed)
+            rows.insert_many(self.decisions[self._written :], self._changed)
         Remark.objects.bulk_create(self._remarks, batch_size=1000)
         for document_id, event in self._closed_in.items():
             if not rows.query(_OPEN_ITEM, document_id):

@@ -89,7 +89,7 @@ def _replace(
             raise ConflictError(f"There is already a {state.label} span at {state.start}-{state.end}.")
     if action == "add" and (rejected := _rejected_at(document, states[0])):
         return _revive(journal, document, rejected, states[0])
-    successors = [_unborn(document, state) for state in states]
+    successors = [unborn(document, state) for state in states]
     needs_two = False
     for span_id, version in versions.items():
         span, item = spans[span_id], open_item(spans[span_id])
@@ -135,7 +135,7 @@ def _propose(journal: Journal, action: str, document: Document, span: Span, stat
     journal.record("accept", document, span, item, answer=state, resolves=False, item_changes=second)
 
 
-def _unborn(document: Document, state: State) -> Span:
+def unborn(document: Document, state: State) -> Span:
     """A new span starts out retired, so that undoing its decision is like undoing any other."""
     span = Span(project_id=document.project_id, document=document, version=0)
     replace(state, status=RETIRED).write_to(span)

@@ -21,9 +21,18 @@ MODEL_CHARACTERS = 10_000
 
 
 def schedule(
-    project: Project, sizes: Mapping[int, int], *, engines: bool, upload: Import | None = None, turn: int = 0
+    project: Project,
+    sizes: Mapping[int, int],
+    *,
+    engines: bool,
+    upload: Import | None = None,
+    turn: int = 0,
+    sparing: bool = False,
 ) -> None:
-    """`sizes` gives each document's characters. Without `engines`, the jobs store what documents brought."""
+    """`sizes` gives each document's characters. Without `engines`, the jobs store what documents brought.
+
+    With `sparing`, they leave alone each document of which a reviewer holds an item.
+    """
     if not sizes:
         return
     names = set(project.engines) if engines else set()
@@ -31,7 +40,7 @@ def schedule(
     budget = 0 if remote else MODEL_CHARACTERS if names - {"rules"} else QUICK_CHARACTERS
     jobs = []
     for ids in groups(sizes, budget):
-        payload = {"documents": ids, "engines": engines}
+        payload = {"documents": ids, "engines": engines} | ({"sparing": True} if sparing else {})
         lane = "io" if remote else "work"
         jobs.append(
             Job(project=project, upload=upload, kind="process", payload=payload, lane=lane, turn=turn)

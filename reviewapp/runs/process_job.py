@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
+from django.db.models.functions import Now
+
 from extraction import spans
 from extraction.engines.base import Call, CallError
 from extraction.errors import EngineError, InputError
@@ -15,9 +17,11 @@ from reviewapp.documents.texts import lock_documents
 from reviewapp.operations.ledger import MAX_ATTEMPTS, add_jobs, finishing, holding
 from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
+from reviewapp.review.models import Item
 from reviewapp.runs import setups
 from reviewapp.runs.call_rows import log_calls
 from reviewapp.runs.router import guard_certificate, router_of
+from reviewapp.runs.signals import documents_processed
 from reviewapp.runs.store import Store
 from reviewapp.runs.submissions import from_payload
 from reviewapp.runs.truth import kept_truths, restate_truth, truth_of
@@ -79,11 +83,21 @@ def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> 
     guard_certificate(project, engine_run)
     with finishing(job):
         locked = lock_documents(project, documents)
+        if job.payload.get("sparing"):
+            locked = _not_in_review(locked)
         store = Store(router_of(project), engine_run, list(locked.values()), _room(results))
         for document in locked.values():
             store.predictions(document, documents[document.id].text, results[document.id], replacing=True)
         _mark_done(job, locked)
         store.commit("documents.processed")
+        documents_processed.send(Store, project=project, documents=locked)
+
+
+def _not_in_review(documents: dict[int, Document]) -> dict[int, Document]:
+    """A run that nobody asked for must not change what a reviewer is looking at."""
+    held = Item.objects.filter(document__among=documents, state=Item.State.OPEN, lease_ends__gt=Now())
+    busy = set(held.values_list("document", flat=True))
+    return {id: document for id, document in documents.items() if id not in busy}
 
 
 def _extract(project: Project, pipeline: Pipeline, document: Document) -> Extraction:

@@ -1,16 +1,19 @@
 """A project's pipeline, and the run that stands for its settings."""
 
 import hashlib
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
 
 import orjson
 from django.db import connection
 
 from extraction import spans
 from extraction.engines import engine_class
+from extraction.engines.base import Engine
 from extraction.pipeline import Pipeline
 from reviewapp.db.tables import storable
 from reviewapp.documents.models import Document, Import
+from reviewapp.language_model.server_setup import server_in_force
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Span
 from reviewapp.review.shapes import current
@@ -19,12 +22,20 @@ from reviewapp.runs.models import IMPORT, Reply, Run
 MOST_EXAMPLES = 20
 LONGEST_EXAMPLE = 1_500
 
+# By an engine's name: what an app above this one makes of it in a project, such as giving it a model.
+OWN_ENGINES: dict[str, Callable[[Project, Engine], Engine]] = {}
+
 
 def pipeline_of(project: Project, *, engines: bool = True) -> Pipeline:
     names = project.engines if engines else {}
-    examples = few_shot_examples(project) if any(engine_class(name).remote for name in names) else []
+    remote = any(engine_class(name).remote for name in names)
+    examples, server = (few_shot_examples(project), server_in_force()) if remote else ([], None)
     labels = [label.spec for label in project.labels.all()]
-    return Pipeline.of(names, labels, project.conventions, project.policy.threshold, examples)
+    pipeline = Pipeline.of(
+        names, labels, project.conventions, project.policy.threshold, examples, server=server
+    )
+    own = (OWN_ENGINES[e.name](project, e) if e.name in OWN_ENGINES else e for e in pipeline.engines)
+    return replace(pipeline, engines=tuple(own))
 
 
 def engine_run(project: Project, pipeline: Pipeline) -> Run:

@@ -91,6 +91,15 @@ class Store:
         self._calls += [call_row(call, self.run, document) for call in result.calls]
         return ids
 
+    def suggest(self, document: Document, found: Sequence[values.Span]) -> int:
+        """Add those that touch no span of their label, as no pass over the document. Gives how many."""
+        new = [
+            s for s, owner in zip(found, match(found, self.existing[document.id]), strict=True) if not owner
+        ]
+        for span in new:
+            self._predict(document, _cleaned(span), None, None, None, covered=False)
+        return len(new)
+
     def add(
         self,
         document: Document,

@@ -7,7 +7,7 @@ from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from extraction.errors import InputError
 from extraction.spans import page_at
@@ -17,6 +17,7 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.access import DECIDE, READ, Request, project_view
 from reviewapp.projects.models import Project
+from reviewapp.review.confirmations import confirm_document
 from reviewapp.review.decisions import decide_span, mark_read
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Item, Span
@@ -28,23 +29,36 @@ from reviewapp.workbench.listings import STATUSES
 from reviewapp.workbench.payloads import Id, Places, Words, parse
 
 
+class Shown(BaseModel):
+    parts: Places
+    label: Words
+
+
 class Decided(BaseModel):
-    action: Literal["accept", "adjust", "choose", "reject", "comment", "refer", "add", "read", "undo"]
+    action: Literal[
+        "accept", "adjust", "choose", "reject", "comment", "refer", "add", "read", "confirm", "undo"
+    ]
     span: Id = 0
     version: int | None = None
     parts: Places | None = None
     label: Words | None = None
     value: Words | None = None
     alternative: int | None = None
+    shown: list[Shown] = Field(default=[], max_length=5_000)  # For confirm: every span on the screen.
     of: Words = ""  # The key of the decision to undo.
     comment: str = ""
     time_spent_ms: int | None = None
+    keystrokes: int | None = None
 
 
 @require_safe
 @never_cache
 @project_view(READ)
 def document_page(request: Request, project: Project, document_id: int) -> HttpResponse:
+    return render(request, "workbench/document.html", page_context(request, project, document_id))
+
+
+def page_context(request: Request, project: Project, document_id: int) -> dict[str, Any]:
     document, words = _document(project, document_id, text=True), request.GET.get("q", "").strip()
     at, focus, hit, notice = _number(request, "at"), None, None, ""
     if "span" in request.GET:
@@ -95,7 +109,7 @@ def document_page(request: Request, project: Project, document_id: int) -> HttpR
         "replies": windows.replies(project, document),
         "labels": list(project.labels.all()),
     }
-    return render(request, "workbench/document.html", context)
+    return context
 
 
 @require_safe
@@ -112,7 +126,9 @@ def window_contents(request: Request, project: Project, document_id: int) -> Jso
 @project_view(DECIDE)
 def decision(request: Request, project: Project, document_id: int) -> JsonResponse:
     sent = parse(Decided, request.body)
-    context = Context(request.headers.get("Idempotency-Key"), sent.comment, sent.time_spent_ms)
+    context = Context(
+        request.headers.get("Idempotency-Key"), sent.comment, sent.time_spent_ms, sent.keystrokes
+    )
     made = _decide(project, request.user, _document(project, document_id), sent, context)
     return JsonResponse(reply_to(project, made))
 
@@ -121,6 +137,11 @@ def _decide(project: Project, user: User, document: Document, sent: Decided, con
     who: dict[str, Any] = {"project": project, "user": user, "context": context}
     if sent.action == "read":
         return mark_read(document_id=document.id, **who)
+    if sent.action == "confirm":
+        shown = [
+            NewSpan(s.parts[0][0], s.parts[-1][1], s.label, s.parts * (len(s.parts) > 1)) for s in sent.shown
+        ]
+        return confirm_document(document_id=document.id, shown=shown, **who)
     if sent.action == "undo":
         return undo_by_key(project, user, sent.of, context)
     start, end = (sent.parts[0][0], sent.parts[-1][1]) if sent.parts else (None, None)

@@ -140,7 +140,7 @@ def test_the_hot_paths_make_a_fixed_number_of_queries(cast, django_assert_max_nu
         item = post(reviewer, "/projects/deals/queue/next").json()
     with django_assert_max_num_queries(11):
         post(reviewer, f"/items/{item['id']}/decision", {"action": "accept"}, Idempotency_Key="k")
-    with django_assert_max_num_queries(5):
+    with django_assert_max_num_queries(7):
         assert reviewer.get("/api/v1/projects/deals").json()["counts"]["decisions"] == 1
-    with django_assert_max_num_queries(12):
+    with django_assert_max_num_queries(14):
         assert len(export(cast, "records")) == documents

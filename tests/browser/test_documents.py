@@ -293,6 +293,10 @@ def test_a_pdf_shows_its_page_numbers(reader):
     wait_for(lambda: len(reader.export("records")) == 2, "the PDF")
     reader.open(1)
     expect(page.locator(".page")).to_have_text(["p. 1", "p. 2"])
+    reader.drag(reader.point("second"), reader.point("cond"))
+    page.click("#labels button[value=ORG]")
+    reader.saved()
+    assert reader.covered(".bracket") == "second"
     assert page.locator(".page").last.bounding_box()["y"] < reader.point("The second")[1]
     assert page.locator(".page").last.bounding_box()["y"] > reader.point("The first")[1]
 
@@ -312,7 +316,11 @@ def test_a_conflict_says_who_decided_and_shows_their_answer(reader):
     item = reader.stack.api.post(f"{reader.root}/queue/next").json()
     reader.stack.api.post(f"/items/{item['id']}/decision", json={"action": "reject"}).raise_for_status()
     reader.press("j", "Enter")
-    expect(page.locator("#told")).to_contain_text("admin already rejected")
+    expect(page.locator("#notices")).to_contain_text("Not saved: accept “$1.2”. admin already rejected")
+    reader.press("j", "k")
+    page.reload()
+    expect(page.locator("#notices")).to_contain_text("Not saved: accept “$1.2”")
+    expect(page.locator("#saving")).to_have_text("1 not saved")
     expect(page.locator(".tag.rejected")).to_have_count(1)
 
 
@@ -359,7 +367,7 @@ def test_a_filter_stays_in_the_address_for_reviewing_and_for_accepting(reader):
     assert [len(document["spans"]) for document in reader.export("records")] == [0, 1]
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1366), ("dark", 820)])
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1366), ("dark", 390)])
 def test_axe_finds_nothing_on_any_page(reader, scheme, width):
     lots = [marked(f"Lot {n}: $1.2 million", "$1.2") for n in range(2)]
     first = marked(PRICE, "$1.2", "Acme", alternatives=[MILLION])

@@ -66,7 +66,7 @@ def test_the_crop_is_fetched_ahead_and_its_box_follows_the_edges(stack, signed_i
     page.keyboard.press("Enter")
     expect(page.locator("dialog[open]")).to_have_count(0)
     page.keyboard.press("Enter")
-    assert verified(stack, page, project) == {"4 March 2027": "2027-03-04", "$1,250.00": "7250.00 USD"}
+    assert verified(stack, page, project) == {"4 March 2027": "2027-03-04", "$1,250.00": "7250 USD"}
     assert len(fetched) == 2
 
 
@@ -79,7 +79,7 @@ def test_spans_are_added_and_corrected_on_a_zoomed_page(stack, signed_in, projec
     page.keyboard.press("-")
     left, middle, right = on_screen(page, "Harbour Freight Services")
     drag(page, (left + 3, middle), (right - 3, middle))
-    page.locator("dialog[open]").get_by_text("ORG").click()
+    page.click("#labels button[value=ORG]")
     assert_boxed(page, "Harbour Freight Services")
     left, middle, right = on_screen(page, "$1,250.00")
     page.mouse.click((left + right) / 2, middle)

@@ -97,7 +97,6 @@ class Desk:
 
 @pytest.fixture
 def desk(stack, signed_in):
-    expect.set_options(timeout=20_000)
     made = Desk(stack, signed_in)
     yield made
     assert made.errors == []
@@ -185,6 +184,14 @@ def test_spans_are_split_merged_and_given_parts(desk):
     assert desk.saved() == ["$5", "$6"]
     expect(page.locator("#left")).to_have_text("3")
     expect(page.locator("#notices p")).to_have_count(0)
+
+
+def test_a_neighbour_that_is_no_longer_highlighted_is_not_merged(desk):
+    page = desk.start(marked("Sold to Acme and Zenith today.", "Acme", "Zenith", label="ORG"))
+    desk.press("m")
+    expect(page.locator(".merging")).to_contain_text("ORG “Zenith”")
+    desk.press("ArrowLeft", "Enter", "Enter")
+    assert desk.saved() == ["Acme and", "Zenith"]
 
 
 def test_a_span_that_was_merged_away_is_not_dealt_again_while_the_merge_is_unsaved(desk):
@@ -372,6 +379,8 @@ def test_a_conflict_says_who_decided_what(desk, stack):
 
 def test_a_dispute_goes_to_a_third_person_who_takes_an_answer_with_one_key(desk):
     page = desk.start(marked(PRICE, "$1.2"), double_review_rate=1)
+    desk.signed_in("reviewer-b")
+    desk.stack.api.put(f"/projects/{desk.slug}/members/reviewer-b", json={"role": "reviewer"})
     desk.press("ArrowRight", "Enter")
     assert desk.saved() == []
     desk.open("reviewer-a")

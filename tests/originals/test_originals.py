@@ -26,7 +26,7 @@ TYPED = typed_pdf("The fee is USD 1,250.00 in all.", "It is due on 4 March 2027.
 
 
 def scan(*amounts):
-    pages = [drawn([f"Please pay USD {amount} today"], (420, 110)) for amount in amounts]
+    pages = [drawn([f"Please pay USD {amount} by post"], (420, 110)) for amount in amounts]
     return saved(pages[0], "TIFF", *pages[1:], compression="tiff_lzw")
 
 

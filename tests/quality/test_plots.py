@@ -1,4 +1,4 @@
-from reviewapp.quality.plots import Plot, Series
+from reviewapp.projects.plots import Plot, Series
 
 
 def test_each_of_a_dozen_bars_has_its_name():

@@ -163,12 +163,13 @@ def test_a_span_corrected_onto_another_is_merged_into_it_and_undo_parts_them(cas
     assert sorted(cast.spans()) == [("$1.2", "needs_review"), ("$1.2 million", "needs_review")]
 
 
-def test_undoing_a_rejection_cannot_double_a_span_that_was_added_since(cast):
+def test_adding_a_rejected_span_again_changes_that_answer(cast):
     cast.upload(marked(TEXT, "$1.2"))
     rejection = cast.decide("reject")
     by = {"project": cast.seen_by(cast.second), "user": cast.second, "context": Context()}
     new_spans.add_span(document_id=rejection.document_id, new=new_spans.NewSpan(12, 16, "MONEY"), **by)
-    with pytest.raises(ConflictError, match="Another span"):
+    assert cast.spans() == [("$1.2", "verified")]
+    with pytest.raises(ConflictError, match="reviewer-b already accepted"):
         undo_as(cast, cast.reviewer, rejection)
 
 

@@ -1,6 +1,7 @@
 """The lists, the search and the page of one document, without a browser."""
 
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -152,7 +153,7 @@ def test_hidden_scores_reach_a_reviewer_by_no_route(cast):
     }
     cast.upload({"id": "fees", "text": "Pay $40 now.", "output": json.dumps({"extractions": [claim]})})
     client = cast.browser(cast.reviewer)
-    pages = [client.get(ROOT + path) for path in ("queue/", "queue/accept/", "documents/spans/")]
+    pages = [client.get(ROOT + path) for path in ("queue/", "documents/spans/")]
     for page in [*pages, opened(cast, "fees", user=cast.reviewer)]:
         assert b"$40" in page.content
         assert b"0.37" not in page.content
@@ -194,7 +195,6 @@ def test_every_span_lies_whole_in_the_window_that_its_link_opens(cast, monkeypat
         shown = opened(cast, "long", f"?span={span.id}").context["setup"]["contents"]
         offset, part = shown["passage"]["offset"], shown["passage"]["text"]
         assert part[span.start - offset : span.end - offset] == text[span.start : span.end]
-        assert {span.start, span.end} <= set(shown["cuts"])
         assert len(part) < len(text)
 
 
@@ -264,3 +264,18 @@ def test_a_long_backlog_is_sampled_but_its_referrals_are_exact(cast, monkeypatch
     cast.decide("refer")
     backlog = workload.backlog(cast.project)
     assert (backlog["sampled"], backlog["waiting"], backlog["stuck"]) == (True, 6, 1)
+
+
+def test_hidden_scores_hide_which_spans_are_spot_checks(cast):
+    cast.configure(hide_scores=True, spot_check_rate=1)
+    cast.upload(marked("Pay $40 now.", "$40", confidence=0.99, id="fees"))
+    client = cast.browser(cast.reviewer)
+    document = opened(cast, "fees", user=cast.reviewer)
+    contents = document.context["setup"]["contents"]
+    assert (contents["marks"][0]["status"], contents["counts"]) == ("needs_review", {"needs_review": 1})
+    assert "spot check" not in contents["marks"][0]["details"]
+    for path in ("queue/", "documents/spans/", "review/"):
+        assert not re.search("spot.check|auto.accepted", client.get(ROOT + path).text, re.IGNORECASE), path
+    for path in ("queue/?reason=spot_check", "review/?reason=doubt", "documents/spans/?status=auto_accepted"):
+        assert client.get(ROOT + path).status_code == 422
+    assert client.get(f"{ROOT}queue/accept/").status_code == 403

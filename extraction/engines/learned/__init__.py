@@ -18,6 +18,11 @@ _HOMES = {"EncodingCache": "encodings", "LearnedModel": "model", "train": "train
 _DECODER = 1  # Raise it whenever the same model could give a text other spans.
 
 
+def version_of(digest: str | None) -> str:
+    """The engine's version when it runs the model of this digest."""
+    return f"{_DECODER}:{digest[:16] if digest else 'untrained'}"
+
+
 class LearnedEngine(Engine):
     name = "learned"
     summary = "A local model that learns your own labels from the spans that people have settled."
@@ -40,7 +45,7 @@ class LearnedEngine(Engine):
 
     @property
     def version(self) -> str:
-        return f"{_DECODER}:{self.model.digest[:16] if self.model else 'untrained'}"
+        return version_of(self.model.digest if self.model else None)
 
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
         if self.model is None:

@@ -17,7 +17,7 @@ from extraction.engines.learned.finder import SpanFinder
 from extraction.engines.learned.suggestions import NEAR_MISS, JudgedSection
 from extraction.engines.learned.traits import read_sections
 from extraction.errors import EngineError, InputError
-from extraction.spans import Span
+from extraction.spans import UNPROVEN, Span
 
 SPANS = "spans"  # The part that every model has.
 
@@ -80,7 +80,7 @@ class LearnedModel:
         found = [
             span for section in sections for span in section.suggest(text, self.labels, wanted, near_miss)
         ]
-        return [s if s.label in self.supported else replace(s, flags=(*s.flags, "UNPROVEN")) for s in found]
+        return [s if s.label in self.supported else replace(s, flags=(*s.flags, UNPROVEN)) for s in found]
 
     def uncertainty(self, text: str, cache: EncodingCache | None = None) -> float:
         """How much reviewing this text would teach, for its length. Only the order has meaning."""

@@ -12,10 +12,12 @@ register = template.Library()
 _SECTIONS = (
     ("Overview", "", READ),
     ("Review", "review/", DECIDE),
+    ("Annotate", "annotate/", DECIDE),
     ("Queue", "queue/", READ),
     ("Documents", "documents/", READ),
     ("Imports", "imports/", AUDIT),
     ("Quality", "quality/", AUDIT),
+    ("Models", "models/", AUDIT),
     ("Exports", "exports/", AUDIT),
     ("Audit", "audit/", AUDIT),
     ("Operations", "operations/", AUDIT),

@@ -1,6 +1,6 @@
 // What each key and gesture does in a document.
 
-import { ask, askForLabel, openDialog } from "../editor/dialogs.js";
+import { ask, askForLabel, onlyLabel, openDialog } from "../editor/dialogs.js";
 import { editor } from "../editor/editor.js";
 import { bindKeys, focusText, updateBar } from "../editor/keys.js";
 import { tell } from "../editor/notices.js";
@@ -98,7 +98,8 @@ function decide(draft, body, verb) {
 function add(/** @type {Draft} */ draft) {
 	const addAs = (/** @type {string} */ label) =>
 		decide(draft, { action: "add", parts: draft.parts, label, value: draft.value }, "add");
-	if (draft.label) addAs(draft.label);
+	const label = draft.label || onlyLabel();
+	if (label) addAs(label);
 	else askForLabel(addAs);
 }
 

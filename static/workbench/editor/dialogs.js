@@ -80,3 +80,10 @@ export function askForLabel(/** @type {(label: string) => void} */ onAnswer) {
 	ask("#labels", { check, onAnswer });
 	narrow();
 }
+
+/** The project's label, if it has just one, so that nobody need be asked. */
+export function onlyLabel() {
+	/** @type {HTMLButtonElement[]} */
+	const choices = findAll("#labels .choices > *");
+	return choices.length === 1 ? choices[0].value : undefined;
+}

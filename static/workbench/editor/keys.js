@@ -76,7 +76,7 @@ function onKey(/** @type {KeyboardEvent} */ event) {
 		return;
 	}
 	if (around(event, "input, select, textarea")) return;
-	if (key === "Enter" && around(event, "a, button, summary")) return;
+	if ((key === "Enter" || key === " ") && around(event, "a, button, summary")) return;
 	if (isCharacter && (press.fine || !shortcuts.checked)) return;
 	if (run(press)) event.preventDefault();
 }

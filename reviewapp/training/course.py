@@ -1,0 +1,74 @@
+"""What a project's next model learns from, and what it is scored on."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+from django.db.models import Exists, OuterRef, Q
+
+from extraction.labels import Label
+from extraction.spans import Document, Span
+from reviewapp.documents.texts import documents_of
+from reviewapp.exports.contents import eval_entries
+from reviewapp.projects.models import Project
+from reviewapp.review import models as stored
+from reviewapp.training.models import Pick
+
+MOST_CHARACTERS = 6_000_000  # Of more, the latest documents are taken.
+_FEWEST_HELD_OUT = 15  # With fewer in the dev split, it is learned from too, and scores are cross-validated.
+
+
+@dataclass(frozen=True)
+class Course:
+    """Each document's id is its row id."""
+
+    taught: list[Document]
+    held_out: list[Document]
+    chosen: set[str]  # Dealt for their doubt.
+    labels: list[Label]
+    encoder: str
+
+    @property
+    def digest(self) -> str:
+        facts = [
+            [(d.id, d.complete, d.spans, d.rejected, d.fields, d.relations) for d in group]
+            for group in (self.taught, self.held_out)
+        ]
+        return hashlib.sha256(ascii((facts, self.labels, self.encoder)).encode()).hexdigest()
+
+
+def course_of(project: Project) -> Course:
+    """People's decisions and ground truth. The test split is kept for certificates, and never learned from."""
+    settled = stored.Span.objects.filter(document=OuterRef("id"), status__in=("verified", "rejected"))
+    documents = documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length")
+    splits, room = {}, MOST_CHARACTERS
+    for document in documents.order_by("-id").iterator():
+        if document.split != "test" and (document.length <= room or not splits):
+            splits[document.id], room = document.split, room - document.length
+    entries = [(splits[id], _bare(id, document)) for id, document in eval_entries(project, splits)]
+    dev = [document for split, document in entries if split == "dev"]
+    held_out = dev if len(dev) >= _FEWEST_HELD_OUT else []
+    doubted = Pick.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
+    return Course(
+        [document for split, document in entries if split == "train" or not held_out],
+        held_out,
+        set(map(str, doubted)),
+        [replace(label.spec, description="", patterns=(), terms=()) for label in project.labels.all()],
+        project.engines["learned"].get("encoder", ""),
+    )
+
+
+def _bare(row_id: int, document: Document) -> Document:
+    """Without the scores, which a later run may change while the decision stays."""
+
+    def bare(spans: tuple[Span, ...] | None) -> tuple[Span, ...]:
+        return tuple(
+            Span(s.start, s.end, s.label, s.parts, s.value, text=s.text, id=s.id, attributes=s.attributes)
+            for s in spans or ()
+        )
+
+    known = {
+        "spans": bare(document.spans),
+        "rejected": bare(document.rejected),
+        "complete": document.complete,
+    }
+    return Document(document.text, str(row_id), relations=document.relations, fields=document.fields, **known)  # type: ignore[arg-type]

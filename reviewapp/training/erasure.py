@@ -1,0 +1,27 @@
+"""An erasure retires each version that learned from the documents, and has a successor trained."""
+
+from functools import partial
+
+from reviewapp.audit import chain
+from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
+from reviewapp.operations.ledger import enqueue
+from reviewapp.training.engine import encodings_folder
+from reviewapp.training.models import Lesson, ModelVersion, Pick, Study
+
+nothing_to_erase(Study, Pick, because="They hold ids and counts.")
+
+
+@eraser(ModelVersion, Lesson)
+def retire_versions(erasing: Erasing) -> None:
+    project = erasing.project
+    Lesson.objects.filter(document__among=erasing.ids).delete()
+    shaped = project.versions.filter(trained_on__overlap=erasing.ids).exclude(size=0)
+    if numbers := list(shaped.order_by("version").values_list("version", flat=True)):
+        shaped.update(data=None, size=0, active=False, disputes=[])
+        Study.objects.update_or_create(project=project, defaults={"urgent": True})
+        data = {"versions": numbers}
+        erasing.afterwards.append(
+            partial(chain.append, project, "model.retired", actor=erasing.user.username, data=data)
+        )
+    if "learned" in project.engines or project.versions.exists() or encodings_folder().exists():
+        enqueue(project, "study", {"forget": [document.digest for document in erasing.documents]}, lane="io")

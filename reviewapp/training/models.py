@@ -1,0 +1,77 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+
+from reviewapp.accounts.models import User
+from reviewapp.documents.models import Document, project_key
+from reviewapp.projects.models import Project
+
+
+class ModelVersion(models.Model):
+    """One training's result. It never changes, except that an erasure takes its weights away."""
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="versions")
+    version = models.IntegerField()
+    digest = models.CharField(max_length=64)  # Of the model.
+    lessons = models.CharField(max_length=64)  # A digest of all that went into it.
+    data = models.BinaryField(null=True)  # The zip. None once it is retired.
+    size = models.IntegerField()
+    trained_on = ArrayField(models.BigIntegerField())  # Documents.
+    spans = models.IntegerField()  # Verified ones in them.
+    labels = models.JSONField()
+    supported = models.JSONField()  # The labels whose confidence held up.
+    scores = models.JSONField()
+    notes = models.JSONField()
+    disputes = models.JSONField()  # Offsets and labels, never words.
+    active = models.BooleanField(default=False)
+    held_back = models.TextField(blank=True)  # Why it did not go into use.
+    last_lesson = models.BigIntegerField()  # It knows nothing of later ones.
+    created_at = models.DateTimeField()  # When its documents were read.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "version"], name="model_version"),
+            models.UniqueConstraint(fields=["project"], condition=Q(active=True), name="one_active_model"),
+        ]
+
+    @property
+    def documents(self) -> int:
+        return len(self.trained_on)
+
+    @property
+    def retired(self) -> bool:
+        return not self.size
+
+
+class Study(models.Model):
+    """How far a project's learning has followed its trail."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    sequence = models.BigIntegerField(default=0)  # The last event that the lessons reflect.
+    changes = models.IntegerField(default=0)  # To what people settled, since the last training began.
+    changed_at = models.DateTimeField(null=True)
+    urgent = models.BooleanField(default=False)  # The version in use was retired.
+
+
+class Lesson(models.Model):
+    """A short span that a person verified or rejected, by its words."""
+
+    project = project_key()
+    document = models.ForeignKey(Document, models.PROTECT, related_name="+")
+    span_id = models.BigIntegerField(unique=True)
+    label = models.CharField(max_length=100)
+    words = models.CharField(max_length=120)
+    verified = models.BooleanField()
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "words"], name="lesson_words")]
+
+
+class Pick(models.Model):
+    """The stream dealt a document."""
+
+    document = models.OneToOneField(Document, models.PROTECT, primary_key=True, related_name="+")
+    project = project_key(index=True)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    for_doubt = models.BooleanField()  # And not at random, so it is never evidence.
+    dealt_at = models.DateTimeField()

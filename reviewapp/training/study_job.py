@@ -1,0 +1,73 @@
+"""The job that follows a learning project's trail: it takes lessons, and suggests what is new in them."""
+
+from collections.abc import Iterator
+
+import orjson
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from extraction.engines.learned.encodings import EncodingCache
+from reviewapp.audit.models import Event
+from reviewapp.documents.models import Document
+from reviewapp.documents.texts import lock_documents
+from reviewapp.operations.ledger import add_jobs, finishing
+from reviewapp.operations.models import Job
+from reviewapp.projects.models import Project
+from reviewapp.runs.batches import QUICK_CHARACTERS, groups
+from reviewapp.training import phrasebook
+from reviewapp.training.engine import encodings_folder
+from reviewapp.training.models import Lesson, Study
+
+_EVENTS = 500  # That one job reads.
+_SETTLED = ("verified", "rejected")
+
+
+def run(job: Job) -> None:
+    """A job forgets erased texts, or applies some lessons to some documents, or else reads the trail."""
+    for digest in job.payload.get("forget", ()):
+        EncodingCache(encodings_folder()).forget(digest)
+    with finishing(job):
+        if "documents" in job.payload:
+            _apply(job.project, job.payload["documents"], job.payload["lessons"])
+        elif "forget" not in job.payload:
+            _follow(job.project)
+
+
+def _follow(project: Project) -> None:
+    Project.objects.select_for_update(no_key=True).only("id").get(id=project.id)  # No erasure is under way.
+    study = Study.objects.select_for_update().get_or_create(project=project)[0]
+    events = Event.objects.filter(project_id=project.id, sequence__gt=study.sequence).order_by("sequence")
+    spans, read = set(), 0
+    for study.sequence, payload in events.values_list("sequence", "payload")[:_EVENTS]:
+        event = orjson.loads(payload)
+        spans |= {s["id"] for s in event["spans"] if s["status"] in _SETTLED or s.get("was") in _SETTLED}
+        read += "complete" in event["data"] and event["action"].startswith("decision.")
+    changed = {"changes": F("changes") + len(spans) + read, "changed_at": timezone.now()}
+    Study.objects.filter(project=project).update(sequence=study.sequence, **changed if spans or read else {})
+    if spans:
+        _take(project, spans)
+
+
+def _take(project: Project, spans: set[int]) -> None:
+    touched = phrasebook.take_lessons(project, spans)
+    standing = phrasebook.phrases(project, {words for _, words in touched})
+    others = Lesson.objects.filter(project=project, verified=True).exclude(span_id__among=spans)
+    old = set(others.filter(words__in={words for _, words in standing}).values_list("label", "words"))
+    new = Lesson.objects.filter(span_id__among=spans, verified=True).values_list("label", "words", "id")
+    lessons = {(label, words): id for label, words, id in new if (label, words) in standing.keys() - old}
+    if lessons:
+        documents = phrasebook.holding(project, {words for _, words in lessons})
+        payloads = ({"documents": ids, "lessons": list(lessons.values())} for ids in _batches(documents))
+        add_jobs([Job(project=project, kind="study", payload=p, turn=n) for n, p in enumerate(payloads)])
+    if gone := touched - standing.keys():
+        for ids in _batches(phrasebook.with_suggestions(project, {words for _, words in gone})):
+            phrasebook.withdraw(project, lock_documents(project, ids), gone)
+
+
+def _batches(documents: QuerySet[Document]) -> Iterator[list[int]]:
+    return groups(dict(documents.order_by("id").values_list("id", "length")), QUICK_CHARACTERS)
+
+
+def _apply(project: Project, document_ids: list[int], lesson_ids: list[int]) -> None:
+    words = set(Lesson.objects.filter(id__among=lesson_ids).values_list("words", flat=True))
+    phrasebook.suggest(project, lock_documents(project, document_ids), phrasebook.phrases(project, words))

@@ -1,0 +1,126 @@
+"""Storing a model version, and putting one to use."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from django.db.models import Max, QuerySet
+from django.http import Http404, HttpResponse
+from django.utils.http import content_disposition_header
+
+from extraction.engines.learned import version_of
+from reviewapp.accounts.models import User
+from reviewapp.audit import chain
+from reviewapp.documents.models import Document
+from reviewapp.documents.texts import documents_of
+from reviewapp.errors import ConflictError
+from reviewapp.inspections.models import Inspection
+from reviewapp.projects.models import Project
+from reviewapp.projects.policies import revise_policy
+from reviewapp.runs.batches import schedule
+from reviewapp.training.course import Course
+from reviewapp.training.models import ModelVersion, Pick
+from reviewapp.training.schooling import Graduate
+
+_NOISE = 0.01  # An F1 that is lower by no more than this is no worse.
+_RETIRED = "That version was retired, because it learned from a document that has been erased."
+
+
+def versions_of(project: Project) -> QuerySet[ModelVersion]:
+    return project.versions.defer("data", "disputes").order_by("version")
+
+
+def find_version(project: Project, number: int) -> ModelVersion:
+    if found := versions_of(project).filter(version=number).first():
+        return found
+    raise Http404("The project has no such model version.")
+
+
+def usable(version: ModelVersion) -> ModelVersion:
+    if version.retired:
+        raise ConflictError(_RETIRED)
+    return version
+
+
+def store(
+    project: Project, course: Course, graduate: Graduate, began: datetime, last_lesson: int
+) -> ModelVersion:
+    """Call it with the project locked, which keeps an erasure from coming in between."""
+    taught = [int(document.id or 0) for document in course.taught]
+    if documents_of(project).filter(id__among=taught).count() < len(taught):
+        raise ConflictError(
+            "A document that it learned from was removed meanwhile, so the model was dropped."
+        )
+    return project.versions.create(
+        version=project.versions.aggregate(last=Max("version", default=0))["last"] + 1,
+        lessons=course.digest,
+        data=graduate.data,
+        size=len(graduate.data),
+        trained_on=taught,
+        spans=sum(len(document.spans or ()) for document in course.taught),
+        last_lesson=last_lesson,
+        created_at=began,
+        **graduate.facts,
+    )
+
+
+def why_hold_back(project: Project, contest: tuple[float, float, int] | None) -> str:
+    """Empty if a new version may go into use without an admin's word."""
+    if project.policy.certified:
+        return "The certificate in force belongs to the engines as they are, so it waits for an admin."
+    if project.inspections.filter(state=Inspection.State.OPEN).exists():
+        return "An inspection was open, whose sample it would have changed."
+    in_use = versions_of(project).filter(active=True).first()
+    outdated = in_use and documents_of(project).filter(id__among=in_use.trained_on).count() < in_use.documents
+    if in_use and not outdated and contest and contest[0] < contest[1] - _NOISE:
+        return (
+            f"On {contest[2]:,} documents that neither had seen, its F1 was {contest[0]:.3f}, and that of "
+            f"version {in_use.version} was {contest[1]:.3f}."
+        )
+    return ""
+
+
+def activate(version: ModelVersion, user: User | None) -> None:
+    """Call it in a transaction. The documents that nobody has read in full get the version's spans."""
+    project = Project.objects.select_for_update(no_key=True, of=["self"]).get(id=version.project_id)
+    if usable(find_version(project, version.version)).active:
+        return
+    project.versions.filter(active=True).update(active=False)
+    project.versions.filter(id=version.id).update(active=True, held_back="")
+    version.active, version.held_back = True, ""
+    # Nobody asked to pay a language model for every document again.
+    if user or "llm" not in project.engines:
+        unread = documents_of(project).filter(state=Document.State.DONE, complete=False).order_by("id")
+        schedule(
+            project, dict(unread.values_list("id", "length")), engines=True, turn=1, sparing=user is None
+        )
+    data = {"version": version.version, "digest": version.digest}
+    chain.append(project, "model.activated", actor=user.username if user else "", data=data)
+    if project.policy.certified:
+        cause = f"Its certificate does not cover version {version.version} of the model."
+        revise_policy(project=project, user=None, suspension=cause)
+
+
+def download(project: Project, user: User, number: int) -> HttpResponse:
+    version = usable(find_version(project, number))
+    data = project.versions.filter(id=version.id).values_list("data", flat=True).get()
+    chain.append(project, "model.exported", actor=user.username, data={"version": number})
+    name = content_disposition_header(True, f"{project.slug}-model-{number}.zip") or ""
+    return HttpResponse(bytes(data or b""), "application/zip", headers={"Content-Disposition": name})
+
+
+def unfair_documents(project: Project, engines: Mapping[str, str], among: Collection[int]) -> set[int]:
+    """Those that are no evidence about the model version in these engines.
+
+    Whether an older document was learned from depended on an earlier model's doubt, so only the test split
+    of those speaks for new ones.
+    """
+    named = (
+        v
+        for v in project.versions.only("digest", "created_at")
+        if version_of(v.digest) == engines.get("learned")
+    )
+    if (version := next(named, None)) is None:
+        return set()
+    older = Document.objects.filter(id__among=among, created_at__lt=version.created_at).only("digest")
+    doubted = Pick.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
+    return {document.id for document in older if document.split != "test"} | set(doubted)
