@@ -160,7 +160,7 @@ def stored_model(project):
     """A version that is not in use, for tests that only need one to be there."""
     from django.utils import timezone
 
-    lists = dict.fromkeys(("trained_on", "labels", "supported", "notes", "disputes"), [])
+    lists = {name: [] for name in ("trained_on", "labels", "supported", "notes", "disputes")}
     counts = {"size": 1, "spans": 0, "last_lesson": 0}
     return project.versions.create(
         version=1, data=b"-", scores={}, created_at=timezone.now(), **lists, **counts

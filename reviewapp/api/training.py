@@ -36,7 +36,7 @@ class VersionList(Schema):
 
 @router.post("/projects/{slug}/models", response={202: OperationStarted}, openapi_extra=STARTS)
 def train_model(request: Request, slug: str) -> Any:
-    """Trains now. It is done once the version is scored and, if it is put to use, documents have its spans."""
+    """Trains now. Done once the version is scored and, if it is put to use, documents have its spans."""
     project = project_for(request.user, MANAGE, slug=slug)
     return accepted(operations.start_training(project=project, user=request.user, key=key_of(request)))
 

@@ -37,7 +37,7 @@ class Course:
 
 
 def course_of(project: Project) -> Course:
-    """People's decisions and ground truth. The test split is kept for certificates, and never learned from."""
+    """People's decisions and ground truth, but for the test split, which is kept for certificates."""
     settled = stored.Span.objects.filter(document=OuterRef("id"), status__in=("verified", "rejected"))
     documents = documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length")
     splits, room = {}, MOST_CHARACTERS

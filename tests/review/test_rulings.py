@@ -38,8 +38,8 @@ def test_an_outvoted_reviewer_cannot_overwrite_a_ruling_but_can_reopen_it(cast, 
     assert (cast.spans(), cast.next(cast.third)) == ([("$5 and $6", "verified")], None)
     cast.decide("reject", cast.admin)
     assert answer(cast, cast.third, dispute.id, action="accept").status_code == 409
+    new = new_spans.NewSpan(4, 13, "MONEY")
     with pytest.raises(ConflictError, match="admin settled"):
-        new = new_spans.NewSpan(4, 13, "MONEY")
         new_spans.add_span(document_id=dispute.document_id, new=new, **by(cast, cast.second))
 
 

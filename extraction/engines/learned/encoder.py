@@ -1,6 +1,7 @@
 """A frozen pretrained transformer that gives each word a vector."""
 
 import hashlib
+import math
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -17,12 +18,13 @@ from extraction.engines.ner.folders import WEIGHTS, converted_graph, identify
 from extraction.engines.ner.transformer import Transformer, load_once
 
 NAMED_ENCODERS = {
-    "english": "sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "english": "intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52",
     "multilingual": (
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
     ),
 }
 _REVISION = 1  # Raise it whenever the same weights would give a text other vectors.
+_DEEPEST = 8  # Layers. Those above cost as much, and say less about the single word.
 _PACK = 100  # Neighbouring sentences share a window up to this many words.
 _LONGEST_WORD = 40
 _SPREAD = 24  # The root mean square of a vector's bytes.
@@ -44,7 +46,7 @@ def load_encoder(name: str) -> "Encoder":
 
 
 def layers_read(depth: int) -> list[int]:
-    return sorted({-(-depth * third // 3) for third in (1, 2, 3)})
+    return sorted({math.ceil(min(depth, _DEEPEST) * third / 3) for third in (1, 2, 3)})
 
 
 class Encoder:

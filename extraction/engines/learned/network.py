@@ -14,11 +14,11 @@ from extraction.engines.learned.traits import LOOKS, Words
 
 Weights = dict[str, np.ndarray]
 
-HIDDEN = 128
+HIDDEN = 64
 _REACHES = (1, 1)  # How far away the neighbours of each residual layer are.
 _RATE = 2e-3
 _DECAY = 0.05
-_INPUT_DROPPED, _DROPPED = 0.3, 0.2
+_INPUT_DROPPED, _DROPPED = 0.5, 0.2
 _LOOK_SIZE = 3.0  # A look is one number among a thousand, and an uncased encoder knows nothing of capitals.
 _SENTENCE = 0.5
 _BLOCK = 32  # Sentences that are scored at once.
