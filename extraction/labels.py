@@ -1,9 +1,11 @@
 """What a user asks to be found, and how to read what the text leaves open."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 VALUE_TYPES = ("date", "duration", "money", "percent", "dosage", "clause", "card", "iban", "ipv4", "email")
+CLAUSE_TYPES = ("governing_law", "assignment", "termination", "renewal", "liability", "exclusivity")
 
 
 def default_value_type(label: str) -> str:
@@ -18,6 +20,22 @@ class Label:
     value_type: str = ""  # One of VALUE_TYPES, or empty.
     patterns: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
+    _: KW_ONLY
+    field: Literal["", "one", "many"] = ""  # A document has one value of it, or a set. Empty: every mention.
+    required: bool = False  # For a field: a document in which none is found goes to review.
+
+    @property
+    def clause_type(self) -> str:
+        """The kind of clause that a field's name asks for, if it names one."""
+        name = re.sub(r"\W+", "_", self.name.casefold()).replace("jurisdiction", "governing_law")
+        return next((kind for kind in CLAUSE_TYPES if kind in name), "")
+
+    @property
+    def reads_as(self) -> str:
+        """The type by which its text gets a value. A field's question says more than a type alone."""
+        if self.field and self.value_type == "clause":
+            return "jurisdiction" if self.clause_type == "governing_law" else ""
+        return "amount" if self.field and self.value_type == "money" else self.value_type
 
     @classmethod
     def named(cls, name: str) -> "Label":

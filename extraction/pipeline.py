@@ -1,4 +1,4 @@
-"""The way of a document: find, trim, merge, check, route."""
+"""The way of a document: find, trim, merge, answer its fields, check, route, link."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,10 +12,15 @@ from extraction.checks.structure import check_structure
 from extraction.engines import engine_class
 from extraction.engines.base import Call, Engine, Findings, ReplyStore, Setup
 from extraction.errors import InputError
+from extraction.fields.answers import answer
+from extraction.fields.mentions import Mentions
+from extraction.fields.places import placed_values
 from extraction.labels import Conventions, Label, default_value_type
+from extraction.links import LinkType, Pairing, nearest_partners
 from extraction.merge import merge
+from extraction.records import RecordMaker, link_of, values_of, with_ids
 from extraction.selection import following
-from extraction.spans import Candidate, Document, Fields, Flag, Issue, Link, Span, quote
+from extraction.spans import MISSING_FIELD, Candidate, Document, Fields, Flag, Issue, Link, Span, quote
 
 if TYPE_CHECKING:
     from extraction.engines.llm.server import ServerSettings
@@ -24,6 +29,7 @@ _IMPORT = "import"
 _CONVENTIONS = Conventions()
 
 Engines = Sequence[str] | Mapping[str, Mapping[str, Any]]
+Proposals = list[tuple[Candidate, tuple[str, ...]]]  # Each with its engines.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +49,8 @@ class Pipeline:
     engines: tuple[Engine, ...]
     setup: Setup = field(default_factory=Setup)
     value_types: Mapping[str, str] | None = None  # By label. None: any label goes, typed by its name.
+    fields: tuple[Label, ...] = ()
+    link_types: tuple[LinkType, ...] = ()  # Where no model knows one, the nearest partners are proposed.
 
     @classmethod
     def of(
@@ -66,7 +74,13 @@ class Pipeline:
             from extraction.engines.patterns import PatternEngine
 
             made.append(PatternEngine(setup))
-        return cls(tuple(made), setup, None if labels is None else {x.name: x.value_type for x in labels})
+        learned = {x.name: x for engine in made if isinstance(engine, RecordMaker) for x in engine.fields}
+        if labels is None:
+            return cls(tuple(made), setup, fields=tuple(learned.values()))
+        labels = [learned.get(x.name, x) if x == Label.named(x.name) else x for x in labels]
+        return cls(
+            tuple(made), setup, {x.name: x.reads_as for x in labels}, tuple(x for x in labels if x.field)
+        )
 
     def run(self, document: Document, replies: ReplyStore | None = None) -> Extraction:
         """Raises EngineError where an engine cannot run at all."""
@@ -75,6 +89,10 @@ class Pipeline:
         issues = [*document.issues, *(issue for found in findings.values() for issue in found.issues)]
         trimmed = {source: _trim(text, found.candidates, issues) for source, found in findings.items()}
         merged = _merge(trimmed)
+        stated = (document.fields or {}) if _IMPORT in findings else {}
+        asked = [x for x in self.fields if stated.get(x.name) != () or x.required]
+        if asked:
+            merged = self._answer(text, asked, merged, _IMPORT in findings)
         if document.doubts:
             doubts = DoubtIndex(document.doubts)
             merged = [(doubts.checked(candidate), engines) for candidate, engines in merged]
@@ -82,14 +100,60 @@ class Pipeline:
         spans.sort(key=lambda span: (span.start, span.end, span.label))
         if document.relations or document.fields:
             document = following(document, trimmed.get(_IMPORT, ()), spans)
+        fields, links = document.fields, document.relations
+        if asked:
+            names = [x.name for x in asked]
+            spans = with_ids(spans, (n for n, span in enumerate(spans) if span.label in names))
+            fields = {**(fields or {}), **values_of(names, spans)}
+        if links is None or _IMPORT not in findings:
+            spans, links = self._join(text, spans)
+        missing = [x for x in self.fields if x.required and not any(s.label == x.name for s in spans)]
+        issues += [
+            Issue(MISSING_FIELD, f"Nothing was found for {x.name}, which is required.", label=x.name)
+            for x in missing
+        ]
         return Extraction(
             document.boxed(spans),
             tuple(issues),
             tuple(call for found in findings.values() for call in found.calls),
-            document.escalated or any(found.escalated for found in findings.values()),
-            document.relations,
-            document.fields,
+            document.escalated or bool(missing) or any(found.escalated for found in findings.values()),
+            links,
+            fields,
         )
+
+    @property
+    def _makers(self) -> list[RecordMaker]:
+        return [engine for engine in self.engines if isinstance(engine, RecordMaker)]
+
+    def _answer(self, text: str, fields: Sequence[Label], merged: Proposals, imported: bool) -> Proposals:
+        """In place of all that was proposed for each field, its answer."""
+        mentions, names = Mentions(text, self.setup.conventions), {x.name for x in fields}
+        rankings = {
+            k: v for maker in ([] if imported else self._makers) for k, v in maker.rank(mentions).items()
+        }
+        kept = [pair for pair in merged if pair[0].label not in names]
+        for own in fields:
+            proposed = [replace(c, engines=engines) for c, engines in merged if c.label == own.name]
+            answers = answer(own, mentions, proposed, rankings.get(own.name), self.setup.threshold)
+            kept += [(c, c.engines) for c in _trim(text, answers, [])]
+        return kept
+
+    def _join(self, text: str, spans: list[Span]) -> tuple[list[Span], tuple[Link, ...] | None]:
+        if not (self._makers or self.link_types):
+            return spans, None
+        found = [span for span in spans if Flag.NEAR_MISS not in span.flags]
+        misses = [span for span in spans if Flag.NEAR_MISS in span.flags]
+        by_kind: dict[str, Sequence[Pairing]] = {}
+        for maker in self._makers:
+            joins = maker.join(text, found)
+            found, by_kind = list(joins.spans), by_kind | dict(joins.pairings)
+        by_kind |= {
+            x.name: nearest_partners(text, x, found) for x in self.link_types if x.name not in by_kind
+        }
+        pairings = [pairing for own in by_kind.values() for pairing in own]
+        spans = with_ids(found + misses, (end for x in pairings for end in (x.source, x.target)))
+        links = tuple(link_of(pairing, spans, self.setup.threshold) for pairing in pairings)
+        return sorted(spans, key=lambda span: (span.start, span.end, span.label)), links if by_kind else None
 
     def _find(self, document: Document, replies: ReplyStore | None) -> dict[str, Findings]:
         if document.output is not None and not document.spans:
@@ -98,15 +162,21 @@ class Pipeline:
             labels = None if self.value_types is None else list(self.value_types)
             return {_IMPORT: ground_reply(document.output, document.text, labels)}
         if document.spans is not None:
-            return {_IMPORT: Findings(document.spans)}
+            return {
+                _IMPORT: Findings(
+                    (*document.spans, *placed_values(document, self.fields, self.setup.conventions))
+                )
+            }
         return {engine.name: engine.run(document.text, replies) for engine in self.engines}
 
     def _route(self, text: str, c: Candidate, engines: tuple[str, ...]) -> Span:
         quoted = quote(text, c.start, c.end, c.parts)
         value, flags, notes = c.value, c.flags, c.notes
-        value_type = (
-            default_value_type(c.label) if self.value_types is None else self.value_types.get(c.label)
-        )
+        if self.value_types is None:
+            own = (x.reads_as for x in self.fields if x.name == c.label)
+            value_type: str | None = next(own, default_value_type(c.label))
+        else:
+            value_type = self.value_types.get(c.label)
         if value_type:
             value, flags, notes = check_structure(c, quoted, value_type, self.setup.conventions)
         elif value_type is None and Flag.CHECK_FAILED not in flags:
@@ -160,7 +230,7 @@ def _trim(text: str, candidates: Iterable[Candidate], issues: list[Issue]) -> li
     return kept
 
 
-def _merge(proposals: Mapping[str, list[Candidate]]) -> list[tuple[Candidate, tuple[str, ...]]]:
+def _merge(proposals: Mapping[str, list[Candidate]]) -> Proposals:
     """Each merged candidate with its engines. One source with no repeats, as in an import, is not copied."""
     if len(proposals) == 1:
         [(source, candidates)] = proposals.items()

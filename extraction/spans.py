@@ -16,6 +16,9 @@ Parts = tuple[tuple[int, int], ...]
 Attributes = Mapping[str, bool | str]
 
 UNPROVEN = "UNPROVEN"  # The flag of a model whose confidence has not yet held up on documents it never saw.
+GUESSED = "GUESSED"  # The flag of a field's value that only its type and its neighbours speak for.
+RIVAL_VALUE = "RIVAL_VALUE"  # The flag of a field's value with which another competes.
+MISSING_FIELD = "missing_field"  # The kind of an issue about a required field that nothing could fill.
 LEFT_OUT = "left_out"  # The kind of an issue about something in a file that is not in its text.
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Literal
 
-from extraction.spans import UNPROVEN, Flag, Status
+from extraction.spans import GUESSED, RIVAL_VALUE, UNPROVEN, Flag, Status
 
 Edge = Literal["start", "end"]
 
@@ -15,7 +15,7 @@ _EXPLANATIONS: dict[str, str] = {
     Flag.FUZZY_START: "It may start somewhere else.",
     Flag.FUZZY_END: "It may end somewhere else.",
     Flag.OVERLAPPING_CANDIDATE: "It overlaps another span.",
-    Flag.NEAR_MISS: "The tagger nearly marked this, but did not.",
+    Flag.NEAR_MISS: "The model nearly marked this, but did not.",
     Flag.TRIMMED: "An unmatched bracket or whitespace was trimmed from it.",
     Flag.RIVAL_OCCURRENCE: "The same words occur elsewhere, and the model may have meant those.",
     Flag.INEXACT_MATCH: "The quoted words differ a little from the text.",
@@ -24,6 +24,8 @@ _EXPLANATIONS: dict[str, str] = {
     Flag.ENGINES_DISAGREE: "The engines disagree about it.",
     "SEEN_BEFORE": "A reviewer verified the same words elsewhere.",
     UNPROVEN: "The model has not yet shown that its confidence in this label can be trusted.",
+    GUESSED: "No model has learned this field yet, so this is a guess from the words around it.",
+    RIVAL_VALUE: "Another value competes with it.",
     Flag.SALVAGED: "It was salvaged from a reply that failed validation.",
     Flag.DOUBTFUL_TEXT: "The text here may not be what the file shows.",
 }

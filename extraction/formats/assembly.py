@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from extraction.errors import InputError
-from extraction.formats import geometry, jsontypes, limits, references
+from extraction.formats import geometry, jsontypes, limits, quotations, references
 from extraction.formats.jsontypes import Json, clean, needs_cleaning
 from extraction.formats.offsets import UNIT_NAMES, ToCodePoints, from_unit, same_but_for_spaces
 from extraction.formats.problems import FileProblem
@@ -79,6 +79,15 @@ def to_document(
     if options.ignore_spans:
         relations = fields = None
         record = {"pages": record.get("pages"), "issues": _omissions(record.get("issues"))}
+    elif values := quotations.stated_values(record.get("spans") or record.get("output")):
+        record = record | quotations.as_quotes(values)
+        fields = record["fields"]
+    given = record.get("spans")
+    if isinstance(given, list) and len(given) <= limits.MAX_SPANS and any(map(quotations.is_quote, given)):
+        record = quotations.grounded(record | {"relations": relations, "fields": fields}, text)
+        relations, fields = record["relations"], record["fields"]
+        if options.truth and len(record["spans"]) < len(given):
+            raise InputError(f"ground truth must stand in its text. {record['issues'][-1]['message']}")
     spans, rejected = _spans(record, text, options, options.offsets or unit, lambda what: note(what, line))
     pages = _pages(record["pages"], text) if record.get("pages") else ()
     named = (*(spans or ()), *(rejected or ())) if relations or fields else ()

@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, BinaryIO, cast
 
+from extraction.errors import InputError
 from extraction.formats import limits
 from extraction.formats.annotations import brat
 from extraction.formats.detection import detect, extension
@@ -60,6 +61,18 @@ def preview(file: BinaryIO, name: str, options: ReadOptions = _DETECT) -> Table 
         return reader.preview(source) if hasattr(reader, "preview") else None
     finally:
         file.seek(0)
+
+
+def read_table(
+    file: BinaryIO, name: str, options: ReadOptions
+) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """A table that holds no documents: its columns, and each row with its line. Raises InputError."""
+    source = Source(file, name, options)
+    reader = load(FORMATS[detect(source)].reader)
+    if not hasattr(reader, "read_table"):
+        raise InputError(f"{name} is not a table. Save it as CSV or XLSX.")
+    table: tuple[list[str], list[tuple[int, list[str]]]] = reader.read_table(source)
+    return table
 
 
 @contextmanager

@@ -62,7 +62,15 @@ _ALL = (
     Format("email", "Email", (".eml", ".mbox"), reader="documents.mime"),
     Format("msg", "Outlook message", (".msg",), reader="documents.outlook"),
     Format("tsv", "TSV", (".tsv", ".tab"), reader="documents.tables", revision=2),
-    Format("xlsx", "Excel", (".xlsx",), reader="documents.xlsx", revision=2),
+    Format(
+        "xlsx",
+        "Excel",
+        (".xlsx",),
+        reader="documents.xlsx",
+        revision=2,
+        writer="annotations.workbook",
+        media_type="application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    ),
     Format("zip", "Zip", (".zip",), reader="documents.zips", signatures=(b"PK\x03\x04", b"PK\x05\x06")),
     Format("json", "JSON", (".json", ".jsonl", ".ndjson"), reader=_JSON),
     Format(
@@ -128,6 +136,13 @@ _ALL = (
         writer="annotations.docbin",
         media_type="application/octet-stream",
     ),
+    Format(
+        "sheet",
+        "Sheet as CSV",
+        (".csv",),
+        writer="annotations.sheetcsv",
+        media_type="text/csv; charset=utf-8",
+    ),
     Format("tokens", "Tokens with tags", (".jsonl",), writer="annotations.tagged", media_type=_LINES),
     Format(
         "w3c", "W3C Web Annotation", (".jsonld",), writer="annotations.w3c", media_type="application/ld+json"
@@ -136,7 +151,8 @@ _ALL = (
 
 FORMATS = {format.name: format for format in _ALL}
 READERS = tuple(format.name for format in _ALL if format.reader)
-WRITERS = {format.name: format for format in _ALL if format.writer}
+_SHEETS_LAST = sorted(_ALL, key=lambda format: format.name in ("xlsx", "sheet"))
+WRITERS = {format.name: format for format in _SHEETS_LAST if format.writer}
 BY_EXTENSION = {end: format.name for format in reversed(_ALL) if format.reader for end in format.extensions}
 
 

@@ -20,6 +20,8 @@ _TYPES = {
     "percent": ("percents", "a percentage, such as 12.5%"),
     "dosage": ("dosages", "an amount and a unit, such as 5 mg or 5 mg twice daily"),
     "clause": ("clauses", "one of governing_law, assignment, termination, renewal, liability, exclusivity"),
+    "amount": ("fields", "an amount and a currency code, such as 1200.50 USD"),
+    "jurisdiction": ("fields", "the name of a place, such as New York"),
     "card": ("identifiers", "a card number of 12 to 19 digits"),
     "iban": ("identifiers", "an IBAN, such as GB82WEST12345698765432"),
     "ipv4": ("identifiers", "an IPv4 address, such as 192.0.2.1"),
@@ -45,7 +47,8 @@ def read_value(value_type: str, text: str, conventions: Conventions = Convention
         return UNREAD
     if len(text) <= _LONGEST_VALUE:
         return _read_short(value_type, text, conventions)
-    return _reader(value_type)(_tidy(text), conventions) if value_type == "clause" else UNREAD
+    is_long = value_type in ("clause", "jurisdiction")
+    return _reader(value_type)(_tidy(text), conventions) if is_long else UNREAD
 
 
 def check_typed_value(value_type: str, value: str) -> str:

@@ -104,8 +104,8 @@ def _save(documents: Iterable[Document], arguments: argparse.Namespace, losses: 
     if output is None:
         if arguments.to == "brat" and sys.stdout.isatty():
             raise InputError("brat is written as a zip. Redirect it to a file, or add --output FOLDER.")
-        if arguments.to == "spacy" and sys.stdout.isatty():
-            raise InputError("A DocBin is not text. Redirect it to a file, or add --output FILE.spacy.")
+        if arguments.to in ("spacy", "xlsx") and sys.stdout.isatty():
+            raise InputError(f"That is not text. Redirect it to a file, or add --output FILE.{arguments.to}.")
         sys.stdout.buffer.writelines(write(documents, arguments.to, losses))
     elif output.resolve().is_relative_to(Path(arguments.file).resolve()):
         raise InputError(f"{output} would be written over or into the input. Choose another path.")

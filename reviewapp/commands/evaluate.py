@@ -6,16 +6,21 @@ import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields, replace
+from pathlib import Path
 from typing import Any
 
 from extraction.errors import InputError
+from extraction.fields.known import read_known
+from extraction.fields.sheet import row_of
 from extraction.formats import Problem, ReadOptions, read_path
 from extraction.scoring.metrics import gates
 from extraction.scoring.metrics.comparison import compare
+from extraction.scoring.metrics.fields import score_fields
 from extraction.scoring.metrics.links import score_links
 from extraction.scoring.metrics.scores import SCORES, Marked, example, look_up, mark, score
-from extraction.spans import Candidate, Document, Span
+from extraction.spans import Candidate, Document, FieldValue, Span
 
+_TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx")
 Paired = dict[int, Document]  # Predictions, by the place of their document in the gold file.
 
 
@@ -23,6 +28,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("gold", metavar="GOLD", help="the true spans, in any format that can be imported")
     parser.add_argument("predicted", metavar="PREDICTED", help="the spans to score; - for standard input")
     parser.add_argument("--labels", metavar="A,B", help="score only these labels")
+    parser.add_argument(
+        "--fields",
+        action="store_true",
+        help="score the values of fields; GOLD may be a table of known values",
+    )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     parser.add_argument("--errors", action="store_true", help="list every error")
     parser.add_argument(
@@ -66,6 +76,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--max-drop needs --baseline FILE: the earlier predictions to compare with.")
     if arguments.min_complete < 0:
         raise InputError("--min-complete takes a number of documents, from 0.")
+    if arguments.fields and Path(arguments.gold).suffix.lower() in _TABLES:
+        return _run_on_table(arguments, floors)
     marked, earlier, others = _marked(arguments)
     report = score(marked) | others
     failures = [*gates.under_floor(report, floors), *gates.too_few_complete(report, arguments.min_complete)]
@@ -83,6 +95,52 @@ def run(arguments: argparse.Namespace) -> int:
     for message in (*gates.unsupported(report, floors + limits), *failures):
         _say(message)
     return 1 if failures else 0
+
+
+def _run_on_table(arguments: argparse.Namespace, floors: list[gates.Gate]) -> int:
+    """Known values have no offsets, so only fields are scored, and a gate is on their scores."""
+    if arguments.baseline or arguments.errors:
+        raise InputError("--baseline and --errors compare spans, and a table of known values has none.")
+    with Path(arguments.gold).open("rb") as file:
+        table = read_known(file, arguments.gold)
+    predicted = {document.id or "": document for document in _read(arguments.predicted, truth=False)}
+    found = {row: predicted[id] for id, row in table.match(predicted).items()}
+    if not found:
+        raise InputError(f"{arguments.predicted} has no document with an id of {arguments.gold}.")
+    if lacking := len(table.rows) - len(found):
+        fate = "They were left out." if arguments.shared_only else "Their values count as missed."
+        _say(f"{arguments.predicted} lacks {lacking} of the table's documents. {fate}")
+    given = {name for document in found.values() for name in row_of(document).cells}
+    names = {column: column for column in table.columns} | {
+        table.column_of(x) or "": x for x in sorted(given)
+    }
+    pairs = [
+        (
+            Document("", fields={names[k]: tuple(map(FieldValue, v)) for k, v in row.items()}),
+            found.get(id, Document("")),
+        )
+        for id, row in table.rows.items()
+        if id in found or not arguments.shared_only
+    ]
+    scores = score_fields(pairs, arguments.labels and [name.strip() for name in arguments.labels.split(",")])
+    print(
+        json.dumps({"documents": len(pairs), "fields": scores}, indent=2)
+        if arguments.json
+        else "\n".join(_field_lines(scores))
+    )
+    failures = list(gates.fields_under_floor(scores, floors))
+    for message in failures:
+        _say(message)
+    return 1 if failures else 0
+
+
+def _field_lines(scores: dict[str, Any]) -> Iterator[str]:
+    width = max(map(len, ["field", *scores["labels"]]))
+    yield f"{'field':<{width}}   known   found  precision  recall     F1"
+    for name, row in [*scores["labels"].items(), ("all", scores)]:
+        precision, recall, f1 = (_number(row[x]) for x in ("precision", "recall", "f1"))
+        counts = f"{row['gold']:>6}  {row['predicted']:>6}"
+        yield f"{name:<{width}}  {counts}  {precision:>9}  {recall:>6}  {f1:>5}"
 
 
 def _marked(arguments: argparse.Namespace) -> tuple[list[Marked], list[Marked], dict[str, Any]]:
@@ -110,6 +168,8 @@ def _marked(arguments: argparse.Namespace) -> tuple[list[Marked], list[Marked], 
     others = {}
     if any(document.relations is not None for document in (*gold, *predicted.values())):
         others["relations"] = score_links(pairs(predicted), labels)
+    if arguments.fields:
+        others["fields"] = score_fields(pairs(predicted), labels)
     return marks(predicted), marks(earlier) if arguments.baseline else [], others
 
 
@@ -232,6 +292,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     if links := report.get("relations"):
         scores = ", ".join(f"{name} {_number(links[name])}" for name in ("precision", "recall", "f1"))
         yield f"\n{links['gold']} gold links, {links['predicted']} predicted: {scores}"
+    if "fields" in report:
+        yield from ("", *_field_lines(report["fields"]))
     if report.get("examples"):
         yield ""
         yield from (f"{found['kind']:9} {_describe(found)}" for found in report["examples"])

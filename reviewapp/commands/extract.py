@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from extraction.engines import engine_class
+from extraction.engines.learned import LearnedEngine
 from extraction.errors import InputError
 from extraction.formats import OFFSET_UNITS, READERS, Problem, ReadOptions, read_path, write
 from extraction.labels import Conventions, Label
@@ -22,14 +23,19 @@ _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="a file, a folder, or - for standard input")
-    add("--engine", action="append", metavar="NAME", help="rules (the default), ner or llm; may be repeated")
+    add(
+        "--engine",
+        action="append",
+        metavar="NAME",
+        help="rules (the default), learned, ner or llm; may be repeated",
+    )
     add("--labels", metavar="A,B", help="what to find (default: all that the engines know)")
     add("--threshold", type=float, default=0.9, metavar="T", help="review what is under this (default: 0.9)")
     add("--ignore-spans", action="store_true", help="run the engines also on documents that bring spans")
     add(
         "--date-order", choices=("dmy", "mdy"), default="", help="how to read 03/04/2027 (default: review it)"
     )
-    add("--currency", default="USD", metavar="CODE", help="what a bare $ means (default: USD; '' reviews it)")
+    add("--currency", metavar="CODE", help="what a bare $ means (default: USD; '' reviews it)")
     add("--option", action="append", default=[], metavar="ENGINE.NAME=VALUE", help="may be repeated")
     add(
         "--from",
@@ -46,12 +52,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    pipeline = Pipeline.of(
-        _engines(arguments.engine or ["rules"], arguments.option),
-        _labels(arguments.labels),
-        Conventions(arguments.date_order, _currency(arguments.currency)),
-        arguments.threshold,
-    )
+    pipeline = _pipeline(arguments, Conventions())
+    trained = (engine.conventions for engine in pipeline.engines if isinstance(engine, LearnedEngine))
+    if conventions := next(filter(None, trained), None):
+        pipeline = _pipeline(arguments, conventions)
     tally: Counter[str] = Counter()
     documents = _extract(pipeline, _read(arguments), tally)
     if not arguments.layout:
@@ -72,6 +76,17 @@ def run(arguments: argparse.Namespace) -> int:
             f"A person must read {tally['escalated']} of the documents: see their `escalated` and `issues`."
         )
     return 2 if tally["refused"] else 0
+
+
+def _pipeline(arguments: argparse.Namespace, usual: Conventions) -> Pipeline:
+    """A model of fields reads dates and amounts as it was trained to, unless the command says otherwise."""
+    currency = usual.currency if arguments.currency is None else currency_of(arguments.currency)
+    return Pipeline.of(
+        _engines(arguments.engine or ["rules"], arguments.option),
+        _labels(arguments.labels),
+        Conventions(arguments.date_order or usual.date_order, currency),
+        arguments.threshold,
+    )
 
 
 def _read(arguments: argparse.Namespace) -> Iterator[Document | Problem | InputError]:
@@ -159,7 +174,7 @@ def _labels(setting: str | None) -> list[Label] | None:
     return [Label.named(name) for name in dict.fromkeys(names)]
 
 
-def _currency(setting: str) -> str:
+def currency_of(setting: str) -> str:
     if not re.fullmatch(r"(?:[A-Za-z]{3})?", setting):
         raise InputError(f"--currency takes a three-letter code such as USD or CAD, not {setting!r}.")
     return setting.upper()

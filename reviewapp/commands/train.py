@@ -9,10 +9,16 @@ from typing import Any
 
 from extraction.engines.learned.bundle import check_target
 from extraction.engines.learned.encodings import EncodingCache
-from extraction.engines.learned.trainer import TrainingResult, train
+from extraction.engines.learned.span_trainer import TrainingResult
+from extraction.engines.learned.trainer import train
 from extraction.errors import InputError
+from extraction.fields.known import read_known, with_known
+from extraction.fields.specs import parse_field
 from extraction.formats import OFFSET_UNITS, READERS, ReadOptions, read_path
+from extraction.labels import Conventions, Label
 from extraction.spans import Document
+from reviewapp.commands.extract import currency_of
+from reviewapp.commands.scan_progress import show_page
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -27,6 +33,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", required=True, type=Path, metavar="MODEL", help="a folder, or a name ending in .zip"
     )
     add("--labels", metavar="A,B", help="what to learn (default: every label in the files)")
+    add("--known", type=Path, metavar="TABLE", help="a CSV or XLSX of known values, with an id column")
+    add(
+        "--field",
+        action="append",
+        default=[],
+        metavar="NAME[:TYPE][:many]",
+        help="a field to learn; may be repeated (default: each column, as text with one value)",
+    )
+    add("--date-order", choices=("dmy", "mdy"), default="", help="how to read 03/04/2027 in a field of dates")
+    add("--currency", default="USD", metavar="CODE", help="what a bare $ or figure means (default: USD)")
     add("--seed", type=int, default=0, metavar="N", help="the same files and seed give the same model")
     add(
         "--encoder",
@@ -56,8 +72,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     check_target(arguments.output)
+    conventions = Conventions(arguments.date_order, currency_of(arguments.currency))
+    documents, fields = _course(arguments)
     result = train(
-        list(_read(arguments.gold, arguments)),
+        documents,
+        fields=fields,
+        conventions=conventions,
         held_out=list(_read(arguments.held_out, arguments)),
         labels=_labels(arguments.labels),
         encoder=arguments.encoder.strip(),
@@ -75,10 +95,44 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _course(arguments: argparse.Namespace) -> tuple[list[Document], list[Label]]:
+    """The table is read first, since scans take long and a fault in it should not wait for them."""
+    fields = list({field.name: field for field in map(parse_field, arguments.field)}.values())
+    if arguments.known is None:
+        documents = list(_read(arguments.gold, arguments))
+        return documents, fields or _fields_in(documents)
+    with arguments.known.open("rb") as file:
+        table = read_known(file, str(arguments.known), encoding=arguments.encoding)
+    fields = fields or [Label(column, field="one") for column in table.columns]
+    table.columns_of(fields)
+    documents = list(with_known(list(_read(arguments.gold, arguments)), table, fields))
+    matched = table.match(document.id for document in documents if document.id)
+    if strangers := [id for id in table.rows if id not in set(matched.values())]:
+        _tell(f"Rows with no document, which were left out: {len(strangers):,}, such as {strangers[0]!r}.")
+    if rowless := [document.id for document in documents if document.id not in matched]:
+        _tell(f"Documents with no row, which teach no field: {len(rowless):,}, such as {rowless[0]!r}.")
+    for field in (field for field in fields if field.field == "one"):
+        if several := sum(len((document.fields or {}).get(field.name, ())) > 1 for document in documents):
+            _tell(f"{several:,} rows have several values. To get them all, add --field {field.name}:many.")
+    return documents, fields
+
+
+def _fields_in(documents: list[Document]) -> list[Label]:
+    """Those of a project's export, say. A field has many values if any document gives it several."""
+    most: dict[str, int] = {}
+    for name, values in (pair for document in documents for pair in (document.fields or {}).items()):
+        most[name] = max(most.get(name, 0), len(values))
+    return [Label(name, field="many" if count > 1 else "one") for name, count in most.items()]
+
+
 def _read(paths: list[str], arguments: argparse.Namespace) -> Iterator[Document]:
     """A line that cannot be read stops the command, since its spans would silently go unlearned."""
     options = ReadOptions(
-        format=arguments.format, offsets=arguments.offsets, encoding=arguments.encoding, truth=True
+        format=arguments.format,
+        offsets=arguments.offsets,
+        encoding=arguments.encoding,
+        truth=True,
+        on_page=show_page,
     )
     for path in paths:
         for entry in read_path(path, options):
@@ -108,9 +162,15 @@ def _summary(result: TrainingResult, output: Path) -> Iterator[str]:
         yield f"{'':<{width}}  {'Spans':>7}  Precision  Recall     F1"
         for label, row in [*scores["labels"].items(), ("All labels", scores)]:
             yield f"{label:<{width}}  {row['gold']:>7,}  {_shares(row['exact'])}"
-    else:
+    elif model.labels:
         yield "It has no scores: too few of the documents were read in full to hold any out."
-    if unproven := [label for label in model.labels if label not in model.supported]:
+    if fields := scores.get("fields"):
+        width = max(map(len, ["All fields", *fields["labels"]]))
+        yield f"\nCross-validated:\n{'':<{width}}  {'Values':>7}  Precision  Recall     F1"
+        for name, row in [*fields["labels"].items(), ("All fields", fields)]:
+            yield f"{name:<{width}}  {row['gold']:>7,}  {_shares(row)}"
+    learned = [*model.labels, *(field.name for field in model.fields)]
+    if unproven := [label for label in learned if label not in model.supported]:
         yield (
             f"\nEvery span of {', '.join(unproven)} will go to review, because held-out documents do not yet "
             "show that its confidence can be trusted. Annotate more and train again."

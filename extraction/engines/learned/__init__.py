@@ -1,16 +1,21 @@
 """The `learned` engine: a model that was trained on the user's own labels."""
 
+from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from extraction.engines.base import Engine, Findings, Option, ReplyStore, Setup
 from extraction.errors import EngineError
-from extraction.spans import Issue
+from extraction.labels import Conventions, Label
+from extraction.records import Joins
+from extraction.spans import Issue, Span
 
 if TYPE_CHECKING:
     from extraction.engines.learned.encodings import EncodingCache
     from extraction.engines.learned.model import LearnedModel
     from extraction.engines.learned.trainer import train
+    from extraction.fields.answers import Ranking
+    from extraction.fields.mentions import Mentions
 
 __all__ = ["EncodingCache", "LearnedEngine", "LearnedModel", "train"]
 
@@ -54,13 +59,30 @@ class LearnedEngine(Engine):
                 "and name it with --option learned.model=MODEL."
             )
         asked = None if self.setup.labels is None else [label.name for label in self.setup.labels]
-        if asked is not None and set(asked).isdisjoint(self.model.labels):
-            message = f"The model finds {', '.join(self.model.labels)}, and none of those was asked for."
+        known = [*self.model.labels, *(field.name for field in self.model.fields)]
+        if asked is not None and set(asked).isdisjoint(known):
+            message = f"The model finds {', '.join(known)}, and none of those was asked for."
             return Findings(issues=(Issue("no_labels", message),))
         found = self.model.predict(
             text, asked, near_miss=self.settings["near_miss"], cache=self._cache, encoder=self._encoder
         )
         return Findings(tuple(found))
+
+    @property
+    def fields(self) -> tuple[Label, ...]:
+        return self.model.fields if self.model else ()
+
+    @property
+    def conventions(self) -> Conventions | None:
+        """Those under which its fields were learned."""
+        return self.model.conventions if self.model else None
+
+    def rank(self, mentions: "Mentions") -> dict[str, "Ranking"]:
+        names = [label.name for label in (self.fields if self.setup.labels is None else self.setup.labels)]
+        return self.model.rank(mentions, names, self._cache, self._encoder) if self.model else {}
+
+    def join(self, text: str, spans: Sequence[Span]) -> Joins:
+        return self.model.join(text, spans) if self.model else Joins(spans)
 
 
 def __getattr__(name: str) -> Any:

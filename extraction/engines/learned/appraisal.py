@@ -85,10 +85,10 @@ def appraise(evidence: Sequence[HeldOut], labels: Sequence[str]) -> tuple[dict[s
     scores = score(marked) | {"calibration_error": None}
     if tables:
         scores["calibration_error"] = calibration_error(*np.hstack(list(tables.values()))[:2])
-    return scores, tuple(label for label in labels if label in tables and _holds_up(*tables[label]))
+    return scores, tuple(label for label in labels if label in tables and holds_up(*tables[label]))
 
 
-def _holds_up(confidence: np.ndarray, right: np.ndarray, document: np.ndarray) -> bool:
+def holds_up(confidence: np.ndarray, right: np.ndarray, document: np.ndarray) -> bool:
     """There are enough predictions, and the confident ones are not clearly wrong more often than they say."""
     if len(confidence) < LEAST_PREDICTIONS or len(set(document)) < LEAST_DOCUMENTS:
         return False

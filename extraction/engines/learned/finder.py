@@ -75,15 +75,15 @@ class SpanFinder:
         if not (labels and isinstance(encoder, str) and isinstance(digest, str)):
             raise ValueError("no labels, or no encoder")
         cues, phrases = _hashes(part, "cues"), _hashes(part, "phrases")
-        counts = _numbers(part, "phrase_counts", len(phrases) + 1, len(labels), 2)
+        counts = numbers(part, "phrase_counts", len(phrases) + 1, len(labels), 2)
         if not len(cues) or (counts < 0).any():
             raise ValueError("no cues, or a negative count")
         learners = Learners(
-            CueWeights(cues, _numbers(part, "cue_weights", len(cues) + 1, len(labels), 3)),
+            CueWeights(cues, numbers(part, "cue_weights", len(cues) + 1, len(labels), 3)),
             None if encoder == NO_ENCODER else _committee(part, len(labels)),
             Lexicon(phrases, counts),
         )
-        judge = Judge(_numbers(part, "judge", len(labels), FEATURES + 1))
+        judge = Judge(numbers(part, "judge", len(labels), FEATURES + 1))
         return cls(labels, supported, encoder, digest, learners, judge)
 
 
@@ -92,9 +92,9 @@ def _committee(part: ModelPart, labels: int) -> Committee:
     if not members:
         raise ValueError("no networks")
     shapes = weight_shapes(width, labels, hidden)
-    stacks = {name: _numbers(part, f"network.{name}", members, *shape) for name, shape in shapes.items()}
+    stacks = {name: numbers(part, f"network.{name}", members, *shape) for name, shape in shapes.items()}
     return Committee(
-        Standardiser(_numbers(part, "centre", width), _numbers(part, "scale", width)),
+        Standardiser(numbers(part, "centre", width), numbers(part, "scale", width)),
         tuple({name: stack[member] for name, stack in stacks.items()} for member in range(members)),
     )
 
@@ -112,7 +112,7 @@ def _hashes(part: ModelPart, name: str) -> np.ndarray:
     return array
 
 
-def _numbers(part: ModelPart, name: str, *shape: int) -> np.ndarray:
+def numbers(part: ModelPart, name: str, *shape: int) -> np.ndarray:
     array = part.arrays[name].astype(np.float32)
     if array.shape != shape or not (np.abs(array) < 1e7).all():
         raise ValueError(f"{name} has the wrong shape, or a number that is out of range")

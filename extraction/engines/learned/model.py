@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,13 +13,18 @@ from extraction.engines.learned import bundle
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.encoder import Encoder, load_encoder
 from extraction.engines.learned.encodings import EncodingCache
-from extraction.engines.learned.finder import SpanFinder
+from extraction.engines.learned.field_ranker import rankers_from_part
+from extraction.engines.learned.finder import NO_ENCODER, SpanFinder
+from extraction.engines.learned.linker import Linker
 from extraction.engines.learned.suggestions import NEAR_MISS, JudgedSection
-from extraction.engines.learned.traits import read_sections
+from extraction.engines.learned.traits import read_sections, read_words
 from extraction.errors import EngineError, InputError
+from extraction.fields.answers import Ranking
+from extraction.fields.mentions import Mentions
+from extraction.records import Joins
 from extraction.spans import UNPROVEN, Span
 
-SPANS = "spans"  # The part that every model has.
+SPANS, FIELDS, FIELD_TAGS, LINKS = "spans", "fields", "field_tags", "links"  # The parts that it may have.
 
 
 class LearnedModel:
@@ -27,10 +32,16 @@ class LearnedModel:
 
     def __init__(self, parts: Mapping[str, ModelPart]) -> None:
         self.parts = dict(parts)
-        self._finder = SpanFinder.from_part(parts[SPANS])
-        self.labels = self._finder.labels
-        self.supported = self._finder.supported  # The labels whose scores held up on held-out documents.
-        self.encoder = self._finder.encoder  # Its hub name or folder, or "none".
+        self._finder = None if FIELDS in parts and SPANS not in parts else SpanFinder.from_part(parts[SPANS])
+        self._tagger = LearnedModel({SPANS: parts[FIELD_TAGS]}) if FIELD_TAGS in parts else None
+        self._linker = Linker.from_part(parts[LINKS]) if LINKS in parts else None
+        self._rankers, self.conventions = rankers_from_part(parts[FIELDS]) if FIELDS in parts else ([], None)
+        self.labels = self._finder.labels if self._finder else ()
+        self.fields = tuple(ranker.field for ranker in self._rankers)
+        # The labels and fields whose scores held up on held-out documents.
+        self.supported = self._finder.supported if self._finder else ()
+        self.supported += tuple(ranker.field.name for ranker in self._rankers if ranker.supported)
+        self.encoder = self._finder.encoder if self._finder else NO_ENCODER  # A hub name or a folder.
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] | bytes) -> "LearnedModel":
@@ -82,6 +93,30 @@ class LearnedModel:
         ]
         return [s if s.label in self.supported else replace(s, flags=(*s.flags, UNPROVEN)) for s in found]
 
+    def rank(
+        self,
+        mentions: Mentions,
+        names: Collection[str],
+        cache: EncodingCache | None = None,
+        encoder: str = "",
+    ) -> dict[str, Ranking]:
+        """The likeliest values of those of these fields that it has learned."""
+        rankers = [ranker for ranker in self._rankers if ranker.field.name in names]
+        if not rankers:
+            return {}
+        text, words = mentions.text, read_words(mentions.text)
+        tagged = self._tagger.predict(text, cache=cache, encoder=encoder) if self._tagger else []
+        return {ranker.field.name: ranker.rank(mentions, words, tagged) for ranker in rankers}
+
+    def join(self, text: str, spans: Sequence[Span]) -> Joins:
+        """Links between these spans, and their attributes."""
+        if self._linker is None:
+            return Joins(spans)
+        words = read_words(text)
+        found = list(self._linker.pairings(text, words, spans))
+        by_kind = {kind.name: [x for x in found if x.label == kind.name] for kind in self._linker.kinds}
+        return Joins([self._linker.described(words, span) for span in spans], by_kind)
+
     def uncertainty(self, text: str, cache: EncodingCache | None = None) -> float:
         """How much reviewing this text would teach, for its length. Only the order has meaning."""
         sections = list(self.judge(text, cache))
@@ -92,12 +127,14 @@ class LearnedModel:
         self, text: str, cache: EncodingCache | None = None, encoder: str = ""
     ) -> Iterator[JudgedSection]:
         """Every span that the model considers, with its chance."""
-        reader = self._load_encoder(encoder)
+        if self._finder is None:
+            return
+        reader = self._load_encoder(self._finder, encoder)
         for words in read_sections(text):
             yield self._finder.judge_section(words, reader.encode(text, words, cache) if reader else None)
 
-    def _load_encoder(self, name: str) -> Encoder | None:
-        if self._finder.committee is None:
+    def _load_encoder(self, finder: SpanFinder, name: str) -> Encoder | None:
+        if finder.committee is None:
             return None
         try:
             encoder = load_encoder(name or self.encoder)
@@ -106,8 +143,8 @@ class LearnedModel:
                 f"This model needs the encoder that it was trained with. {error} "
                 "The option `encoder` takes a folder with a copy."
             ) from error
-        width = len(self._finder.committee.standardiser.centre)
-        if (encoder.digest, encoder.width) != (self._finder.encoder_digest, width):
+        width = len(finder.committee.standardiser.centre)
+        if (encoder.digest, encoder.width) != (finder.encoder_digest, width):
             raise EngineError(
                 f"The encoder {name or self.encoder} has other weights than this model was trained with. "
                 f"Set the option `encoder` to a copy of the original {self.encoder}, or train again."

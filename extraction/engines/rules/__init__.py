@@ -23,7 +23,7 @@ class RulesEngine(Engine):
         super().__init__(setup)
         self._labels: dict[str, list[str]] = {}
         for label in map(Label.named, self.default_labels) if setup.labels is None else setup.labels:
-            if label.value_type in VALUE_TYPES:
+            if label.value_type in VALUE_TYPES and not label.field:  # A type alone never fills a field.
                 self._labels.setdefault(label.value_type, []).append(label.name)
 
     @property

@@ -303,6 +303,26 @@ def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[
             yield built
 
 
+def whole(source: Source, entries: Iterable[Row | FileProblem]) -> tuple[list[str], list[Row]]:
+    """The columns and every row. Raises at the first row that cannot be read."""
+    header, rest = split(entries, source.options)
+    if header and len(header[1]) > limits.MAX_COLUMNS:
+        raise source.unusable(
+            f"the table has more than the limit of {limits.MAX_COLUMNS:,} columns.", header[0]
+        )
+    found = []
+    for row in _checked(source, rest, header[1]) if header else rest:
+        if isinstance(row, FileProblem):
+            raise source.unusable(row.message, row.line)
+        found.append((row[0], [UNSTORABLE.sub("\ufffd", cell) for cell in row[1]]))
+    return _columns(header[1]) if header else [], found
+
+
+def read_table(source: Source) -> tuple[list[str], list[Row]]:
+    source.check_is_text()
+    return whole(source, rows(source))
+
+
 def preview(source: Source) -> Table | None:
     return table(rows(source), source.options)
 

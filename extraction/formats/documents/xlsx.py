@@ -203,6 +203,13 @@ def preview(source: Source) -> Table | None:
     return next((table for table in found if table and table.rows), None)
 
 
+def read_table(source: Source) -> tuple[list[str], list[tables.Row]]:
+    """The first sheet that has rows."""
+    book = _Workbook(Package(source, _DAMAGED))
+    found = (tables.whole(source, book.rows(part, source)) for _, part in book.sheets)
+    return next((table for table in found if table[1]), ([], []))
+
+
 def read(source: Source) -> Iterator[Document | FileProblem]:
     book = _Workbook(Package(source, _DAMAGED))
     skipped: list[tuple[str, UnusableFile]] = []

@@ -61,6 +61,14 @@ def under_floor(report: Report, floors: list[Gate]) -> Iterator[str]:
             yield f"{floor} is {value:.4f}, under the {floor.number:g} asked for."
 
 
+def fields_under_floor(scores: Report, floors: list[Gate]) -> Iterator[str]:
+    """The same for the scores of fields, whose values match or do not: they have only the exact scores."""
+    if other := next((floor for floor in floors if not floor.score.startswith("exact.")), None):
+        raise InputError(f"Fields have no {other.score}. Use exact.precision, exact.recall or exact.f1.")
+    labels = {name: row | {"exact": row} for name, row in scores["labels"].items()}
+    return under_floor(scores | {"exact": scores, "labels": labels}, floors)
+
+
 def dropped(report: Report, baseline: Report, limits: list[Gate]) -> Iterator[str]:
     """A sentence for each score that fell further from the baseline than its limit allows."""
     for limit in limits:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from extraction.scoring.metrics.fields import shares_of
 from extraction.spans import Document, Parts, Status
 
 _Place = tuple[int, int, Parts, str]
@@ -49,12 +50,4 @@ def _links(document: Document, labels: Collection[str] | None) -> tuple[set[_Lin
 
 
 def _scores(counts: Counter[str]) -> dict[str, Any]:
-    gold, predicted, matched = counts["gold"], counts["predicted"], counts["matched"]
-    return {
-        "precision": matched / predicted if predicted else None,
-        "recall": matched / gold if gold else None,
-        "f1": 2 * matched / (gold + predicted) if gold + predicted else None,
-        "gold": gold,
-        "predicted": predicted,
-        "matched": matched,
-    }
+    return shares_of(counts["gold"], counts["predicted"], counts["matched"])

@@ -1,0 +1,135 @@
+"""Training the rankers of fields, from documents whose values are known, with or without their places."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from extraction.engines.learned.appraisal import holds_up
+from extraction.engines.learned.choosing import BUCKETS, fit_choice, fit_cues
+from extraction.engines.learned.field_cues import Lineup, line_up
+from extraction.engines.learned.field_ranker import PRIOR, FieldRanker, Finalists, tags_of
+from extraction.engines.learned.traits import Words, read_words
+from extraction.fields.answers import FOUND
+from extraction.fields.mentions import Mentions, Place
+from extraction.fields.places import locate
+from extraction.labels import Conventions, Label
+from extraction.scoring.metrics.fields import shares_of
+from extraction.spans import Document, Span
+
+_FOLDS = 5
+_CUE_VARIANCE, _JUDGE_VARIANCE = 0.3, 0.3
+_MOST_TAGGED = 3  # Mentions of one value that the tagger is taught. Later ones are mostly in passing.
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """A document with known values."""
+
+    id: str | None
+    mentions: Mentions
+    words: Words
+    known: dict[str, dict[str, list[Place]]]  # By field and value: its mentions, if it has any.
+
+    @classmethod
+    def of(cls, document: Document, fields: Sequence[Label], conventions: Conventions) -> "Case":
+        mentions, given = Mentions(document.text, conventions), document.fields or {}
+        spans = {span.id: span for span in document.spans or () if span.id}
+
+        def places(field: Label, value: str, span: Span | None) -> list[Place]:
+            own = [(span.start, span.end)] if span else []
+            return list(dict.fromkeys([*own, *locate(field, value, mentions)]))
+
+        known = {
+            field.name: {v.value: places(field, v.value, spans.get(v.span or "")) for v in given[field.name]}
+            for field in fields
+            if field.name in given
+        }
+        return cls(document.id, mentions, read_words(document.text), known)
+
+    def teaches(self, field: Label) -> bool:
+        """A value that is nowhere in the text says nothing of what is there."""
+        values = self.known.get(field.name)
+        return values is not None and (not values or any(values.values()))
+
+    def right_keys(self, field: Label) -> set[str]:
+        return {self.mentions.key(field, place) for own in self.known[field.name].values() for place in own}
+
+    def marked(self) -> Document:
+        """As the tagger learns from it."""
+        spans = [
+            Span(*place, name)
+            for name, values in self.known.items()
+            for own in values.values()
+            for place in own[:_MOST_TAGGED]
+        ]
+        return Document(self.mentions.text, self.id, spans=tuple(spans))
+
+    def unfound(self) -> Iterator[tuple[str, str]]:
+        return ((name, value) for name, own in self.known.items() for value, at in own.items() if not at)
+
+
+def fit_ranker(
+    field: Label,
+    cases: Sequence[tuple[Case, Sequence[Span]]],
+    chosen: Collection[str],
+    pulse: Callable[[], None],
+) -> tuple[FieldRanker, dict[str, Any]]:
+    """Each case comes with what a tagger that never saw it found. Also gives the cross-validated scores."""
+    cases = [pair for pair in cases if pair[0].teaches(field)]
+    tags = [tags_of(spans, field.name) for _, spans in cases]
+    right = [case.right_keys(field) for case, _ in cases]
+    lineups = []
+    for (case, _), own in zip(cases, tags, strict=True):
+        pulse()
+        lineups.append(line_up(field, case.mentions, case.words, own))
+    folds = np.arange(len(cases)) % _FOLDS
+    members = []
+    for fold in range(_FOLDS):
+        pulse()
+        others = np.flatnonzero(folds != fold) if len(cases) > 1 else range(len(cases))
+        members.append(_fit_cues(field, [(lineups[n], right[n]) for n in others]))
+    finalists = [
+        Finalists.of(lineup, members[fold][lineup.cues].sum(axis=1), own)
+        for lineup, fold, own in zip(lineups, folds, tags, strict=True)
+    ]
+    judged = list(zip(finalists, right, strict=True))
+    judges = [_fit_judge(field, [judged[n] for n in np.flatnonzero(folds != k)]) for k in range(_FOLDS)]
+    fair = [n for n, (case, _) in enumerate(cases) if case.id not in chosen]
+    answers = [
+        (choice.confidence, choice.key in right[n], n)
+        for n in fair
+        for choice in finalists[n].choices(field, judges[folds[n]])[: 1 if field.field == "one" else None]
+        if choice.confidence >= FOUND
+    ]
+    gold = sum(len(cases[n][0].known[field.name]) for n in fair)
+    scores = shares_of(gold, len(answers), min(gold, sum(is_right for _, is_right, _ in answers)))
+    supported = bool(answers) and holds_up(*np.array(answers, float).T)
+    spec = replace(field, patterns=(), terms=(), required=False)
+    return FieldRanker(spec, np.mean(members, axis=0), _fit_judge(field, judged), supported), scores
+
+
+def _fit_cues(field: Label, cases: Sequence[tuple[Lineup, set[str]]]) -> np.ndarray:
+    cues, groups, right, count = [], [], [], 0
+    for lineup, keys in cases:
+        is_right = np.array([key in keys for key in lineup.keys], bool)[lineup.values]
+        if len(is_right) and (is_right.any() or not keys):
+            own = lineup.values * (field.field == "many")
+            cues.append(lineup.cues)
+            groups.append(count + own)
+            right.append(is_right)
+            count += own.max() + 1
+    if not cues:
+        return np.zeros(BUCKETS, np.float32)
+    return fit_cues(np.concatenate(cues), np.concatenate(groups), np.concatenate(right), _CUE_VARIANCE)
+
+
+def _fit_judge(field: Label, cases: Sequence[tuple[Finalists, set[str]]]) -> np.ndarray:
+    cases = [pair for pair in cases if pair[0].keys]
+    if not cases:
+        return PRIOR
+    groups = [100 * number + finalists.groups(field) for number, (finalists, _) in enumerate(cases)]
+    right = np.array([key in keys for finalists, keys in cases for key in finalists.keys])
+    table = np.concatenate([finalists.table for finalists, _ in cases])
+    return fit_choice(table, np.concatenate(groups), right, PRIOR, _JUDGE_VARIANCE)

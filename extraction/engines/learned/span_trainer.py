@@ -1,0 +1,260 @@
+"""Learning spans. Each fold leaves some documents out, and the judge learns from its mistakes there."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import numpy as np
+
+from extraction.engines.learned.appraisal import HeldOut, appraise, marking, shows_mistakes
+from extraction.engines.learned.encoder import NAMED_ENCODERS, Encoder, encoder_for, load_encoder
+from extraction.engines.learned.encodings import EncodingCache, text_digest
+from extraction.engines.learned.finder import NO_ENCODER, Learners, SpanFinder
+from extraction.engines.learned.judge import Marking, fit_judge
+from extraction.engines.learned.lessons import Lessons, SentenceBatch, truth_codes
+from extraction.engines.learned.lexicon import Lexicon, count_phrases
+from extraction.engines.learned.linear import CueWeights, choose_cues, cue_rows, fit_cues
+from extraction.engines.learned.model import SPANS, LearnedModel
+from extraction.engines.learned.network import Committee, Standardiser, fit_network
+from extraction.engines.learned.suggestions import JudgedSection
+from extraction.engines.learned.traits import Words, read_sections
+from extraction.errors import EngineError, InputError
+from extraction.spans import Document
+
+MOST_LABELS = 100
+_FOLDS = 4
+
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingResult:
+    model: LearnedModel
+    scores: dict[str, Any]  # Held out, as `spanreview evaluate --json` gives them, with `calibration_error`.
+    predictions: tuple[HeldOut, ...]  # For the training documents that a fold left out, and for `held_out`.
+    documents: int  # How many it learned from.
+    notes: tuple[str, ...]  # Sentences for the user.
+
+
+def train_spans(
+    documents: Iterable[Document],
+    *,
+    held_out: Iterable[Document] = (),
+    chosen: Collection[str] = (),
+    labels: Sequence[str] | None = None,
+    encoder: str = "",
+    seed: int = 0,
+    cache: EncodingCache | None = None,
+    progress: Progress = lambda share: None,
+) -> TrainingResult:
+    """See `trainer.train`."""
+    taught = sorted(filter(_teaches, documents), key=_order)
+    names = _labels(taught, labels)
+    notes = [f"No document has a span of {x}, so it was not learned." for x in labels or () if x not in names]
+    name, reader = _encoder(encoder or encoder_for(d.text for d in taught), not encoder, notes)
+    with TemporaryFile() as store:
+        course = _Course(taught, names, reader, cache, store, stage_of(progress, 0, 0.2))
+        learners, markings = course.cross_validate(seed, stage_of(progress, 0.2, 0.9))
+    fair = shows_mistakes(taught)
+    usable = [
+        [m for m in own if fair or d.complete is not False] for d, own in zip(taught, markings, strict=True)
+    ]
+    judge = fit_judge([m for own in usable for m in own], len(names))
+    predictions = list(course.predictions(markings, usable, stage_of(progress, 0.9, 0.95)))
+    finder = SpanFinder(names, (), name, reader.digest if reader else "", learners, judge)
+    model = LearnedModel({SPANS: finder.to_part()})
+    seen = {document.text for document in taught}
+    unseen = [document for document in held_out if _teaches(document) and document.text not in seen]
+    tested = []
+    for number, document in enumerate(unseen):
+        progress(0.95 + 0.05 * number / len(unseen))
+        tested.append(HeldOut.of(document, list(model.judge(document.text, cache)), names))
+    crossed, apart = (
+        _evidence(group, chosen, shows_mistakes(taught + unseen)) for group in (predictions, tested)
+    )
+    scores, supported = appraise(crossed + apart, names)
+    if crossed and apart:
+        scores = appraise(apart, names)[0]
+    model = LearnedModel({SPANS: replace(finder, supported=supported).to_part()})
+    progress(1)
+    return TrainingResult(model, scores, (*predictions, *tested), len(taught), tuple(notes))
+
+
+class _Course:
+    """The training documents, read, encoded and dealt into folds."""
+
+    def __init__(
+        self,
+        documents: Sequence[Document],
+        labels: Sequence[str],
+        encoder: Encoder | None,
+        cache: EncodingCache | None,
+        store: IO[bytes],
+        progress: Progress,
+    ) -> None:
+        self._documents, self._labels = documents, labels
+        self._folds = _deal(documents, labels)
+        self._sections: list[tuple[int, Words]] = []  # Each with the number of its document.
+        for number, document in enumerate(documents):
+            for words in read_sections(document.text):
+                progress(number / len(documents))
+                self._sections.append((number, words))
+                if encoder:
+                    store.write(encoder.encode(document.text, words, cache).tobytes())
+        texts = [words for _, words in self._sections]
+        self._codes = [truth_codes(documents[number], words, labels) for number, words in self._sections]
+        self._lessons = Lessons(texts, self._codes, store, encoder.width if encoder else 0)
+
+    def cross_validate(self, seed: int, progress: Progress) -> tuple[Learners, list[list[Marking]]]:
+        """All the folds' learners as one, and each document's shortlists from the fold that left it out."""
+        lessons, count = self._lessons, max(self._folds) + 1
+        folds = np.array([self._folds[number] for number, _ in self._sections])
+        phrases, counts = count_phrases(lessons.texts, self._codes, folds.tolist())
+        cues = choose_cues(lessons)
+        rows = np.concatenate([cue_rows(cues, words) for words in lessons.texts])
+        standardiser = self._standardiser()
+        linears, networks = [], []
+        markings: list[list[Marking]] = [[] for _ in self._documents]
+        for fold in range(count):
+            random, stage = (
+                np.random.default_rng([seed, fold]),
+                stage_of(progress, fold / count, (fold + 1) / count),
+            )
+            sentences = np.flatnonzero((folds[lessons.sections] != fold) | (count == 1))
+            batches = self._batches(sentences, LINEAR, random, stage_of(stage, 0, 0.2))[0]
+            linears.append(fit_cues(cues, rows, len(self._labels), batches, random))
+            committee = None
+            if standardiser:
+                batches, steps = self._batches(sentences, NETWORK, random, stage_of(stage, 0.2, 1))
+                networks.append(fit_network(lessons, standardiser, batches, steps, random))
+                committee = Committee(standardiser, (networks[-1],))
+            lexicon = Lexicon(phrases, np.delete(counts, fold, axis=0).sum(axis=0))
+            for index in np.flatnonzero(folds == fold) if count > 1 else ():
+                stage(1)
+                number, words = self._sections[index]
+                vectors = lessons.vectors(lessons.offsets[index], len(words))
+                spans = Learners(linears[-1], committee, lexicon).shortlist(words, vectors)
+                markings[number].append(marking(self._documents[number], words.edges, spans, self._labels))
+        linear = CueWeights(cues, np.mean([member.weights for member in linears], axis=0))
+        committee = Committee(standardiser, tuple(networks)) if standardiser else None
+        return Learners(linear, committee, Lexicon(phrases, counts.sum(axis=0))), markings
+
+    def predictions(
+        self, markings: Sequence[Sequence[Marking]], usable: Sequence[Sequence[Marking]], progress: Progress
+    ) -> Iterator[HeldOut]:
+        """Each document's spans, from learners and a judge that were all fitted on the other folds."""
+        edges: list[list[np.ndarray]] = [[] for _ in self._documents]
+        for number, words in self._sections:
+            edges[number].append(words.edges)
+        count = max(self._folds) + 1
+        for fold in range(count) if count > 1 else ():
+            progress(fold / count)
+            others = [m for own, its in zip(usable, self._folds, strict=True) if its != fold for m in own]
+            judge = fit_judge(others, len(self._labels))
+            for number in np.flatnonzero(np.array(self._folds) == fold).tolist():
+                pairs = zip(edges[number], markings[number], strict=True)
+                sections = [JudgedSection(places, m.spans, judge.chances(m.spans)) for places, m in pairs]
+                yield HeldOut.of(self._documents[number], sections, self._labels)
+
+    def _standardiser(self) -> Standardiser | None:
+        lessons = self._lessons
+        if not lessons.width:
+            return None
+        sample = slice(None, None, len(lessons.looks) // 10_000 + 1)
+        sentences = zip(lessons.firsts[sample].tolist(), lessons.lengths[sample].tolist(), strict=True)
+        return Standardiser.of(np.concatenate([lessons.vectors(*sentence) for sentence in sentences]))
+
+    def _batches(
+        self, sentences: np.ndarray, pace: "Pace", random: np.random.Generator, progress: Progress
+    ) -> tuple[Iterator[SentenceBatch], int]:
+        size, steps = pace.plan(self._lessons.words_in_a_pass(sentences))
+
+        def reported() -> Iterator[SentenceBatch]:
+            for step, batch in enumerate(islice(self._lessons.batches(sentences, size, random), steps)):
+                progress(step / steps)
+                yield batch
+
+        return reported(), steps
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """How long a learner trains on 10,000 words. More words get fewer passes, in larger batches."""
+
+    passes: float
+    batch: int  # Words.
+
+    def plan(self, words: int) -> tuple[int, int]:
+        """The size of a batch, and the number of steps."""
+        growth = words / 10_000
+        size = int(self.batch * np.clip(growth**0.3, 0.5, 3))
+        return size, max(60, round(self.passes * min(growth**-0.3, 3) * words / size))
+
+
+LINEAR, NETWORK = Pace(12, 400), Pace(12, 250)
+
+
+def _teaches(document: Document) -> bool:
+    read = document.spans is not None and document.complete is not False
+    return bool(document.text.strip() and (read or document.complete or document.spans or document.rejected))
+
+
+def _order(document: Document) -> tuple[str, str]:
+    decided = [
+        sorted((s.start, s.end, s.label) for s in x or ()) for x in (document.spans, document.rejected)
+    ]
+    return text_digest(document.text), repr((decided, document.complete is False))
+
+
+def _labels(documents: Sequence[Document], wanted: Sequence[str] | None) -> tuple[str, ...]:
+    present = {
+        s.label for d in documents for s in d.spans or () if not s.parts and d.text[s.start : s.end].strip()
+    }
+    names = sorted(present if wanted is None else present.intersection(wanted))
+    if present and not names:
+        raise InputError(f"No document has a span of those labels. They have: {', '.join(sorted(present))}.")
+    if not names:
+        raise InputError("There is nothing to learn from: no document has a span. Mark some first.")
+    if len(names) > MOST_LABELS:
+        raise InputError(
+            f"A model learns up to {MOST_LABELS} labels, and these have {len(names)}. Choose some."
+        )
+    return tuple(names)
+
+
+def _encoder(name: str, optional: bool, notes: list[str]) -> tuple[str, Encoder | None]:
+    """One that the user named must load. The default may be out of reach."""
+    if name == NO_ENCODER:
+        return name, None
+    try:
+        return NAMED_ENCODERS.get(name, name), load_encoder(name)
+    except EngineError as error:
+        if not optional:
+            raise
+        notes.append(
+            f"It learned from the words alone, which is less accurate, as it had no encoder. {error}"
+        )
+        return NO_ENCODER, None
+
+
+def _deal(documents: Sequence[Document], labels: Sequence[str]) -> list[int]:
+    """Each document's fold. Copies of a text stay together, and with too few texts there is one fold."""
+    marked = {d.text for d in documents if any(span.label in labels for span in d.spans or ())}
+    texts = sorted(dict.fromkeys(d.text for d in documents), key=lambda text: text not in marked)
+    count = _FOLDS if len(marked) >= 2 * _FOLDS else 1
+    folds = {text: place % count for place, text in enumerate(texts)}
+    return [folds[document.text] for document in documents]
+
+
+def _evidence(predictions: Sequence[HeldOut], chosen: Collection[str], partial: bool) -> list[HeldOut]:
+    return [
+        p
+        for p in predictions
+        if p.document.id not in chosen and (partial or p.document.complete is not False)
+    ]
+
+
+def stage_of(progress: Progress, start: float, end: float) -> Progress:
+    return lambda share: progress(start + (end - start) * share)

@@ -1,0 +1,1 @@
+"""Fields: labels of which a document has one value, or a set, chosen among all that it mentions."""
