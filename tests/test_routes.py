@@ -125,6 +125,21 @@ ROUTES = {
     f"{P}/exports/datasets/{{name}}/{{version}}/export/": dict(GET=AUDIT),
     f"{P}/exports/datasets/{{name}}/{{version}}/card/": dict(GET=AUDIT),
     f"{P}/annotate/": dict(GET=DECIDE),
+    f"{P}/sheet/": dict(GET=READ),
+    f"{P}/sheet/export/": dict(GET=AUDIT),
+    f"{P}/sheet/known/": dict(GET=MANAGE, POST=MANAGE),
+    f"{P}/documents/{{document_id}}/fields/": dict(GET=READ),
+    f"{API}/exports/sheet": dict(GET=AUDIT),
+    f"{API}/known-values": dict(POST=MANAGE, send="file"),
+    f"{P}/links/": dict(GET=DECIDE, POST=DECIDE),
+    f"{P}/settings/links/": dict(GET=AUDIT, POST=MANAGE),
+    f"{P}/documents/{{document_id}}/links/": dict(GET=READ),
+    f"{P}/documents/{{document_id}}/links/decision/": dict(POST=DECIDE),
+    f"{API}/relation-types": dict(GET=READ),
+    f"{API}/relation-types/{{name}}": dict(PUT=MANAGE, DELETE=MANAGE, send={"from": [], "to": []}),
+    f"{API}/attributes/{{name}}": dict(PUT=MANAGE, DELETE=MANAGE, send={"label": "ORG"}),
+    f"{API}/relations": dict(POST=DECIDE, send={"from": 0, "to": 0, "label": "gold"}, gives=404),
+    f"{API}/spans/{{span_id}}/attributes": dict(PATCH=DECIDE),
     f"{P}/models/": dict(GET=AUDIT, POST=MANAGE),
     f"{P}/models/{{version}}/activate/": dict(POST=MANAGE),
     f"{P}/models/{{version}}/export/": dict(GET=AUDIT),
@@ -276,6 +291,8 @@ class World:
         cast.upload(marked("Pay $9.", "$9", confidence=0.99))
         inspection = open_inspection(project=project, user=cast.admin, max_error=0.5, confidence=0.9)
         stored_model(project)
+        project.link_types.create(name="gold", sources=["MONEY"], targets=["MONEY"])
+        project.attributes.create(label="ORG", name="gold", kind="text")
         other = create_project(user=cast.admin, slug="other", labels=[Label.named("DATE")])
         other.memberships.create(user=cast.outsider, role="admin")
         self.things = {

@@ -41,6 +41,8 @@ _CODE = re.compile(r"(?<![^\W_])[A-Za-z]{0,6}[-/#]?\d[\w/.-]{0,28}[^\W_]")
 _NUMERIC_DATE = re.compile(
     r"(?<!\d)\d{1,2}[-/. ]{1,2}(?:\d{1,2}|[A-Za-z]{3})[-/. ]{1,2}(?:20\d\d|\d\d(?![\d.,:]))"
 )
+_SHORT = {"incorporated": "inc", "limited": "ltd", "corporation": "corp", "company": "co", "and": ""}
+_SPELLED_OUT = re.compile(rf"(?<=\s)(?:{'|'.join(_SHORT)})\b", re.IGNORECASE | re.ASCII)
 _LINE = re.compile(r"\S[^\r\n]*\S")
 
 
@@ -63,7 +65,9 @@ def key_of(field: Label, quoted: str, conventions: Conventions) -> str:
     """The same for all mentions of one value."""
     value = read_value(field.reads_as, quoted, conventions).value
     if value is None:
-        return plain(quoted)
+        return plain(_SPELLED_OUT.sub(lambda word: _SHORT[word[0].casefold()], quoted))
+    if years := re.fullmatch(r"P(\d+)Y", value):
+        value = f"P{12 * int(years[1])}M"
     return plain(value) if field.reads_as == "jurisdiction" else f"={value}"
 
 

@@ -21,6 +21,8 @@ def locate(field: Label, value: str, mentions: Mentions) -> list[Place]:
             if wanted & {mentions.key(field, place), *(f"={choice}" for choice in rivals)}:
                 places.append(place)
     places = places or list(mentions.spelled(value))
+    if not (places or field.value_type):
+        places = [place for place in mentions.of(field) if mentions.key(field, place) in wanted]
     scores = cue_scores(field, mentions.text, places, [value] * len(places))
     return [place for _, place in sorted(zip(scores, places, strict=True), key=lambda pair: -pair[0])]
 

@@ -33,7 +33,7 @@ class SheetRow:
 
 
 def written(entries: Iterable[Entry]) -> str:
-    return SEVERAL.join(dict.fromkeys(entry.value for entry in entries))
+    return SEVERAL.join(dict.fromkeys(entry.value for entry in entries if entry.value))
 
 
 def row_of(document: Document) -> SheetRow:

@@ -12,7 +12,6 @@ class Template:
     summary: str
     labels: tuple[Label, ...]
     engines: tuple[str, ...]
-    guidelines: str
     links: tuple[LinkType, ...] = ()
 
 
@@ -22,20 +21,22 @@ _CONTRACTS = Template(
     (
         Label(
             "Party",
-            'Who is bound, by full name. Often after "between" or "by and among".',
+            'Who is bound, by full legal name, with Inc. or Ltd. Often after "between" or "by and among".',
             field="many",
             required=True,
         ),
         Label(
             "Effective date",
-            'The day from which it applies. Often after "as of", "dated", "made" or "entered into".',
+            "The day from which it applies, or else its date. "
+            'Often after "as of", "dated", "made" or "entered into".',
             "date",
             field="one",
             required=True,
         ),
         Label(
             "Term",
-            'How long it lasts. Often after "this agreement", "expire", "terminate" or "in effect".',
+            "How long the whole agreement lasts, not a notice period. "
+            'Often after "this agreement", "expire", "terminate" or "in effect".',
             "duration",
             field="one",
         ),
@@ -47,16 +48,17 @@ _CONTRACTS = Template(
         ),
     ),
     ("rules", "learned"),
-    "Take each value from the place that sets it, not from a later mention.\n\n"
-    "- A party is its full legal name, with Inc. or Ltd.\n"
-    "- If no effective date is named, take the date of the agreement.\n"
-    "- The term is that of the whole agreement, not of a notice period.",
 )
 _INVOICES = Template(
     "Invoices and receipts",
     "One row for each invoice or receipt, with its seller, date and total.",
     (
-        Label("Seller", "The business that issued it, usually at the top.", field="one", required=True),
+        Label(
+            "Seller",
+            "The business that issued it, usually at the top, without its address or number.",
+            field="one",
+            required=True,
+        ),
         Label(
             "Date",
             'The day it was issued. Often after "invoice date" or "issued".',
@@ -66,33 +68,30 @@ _INVOICES = Template(
         ),
         Label(
             "Total",
-            'What is to be paid, with tax. Often after "grand total", "amount due", "net" or "rounded".',
+            "What is to be paid, with tax, not the cash handed over. "
+            'Often after "grand total", "amount due", "net" or "rounded".',
             "money",
             field="one",
             required=True,
         ),
     ),
     ("rules", "learned"),
-    "- The seller is the name as it is printed, without its address or registration number.\n"
-    "- The total is what was charged after tax and rounding, not the cash handed over.",
 )
 _CLINICAL = Template(
     "Clinical notes",
     "Every drug with its dose, and every date. Drugs are learned from the first few that you mark.",
     (
-        Label("Drug", "A medicine, by its generic or brand name."),
+        Label("Drug", "A medicine's generic or brand name, alone."),
         Label("Dose", "How much is taken, and how often.", "dosage"),
         Label("Date", "Any day that is named.", "date"),
     ),
     ("rules", "learned"),
-    "Mark the drug's name alone, and link each dose to the drug that it belongs to.",
     (LinkType("dose", ("Drug",), ("Dose",)),),
 )
 _NAMES = Template(
     "Names",
     "Every person, organisation and place, in English text.",
-    (Label("PER", "A person."), Label("ORG", "An organisation."), Label("LOC", "A place.")),
+    (Label("PER", "A person, without a title."), Label("ORG", "An organisation."), Label("LOC", "A place.")),
     ("ner",),
-    "Mark the whole name, without a title such as Dr and without a leading the.",
 )
 TEMPLATES = {"contracts": _CONTRACTS, "invoices": _INVOICES, "clinical": _CLINICAL, "names": _NAMES}

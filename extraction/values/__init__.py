@@ -28,6 +28,7 @@ _TYPES = {
     "email": ("identifiers", "an email address, such as billing@example.com"),
 }
 _LONGEST_VALUE = 300
+_LONGEST_TEXT = 2_000
 _LONGEST_CLAUSE = 20_000
 _PLAIN = str.maketrans(
     dict.fromkeys("‐‑‒–—−", "-")
@@ -43,6 +44,8 @@ _NO_CONVENTIONS = Conventions(currency="")
 
 def read_value(value_type: str, text: str, conventions: Conventions = Conventions()) -> Reading:  # noqa: B008
     """Never raises. Text that is not understood, or has no absolute value, gives `Reading(None)`."""
+    if value_type == "text":  # A field with no type, where its value has to be stored.
+        return Reading(" ".join(text.split())[:_LONGEST_TEXT])
     if value_type not in _TYPES or len(text) > _LONGEST_CLAUSE:
         return UNREAD
     if len(text) <= _LONGEST_VALUE:

@@ -66,6 +66,7 @@ class ListedSpan(SpanOut):
         description="How it was verified or rejected."
     )
     engines: list[str]
+    attributes: dict[str, bool | str]
     page: int | None = Field(description="On which it starts, from 1, in a document that has pages.")
 
 
@@ -82,11 +83,14 @@ class WholeDocument(ListedDocument):
     doubts: list[DoubtOut] = Field(description="Where the text may not be what its file shows.")
     spans: list[ListedSpan]
     issues: list[dict[str, Any]]
+    fields: dict[str, list[dict[str, Any]]] = Field(description="Each value names its `span` by id.")
+    relations: list[dict[str, Any]] = Field(description="Each has `id`, `from`, `to`, `label` and `status`.")
 
 
 class SpanQuery(Paging):
     document_id: Word | None = None
     label: Word | None = None
+    attribute: Word | None = Field(None, description="NAME, or NAME=VALUE. Yes is `true`.")
     status: Literal["auto_accepted", "needs_review", "verified", "rejected"] | None = None
     min_confidence: Share | None = None
     max_confidence: Share | None = None

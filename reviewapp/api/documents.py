@@ -34,6 +34,7 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.readers import by_old_readers
 from reviewapp.documents.texts import document_named, documents_of
 from reviewapp.imports.uploads import import_lines, progress
+from reviewapp.links.standing import attributes_of, has_attribute, standing_links
 from reviewapp.originals.boxes import span_boxes
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_for
 from reviewapp.projects.models import Project
@@ -77,12 +78,19 @@ def get_document(request: Request, slug: str, id: str) -> Any:
     )
     window = Excerpt(document.name, "", 0, document.text)
     log_access(project, request.user.username, [document.id], "api")
+    described = _described(project, spans, {document.id: window}, {document.id: document.pages})
     return _document(document) | {
         "text": window.text,
         "meta": json.loads(document.meta),
         "pages": document.pages,
         "doubts": loaded_doubts(document.doubts),
-        "spans": _described(project, spans, {document.id: window}, {document.id: document.pages}),
+        "spans": described,
+        "fields": _fields(project, described),
+        "relations": [
+            {"id": one.link.id, "from": one.source.id, "to": one.target.id, "label": one.link.label}
+            | {"status": one.status, "confidence": one.link.confidence if project.shows_scores else None}
+            for one in standing_links(project, [document.id]).get(document.id, ())
+        ],
         "issues": list(
             document.issues.order_by("id").values("kind", "message", "line", "label", "candidates")
         ),
@@ -96,6 +104,7 @@ def list_spans(request: Request, slug: str, query: Query[SpanQuery]) -> Any:
     scored = query.given(min_confidence="confidence__gte", max_confidence="confidence__lte")
     _require_scores(project, bool(scored) or query.status in _ROUTED)
     spans = _within(project, _spans(project), query.document_id).filter(**query.given("label"), **scored)
+    spans = spans.filter(has_attribute(query.attribute)) if query.attribute else spans
     rows, after = query.page(*(spans.filter(status=s) for s in STATUSES if query.status in (None, s)))
     texts = excerpts(
         (span.document_id, place["start"], place["end"])
@@ -168,6 +177,18 @@ def _document(document: Document) -> dict[str, Any]:
     return vars(document) | names | {"split": document.split}
 
 
+def _fields(project: Project, spans: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
+    return {
+        name: [
+            {"value": s.get("value") or s["text"], "span": s["id"], "status": s["status"]}
+            | {"confidence": s.get("confidence")}
+            for s in spans
+            if s["label"] == name and s["status"] != SpanStatus.REJECTED
+        ]
+        for name in project.labels.exclude(field="").values_list("name", flat=True)
+    }
+
+
 def _spans(project: Project) -> QuerySet[Span]:
     spans = Span.objects.select_related("prediction").defer("prediction__sketch")
     if project.shows_scores:
@@ -179,9 +200,10 @@ def _described(
     project: Project, spans: list[Span], texts: dict[int, Excerpt], pages: dict[int, list[int]]
 ) -> list[dict[str, Any]]:
     boxes = span_boxes([(span.document_id, span) for span in spans])
+    attributes = attributes_of(project, texts.keys())
     return [
         _span(project, span, texts[span.document_id], pages[span.document_id])
-        | {"boxes": [box._asdict() for box in own]}
+        | {"boxes": [box._asdict() for box in own], "attributes": attributes.get(span.id, {})}
         for span, own in zip(spans, boxes, strict=True)
     ]
 

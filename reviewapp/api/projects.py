@@ -22,10 +22,15 @@ class LabelSettings(Body):
     value_type: str | None = None
     patterns: list[str] = []
     terms: list[str] = []
+    field: Literal["", "one", "many"] | None = Field(
+        None, description="A document has one value of it, or a set. Without it, every mention is a span."
+    )
+    required: bool = Field(False, description="For a field: a document in which none is found is reviewed.")
 
     def spec(self, name: str) -> Label:
         value_type = default_value_type(name) if self.value_type is None else self.value_type
-        return Label(name, self.description, value_type, tuple(self.patterns), tuple(self.terms))
+        words = (name, self.description, value_type, tuple(self.patterns), tuple(self.terms))
+        return Label(*words, field=self.field or "", required=self.required)
 
 
 class NamedLabel(LabelSettings):

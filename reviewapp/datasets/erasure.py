@@ -14,8 +14,8 @@ from reviewapp.documents.erasers import Erasing, eraser, project_eraser
 from reviewapp.projects.models import Project
 
 _COPY = """
-INSERT INTO datasets_entry (dataset_id, document_id, split, spans, rejected, complete, digest)
-SELECT %s, document_id, split, spans, rejected, complete, digest FROM datasets_entry
+INSERT INTO datasets_entry (dataset_id, document_id, split, spans, rejected, beyond, complete, digest)
+SELECT %s, document_id, split, spans, rejected, beyond, complete, digest FROM datasets_entry
 WHERE dataset_id = %s AND document_id <> ALL(%s::bigint[])
 """
 

@@ -14,6 +14,7 @@ from extraction.errors import InputError
 from extraction.spans import Status, quote
 from reviewapp.accounts.models import User
 from reviewapp.datasets.models import SPLITS, Dataset, Entry
+from reviewapp.datasets.references import with_references
 from reviewapp.errors import ConflictError
 from reviewapp.exports.contents import BATCH_CHARACTERS
 from reviewapp.exports.downloads import download
@@ -86,7 +87,7 @@ def _require_standing(dataset: Dataset) -> None:
 
 def _document(entry: Entry) -> values.Document:
     document = entry.document
-    return values.Document(
+    frozen = values.Document(
         document.text,
         document.name,
         json.loads(document.meta),
@@ -95,6 +96,7 @@ def _document(entry: Entry) -> values.Document:
         complete=entry.complete,
         pages=tuple(document.pages),
     )
+    return with_references(frozen, entry.beyond)
 
 
 def _span(text: str, mark: dict[str, Any], status: Status) -> values.Span:

@@ -76,6 +76,7 @@ class Entry(models.Model):
     # Each has start, end, label, parts, value, and settled: see reviewapp.review.models.Span.Settled.
     spans = models.JSONField(default=list)
     rejected = models.JSONField(default=list)
+    beyond = models.JSONField(db_default=[], default=list)  # See reviewapp.datasets.references.
     complete = models.BooleanField()
     digest = models.CharField(max_length=64, db_collation="C")
 

@@ -16,6 +16,7 @@ from extraction.errors import InputError
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.datasets.models import SPLITS, Dataset, Entry
+from reviewapp.datasets.references import frozen_references
 from reviewapp.db.tables import copy_rows, reserve_ids, storable
 from reviewapp.documents.models import Document
 from reviewapp.exports.contents import eval_entries
@@ -67,13 +68,20 @@ def freeze(
     lock_datasets(project.id)
     [dataset_id] = reserve_ids(Dataset, 1)
     digested = (
-        (document_id, _digest(document), document.spans, document.rejected, document.complete)
+        (
+            document_id,
+            _digest(document),
+            document.spans,
+            document.rejected,
+            frozen_references(document),
+            document.complete,
+        )
         for document_id, document in eval_entries(project)
         if document.complete or not complete_only
     )
     done = 0
     while batch := list(islice(digested, _BATCH)):
-        columns = "dataset_id document_id split spans rejected complete digest"
+        columns = "dataset_id document_id split spans rejected beyond complete digest"
         copy_rows(Entry, columns, list(_rows(dataset_id, batch)))
         progress(done := done + len(batch))
     if not Entry.objects.filter(dataset=dataset_id).exists():
@@ -150,7 +158,7 @@ def _digest(document: values.Document) -> str:
         return sorted(orjson.dumps([s.start, s.end, s.label, s.parts, s.value]).decode() for s in spans or ())
 
     line = [document.id, document.text, document.complete, marks(document.spans), marks(document.rejected)]
-    return hashlib.sha256(orjson.dumps(line)).hexdigest()
+    return hashlib.sha256(orjson.dumps([*line, *frozen_references(document)])).hexdigest()
 
 
 def _rows(dataset_id: int, batch: list[Any]) -> Iterator[tuple[Any, ...]]:
@@ -168,8 +176,8 @@ def _rows(dataset_id: int, batch: list[Any]) -> Iterator[tuple[Any, ...]]:
         ]
         return orjson.dumps(marks).decode()
 
-    for document_id, digest, spans, rejected, complete in batch:
-        marks = (stored(document_id, spans), stored(document_id, rejected))
+    for document_id, digest, spans, rejected, beyond, complete in batch:
+        marks = (stored(document_id, spans), stored(document_id, rejected), orjson.dumps(beyond).decode())
         yield dataset_id, document_id, documents[document_id].split, *marks, complete, digest
 
 

@@ -8,6 +8,7 @@ from django.db import connection
 
 from reviewapp.audit import export, verifier
 from reviewapp.audit.models import Event
+from reviewapp.links.replay import differing_links
 from reviewapp.projects.models import Project
 
 MAX_LISTED = 100
@@ -115,4 +116,10 @@ def replay(project: Project, progress: Callable[[int, int], None] = lambda done,
         Difference(None, number, None, "Its text is not the one that the trail sealed.")
         for number in changed[:MAX_LISTED]
     ]
-    return Replay(head["sequence"], None, spans, records, count + len(changed), tuple(differences))
+    links = differing_links(project)
+    differences += [
+        Difference(None, document, event, f"Link {id} is not as the trail has it.")
+        for id, document, event in links[:MAX_LISTED]
+    ]
+    count += len(changed) + len(links)
+    return Replay(head["sequence"], None, spans, records, count, tuple(differences))

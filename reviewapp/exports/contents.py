@@ -8,15 +8,19 @@ from typing import Any, NamedTuple
 
 import orjson
 from django.db import connection
+from django.db.models import Exists, OuterRef
 
 from extraction import spans as values
 from extraction.spans import Status
 from reviewapp.documents.doubtful_ranges import loaded_doubts
 from reviewapp.documents.texts import documents_of
+from reviewapp.exports.references import References
 from reviewapp.inspections import marks
+from reviewapp.links.queue import waiting_links
+from reviewapp.links.standing import standing_links
 from reviewapp.originals.boxes import with_boxes
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Issue
+from reviewapp.review.models import Issue, Item
 from reviewapp.review.shapes import issue_value, unpacked
 from reviewapp.runs.batches import groups
 
@@ -82,18 +86,36 @@ class _Row(NamedTuple):
         )
 
 
-def records(project: Project) -> Iterator[values.Document]:
-    """Every document, with the spans that were accepted automatically or verified."""
+def records(project: Project, *, finished: bool = False) -> Iterator[values.Document]:
+    """Every document, with the spans that were accepted automatically or verified.
+
+    With `finished`, only those with nothing left to decide.
+    """
     inspections = marks.passed(project)
-    for rows in _batches(project, Status.AUTO_ACCEPTED, Status.VERIFIED):
+    for rows in _batches(
+        project, Status.AUTO_ACCEPTED, Status.VERIFIED, _finished(project) if finished else None
+    ):
         inspected = marks.inspected(inspections, [row.id for row in rows])
-        extras = {span_id: {"inspection": number} for span_id, number in inspected.items()}
+        references = References(project, [row.id for row in rows], by_people=False)
+        for span_id, number in inspected.items():
+            references.extras[span_id]["inspection"] = number
         issues = defaultdict(list)
         for issue in Issue.objects.filter(document__among=[row.id for row in rows]).order_by("id"):
             issues[issue.document_id].append(issue_value(issue))
-        yield from with_boxes(
-            [(r.id, r.document(r.found(extras), tuple(issues.get(r.id, ())))) for r in rows]
-        )
+        found = ((r.id, r.document(r.found(references.extras), tuple(issues.get(r.id, ())))) for r in rows)
+        yield from with_boxes([(row_id, references.added_to(row_id, document)) for row_id, document in found])
+
+
+def _finished(project: Project) -> list[int]:
+    waiting = Item.objects.filter(document=OuterRef("id"), state=Item.State.OPEN)
+    idle = documents_of(project).filter(~Exists(waiting), state="done")
+    asked = set(waiting_links(project).values_list("document", flat=True))
+    unlinked = {
+        id
+        for id, own in standing_links(project, asked).items()
+        if any(x.status == "needs_review" for x in own)
+    }
+    return [id for id in idle.values_list("id", flat=True) if id not in unlinked]
 
 
 def eval_set(project: Project) -> Iterator[values.Document]:
@@ -106,13 +128,13 @@ def eval_entries(
 ) -> Iterator[tuple[int, values.Document]]:
     """People's decisions only, with each document's row id."""
     for rows in _batches(project, Status.VERIFIED, Status.REJECTED, only):
-        found = []
+        found, references = [], References(project, [row.id for row in rows], by_people=True)
         for row in rows:
-            if (spans := row.found({})) or row.complete:
+            if (spans := row.found(references.extras)) or row.complete:
                 verified = tuple(span for span in spans if span.status == Status.VERIFIED)
                 taken = {_place(span) for span in verified}  # Another span was moved onto a rejected one.
                 rejected = tuple(s for s in spans if s.status == Status.REJECTED and _place(s) not in taken)
-                found.append((row.id, row.document(verified, rejected=rejected)))
+                found.append((row.id, references.added_to(row.id, row.document(verified, rejected=rejected))))
         yield from zip((row_id for row_id, _ in found), with_boxes(found), strict=True)
 
 

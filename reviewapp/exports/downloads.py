@@ -1,13 +1,15 @@
 """Streaming an export, and noting it in the audit trail."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from extraction import formats
 from extraction.errors import InputError
+from extraction.selection import only_labels
 from extraction.spans import Document
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
@@ -17,18 +19,41 @@ _PIECE_BYTES = 1 << 16
 
 
 def download(
-    project: Project, user: User, name: str, documents: Iterable[Document], format: str
+    project: Project, user: User, name: str, documents: Iterable[Document], format: str, labels: str = ""
 ) -> StreamingHttpResponse:
-    """`name` says which export it is. What the format could not hold is known only at the end, so it goes to
-    the trail, and from there to the exports page."""
+    """`name` says which export it is. `labels`, with commas between them, are the only ones to write."""
     if format not in formats.WRITERS:
         raise InputError(f"There is no format {format!r} to export. There are: {', '.join(formats.WRITERS)}.")
-    writer, about = formats.WRITERS[format], {"export": name, "format": format}
+    if wanted := _wanted(project, labels):
+        documents = (only_labels(document, wanted) for document in documents)
+    chunks = partial(formats.write, documents, format)
+    return streamed(project, user, name, format, formats.WRITERS[format], chunks)
+
+
+def _wanted(project: Project, labels: str) -> set[str]:
+    known = list(project.labels.values_list("name", flat=True)) if labels else []
+    wanted = {labels} if labels in known else {name.strip() for name in labels.split(",")} - {""}
+    if unknown := wanted.difference(known):
+        raise InputError(f"The project has no label {min(unknown)!r}. It has: {', '.join(known)}.")
+    return wanted
+
+
+def streamed(
+    project: Project,
+    user: User,
+    name: str,
+    format: str,
+    writer: formats.Format,
+    chunks: Callable[[Counter[str]], Iterable[bytes]],
+) -> StreamingHttpResponse:
+    """What the format could not hold is known only at the end, so it goes to the trail, and from there to the
+    exports page."""
+    about = {"export": name, "format": format}
     started = chain.append(project, "export.started", actor=user.username, data=about)
 
     def content() -> Iterator[bytes]:
         losses: Counter[str] = Counter()
-        yield from _gathered(formats.write(documents, format, losses))
+        yield from _gathered(chunks(losses))
         data = about | {"started": started, "losses": dict(losses)}
         chain.append(project, "export.finished", actor=user.username, data=data)
 

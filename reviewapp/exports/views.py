@@ -33,11 +33,14 @@ def exports(request: Request, project: Project) -> HttpResponse:
 @project_view(AUDIT)
 def export(request: Request, project: Project, name: str) -> StreamingHttpResponse:
     format = request.GET.get("format", "jsonl")
-    return download(project, request.user, name, EXPORTS[name](project), format)
+    return download(
+        project, request.user, name, EXPORTS[name](project), format, request.GET.get("labels", "")
+    )
 
 
 @require_GET
 @project_view(AUDIT)
 def export_predictions(request: Request, project: Project) -> StreamingHttpResponse:
     found = predictions(project, cleaned(RunForm(request.GET))["run"])
-    return download(project, request.user, "predictions", found, request.GET.get("format", "jsonl"))
+    format, labels = request.GET.get("format", "jsonl"), request.GET.get("labels", "")
+    return download(project, request.user, "predictions", found, format, labels)

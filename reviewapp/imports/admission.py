@@ -12,6 +12,7 @@ from django.template.defaultfilters import pluralize
 from extraction import formats, spans
 from extraction.errors import InputError
 from extraction.labels import Label
+from extraction.selection import relabelled
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, reserve_ids
 from reviewapp.documents.doubtful_ranges import stored_doubts, stored_omissions
@@ -134,7 +135,7 @@ class Batch:
             if isinstance(parent := entry.meta.get("parent"), str) and f"{parent}/" in (entry.id or ""):
                 entry = replace(entry, meta={**entry.meta, "parent": self.options.id_prefix + parent})
         if self.options.label_map:
-            entry = replace(entry, spans=self._mapped(entry.spans), rejected=self._mapped(entry.rejected))
+            entry = relabelled(entry, self.options.label_map)
         if self.options.truth and entry.spans is None:
             raise InputError("it has no annotations, so it cannot be ground truth.")
         if len((entry.id or "").encode()) > 1_000:
@@ -152,14 +153,6 @@ class Batch:
         ]
         self.labels.update(unknown)
         return entry
-
-    def _mapped(self, found: tuple[spans.Span, ...] | None) -> tuple[spans.Span, ...] | None:
-        names = self.options.label_map
-        if not found:
-            return found
-        return tuple(
-            replace(span, label=name) for span in found if (name := names.get(span.label, span.label))
-        )
 
     def _sort(self, documents: list[spans.Document]) -> None:
         """Tell new documents from duplicates, from new spans for a known text, and from clashes."""

@@ -10,8 +10,16 @@ from django.utils.text import slugify
 
 from extraction.engines import engine_class, engine_names
 from extraction.errors import EngineError, InputError
+from extraction.fields.templates import TEMPLATES, Template
 from extraction.labels import VALUE_TYPES, Label
 from reviewapp.errors import ConflictError
+
+_ENGINES = {
+    "rules": "Rules for dates, amounts, doses and clauses",
+    "ner": "A model of names, which runs on this computer",
+    "llm": "A language model, on a server that you name",
+    "learned": "A model that learns from your reviewers",
+}
 
 
 @contextmanager
@@ -39,16 +47,26 @@ def _short_name(name: str) -> str:
 
 class NewProjectForm(forms.Form):
     name = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
+    template = forms.ChoiceField(
+        required=False,
+        label="What are the documents?",
+        widget=forms.RadioSelect,
+        initial="",
+        choices=[
+            *((name, f"{own.title}. {own.summary}") for name, own in TEMPLATES.items()),
+            ("", "Something else. Choose what to find below."),
+        ],
+    )
     slug = forms.CharField(
         required=False,
         label="Short name (optional)",
-        help_text="It is the slug in its addresses and in the API. Left empty, it follows the name.",
+        help_text="It stands in the project's addresses. Left empty, it follows the name.",
     )
     engines = forms.MultipleChoiceField(
         widget=forms.CheckboxSelectMultiple,
         required=False,
         initial=["rules"],
-        help_text="rules needs no download. ner finds names with a local model. llm asks a language model.",
+        label="Find with",
     )
     labels = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
     more_labels = forms.CharField(
@@ -62,14 +80,20 @@ class NewProjectForm(forms.Form):
         super().__init__(data, initial={"labels": known["rules"]})
         labels = dict.fromkeys(label for labels in known.values() for label in labels)
         for field, names in (("engines", known), ("labels", labels)):
-            self.fields[field].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
+            titles = _ENGINES if field == "engines" else {}
+            self.fields[field].choices = [(x, titles.get(x, x)) for x in names]  # type: ignore[attr-defined]
+
+    @property
+    def chosen_template(self) -> Template | None:
+        return TEMPLATES.get(self.cleaned_data["template"])
 
     def arguments(self) -> dict[str, Any]:
         given = self.cleaned_data
+        named = {"slug": given["slug"] or _short_name(given["name"]), "name": given["name"]}
+        if template := self.chosen_template:
+            return named | {"engines": template.engines, "labels": template.labels}
         names = dict.fromkeys([*given["labels"], *(name.strip() for name in given["more_labels"].split(","))])
-        return {
-            "slug": given["slug"] or _short_name(given["name"]),
-            "name": given["name"],
+        return named | {
             "engines": list(
                 dict.fromkeys([*given["engines"], *["learned"] * bool(given["more_labels"].strip())])
             ),
@@ -118,6 +142,19 @@ class SettingsForm(forms.Form):
 
 class LabelForm(forms.Form):
     name = forms.CharField(max_length=100)
+    field = forms.ChoiceField(
+        required=False,
+        label="It means",
+        widget=forms.RadioSelect,
+        initial="",
+        choices=[
+            ("", "Every mention, such as every date"),
+            ("one", "One particular value of the document, such as its effective date"),
+            ("many", "A set of values of the document, such as its parties"),
+        ],
+        help_text="The last two make it a field, which is a column of the sheet.",
+    )
+    required = forms.BooleanField(required=False, label="Every document has this field")
     description = _lines(
         "Guideline", "What to mark, and where its edges lie. Reviewers and language models read it."
     )
@@ -134,7 +171,8 @@ class LabelForm(forms.Form):
         patterns, terms = (
             tuple(filter(str.strip, given[name].splitlines())) for name in ("patterns", "terms")
         )
-        return Label(given["name"], given["description"], given["value_type"], patterns, terms)
+        words = (given["name"], given["description"], given["value_type"], patterns, terms)
+        return Label(*words, field=given["field"], required=given["required"])
 
 
 def cleaned(form: forms.Form) -> dict[str, Any]:

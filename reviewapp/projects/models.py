@@ -52,6 +52,13 @@ class Project(models.Model):
         return Conventions(self.date_order, self.currency)  # type: ignore[arg-type]
 
     @property
+    def has_fields(self) -> bool:
+        return self.labels.exclude(field="").exists()
+
+    def reads_as(self, label: str) -> str:
+        return next((found.reads_as for found in self.labels.filter(name=label)), "")
+
+    @property
     def can_decide(self) -> bool:
         return self.role != Role.AUDITOR and not self.archived_at
 
@@ -79,6 +86,8 @@ class Label(models.Model):
     value_type = models.CharField(max_length=20, blank=True, choices=[(t, t) for t in labels.VALUE_TYPES])
     patterns = models.JSONField(default=list)
     terms = models.JSONField(default=list)
+    field = models.CharField(max_length=4, blank=True, db_default="", default="")  # Or: one, many.
+    required = models.BooleanField(db_default=False, default=False)
 
     class Meta:
         ordering = ["id"]
@@ -86,7 +95,15 @@ class Label(models.Model):
 
     @property
     def spec(self) -> labels.Label:
-        return labels.Label(self.name, self.description, self.value_type, (*self.patterns,), (*self.terms,))
+        words = (self.name, self.description, self.value_type, (*self.patterns,), (*self.terms,))
+        return labels.Label(*words, field=self.field, required=self.required)  # type: ignore[arg-type]
+
+    @property
+    def reads_as(self) -> str:
+        """A field's span always has a value, so that the sheet can sort by it without reading any text."""
+        if not self.field:
+            return self.value_type
+        return labels.Label(self.name, value_type=self.value_type, field="one").reads_as or "text"
 
 
 class Renaming(models.Model):

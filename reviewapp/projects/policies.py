@@ -13,6 +13,7 @@ from reviewapp.projects.models import Policy, Project
 
 RATES = ("threshold", "spot_check_rate", "document_check_rate")
 UNCERTIFIED = {"max_error": None, "confidence": None, "certificate": None, "suspension": ""}
+_MEANING = ("name", "value_type", "field", "required")
 _FIELDS = (*RATES, "scorer", *UNCERTIFIED)
 
 
@@ -45,7 +46,7 @@ def bound_settings(project: Project) -> dict[str, str]:
         "the engines or their options": project.engines,
         "the order of dates": project.date_order,
         "the currency": project.currency,
-        "the labels": list(labels.values_list("name", "value_type")),
+        "the labels": [row if row[2] else row[:2] for row in labels.values_list(*_MEANING)],
         "the patterns or terms": [row for row in labels.values_list("patterns", "terms") if any(row)],
     }
     return {

@@ -94,7 +94,8 @@ def update_project(*, project: Project, user: User, **settings: Any) -> None:
 def save_label(*, project: Project, user: User | None, label: Label) -> None:
     """Add a label, or change the one of that name."""
     Project.objects.select_for_update(no_key=True).get(id=project.id)  # Before the trail, as a policy does.
-    retyped = project.labels.filter(name=label.name).exclude(value_type=label.value_type).exists()
+    meaning = {"value_type": label.value_type, "field": label.field}
+    retyped = project.labels.filter(name=label.name).exclude(**meaning).exists()
     _store_label(project, label)
     data = _describe(label) | ({"retyped": True} if retyped else {})
     chain.append(project, "label.saved", actor=user.username if user else "", data=data)
@@ -118,6 +119,8 @@ def check_label(label: Label, others: int) -> Label:
         )
     if label.value_type not in ("", *VALUE_TYPES):
         raise InputError(f"The value type of {label.name} must be one of {', '.join(VALUE_TYPES)}, or empty.")
+    if label.required and not label.field:
+        raise InputError(f"Only a field can be required. Say that a document has one {label.name}, or a set.")
     if others >= MAX_LABELS:
         raise InputError(f"A project has at most {MAX_LABELS} labels.")
     for pattern in label.patterns:

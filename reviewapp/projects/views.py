@@ -12,6 +12,7 @@ from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_view
 from reviewapp.projects.counts import counts
 from reviewapp.projects.forms import LabelForm, NewProjectForm, SettingsForm, refusals_shown_on
 from reviewapp.projects.models import Project
+from reviewapp.projects.signals import template_applied
 
 
 @login_required
@@ -34,6 +35,8 @@ def new_project(request: Request) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             project = setup.create_project(user=request.user, **form.arguments())
+            if template := form.chosen_template:
+                template_applied.send(Project, project=project, user=request.user, template=template)
             for label, other in lookalikes.lookalike_pairs(project):
                 messages.warning(request, lookalikes.warning(label.name, other.name))
             return redirect("imports", project.slug)

@@ -14,12 +14,14 @@ from reviewapp.db import rows
 from reviewapp.db.tables import reserve_ids
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project, Renaming
+from reviewapp.review.cells import displaced
 from reviewapp.review.checks import INSPECTIONS
 from reviewapp.review.models import Decision, Item, Remark, Span
 from reviewapp.review.shapes import State, audited
 from reviewapp.review.signals import check_answered
 
-PASSIVE = ("skip", "refer", "comment", "undo")  # The actions that give no answer.
+# The actions that give no answer about a span or a document.
+PASSIVE = ("skip", "refer", "comment", "undo", "link", "describe")
 MAX_COMMENT = 10_000
 _SPAN_FIELDS = ["start", "end", "parts", "label", "value", "status", "version", "settled", "successors"]
 _OPEN_ITEM = (
@@ -97,8 +99,13 @@ class Journal:
         item_changes: dict[str, Any] | None = None,
         complete: bool | None = None,
         undoes: Decision | None = None,
+        kept: dict[str, Any] | None = None,
+        told: dict[str, Any] | None = None,
     ) -> Decision:
-        """Append a decision. With `resolves`, the answer becomes the span's state."""
+        """Append a decision. With `resolves`, the answer becomes the span's state.
+
+        One that changes another app's rows has `kept`, for its undo, and `told`, for its event.
+        """
         first = not self.decisions
         resolves = resolves and answer is not None
         value_before = span.value if span else None
@@ -112,7 +119,7 @@ class Journal:
             user=self.user,
             action=action,
             source=self.source,
-            before=_snapshot(document, span, item),
+            before=_snapshot(document, span, item) | (kept or {}),
             after=answer.as_json() if answer else None,
             resolves=resolves,
             batch=self.batch,
@@ -140,6 +147,7 @@ class Journal:
                 Remark(decision=decision, comment=comment, value_before=value_before, value=value)
             )
         event = self._event(decision, document, comment, value, complete)
+        event["data"] |= told or {}
         if item and item_changes and item.state != Item.State.OPEN:
             self._closed_in[document.id] = event
         self._events.append(event)
@@ -149,6 +157,8 @@ class Journal:
     def close(self) -> None:
         if self._reserved is not None:
             rows.insert_many(self.decisions[self._written :], self._changed)
+        elif self.source != Decision.Source.BULK:
+            self._reject_displaced()
         Remark.objects.bulk_create(self._remarks, batch_size=1000)
         for document_id, event in self._closed_in.items():
             if not rows.query(_OPEN_ITEM, document_id):
@@ -160,6 +170,14 @@ class Journal:
         elif self._events:
             connection.check_constraints()  # Not at the commit, when others are waiting for the chain.
             chain.append_many(self.project, self._events, actor=self.user.username)
+
+    def _reject_displaced(self) -> None:
+        for decision, rival in displaced(list(self.decisions)):
+            item = rival.items.filter(state=Item.State.OPEN).select_for_update(no_key=True).first()
+            rejected = replace(State.of(rival), status=Span.Status.REJECTED.value)
+            self.record(
+                "reject", decision.document, rival, item, answer=rejected, item_changes={"state": "done"}
+            )
 
     def _settle(self, span: Span, state: State | None, changes: dict[str, Any]) -> _Change:
         if state:

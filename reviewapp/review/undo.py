@@ -1,5 +1,6 @@
 """Undo. It is a new decision, which puts back what an earlier one found."""
 
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -21,6 +22,14 @@ from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.shapes import State
 
 NOTHING_LEFT = "Nothing is left to undo: it was undone, decided again, or erased."
+
+Restorer = Callable[[Document, Mapping[str, Any]], dict[str, Any]]
+_RESTORERS: dict[str, Restorer] = {}
+
+
+def restorer(action: str) -> Callable[[Restorer], Restorer]:
+    """Register what undoes another app's action, from what its decision kept. It gives the event's data."""
+    return lambda function: _RESTORERS.setdefault(action, function)
 
 
 @transaction.atomic
@@ -62,7 +71,7 @@ def undo_in(journal: Journal, target: Decision, documents: dict[int, Document]) 
         decision.span = spans[decision.span_id]
     others = Decision.objects.filter(document__among=documents).exclude(batch=target.batch)
     answers = standing(others.filter(id__gt=waiting[-1].id) if waiting else others.none())
-    latest = {
+    latest: dict[tuple[int, int | None], int] = {
         (document, span): id for id, document, span in answers.reverse().values_list("id", "document", "span")
     }
     # The spans of a split or a merge make way for each other, so each must be written before the next.
@@ -81,7 +90,7 @@ def undo_in(journal: Journal, target: Decision, documents: dict[int, Document]) 
 
 def _check_latest(decision: Decision, latest: int) -> None:
     """`latest` is the id of the last answer about the same thing."""
-    if latest > decision.id:
+    if latest > decision.id and decision.action not in _RESTORERS:
         raise conflict(Decision.objects.filter(id=latest), "")
     if decision.item and decision.item.state == Item.State.WITHDRAWN:
         raise ConflictError("The item was withdrawn from the queue since.")
@@ -120,6 +129,7 @@ def _put_back(journal: Journal, document: Document, decision: Decision) -> None:
         item_changes=_reopened(journal, decision),
         complete=before["complete"] if decision.action == "complete" else None,
         undoes=decision,
+        told=_RESTORERS[decision.action](document, before) if decision.action in _RESTORERS else None,
     )
 
 

@@ -74,7 +74,7 @@ def verified_state(
         raise InputError(
             f"The span {start}-{end} ends past the text, which has {document.length} characters."
         )
-    value_types = dict(project.labels.values_list("name", "value_type"))
+    value_types = {own.name: own.reads_as for own in project.labels.defer("patterns", "terms", "description")}
     if label not in value_types:
         raise InputError(f"The project has no label {label!r}. It has: {', '.join(value_types)}.")
     text = quote_in(excerpt(document.id, start, end), start, start, end, parts)

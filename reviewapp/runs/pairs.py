@@ -2,10 +2,11 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from extraction import spans
+from extraction.fields.mentions import plain
 from reviewapp.review.models import Span
 from reviewapp.review.shapes import State
 
@@ -54,3 +55,35 @@ def match(found: Sequence[spans.Span | State], existing: Sequence[Span]) -> list
             owners[index] = span
             taken.add(span.id)
     return owners
+
+
+def match_fields(
+    found: Sequence[spans.Span],
+    existing: Sequence[Span],
+    owners: list[Span | None],
+    fields: Mapping[str, str],
+) -> list[Span | None]:
+    """A field's answer belongs to its cell, or to its value, wherever in the document either stands.
+
+    So once a person has answered for a field of one value, no run proposes another.
+    """
+    for index, new in enumerate(found):
+        if new.label not in fields:
+            continue
+        alike = [
+            s
+            for s in existing
+            if s.label == new.label and (fields[new.label] == "one" or _same_value(s, new))
+        ]
+        answered = [span for span in alike if span.settled and span.status != Span.Status.RETIRED]
+        free = [span for span in alike if not span.settled and span not in owners]
+        owner = owners[index]
+        if answered and not (owner and owner.settled):
+            owners[index] = max(answered, key=lambda span: span.status != Span.Status.REJECTED)
+        elif owner is None and free:
+            owners[index] = free[0]
+    return owners
+
+
+def _same_value(span: Span, new: spans.Span) -> bool:
+    return bool(span.value and new.value and plain(span.value) == plain(new.value))

@@ -30,12 +30,15 @@ def pipeline_of(project: Project, *, engines: bool = True) -> Pipeline:
     names = project.engines if engines else {}
     remote = any(engine_class(name).remote for name in names)
     examples, server = (few_shot_examples(project), server_in_force()) if remote else ([], None)
-    labels = [label.spec for label in project.labels.all()]
+    stored = list(project.labels.all())
+    labels = [label.spec for label in stored]
     pipeline = Pipeline.of(
         names, labels, project.conventions, project.policy.threshold, examples, server=server
     )
     own = (OWN_ENGINES[e.name](project, e) if e.name in OWN_ENGINES else e for e in pipeline.engines)
-    return replace(pipeline, engines=tuple(own))
+    value_types = {label.name: label.reads_as for label in stored}
+    link_types = tuple(kind.spec for kind in project.link_types.all())
+    return replace(pipeline, engines=tuple(own), value_types=value_types, link_types=link_types)
 
 
 def engine_run(project: Project, pipeline: Pipeline) -> Run:
@@ -51,6 +54,8 @@ def unsaved_run(project: Project, pipeline: Pipeline) -> Run:
         "labels": {label.name: label.value_type for label in pipeline.setup.labels or ()},
         "conventions": asdict(project.conventions),
     }
+    if pipeline.fields:
+        settings["fields"] = {own.name: [own.field, own.required, own.description] for own in pipeline.fields}
     fingerprint = hashlib.sha256(orjson.dumps([versions, settings], option=orjson.OPT_SORT_KEYS)).hexdigest()
     return Run(fingerprint=fingerprint, engines=versions, settings=settings)
 

@@ -16,12 +16,13 @@ from extraction.pipeline import Extraction
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, reserve_ids, storable, update_rows
 from reviewapp.documents.models import Document
+from reviewapp.links.intake import Intake
 from reviewapp.review.models import RECORDS, WHOLE_DOCUMENT, Item, Prediction, Span
 from reviewapp.review.shapes import State, alternatives_to_json
 from reviewapp.runs.call_rows import call_row
 from reviewapp.runs.issue_lists import IssueLists
 from reviewapp.runs.models import IMPORT, Call, Pass, Run
-from reviewapp.runs.pairs import match
+from reviewapp.runs.pairs import match, match_fields
 from reviewapp.runs.predictions import SAID, as_json, latest_passes, predictions_of, said, said_before
 from reviewapp.runs.router import Router, Ticket
 
@@ -65,6 +66,7 @@ class Store:
         self._earlier = latest_passes(self._known, run.id)
         self._passes: dict[int, int] = {}  # By document, the id at which its predictions begin.
         self._issues = IssueLists(run, ids)
+        self.links = Intake(self.project, router.policy, imported=run.is_import)
         self._imported = _imported(span for spans in self.existing.values() for span in spans)
 
     def predictions(
@@ -78,7 +80,11 @@ class Store:
         """
         existing = self.existing[document.id]
         found = [_cleaned(span) for span in result.spans]
-        owners = match(found, existing) if existing else [None] * len(found)
+        owners: list[Span | None] = [None] * len(found)
+        if existing:
+            owners = match_fields(found, existing, match(found, existing), self._fields)
+        if result.relations is not None:
+            self.links.propose(document.id, result.relations)
         learned = self.router.learned(text, found)
         stored = self._keep(document, found, owners, learned, adding=adding or result.escalated)
         covered = self.router.covered(self.run, document.length, found)
@@ -180,6 +186,12 @@ class Store:
         ).delete()
         passes = ((document_id, self.run.id, first) for document_id, first in self._passes.items())
         copy_rows(Pass, "document_id run_id first_prediction", passes)
+        links = self.links.save()
+        for document_id, kind in dict.fromkeys(self.links.left_out):
+            message = (
+                f"A link of the kind {kind} was left out: the project does not let it join those labels."
+            )
+            self._issues.add(document_id, [values.Issue("invalid_link", message)])
         self._issues.save()
         Call.objects.bulk_create(self._calls, batch_size=1000)
         withdrawn = set(self._withdrawn)
@@ -195,7 +207,7 @@ class Store:
             "certified": policy.certified,
             "queued": len(self._items),
             "finished": [document_id for document_id in ids if document_id not in busy],
-        }
+        } | ({"links": links} if links else {})
         connection.check_constraints()  # Not at the commit, when reviewers are waiting for the chain.
         chain.append(self.project, action, actor=actor, data=data, documents=ids, spans=self._audited)
         self.router.catch_up(ids)
@@ -203,6 +215,10 @@ class Store:
     @cached_property
     def labels(self) -> set[str]:
         return set(self.project.labels.values_list("name", flat=True))
+
+    @cached_property
+    def _fields(self) -> dict[str, str]:
+        return dict(self.project.labels.exclude(field="").values_list("name", "field"))
 
     @cached_property
     def _said_earlier(self) -> dict[int, list[Prediction]]:
@@ -256,6 +272,8 @@ class Store:
                 renumbered = bool(owner.prediction and as_json(owner.prediction.alternatives) != alternatives)
                 owner.prediction_id, owner.policy_id, owner.confidence = routed
                 self.revise(document, owner, state, renumbered=renumbered)
+        if span_id and (found.id or found.attributes):
+            self.links.place(document.id, found, span_id)
         if stored_id is None:
             identity = (prediction_id, span_id, document.id, self.run.id)
             self._predictions.append((*identity, *said(found, learned), found.sketch or None))

@@ -13,6 +13,7 @@ from extraction import spans as values
 from extraction.pipeline import Pipeline
 from extraction.values import read_value
 from reviewapp.documents.models import Document, Submission
+from reviewapp.links.intake import truth_beyond_spans
 from reviewapp.review.decisions import standing
 from reviewapp.review.models import GONE, Span
 from reviewapp.review.shapes import State, as_parts
@@ -38,13 +39,14 @@ def truth_of(brought: values.Document, pipeline: Pipeline, *, adds: bool) -> Tru
             value = span.value or read_value(value_type, text, pipeline.setup.conventions).value
             state = State(span.start, span.end, span.parts, span.label, value, status.value)
             marks.setdefault(state.place, state)
-    return {"marks": list(map(astuple, marks.values())), "complete": bool(brought.complete), "adds": adds}
+    truth = {"marks": list(map(astuple, marks.values())), "complete": bool(brought.complete), "adds": adds}
+    return truth | truth_beyond_spans(brought)
 
 
 def kept_truths(document_ids: Collection[int]) -> dict[int, list[Truth]]:
     """Each document's, in the order of their import."""
     stored = Submission.objects.filter(document__among=document_ids, truth=True, kept__isnull=False)
-    truths = defaultdict(list)
+    truths: dict[int, list[Any]] = defaultdict(list)
     for document_id, truth in stored.order_by("id").values_list("document", "kept"):
         truths[document_id].append(truth)
     return truths
@@ -57,6 +59,7 @@ def restate_truth(store: Store, document: Document, truths: Sequence[Truth]) -> 
     read in full.
     """
     wanted, complete = _added_up(truths, store.labels)
+    store.links.restate(document.id, truths)
     existing = store.existing[document.id]
     outdated = {State.of(span).place: span for span in existing if span.settled == _IMPORTED}
     new = []

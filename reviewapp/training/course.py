@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef, Q
 
-from extraction.labels import Label
-from extraction.spans import Document, Span
+from extraction.labels import Conventions, Label
+from extraction.spans import Document, FieldValue, Span
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import eval_entries
 from reviewapp.projects.models import Project
@@ -26,6 +26,7 @@ class Course:
     chosen: set[str]  # Dealt for their doubt.
     labels: list[Label]
     encoder: str
+    conventions: Conventions
 
     @property
     def digest(self) -> str:
@@ -33,27 +34,31 @@ class Course:
             [(d.id, d.complete, d.spans, d.rejected, d.fields, d.relations) for d in group]
             for group in (self.taught, self.held_out)
         ]
-        return hashlib.sha256(ascii((facts, self.labels, self.encoder)).encode()).hexdigest()
+        return hashlib.sha256(
+            ascii((facts, self.labels, self.encoder, self.conventions)).encode()
+        ).hexdigest()
 
 
 def course_of(project: Project) -> Course:
     """People's decisions and ground truth, but for the test split, which is kept for certificates."""
     settled = stored.Span.objects.filter(document=OuterRef("id"), status__in=("verified", "rejected"))
     documents = documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length")
-    splits, room = {}, MOST_CHARACTERS
+    splits: dict[int, str] = {}
+    room, labels = MOST_CHARACTERS, [label.spec for label in project.labels.all()]
     for document in documents.order_by("-id").iterator():
         if document.split != "test" and (document.length <= room or not splits):
             splits[document.id], room = document.split, room - document.length
     entries = [(splits[id], _bare(id, document)) for id, document in eval_entries(project, splits)]
     dev = [document for split, document in entries if split == "dev"]
-    held_out = dev if len(dev) >= _FEWEST_HELD_OUT else []
+    held_out = dev if len(dev) >= _FEWEST_HELD_OUT and not all(label.field for label in labels) else []
     doubted = Pick.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
     return Course(
         [document for split, document in entries if split == "train" or not held_out],
         held_out,
         set(map(str, doubted)),
-        [replace(label.spec, description="", patterns=(), terms=()) for label in project.labels.all()],
+        [replace(x, description=x.description * bool(x.field), patterns=(), terms=()) for x in labels],
         project.engines["learned"].get("encoder", ""),
+        project.conventions,
     )
 
 
@@ -66,9 +71,12 @@ def _bare(row_id: int, document: Document) -> Document:
             for s in spans or ()
         )
 
-    known = {
-        "spans": bare(document.spans),
-        "rejected": bare(document.rejected),
-        "complete": document.complete,
-    }
-    return Document(document.text, str(row_id), relations=document.relations, fields=document.fields, **known)  # type: ignore[arg-type]
+    return Document(
+        document.text,
+        str(row_id),
+        spans=bare(document.spans),
+        rejected=bare(document.rejected),
+        complete=document.complete,
+        relations=document.relations and tuple(replace(x, confidence=None) for x in document.relations),
+        fields={k: tuple(FieldValue(x.value, x.span) for x in v) for k, v in (document.fields or {}).items()},
+    )

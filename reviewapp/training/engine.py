@@ -1,6 +1,7 @@
 """The learned engine as a project runs it: with the version in use, under the labels' present names."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +13,10 @@ from extraction.engines.base import Engine, Findings, ReplyStore, Setup
 from extraction.engines.learned import LearnedEngine, version_of
 from extraction.engines.learned.encodings import EncodingCache
 from extraction.errors import EngineError
-from extraction.spans import Candidate
+from extraction.fields.answers import Ranking
+from extraction.fields.mentions import Mentions
+from extraction.records import Joins
+from extraction.spans import Candidate, Span
 from reviewapp.projects.models import Project, Renaming
 from reviewapp.runtime import environment
 from reviewapp.training.models import ModelVersion
@@ -75,9 +79,26 @@ class ProjectEngine(LearnedEngine):
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
         if not (self.stored and self.names):
             return Findings()
-        model, cache = loaded(self.stored.id, self.stored.digest), EncodingCache(encodings_folder())
-        found = LearnedEngine(replace(self.setup, labels=self._labels), model, cache).run(text)
+        found = self._in_use(self.stored).run(text)
         return replace(found, candidates=tuple(map(self._renamed, found.candidates)))
+
+    def rank(self, mentions: Mentions) -> dict[str, Ranking]:
+        rankings = self._in_use(self.stored).rank(mentions) if self.stored else {}
+        return {self.names[name]: ranking for name, ranking in rankings.items()}
+
+    def join(self, text: str, spans: Sequence[Span]) -> Joins:
+        if self.stored is None:
+            return Joins(spans)
+        old = {new: name for name, new in self.names.items()}
+        joins = self._in_use(self.stored).join(
+            text, [replace(s, label=old.get(s.label, s.label)) for s in spans]
+        )
+        described = zip(spans, joins.spans, strict=True)
+        return replace(joins, spans=[replace(span, attributes=own.attributes) for span, own in described])
+
+    def _in_use(self, stored: ModelVersion) -> LearnedEngine:
+        model, cache = loaded(stored.id, stored.digest), EncodingCache(encodings_folder())
+        return LearnedEngine(replace(self.setup, labels=self._labels), model, cache)
 
     def _renamed(self, found: Candidate) -> Candidate:
         others = tuple(replace(one, label=self.names.get(one.label or "")) for one in found.alternatives)

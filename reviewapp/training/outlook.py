@@ -19,14 +19,21 @@ _DID = {"verified": "Verified", "rejected": "Rejected", "unmarked": "Left unmark
 
 
 def f1_of(scores: dict[str, Any] | None) -> float | None:
-    return scores["exact"]["f1"] if scores and scores.get("exact") else None
+    """Of the spans, or else of the fields. A field's own scores are such a row too."""
+    own = scores or {}
+    rows = (own.get("exact"), own.get("fields"), own)
+    return next((row["f1"] for row in rows if row and row.get("f1") is not None), None)
+
+
+def _by_label(version: ModelVersion) -> dict[str, Any]:
+    return {**version.scores.get("labels", {}), **version.scores.get("fields", {}).get("labels", {})}
 
 
 def learning_curve(versions: Sequence[ModelVersion]) -> Plot:
-    by_label = versions[-1].scores.get("labels", {})
+    by_label = _by_label(versions[-1])
     labels = sorted(by_label, key=lambda label: -by_label[label]["gold"])
     columns = {"All labels": [f1_of(version.scores) for version in versions]}
-    columns |= {name: [f1_of(v.scores.get("labels", {}).get(name)) for v in versions] for name in labels}
+    columns |= {name: [f1_of(_by_label(v).get(name)) for v in versions] for name in labels}
     drawn = list(columns.items())[: 1 if len(labels) < 2 else 1 + _MOST_LABELS]
     return Plot(
         "Learning curve",

@@ -36,9 +36,9 @@ def _tidy(text: str) -> str:
 
 
 def taught_labels(project: Project) -> list[str]:
-    """The rules already find what has a type of value."""
+    """The rules already find what has a type of value, and a field is not every mention of its words."""
     labels = project.labels.filter(value_type="") if "rules" in project.engines else project.labels.all()
-    return list(labels.values_list("name", flat=True))
+    return list(labels.filter(field="").values_list("name", flat=True))
 
 
 def take_lessons(project: Project, span_ids: Collection[int]) -> set[Phrase]:

@@ -14,15 +14,16 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from extraction.errors import EngineError, InputError
-from extraction.labels import Label
+from extraction.labels import Conventions, Label
 from extraction.spans import Document, Flag, Span
 from reviewapp.runtime import services
 
 if TYPE_CHECKING:
     from extraction.engines.learned import EncodingCache
     from extraction.engines.learned.appraisal import HeldOut
+    from extraction.engines.learned.span_trainer import TrainingResult
 
-_MOST_DISPUTES = 100
+_MOST_DISPUTES = _MOST_CONTESTED = 100
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Assignment:
     chosen: set[str]
     labels: Sequence[Label]
     encoder: str
+    conventions: Conventions
     encodings: Path
     incumbent: Incumbent | None
 
@@ -83,6 +85,8 @@ def _learn(assignment: Assignment, progress: Callable[[float], None]) -> tuple[A
         held_out=assignment.held_out,
         chosen=assignment.chosen,
         labels=[label.name for label in assignment.labels],
+        fields=[label for label in assignment.labels if label.field],
+        conventions=assignment.conventions,
         encoder=assignment.encoder,
         cache=cache,
         progress=progress,
@@ -90,18 +94,22 @@ def _learn(assignment: Assignment, progress: Callable[[float], None]) -> tuple[A
     model = result.model
     facts = {
         "digest": model.digest,
-        "labels": list(model.labels),
+        "labels": [*model.labels, *(field.name for field in model.fields)],
         "supported": list(model.supported),
         "scores": result.scores,
         "notes": list(result.notes),
         "disputes": _disputes(result.predictions),
     }
-    return model.to_bytes(), facts, _contest(assignment, result.predictions, cache)
+    return (
+        model.to_bytes(),
+        facts,
+        _contest(assignment, result.predictions, cache) or _field_contest(assignment, result, cache),
+    )
 
 
 def _disputes(predictions: Sequence["HeldOut"]) -> list[dict[str, Any]]:
     def place(span: Span | None) -> list[Any] | None:
-        return span and [span.start, span.end, span.label]
+        return [span.start, span.end, span.label] if span else None
 
     found = [(dispute, held.document) for held in predictions for dispute in held.disputes]
     found.sort(key=lambda pair: -pair[0].strength)
@@ -140,6 +148,32 @@ def _contest(
         return [replace(s, label=names[s.label]) for s in old.predict(held.document.text, names, cache=cache)]
 
     return (f1(lambda held: held.spans), f1(by_incumbent), len(fair)) if fair else None
+
+
+def _field_contest(
+    assignment: Assignment, result: "TrainingResult", cache: "EncodingCache"
+) -> tuple[float, float, int] | None:
+    """For a project of fields: on the latest documents that are new to the incumbent."""
+    from extraction.engines.learned import LearnedModel
+    from extraction.engines.learned.field_trainer import Case, answered
+    from extraction.scoring.metrics.fields import shares_of
+
+    if (incumbent := assignment.incumbent) is None:
+        return None
+    old, known = LearnedModel.load(incumbent.data), incumbent.trained_on | assignment.chosen
+    fields = [field for field in old.fields if incumbent.names.get(field.name) == field.name]
+    fair = [d for d in assignment.taught if d.id not in known and d.fields][-_MOST_CONTESTED:]
+    counts = []
+    for case in (Case.of(document, fields, assignment.conventions) for document in fair):
+        rankings = old.rank(case.mentions, case.known, cache)
+        for field in (field for field in fields if (case.id, field.name) in result.cells):
+            counts.append(
+                (*result.cells[case.id, field.name], *answered(field, case, rankings[field.name].choices))
+            )
+    if not counts:
+        return None
+    totals = [sum(column) for column in zip(*counts, strict=True)]
+    return shares_of(*totals[:3])["f1"] or 0.0, shares_of(*totals[3:])["f1"] or 0.0, len(fair)
 
 
 def _serve() -> None:

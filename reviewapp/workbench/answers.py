@@ -97,8 +97,7 @@ def _siding(item: Item, span: Span, sent: Decided) -> Verdict:
 
 def _nth_reading(project: Project, span: Span, index: int) -> str:
     quoted = " ".join(excerpt(span.document_id, *part) for part in parts_of(span))
-    value_type = project.labels.filter(name=span.label).values_list("value_type", flat=True).first()
-    choices = read_value(value_type or "", quoted, project.conventions).choices
+    choices = read_value(project.reads_as(span.label), quoted, project.conventions).choices
     if index >= len(choices):
         raise ConflictError("The span's value is now read in another way. Look at it again.")
     return choices[index]

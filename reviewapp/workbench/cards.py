@@ -14,6 +14,7 @@ from reviewapp.projects.models import Label, Policy, Project
 from reviewapp.review.models import Decision, Issue, Item, Span
 from reviewapp.review.queue import MARGIN, Showing
 from reviewapp.workbench.drafts import reading
+from reviewapp.workbench.field_cards import candidates, near_the_span, question
 from reviewapp.workbench.options import options, parts_of, rival_answers
 from reviewapp.workbench.passages import first_shown, neighbours, passage
 
@@ -60,17 +61,26 @@ def _about_span(
     project: Project, user: User, showing: Showing, span: Span, labels: dict[str, Label]
 ) -> dict[str, Any]:
     item, said = showing.item, span.prediction
-    value_types = {name: label.value_type for name, label in labels.items()}
+    value_types = {name: label.reads_as for name, label in labels.items()}
     offered = options(project, showing, span, value_types)
+    field = labels[span.label] if span.label in labels and labels[span.label].field else None
+    quotes = {}
+    if field:
+        offered = candidates(project, showing, span, offered)
+        quotes = {o.parts: showing.slice(o.parts[0][0], o.parts[-1][1])[:80] for o in offered}
+        showing = near_the_span(showing, span)
     doubtful = doubtful_edges(said.start_confidence, said.end_confidence, said.flags) if said else ()
     value_type = value_types.get(span.label, "")
     read = reading(showing.text, showing.offset, parts_of(span), value_type, project.conventions)
     history = _history(user, item)
     quote = " ".join(showing.slice(*part) for part in parts_of(span))
     around = passage(showing.text, showing.offset, showing.document_length)
-    edges = [span.start, span.end, *(edge for option in offered for part in option.parts for edge in part)]
+    edges = [span.start, span.end]
+    edges += () if field else (edge for option in offered for part in option.parts for edge in part)
     return {
         "span": span,
+        "field": field,
+        "question": field and question(field),
         "said": said if project.shows_scores else None,
         "options": offered,
         "doubtful": doubtful,
@@ -96,6 +106,7 @@ def _about_span(
             "neighbours": neighbours(span.document_id, showing.offset, showing.offset + len(showing.text)),
             "options": [
                 {"request": o.request, "parts": o.parts, "label": o.label, "rejects": o.rejects}
+                | ({"words": quotes[o.parts]} if field else {})
                 for o in offered
             ],
         },

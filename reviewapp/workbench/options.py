@@ -39,7 +39,7 @@ class Option:
     @property
     def shown_value(self) -> str:
         value = self.value or ""
-        return _in_words(value) if _DURATION.fullmatch(value) else value
+        return in_words(value) if _DURATION.fullmatch(value) else value
 
 
 def parts_of(place: Any) -> Parts:
@@ -78,7 +78,7 @@ def options(project: Project, showing: Showing, span: Span, value_types: dict[st
         )
     for index, value in enumerate(read(own, span.label).choices if span.value is None else ()):
         request = {"action": "accept", "reading": index}
-        reads = [("same", _in_words(value))]
+        reads = [("same", in_words(value))]
         found.append(Option(request, own, span.label, value, "Keeps the edges, and sets the value.", reads))
     for index, other in enumerate(showing.span.alternatives if showing.span else ()):
         parts, label = parts_of(other), other.label or span.label
@@ -96,7 +96,7 @@ def options(project: Project, showing: Showing, span: Span, value_types: dict[st
     return found[:MOST]
 
 
-def _in_words(value: str) -> str:
+def in_words(value: str) -> str:
     """2027-03-04 and 2027-04-03 are too easily taken for each other, and few people read P30D."""
     if duration := _DURATION.fullmatch(value):
         units = ((number, unit) for unit, number in duration.groupdict().items() if number)

@@ -95,7 +95,7 @@ def read(request: Request, project: Project) -> JsonResponse:
     except ValueError as error:
         raise InputError(f"{str(error).capitalize()}.") from None
     document, offset = _document(project, draft.document), max(start - _CHECK_MARGIN, 0)
-    value_type = project.labels.filter(name=draft.label).values_list("value_type", flat=True).first() or ""
+    value_type = project.reads_as(draft.label)
     text = excerpt(document.id, offset, end + _CHECK_MARGIN)
     found = reading(text, offset, draft.parts, value_type, project.conventions)
     if draft.value and draft.value.strip():

@@ -30,7 +30,8 @@ class Lineup:
 
 
 def line_up(field: Label, mentions: Mentions, words: Words, more: Iterable[Place] = ()) -> Lineup:
-    keyed = [(place, mentions.key(field, place)) for place in sorted({*mentions.of(field), *more})]
+    opening = (place for place in more if mentions.text[place[0]] not in ",.;:)")
+    keyed = [(place, mentions.key(field, place)) for place in sorted({*mentions.of(field), *opening})]
     places, own = [place for place, key in keyed if key], [key for _, key in keyed if key]
     numbers: dict[str, int] = {}
     values = np.array([numbers.setdefault(key, len(numbers)) for key in own], int)
@@ -96,6 +97,7 @@ def _cues(
         joined(np.minimum(earlier, 3), earlier == repeats - 1),
         size,
         joined(size, np.minimum(repeats, 4)),
+        np.array([len(key) * key.startswith("=") for key in keys])[values],  # A date with no day is shorter.
         np.clip(guessed, -3, 8) + 3,
     ]
     bags = [

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -12,15 +11,16 @@ from extraction.engines.learned.field_cues import Lineup, line_up
 from extraction.engines.learned.field_ranker import PRIOR, FieldRanker, Finalists, tags_of
 from extraction.engines.learned.traits import Words, read_words
 from extraction.fields.answers import FOUND
-from extraction.fields.mentions import Mentions, Place
+from extraction.fields.mentions import Choice, Mentions, Place
 from extraction.fields.places import locate
 from extraction.labels import Conventions, Label
-from extraction.scoring.metrics.fields import shares_of
 from extraction.spans import Document, Span
 
 _FOLDS = 5
 _CUE_VARIANCE, _JUDGE_VARIANCE = 0.3, 0.3
 _MOST_TAGGED = 3  # Mentions of one value that the tagger is taught. Later ones are mostly in passing.
+
+Counts = tuple[int, int, int]  # Values that are known, that were given, and that were right.
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,8 +75,8 @@ def fit_ranker(
     cases: Sequence[tuple[Case, Sequence[Span]]],
     chosen: Collection[str],
     pulse: Callable[[], None],
-) -> tuple[FieldRanker, dict[str, Any]]:
-    """Each case comes with what a tagger that never saw it found. Also gives the cross-validated scores."""
+) -> tuple[FieldRanker, list[tuple[str | None, Counts]]]:
+    """Each case comes with what a tagger that never saw it found. Also gives cross-validated counts."""
     cases = [pair for pair in cases if pair[0].teaches(field)]
     tags = [tags_of(spans, field.name) for _, spans in cases]
     right = [case.right_keys(field) for case, _ in cases]
@@ -97,17 +97,21 @@ def fit_ranker(
     judged = list(zip(finalists, right, strict=True))
     judges = [_fit_judge(field, [judged[n] for n in np.flatnonzero(folds != k)]) for k in range(_FOLDS)]
     fair = [n for n, (case, _) in enumerate(cases) if case.id not in chosen]
-    answers = [
-        (choice.confidence, choice.key in right[n], n)
-        for n in fair
-        for choice in finalists[n].choices(field, judges[folds[n]])[: 1 if field.field == "one" else None]
-        if choice.confidence >= FOUND
-    ]
-    gold = sum(len(cases[n][0].known[field.name]) for n in fair)
-    scores = shares_of(gold, len(answers), min(gold, sum(is_right for _, is_right, _ in answers)))
+    choices = {n: finalists[n].choices(field, judges[folds[n]]) for n in fair}
+    answers = [(c.confidence, c.key in right[n], n) for n in fair for c in _given(field, choices[n])]
+    cells = [(cases[n][0].id, answered(field, cases[n][0], choices[n])) for n in fair]
     supported = bool(answers) and holds_up(*np.array(answers, float).T)
     spec = replace(field, patterns=(), terms=(), required=False)
-    return FieldRanker(spec, np.mean(members, axis=0), _fit_judge(field, judged), supported), scores
+    return FieldRanker(spec, np.mean(members, axis=0), _fit_judge(field, judged), supported), cells
+
+
+def answered(field: Label, case: Case, choices: Sequence[Choice]) -> Counts:
+    known, given, right = len(case.known[field.name]), _given(field, choices), case.right_keys(field)
+    return known, len(given), min(known, sum(choice.key in right for choice in given))
+
+
+def _given(field: Label, choices: Sequence[Choice]) -> list[Choice]:
+    return [choice for choice in choices[: 1 if field.field == "one" else None] if choice.confidence >= FOUND]
 
 
 def _fit_cues(field: Label, cases: Sequence[tuple[Lineup, set[str]]]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Learning spans. Each fold leaves some documents out, and the judge learns from its mistakes there."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -36,6 +36,8 @@ class TrainingResult:
     predictions: tuple[HeldOut, ...]  # For the training documents that a fold left out, and for `held_out`.
     documents: int  # How many it learned from.
     notes: tuple[str, ...]  # Sentences for the user.
+    # By document and field, cross-validated: the values that are known, that were given, and that were right.
+    cells: Mapping[tuple[str | None, str], tuple[int, int, int]] = field(default_factory=dict)
 
 
 def train_spans(

@@ -1,14 +1,14 @@
 """Training a whole model: its spans, its fields, and its links and attributes."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from extraction.engines.learned.appraisal import appraise
+from extraction.engines.learned.appraisal import HeldOut, appraise
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.encodings import EncodingCache, text_digest
 from extraction.engines.learned.field_ranker import rankers_to_part
-from extraction.engines.learned.field_trainer import Case, fit_ranker
+from extraction.engines.learned.field_trainer import Case, Counts, fit_ranker
 from extraction.engines.learned.linker import fit_linker
 from extraction.engines.learned.model import FIELD_TAGS, FIELDS, LINKS, SPANS, LearnedModel
 from extraction.engines.learned.span_trainer import Progress, TrainingResult, stage_of, train_spans
@@ -58,7 +58,9 @@ def train(
         )
     options: dict[str, Any] = {"chosen": chosen, "encoder": encoder, "seed": seed, "cache": cache}
     parts: dict[str, ModelPart] = {}
-    scores, predictions, count, notes = appraise([], ())[0], (), 0, []
+    predictions: tuple[HeldOut, ...] = ()
+    scores, count, notes = appraise([], ())[0], 0, []
+    counts: dict[str, list[tuple[str | None, Counts]]] = {}
     share = 1.0 if not filled else 0.5 if labels else 0.0
     if share:
         learned = train_spans(
@@ -68,8 +70,8 @@ def train(
         count, notes = learned.documents, list(learned.notes)
     if filled:
         cases = [Case.of(d, filled, conventions) for d in taught if d.fields and d.text.strip()]
-        own, field_scores = _train_fields(cases, filled, conventions, options, stage_of(progress, share, 1))
-        parts, scores, count = parts | own, scores | {"fields": field_scores}, max(count, len(cases))
+        own, counts = _train_fields(cases, filled, conventions, options, stage_of(progress, share, 1))
+        parts, scores, count = parts | own, scores | {"fields": _scores(counts)}, max(count, len(cases))
         notes += _unfound(cases)
     notes += [
         f"No document has a value for {x.name}, so it was not learned." for x in fields if x not in filled
@@ -77,7 +79,8 @@ def train(
     if linker := fit_linker(taught):
         parts = parts | {LINKS: linker.to_part()}
     progress(1)
-    return TrainingResult(LearnedModel(parts), scores, predictions, count, tuple(notes))
+    cells = {(id, name): own for name, listed in counts.items() for id, own in listed}
+    return TrainingResult(LearnedModel(parts), scores, predictions, count, tuple(notes), cells)
 
 
 def _train_fields(
@@ -98,14 +101,20 @@ def _train_fields(
     tagger = train_spans(marked, progress=stage_of(progress, 0, 0.7), **options)
     unseen = {held.document.text: held.spans for held in tagger.predictions}
     tagged = [(case, unseen.get(case.mentions.text, ())) for case in cases]
-    rankers, scores = [], {}
+    rankers, counts = [], {}
     for number, field in enumerate(fields):
         pulse = partial(progress, 0.7 + 0.3 * number / len(fields))
-        ranker, scores[field.name] = fit_ranker(field, tagged, options["chosen"], pulse)
+        ranker, counts[field.name] = fit_ranker(field, tagged, options["chosen"], pulse)
         rankers.append(ranker)
-    totals = (sum(own[name] for own in scores.values()) for name in ("gold", "predicted", "matched"))
     parts = {FIELDS: rankers_to_part(rankers, conventions), FIELD_TAGS: tagger.model.parts[SPANS]}
-    return parts, shares_of(*totals) | {"labels": scores}
+    return parts, counts
+
+
+def _scores(counts: Mapping[str, Sequence[tuple[str | None, Counts]]]) -> dict[str, Any]:
+    def added(*groups: Sequence[tuple[str | None, Counts]]) -> dict[str, Any]:
+        return shares_of(*(sum(own[n] for group in groups for _, own in group) for n in range(3)))
+
+    return added(*counts.values()) | {"labels": {name: added(own) for name, own in counts.items()}}
 
 
 def _unfound(cases: Sequence[Case]) -> list[str]:

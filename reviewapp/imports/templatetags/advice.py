@@ -36,7 +36,7 @@ def unsought_labels(project: Project) -> list[str]:
     """Said only where the rules are the one engine: what a model finds is not known until it has run."""
     if set(project.engines) != {"rules"}:
         return []
-    return [x.name for x in project.labels.all() if not (x.value_type or x.patterns or x.terms)]
+    return [x.name for x in project.labels.all() if not (x.field or x.value_type or x.patterns or x.terms)]
 
 
 @register.filter

@@ -12,8 +12,10 @@ register = template.Library()
 _SECTIONS = (
     ("Overview", "", READ),
     ("Review", "review/", DECIDE),
+    ("Links", "links/", DECIDE),
     ("Annotate", "annotate/", DECIDE),
     ("Queue", "queue/", READ),
+    ("Sheet", "sheet/", READ),
     ("Documents", "documents/", READ),
     ("Imports", "imports/", AUDIT),
     ("Quality", "quality/", AUDIT),
@@ -35,5 +37,9 @@ def sections(project: Project, path: str) -> list[dict[str, Any]]:
             "current": path.startswith(root + part) if part else path == root,
         }
         for title, part, roles in _SECTIONS
-        if project.role in roles
+        if project.role in roles and _is_of_use(project, title)
     ]
+
+
+def _is_of_use(project: Project, title: str) -> bool:
+    return project.link_types.exists() if title == "Links" else title != "Sheet" or project.shows_scores

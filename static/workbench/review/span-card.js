@@ -17,10 +17,11 @@ import { registerCard, stage } from "./stage.js";
 /** @import { Entry } from "../editor/saver.js" */
 /** @import { Card } from "./deck.js" */
 
-/** @typedef {{request: Entry["body"], parts: Part[], label: string, rejects: boolean}} Option */
+/** @typedef {{request: Entry["body"], parts: Part[], label: string, rejects: boolean, words?: string}} Option */
 /** @typedef {Card & Original & {passage: PassageData, shown: Part, sentence: Part, options: Option[]}} SpanData */
 
 const MORE_CONTEXT = 2000; // Characters on each side.
+const AROUND_A_CANDIDATE = 400;
 const MOST_TO_MERGE_WITH = 4;
 
 class SpanCard {
@@ -69,7 +70,7 @@ class SpanCard {
 			Enter: stage.whenSeen(() => this.#save()),
 			r: stage.whenSeen(() => stage.decide({ action: "reject" }, { verb: "reject", parts: card.parts })),
 			Escape: () =>
-				editor.edit(() => (draft.hints ? Object.assign(draft, { hints: undefined }) : draft.reset())),
+				editor.edit(() => (draft.hints ? Object.assign(draft, { hints: undefined }) : this.#reset())),
 			b: () => editor.edit(() => draft.offerHints(draft.edgeOfActivePart(false), this.view.shown)),
 			e: () => editor.edit(() => draft.offerHints(draft.edgeOfActivePart(true), this.view.shown)),
 			x: () => editor.edit(() => (draft.cut ? Object.assign(draft, { cut: undefined }) : draft.startSplit())),
@@ -182,9 +183,11 @@ class SpanCard {
 	 */
 	#onOption(option, press) {
 		const { draft } = this;
-		if (press.shift) return editor.edit(() => draft.take(option));
+		if (press.shift) return this.#try(option);
 		stage.whenSeen(() => {
 			if (option.rejects) return stage.decide(option.request, { verb: "reject", parts: this.card.parts });
+			if (!draft.passage.holds(option.parts))
+				return stage.decide(option.request, { verb: "change", parts: option.parts, words: option.words });
 			draft.take(option);
 			if (draft.label !== option.label) return this.#verify(draft.verdict);
 			// A rival's answer and a reading bring a value of their own.
@@ -192,6 +195,30 @@ class SpanCard {
 				option.request.action === "choose" ? { ...option.request, value: draft.value } : option.request,
 			);
 		})(press);
+	}
+
+	/** A field's candidate may stand anywhere in the document, so the text around it may have to be fetched. */
+	async #try(/** @type {Option} */ option) {
+		const { card, draft, view } = this;
+		if (!draft.passage.holds(option.parts)) {
+			const [start, end] = extentOf(option.parts);
+			const stretch = { start: Math.max(start - AROUND_A_CANDIDATE, 0), end: end + AROUND_A_CANDIDATE };
+			const { status, data } = await callReview("context", { document: card.document, ...stretch });
+			if (status !== 200 || editor.draft !== draft) return;
+			draft.passage = new Passage(data);
+			view.showAll(draft.passage);
+		}
+		editor.edit(() => draft.take(option));
+		view.reveal({ centre: true });
+	}
+
+	#reset() {
+		const { card, draft, view } = this;
+		if (!draft.passage.holds(card.parts)) {
+			draft.passage = new Passage(card.passage);
+			view.showAll(draft.passage);
+		}
+		draft.reset();
 	}
 
 	/** Only spans in the same sentence, or of the same label and on show, are offered: the likeliest first. */

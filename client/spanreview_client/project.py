@@ -1,0 +1,142 @@
+"""One project of a server."""
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+from urllib.parse import quote
+
+from tqdm import tqdm
+
+from spanreview_client.connection import Connection
+from spanreview_client.errors import GateError, RefusedError, SpanreviewError
+
+Json = dict[str, Any]
+
+_FIRST_POLL, _LONGEST_POLL = 0.05, 2.0  # Seconds.
+
+
+class Project:
+    def __init__(self, connection: Connection, slug: str) -> None:
+        self._connection, self._path = connection, f"/projects/{quote(slug, safe='')}"
+
+    def push(
+        self,
+        documents: Iterable[Mapping[str, Any]],
+        *,
+        wait: bool = True,
+        progress: bool = True,
+        **options: Any,
+    ) -> Json:
+        """Send documents, as in span JSON Lines, and give their import.
+
+        `options` are those of an import, such as `model` or `truth`. See `wait` for what is raised.
+        """
+        with TemporaryFile() as file:
+            count = 0
+            for count, document in enumerate(documents, 1):
+                if not isinstance(document, Mapping):
+                    raise TypeError(f'Document {count} must be a dict, such as {{"text": "..."}}.')
+                file.write(json.dumps(dict(document), default=_plain).encode() + b"\n")
+            file.flush()
+            started = self._upload("documents.jsonl", file, {"format": "jsonl"} | options)
+        return self.wait(started, progress=progress) if wait else started
+
+    def push_files(
+        self, *paths: str | PathLike[str], wait: bool = True, progress: bool = True, **options: Any
+    ) -> list[Json]:
+        """Send files of any kind that the server reads, and give an import for each."""
+        started = []
+        for path in map(Path, paths):
+            with path.open("rb") as file:
+                started.append(self._upload(path.name, file, options))
+        return [self.wait(one, progress=progress) for one in started] if wait else started
+
+    def wait(self, started: Mapping[str, Any], *, progress: bool = True) -> Json:
+        """Give an import once its documents are processed. Raises RefusedError if any did not get in."""
+        pause = _FIRST_POLL
+        with tqdm(desc="Importing", unit=" documents", disable=not progress) as bar:
+            while True:
+                now: Json = self._connection.json("GET", f"/imports/{started['id']}")
+                bar.total, is_over = now["imported"] + now["duplicates"], now["state"] != "running"
+                pending = 0 if is_over else self._connection.json("GET", self._path)["counts"]["pending"]
+                bar.update(max(bar.total - pending - bar.n, 0))
+                if is_over:
+                    break
+                time.sleep(pause)
+                pause = min(1.5 * pause, _LONGEST_POLL)
+        if now["errors"]:
+            raise RefusedError(now["errors"])
+        return now
+
+    def results(self) -> Iterator[Json]:
+        """Each document with nothing left to decide, as in span JSON Lines."""
+        return self._connection.lines(f"{self._path}/exports/records", finished=True)
+
+    def changes(self, cursor: str = "", *, follow: bool = False) -> Iterator[Json]:
+        """Each change to the records after `cursor`. Keep a change's `["data"]["cursor"]` to go on from it.
+
+        With `follow`, it waits for more and never ends.
+        """
+        while True:
+            asked = {"cursor": cursor, "limit": 1000}
+            page = self._connection.json("GET", f"{self._path}/changes", params=asked)
+            yield from page["changes"]
+            cursor = page["cursor"]
+            if not page["more"]:
+                if not follow:
+                    return
+                time.sleep(_LONGEST_POLL)
+
+    def sheet(self, *, waiting: bool = False) -> list[Json]:
+        """A row for each document, which `pandas.DataFrame` takes. `waiting` adds values not yet reviewed."""
+        rows = self._connection.lines(f"{self._path}/exports/sheet", format="jsonl", waiting=waiting)
+        return [{k: v for k, v in row.items() if k not in ("_sources", "_tables")} for row in rows]
+
+    def evaluate(self, *, model: str | None = None, **scope: Any) -> Json:
+        """Score predictions against people's decisions. `model` is the name that they were pushed under."""
+        if model is not None:
+            runs = self._connection.json("GET", f"{self._path}/evaluation/runs")
+            if (run := next((run for run in runs if run.get("model") == model), None)) is None:
+                raise SpanreviewError(f"No predictions were pushed under the name {model!r}.")
+            scope["run"] = run["id"]
+        report: Json = self._connection.json("GET", f"{self._path}/evaluation", params=scope)
+        return report
+
+    def gate(self, floors: float | Mapping[str, float], *, min_complete: int = 0, **scope: Any) -> Json:
+        """Give the evaluation, or raise GateError if a score is under its floor or cannot be worked out.
+
+        A number is the floor of the exact F1. Other scores are named as in `{"Drug:exact.recall": 0.8}`.
+        """
+        report, failures = self.evaluate(**scope), []
+        for name, floor in (floors if isinstance(floors, Mapping) else {"exact.f1": floors}).items():
+            label, _, score = name.rpartition(":")
+            found: Any = report["labels"].get(label) if label else report
+            for key in score.split("."):
+                found = found.get(key) if isinstance(found, dict) else None
+            if not isinstance(found, int | float):
+                failures.append(f"The evaluation has no {name}, so that fails the {floor:g} asked for.")
+            elif found < floor:
+                failures.append(f"{name} is {found:.4f}, under the {floor:g} asked for.")
+        if (complete := report["documents"] - report["partly_read"]) < min_complete:
+            failures.append(
+                f"{complete} documents were read in full, fewer than the {min_complete} asked for."
+            )
+        if failures:
+            raise GateError(failures, report)
+        return report
+
+    def _upload(self, name: str, file: IO[bytes], options: Mapping[str, Any]) -> Json:
+        form = {k: v if isinstance(v, str) else json.dumps(v) for k, v in options.items() if v is not None}
+        started: Json = self._connection.json(
+            "POST", f"{self._path}/imports", data=form, files={"file": (name, file)}
+        )
+        return started
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers, which models give, and dates."""
+    return value.item() if hasattr(value, "item") else str(value)

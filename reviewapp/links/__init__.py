@@ -1,0 +1,1 @@
+"""Links between spans, and attributes of spans."""

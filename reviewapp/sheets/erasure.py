@@ -1,0 +1,10 @@
+"""What an erasure does to tables of known values that have not been taken in."""
+
+from reviewapp.documents.erasers import Erasing, eraser
+from reviewapp.sheets.models import WaitingTable
+
+
+@eraser(WaitingTable)
+def delete_tables(erasing: Erasing) -> None:
+    """Any of them may have a row for these documents. Its operation then asks for the table again."""
+    erasing.project.waiting_tables.all().delete()

@@ -1,0 +1,74 @@
+"""Which documents a page of the sheet shows, and in what order."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection
+
+from reviewapp.projects.models import Project
+
+SIZE = 50
+STATES = {"waiting": "Waiting for review", "empty": "Empty", "accepted": "Accepted automatically"}
+
+_CELLS = """
+SELECT document_id FROM review_span WHERE project_id = %(project)s AND label = ANY(%(fields)s::text[])
+    AND status = ANY(%({statuses})s::text[])
+"""
+_LIVE = _CELLS.format(statuses="live")
+_CONDITIONS = {
+    "waiting": f"d.id IN ({_CELLS.format(statuses='waiting')})",
+    "accepted": f"d.id IN ({_CELLS.format(statuses='accepted')})",
+    "empty": f"NOT EXISTS (SELECT FROM ({_LIVE} GROUP BY 1 HAVING count(DISTINCT label) = %(width)s) f "
+    "WHERE f.document_id = d.id)",
+    "words": f"(strpos(lower(d.name), lower(%(words)s)) > 0 "
+    f"OR d.id IN ({_LIVE} AND strpos(lower(value), lower(%(words)s)) > 0))",
+}
+# An amount goes by its number. Dates are ISO, so they go by their text, as all else does.
+_KEYS = r"""
+LEFT JOIN (
+    SELECT document_id, min(lower(value) COLLATE "C") AS words, min(
+        CASE WHEN %(numeric)s THEN substring(value FROM '^-?\d{1,18}(?:\.\d{1,9})?')::numeric END
+    ) AS number
+    FROM review_span WHERE project_id = %(project)s AND label = %(sort)s AND status = ANY(%(live)s::text[])
+    GROUP BY 1
+) k ON k.document_id = d.id
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    fields: list[str]  # Those that the filter looks at.
+    state: str = ""
+    words: str = ""
+    sort: str = ""  # A field. Empty: the order of import.
+    descending: bool = False
+    page: int = 1
+
+
+def document_ids(project: Project, selection: Selection) -> list[int]:
+    """A page of them, and one more if there is a next page."""
+    asked = [selection.state] * bool(selection.state) + ["words"] * bool(selection.words)
+    conditions = " ".join(f"AND {_CONDITIONS[name]}" for name in asked)
+    way = "DESC" if selection.descending else "ASC"
+    order = f"k.number {way} NULLS LAST, k.words {way} NULLS LAST, d.id" if selection.sort else f"d.id {way}"
+    statement = (
+        f"SELECT d.id FROM documents_document d {_KEYS * bool(selection.sort)} "
+        f"WHERE d.project_id = %(project)s AND d.state <> 'erased' {conditions} "
+        f"ORDER BY {order} LIMIT {SIZE + 1} OFFSET %(passed)s"
+    )
+    numeric = project.labels.filter(name=selection.sort, value_type__in=("money", "percent", "dosage"))
+    given: dict[str, Any] = {
+        "project": project.id,
+        "fields": selection.fields,
+        "width": len(selection.fields),
+        "live": ["needs_review", "auto_accepted", "verified"],
+        "waiting": ["needs_review"],
+        "accepted": ["auto_accepted"],
+        "words": selection.words,
+        "sort": selection.sort,
+        "numeric": bool(selection.sort) and numeric.exists(),
+        "passed": SIZE * (selection.page - 1),
+    }
+    with connection.cursor() as cursor:
+        cursor.execute(statement, given)
+        return [id for (id,) in cursor]

@@ -1,0 +1,52 @@
+"""What the card of a field adds to that of a span: its question, and each candidate in its sentence."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from extraction.spans import page_at
+from reviewapp.documents.models import Document
+from reviewapp.projects.models import Label, Project
+from reviewapp.review.models import Span
+from reviewapp.review.queue import MARGIN, Showing
+from reviewapp.workbench.options import MOST, Option, parts_of
+
+_BEFORE, _AFTER, _LONGEST = 90, 50, 160  # Characters.
+
+
+def question(label: Label) -> str:
+    name = label.name.replace("_", " ")
+    name = name[0].lower() + name[1:] if name[1:2].islower() else name
+    return f"Which is the {name}?" if label.field == "one" else f"Is this a {name} of the document?"
+
+
+def candidates(project: Project, showing: Showing, span: Span, offered: Sequence[Option]) -> list[Option]:
+    """The proposed value comes after any rival answers and readings, and before the runners-up."""
+    first = [option for option in offered if option.request["action"] != "choose"]
+    confidence = span.confidence if project.shows_scores else None
+    own = Option({"action": "accept"}, parts_of(span), span.label, span.value, "", [], confidence)
+    is_open = any("reading" in option.request for option in first)
+    others = [*([] if is_open else [own]), *offered[len(first) :]]
+    pages = Document.objects.values_list("pages", flat=True).get(id=span.document_id) if showing.paged else []
+    return [*first, *(_in_its_sentence(showing, option, pages) for option in others)][:MOST]
+
+
+def _in_its_sentence(showing: Showing, option: Option, pages: Sequence[int]) -> Option:
+    start, end = option.parts[0][0], option.parts[-1][1]
+    before, after = (
+        showing.slice(max(start - _BEFORE, showing.offset), start),
+        showing.slice(end, end + _AFTER),
+    )
+    quoted = showing.slice(start, end)
+    pieces = [
+        ("gap", "… " + before.partition(" ")[2] if start > _BEFORE else before),
+        ("value", quoted if len(quoted) <= _LONGEST else f"{quoted[:_LONGEST]} …"),
+        ("gap", after.rpartition(" ")[0] + " …" if len(after) == _AFTER else after),
+    ]
+    page = f"Page {page_at(pages, start)}. " if pages else ""
+    return replace(option, difference=pieces, reason=page + option.reason)
+
+
+def near_the_span(showing: Showing, span: Span) -> Showing:
+    """Candidates lie all over a document. The editor fetches the text around one when it is tried."""
+    start = max(span.start - MARGIN, showing.offset)
+    return replace(showing, text=showing.slice(start, span.end + MARGIN), offset=start)

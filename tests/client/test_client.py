@@ -1,0 +1,93 @@
+"""The client against a real server, and the manual's example as it is printed."""
+
+import os
+import re
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from spanreview_client import Client, GateError, RefusedError, SpanreviewError
+
+ROOT = Path(__file__).parents[2]
+
+
+def address(stack):
+    return str(stack.api.base_url), stack.api.headers["Authorization"].removeprefix("Bearer ")
+
+
+def project_of(stack, slug, labels):
+    stack.api.post(
+        "/projects", json={"slug": slug, "labels": labels, "spot_check_rate": 0}
+    ).raise_for_status()
+    return Client(*address(stack)).project(slug)
+
+
+def test_the_manuals_loop_runs_with_none_of_the_servers_code(stack, tmp_path):
+    project_of(stack, "deals", ["MONEY"])
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/guides/pipeline.md").read_text(), re.DOTALL)[1]
+    check = "\nimport sys; assert not {'django', 'extraction', 'reviewapp'} & sys.modules.keys()"
+    url, token = address(stack)
+    variables = {"SPANREVIEW_URL": url, "SPANREVIEW_TOKEN": token, "PYTHONPATH": str(ROOT / "client")}
+    command = [sys.executable, "-c", example + check]
+    ran = subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout) == (0, "lease-7 ['1200 USD']\n"), ran.stderr
+    assert "Importing" in ran.stderr
+
+
+def test_results_and_changes_follow_a_decision_and_a_gate_judges_it(stack):
+    project = project_of(stack, "loop", ["MONEY"])
+    sent = [{"id": id, "text": "Pay $5.", "spans": [{"text": "$5", "label": "MONEY"}]} for id in "ab"]
+    assert project.push(iter(sent), model="v1", progress=False)["imported"] == 2
+    assert project.push(sent, model="v1", progress=False)["duplicates"] == 2
+    assert list(project.results()) == []
+    for action in ("accept", "reject"):
+        item = stack.api.post("/projects/loop/queue/next").json()
+        stack.api.post(f"/items/{item['id']}/decision", json={"action": action}).raise_for_status()
+    assert [(d["id"], len(d["spans"])) for d in project.results()] == [("a", 1), ("b", 0)]
+    first, *rest = project.changes()
+    assert (first["type"], list(project.changes(first["data"]["cursor"]))) == ("span.accepted", rest)
+    assert project.gate({"MONEY:exact.recall": 1}, model="v1")["exact"]["precision"] == 0.5
+    with pytest.raises(GateError, match=r"exact\.f1 is 0\.6667, under the 0\.9"):
+        project.gate(0.9)
+
+
+def test_a_file_and_stated_values_fill_the_sheet(stack, tmp_path):
+    project = project_of(stack, "rows", [{"name": "total", "value_type": "money", "field": "one"}])
+    (tmp_path / "b.txt").write_text("Total: $7")
+    project.push([{"id": "a", "text": "Tax $1. Total $5.", "output": '{"total": "$5"}'}], progress=False)
+    project.push_files(tmp_path / "b.txt", progress=False)
+    assert project.sheet(waiting=True) == [{"id": "a", "total": "5 USD"}, {"id": "b.txt", "total": "7 USD"}]
+    assert project.sheet() == [{"id": "a", "total": None}, {"id": "b.txt", "total": None}]
+
+
+def test_errors_carry_the_servers_words(stack):
+    project = project_of(stack, "wrong", ["MONEY"])
+    with pytest.raises(RefusedError, match="2: the project has no label FEE"):
+        project.push(
+            [{"text": "a"}, {"text": "$5", "spans": [{"text": "$5", "label": "FEE"}]}], progress=False
+        )
+    with pytest.raises(SpanreviewError, match="makes a token") as refusal:
+        list(Client(address(stack)[0], "wrong").project("wrong").results())
+    assert refusal.value.status == 401
+
+
+def test_a_busy_server_and_a_cut_download_are_tried_again_and_nothing_comes_twice():
+    body, answers = b'{"id": "a"}\n{"id": "b"}\n', []
+
+    class Flaky(BaseHTTPRequestHandler):
+        def do_GET(self):
+            answers.append(self.path)
+            self.send_response(503 if len(answers) == 1 else 200)
+            self.send_header("Retry-After", "0")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body[:12] if len(answers) == 2 else body)
+
+    with HTTPServer(("127.0.0.1", 0), Flaky) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        found = list(Client(f"http://127.0.0.1:{server.server_port}", "t").project("p").results())
+        server.shutdown()
+    assert (found, len(answers)) == ([{"id": "a"}, {"id": "b"}], 3)
