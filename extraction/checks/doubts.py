@@ -17,7 +17,7 @@ class DoubtIndex:
         self._doubts = sorted(doubts, key=lambda doubt: doubt.start)
         self._starts = [doubt.start for doubt in self._doubts]
         # Of the ranges up to each one, that which ends last.
-        self._furthest = list(accumulate(self._doubts, lambda a, b: b if b.end >= a.end else a))
+        self._furthest: list[Doubt] = list(accumulate(self._doubts, _reaching_further))
 
     def reasons(self, start: int, end: int) -> list[str]:
         """Why `start`-`end` is in doubt. A range touches it by overlapping it or by standing next to it."""
@@ -36,3 +36,7 @@ class DoubtIndex:
         notes = [*(reason for reason in reasons if reason not in candidate.notes), candidate.notes]
         flags = tuple(dict.fromkeys((*candidate.flags, Flag.DOUBTFUL_TEXT)))
         return replace(candidate, flags=flags, notes=" ".join(filter(None, notes)))
+
+
+def _reaching_further(one: Doubt, other: Doubt) -> Doubt:
+    return other if other.end >= one.end else one

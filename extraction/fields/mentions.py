@@ -102,11 +102,10 @@ class Mentions:
         """What the rules find, with the other edges that they offer."""
         if value_type not in self._typed:
             rules = RulesEngine(Setup((Label(value_type, value_type=value_type),), self.conventions))
-            self._typed[value_type] = [
-                ((one.start, one.end), found.value)
-                for found in rules.run(self.text).candidates
-                for one in (found, *(() if value_type == "clause" else found.alternatives))
-            ]
+            found = rules.run(self.text).candidates
+            own = self._typed[value_type] = [((one.start, one.end), one.value) for one in found]
+            if value_type != "clause":
+                own += [((other.start, other.end), None) for one in found for other in one.alternatives]
         return self._typed[value_type]
 
     def spelled(self, value: str) -> Iterator[Place]:

@@ -53,11 +53,8 @@ def append(
     whatever comes from a document goes through `seal`.
     """
     at = timezone.now()
-    event = _stamp(project, actor, at) | {
-        "action": action,
-        "data": dict(data or {}),
-        "documents": list(documents),
-    }
+    said: dict[str, Any] = {"action": action, "data": dict(data or {}), "documents": list(documents)}
+    event = _stamp(project, actor, at) | said
     # Without floats orjson's sorted output is canonical too, and far quicker. "spans" is the last key.
     states = orjson.dumps(spans, option=orjson.OPT_SORT_KEYS)
     payload = (rfc8785.dumps(event)[:-1] + b',"spans":' + states + b"}").decode()

@@ -1,5 +1,6 @@
 """Working a passed inspection out again from an exported trail. It needs no Django or database."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -21,7 +22,8 @@ class Recount:
 
 def passes_in(events: Iterable[tuple[int, Event]]) -> list[tuple[dict[str, Any], int]]:
     """The terms of each inspection that stands passed, with the number of the event that passed it."""
-    opened, passed = {}, {}
+    opened: dict[int, dict[str, Any]] = {}
+    passed: dict[int, int] = {}
     for sequence, event in events:
         if event["action"].startswith("inspection."):
             number = event["data"]["inspection"]
@@ -58,6 +60,11 @@ def _pile(terms: dict[str, Any], events: Iterator[tuple[int, Event]]) -> dict[in
                 accepted[span["id"]] = span
         if sequence == terms["pile_at"]:
             break
+    # The trail has no event for what was not found, so the inspection's own list of empty cells is taken.
+    accepted |= {
+        id: {"cell": (document, label), "label": label}
+        for id, document, label in terms.get("empty_cells", ())
+    }
     named = set(terms.get("members", accepted))
     return {id: s for id, s in accepted.items() if id in named and s["label"] != terms["without_label"]}
 
@@ -66,8 +73,13 @@ def _answers(
     drawn: dict[int, dict[str, Any]], events: Iterator[tuple[int, Event]], last: int
 ) -> dict[int, Answer]:
     answers = dict.fromkeys(drawn, Answer.WAITING)
+    filled: dict[tuple[int, str], set[int]] = defaultdict(set)
     for sequence, event in events:
         data = event["data"]
+        for span in event["spans"]:
+            filled[span["document"], span["label"]].discard(span["id"])
+            if span["status"] == "verified":
+                filled[span["document"], span["label"]].add(span["id"])
         for span in (span for span in event["spans"] if span["id"] in drawn):
             was = drawn[span["id"]]
             if event["action"] == "spans.relabelled":
@@ -76,10 +88,12 @@ def _answers(
                 continue
             elif span["status"] in ("auto_accepted", "needs_review"):
                 answers[span["id"]] = Answer.WAITING
+            elif "cell" in was:
+                answers[span["id"]] = Answer.RIGHT if span["status"] == "rejected" else Answer.WRONG
             elif span["status"] != "verified" or any(span[key] != was[key] for key in (*_CONTENT, "label")):
                 answers[span["id"]] = Answer.WRONG
             elif data["source"] != "bulk" and ("item" in data or answers[span["id"]] == Answer.WRONG):
                 answers[span["id"]] = Answer.RIGHT
         if sequence == last:
             break
-    return answers
+    return answers | {id: Answer.WRONG for id, was in drawn.items() if "cell" in was and filled[was["cell"]]}

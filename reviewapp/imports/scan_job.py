@@ -93,7 +93,7 @@ def _store(original: Original, entries: list[Entry]) -> None:
         upload.project, list(documents_of(upload.project).filter(name=name).values_list("id", flat=True))
     )
     for held in waiting_originals(id=original.id).select_for_update():
-        read = entries if held.digest else [formats.FileProblem(upload.name, None, _ERASED)]
+        read: list[Entry] = entries if held.digest else [formats.FileProblem(upload.name, None, _ERASED)]
         Batch(upload, options).store(read, scanned=True)
         release_from_ocr(held, name)
         read_job.report_if_read(upload)

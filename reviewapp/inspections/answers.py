@@ -1,6 +1,7 @@
 """What people have made of the spans of a pile."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import connection
 
@@ -11,6 +12,17 @@ from reviewapp.review.models import Decision
 
 _FATES = """
 SELECT m.span_id, CASE
+    WHEN m.prediction_id IS NULL THEN CASE
+        WHEN EXISTS (
+            SELECT FROM review_span
+            WHERE document_id = s.document_id AND label = s.label AND status = 'verified'
+        ) THEN 'wrong'
+        WHEN s.status = 'rejected' THEN 'right'
+        WHEN s.prediction_id IS NULL AND s.settled IN ('', 'person') AND s.successors = '{}' AND EXISTS (
+            SELECT FROM documents_document d, projects_label l
+            WHERE d.id = s.document_id AND d.state <> 'erased'
+                AND l.project_id = s.project_id AND l.name = s.label AND l.field <> ''
+        ) AND s.status IN ('retired', 'needs_review') THEN 'waiting' ELSE 'lost' END
     WHEN p.id IS NULL OR (s.status = 'retired' AND s.settled = '') THEN 'lost'
     WHEN s.status IN ('rejected', 'retired') THEN 'wrong'
     WHEN (s.start, s."end", s.parts, s.label, s.value)
@@ -33,7 +45,7 @@ SELECT count(*) FROM (
 def answers_to(inspection: Inspection, spans: Sequence[int]) -> list[Answer]:
     """A span is right only once someone has been dealt it and kept it. Any change makes it wrong."""
     with connection.cursor() as cursor:
-        asked = {"pile": inspection.pile_id, "spans": list(spans)}
+        asked: dict[str, Any] = {"pile": inspection.pile_id, "spans": list(spans)}
         cursor.execute(f"{_FATES} AND m.span_id = ANY(%(spans)s::bigint[])", asked)
         fates = {span: Answer(fate) for span, fate in cursor}
     kept = [span for span, fate in fates.items() if fate == Answer.RIGHT]
@@ -45,7 +57,7 @@ def answers_to(inspection: Inspection, spans: Sequence[int]) -> list[Answer]:
 
 def corrected(inspection: Inspection) -> int:
     """How many of all that it covers people have changed or rejected, in bulk too."""
-    asked = {
+    asked: dict[str, Any] = {
         "pile": inspection.pile_id,
         "project": inspection.project_id,
         "without": inspection.without_label,

@@ -28,7 +28,7 @@ class Member(models.Model):
     )
     document_id = models.BigIntegerField()
     span_id = models.BigIntegerField()
-    prediction_id = models.BigIntegerField(null=True)  # It says what the span was.
+    prediction_id = models.BigIntegerField(null=True)  # It says what the span was. None: an empty cell.
     label = models.CharField(max_length=100)
     confidence = models.FloatField(null=True)
 
@@ -83,6 +83,10 @@ class Inspection(models.Model):
     @property
     def members(self) -> models.QuerySet[Member]:
         return part_of(self.pile_id, self.min_confidence, self.without_label)
+
+    @property
+    def empty_cells(self) -> models.QuerySet[Member]:
+        return self.members.filter(prediction_id=None)
 
     @property
     def checked(self) -> int:

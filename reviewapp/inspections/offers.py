@@ -104,4 +104,7 @@ def _parts(failed: Inspection) -> list[tuple[float | None, str]]:
     cuts.discard(scores.last())
     labels = list(members.values_list("label").annotate(count=Count("*")).order_by("-count", "label"))
     left_out = labels[:_MOST_LABELS] if len(labels) > 1 else []
-    return [*((cut, "") for cut in sorted(cuts)), *((None, label) for label, _ in left_out)]
+    return [
+        *((cut, "") for cut in sorted(cut for cut in cuts if cut is not None)),
+        *((None, label) for label, _ in left_out),
+    ]

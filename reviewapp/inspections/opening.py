@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.models import Q
 
 from extraction.errors import InputError
 from extraction.scoring.certificate import stopping
@@ -13,6 +14,7 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.errors import ConflictError
 from reviewapp.inspections import progress
+from reviewapp.inspections.empty_cells import add_empty_cells
 from reviewapp.inspections.models import Inspection, Member, Pile
 from reviewapp.inspections.offers import offers_after
 from reviewapp.projects.models import Project
@@ -50,6 +52,7 @@ def open_inspection(*, project: Project, user: User, max_error: float, confidenc
         cursor.execute(_CLOSE, {"pile": pile.id, "project": project.id})
         pile.sequence, spans = cursor.fetchone()
     pile.save(update_fields=["sequence"])
+    spans += [span_id for span_id, *_ in add_empty_cells(pile)]
     if not spans:
         raise InputError("No span stands accepted without review, so there is nothing to inspect.")
     repeats = _repeats(project, pile, len(spans))
@@ -95,6 +98,8 @@ def _begin(pile: Pile, user: User, rule: StoppingRule, spans: list[int], **terms
     data = {name: getattr(inspection, name) for name in names.split()}
     data |= {"inspection": inspection.id, "after": inspection.parent_id, "most_checks": rule.most_checks}
     data |= {"pile_at": pile.sequence, "seed": pile.seed}
+    if cells := inspection.empty_cells.order_by("span_id").values_list("span_id", "document_id", "label"):
+        data["empty_cells"] = list(cells)
     if inspection.min_confidence is not None:  # The trail holds no scores from which to tell these.
         data["members"] = sorted(spans)
     chain.append(pile.project, "inspection.opened", actor=user.username, data=data)
@@ -107,9 +112,9 @@ def _repeats(project: Project, pile: Pile, size: int) -> int:
     count = 0
     ended = (Inspection.State.FAILED, Inspection.State.CANCELLED)
     for earlier in project.inspections.filter(parent=None, state__in=ended).defer("sample"):
-        still = Member.objects.filter(
-            pile=earlier.pile_id, prediction_id__in=pile.members.values("prediction_id")
-        )
+        same = Q(prediction_id__in=pile.members.values("prediction_id"))
+        same |= Q(prediction_id=None, span_id__in=pile.members.values("span_id"))
+        still = Member.objects.filter(same, pile=earlier.pile_id)
         checked = sum(
             other.checked for other in project.inspections.filter(id__gte=earlier.id).only("answers")
         )

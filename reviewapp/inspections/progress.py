@@ -7,6 +7,7 @@ from extraction.scoring.certificate.stopping import Answer
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.errors import ConflictError
+from reviewapp.inspections import empty_cells
 from reviewapp.inspections.answers import answers_to, corrected
 from reviewapp.inspections.models import Inspection
 from reviewapp.projects.models import Project
@@ -63,8 +64,14 @@ def advance(inspection: Inspection, *, thorough: bool = False) -> None:
     if inspection.state == OPEN:
         _deal(inspection, answers)
     elif was == OPEN:
-        checks.withdraw(inspection.project, inspection.sample[:count], since=inspection.created_at)
+        _withdraw(inspection)
     inspection.save(update_fields=["answers", "state", "through", "cause"])
+
+
+def _withdraw(inspection: Inspection) -> None:
+    dealt = inspection.sample[: len(inspection.answers)]
+    checks.withdraw(inspection.project, dealt, since=inspection.created_at)
+    empty_cells.retire_stand_ins(dealt)
 
 
 def _refute(inspection: Inspection) -> bool:
@@ -84,7 +91,9 @@ def _deal(inspection: Inspection, answers: list[Answer]) -> None:
     undealt = priorities.keys() - checks.waiting(inspection.project, checks.INSPECTIONS)
     if undealt:
         chance = inspection.through / inspection.population
+        others = empty_cells.raise_stand_ins(inspection.project, undealt)
         checks.deal(inspection.project, {span: priorities[span] for span in undealt}, chance)
+        empty_cells.offer_candidates(others)
 
 
 def record(inspection: Inspection, *, was: str, actor: str = "") -> None:
@@ -114,8 +123,6 @@ def cancel(*, inspection: Inspection, user: User) -> None:
     if inspection.state not in (OPEN, CANCELLED):
         raise ConflictError(f"The inspection has already {inspection.state}, so there is nothing to cancel.")
     was, inspection.state = inspection.state, CANCELLED
-    checks.withdraw(
-        inspection.project, inspection.sample[: len(inspection.answers)], since=inspection.created_at
-    )
+    _withdraw(inspection)
     inspection.save(update_fields=["state"])
     record(inspection, was=was, actor=user.username)

@@ -119,7 +119,8 @@ def definitions(request: Request, project: Project) -> HttpResponse:
     if attribute.is_valid():
         with refusals_shown_on(attribute):
             choices = list(filter(None, map(str.strip, attribute.cleaned_data["choices"].split(","))))
-            defining.save_attribute(**attribute.cleaned_data | {"choices": choices}, **who)
+            attribute.cleaned_data["choices"] = choices
+            defining.save_attribute(**attribute.cleaned_data, **who)
             return redirect("link-settings", project.slug)
     return render(
         request, "links/definitions.html", {"project": project, "kind": kind, "attribute": attribute}

@@ -45,8 +45,8 @@ class ImportImpact(Impact):
 def preview(upload: Import) -> ImportImpact:
     _check(upload)
     going = asdict(impact_on(upload.project, _going(upload)))
-    refusal = hold_on(upload.project, _touched(upload))
-    return ImportImpact(**going | {"refusal": refusal}, staying=_staying(upload).count())
+    going["refusal"] = hold_on(upload.project, _touched(upload))
+    return ImportImpact(**going, staying=_staying(upload).count())
 
 
 def start(*, upload: Import, user: User, key: str | None = None) -> Operation:

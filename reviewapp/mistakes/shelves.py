@@ -30,7 +30,10 @@ Documents = Mapping[int, Document]
 
 def shelve_documents(removal: Removal, user: User, documents: Documents) -> Counter[str]:
     shelves = {id: Shelf(removal=removal, document=row, state=row.state) for id, row in documents.items()}
-    spans, items = (model.objects.filter(document__among=documents) for model in (Span, Item))
+    spans, items = (
+        Span.objects.filter(document__among=documents),
+        Item.objects.filter(document__among=documents),
+    )
     states = _retire(shelves, documents, spans, items)
     Document.objects.filter(id__among=documents).update(state=Document.State.ERASED)
     Project.objects.filter(id=removal.project_id).update(corrections=[])  # Learned again from what is left.

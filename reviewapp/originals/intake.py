@@ -34,7 +34,7 @@ def size_of(original: values.Original) -> int:
 
 def digest_of(original: values.Original) -> str:
     original.file.seek(0)
-    return hashlib.file_digest(original.file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(original.file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def waiting_originals(**conditions: object) -> QuerySet[Original]:

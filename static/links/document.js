@@ -1,4 +1,4 @@
-// Links and attributes on the page of a document: W links the chosen span, and Y describes it.
+// Links and attributes on the page of a document: C connects the chosen span, and Y describes it.
 
 import { view } from "../workbench/document/view.js";
 import { ask } from "../workbench/editor/dialogs.js";
@@ -192,7 +192,7 @@ function withChosen(/** @type {(chosen: Mark) => void} */ command) {
 Object.assign(DONE, { link: "Linked", unlink: "Unlinked", describe: "Described" });
 bindKeys(() =>
 	view.setup.editable && !view.isLoading
-		? { w: withChosen(offerPartners), y: withChosen(offerAttributes) }
+		? { c: withChosen(offerPartners), y: withChosen(offerAttributes) }
 		: {},
 );
 view.shown.listen(refresh);

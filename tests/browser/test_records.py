@@ -72,7 +72,7 @@ def test_a_link_takes_two_keys_and_an_attribute_two(stack, signed_in):
     expect(page.get_by_text("No more links to check")).to_be_visible()
     page.goto(f"{root}/documents/{stack.api.get(f'{root}/documents/a').json()['number']}/")
     page.wait_for_selector("#paper.linked[data-ready]")
-    for key in "jw1":
+    for key in "jc1":
         page.keyboard.press(key)
     expect(page.locator("#link-list li > span")).to_have_text("“aspirin” dose → “5 mg”")
     expect(page.locator("#arcs path")).to_have_count(1)

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from reviewapp.cli import main
 from reviewapp.evidence.replay import replay
 from reviewapp.projects.models import Project
 from tests.contracts import agreement, table
@@ -150,3 +151,20 @@ def test_a_template_makes_a_project_with_guidelines(cast, template):
         template in ("contracts", "invoices"),
         template == "clinical",
     )
+
+
+@pytest.mark.parametrize(("missed", "state"), [(0, "passed"), (30, "failed")])
+def test_an_inspection_counts_a_wrongly_empty_cell_as_wrong(cast, tmp_path, missed, state):
+    define(cast, "Due", value_type="date", field="one")
+    lines = [{"text": f"Bill {n} is due on 3 May 2027.", "fields": {"Due": []}} for n in range(missed)]
+    lines += [{"text": f"Bill {n} is paid.", "fields": {"Due": []}} for n in range(missed, 40)]
+    cast.upload(*lines)
+    opened = cast.api().post(f"{P}/inspections", {"max_error": 0.2}, "application/json").json()
+    while shown := cast.next():
+        cast.decide("accept" if "due" in shown.text else "reject", item=shown.item)
+        cast.work()
+    ended = cast.api().get(f"{P}/inspections/{opened['id']}").json()
+    assert (ended["population"], ended["state"], ended["wrong"] > 0) == (40, state, missed > 0)
+    assert (cast.counts()["needs_review"], replay(cast.project).matches) == (0, True)
+    (tmp_path / "trail.jsonl").write_bytes(cast.api().get(f"{P}/exports/audit").getvalue())
+    assert main(["verify-audit", str(tmp_path / "trail.jsonl"), "--inspections"]) == 0

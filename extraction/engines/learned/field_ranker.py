@@ -24,8 +24,9 @@ Tags = Mapping[Place, float]  # The tagger's chance for a place.
 
 
 def tags_of(spans: Sequence[Span], name: str) -> dict[Place, float]:
-    own = (span for span in spans if span.label == name)
-    return {(one.start, one.end): one.confidence or 0.0 for s in own for one in (*s.alternatives, s)}
+    own = [span for span in spans if span.label == name]
+    others = {(one.start, one.end): one.confidence or 0.0 for span in own for one in span.alternatives}
+    return others | {(span.start, span.end): span.confidence or 0.0 for span in own}
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +89,7 @@ class Finalists:
             if field.field == "many":  # "Acme" beside "Acme Ltd" is no second party.
                 rivals = (c.confidence for c in found if _alike(key, place, c.key, (c.start, c.end)))
                 chance = min([chance, *((1 - rival) / 3 for rival in rivals)])
-            found.append(Choice(*place, key, round(chance, 6)))
+            found.append(Choice(place[0], place[1], key, round(chance, 6)))
         return sorted(found, key=lambda choice: -choice.confidence)[:MOST_CHOICES]
 
 
@@ -119,7 +120,7 @@ def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) ->
         | {"description": r.field.description}
         for r in rankers
     ]
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "weights": np.array([ranker.weights for ranker in rankers], np.float16),
         "judges": np.array([ranker.judge for ranker in rankers], np.float32),
     }

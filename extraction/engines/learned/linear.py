@@ -40,7 +40,8 @@ class CueWeights:
 
 def choose_cues(lessons: Lessons) -> np.ndarray:
     """Those of a word in a span, and those seen often. The commonest are kept where there are too many."""
-    cues, worth = np.zeros(0, np.uint64), np.zeros(0)
+    cues = np.zeros(0, np.uint64)
+    worth: np.ndarray = np.zeros(0)
     waiting: list[np.ndarray] = []
     limit = _MOST_WEIGHTS // (3 * lessons.codes.shape[1])
     done = 0
@@ -49,7 +50,7 @@ def choose_cues(lessons: Lessons) -> np.ndarray:
         if end - done > 100_000 or end == lessons.offsets[-1]:
             fresh = np.repeat(np.where(lessons.marked[done:end], 3.0, 1.0), len(_CUES))
             cues, where = np.unique(np.append(cues, np.concatenate(waiting)), return_inverse=True)
-            worth = np.bincount(where, np.append(worth, fresh))
+            worth = np.bincount(where, np.append(worth, fresh)).astype(float)
             kept = np.sort(np.argsort(-worth, kind="stable")[: 2 * limit])
             cues, worth, waiting, done = cues[kept], worth[kept], [], end
     best = np.argsort(-worth, kind="stable")[:limit]

@@ -215,9 +215,7 @@ def _attribute_cues(words: Words, span: Span, name: str, values: Sequence[Attrib
     """A row for each value. Words beyond the span's sentence say nothing of it."""
     first, last = words_of(span, words)
     low = words.sentences[np.searchsorted(words.sentences, first, side="right") - 1]
-    high = words.sentences[
-        min(np.searchsorted(words.sentences, last, side="right"), len(words.sentences) - 1)
-    ]
+    high = words.sentences.take(np.searchsorted(words.sentences, last, side="right"), mode="clip")
     near = [*range(first - _AROUND, first), *range(last + 1, last + _AROUND + 1)]
     rows = [-1, first, last, first - 1, first - 2, last + 1, *near]
     own = np.array([_named(span.label, name, value) for value in values])

@@ -13,7 +13,7 @@ from extraction.engines.learned import bundle
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.encoder import Encoder, load_encoder
 from extraction.engines.learned.encodings import EncodingCache
-from extraction.engines.learned.field_ranker import rankers_from_part
+from extraction.engines.learned.field_ranker import FieldRanker, rankers_from_part
 from extraction.engines.learned.finder import NO_ENCODER, SpanFinder
 from extraction.engines.learned.linker import Linker
 from extraction.engines.learned.suggestions import NEAR_MISS, JudgedSection
@@ -21,6 +21,7 @@ from extraction.engines.learned.traits import read_sections, read_words
 from extraction.errors import EngineError, InputError
 from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
+from extraction.labels import Conventions
 from extraction.records import Joins
 from extraction.spans import UNPROVEN, Span
 
@@ -35,7 +36,10 @@ class LearnedModel:
         self._finder = None if FIELDS in parts and SPANS not in parts else SpanFinder.from_part(parts[SPANS])
         self._tagger = LearnedModel({SPANS: parts[FIELD_TAGS]}) if FIELD_TAGS in parts else None
         self._linker = Linker.from_part(parts[LINKS]) if LINKS in parts else None
-        self._rankers, self.conventions = rankers_from_part(parts[FIELDS]) if FIELDS in parts else ([], None)
+        self._rankers: list[FieldRanker] = []
+        self.conventions: Conventions | None = None  # Those under which its fields were learned.
+        if FIELDS in parts:
+            self._rankers, self.conventions = rankers_from_part(parts[FIELDS])
         self.labels = self._finder.labels if self._finder else ()
         self.fields = tuple(ranker.field for ranker in self._rankers)
         # The labels and fields whose scores held up on held-out documents.

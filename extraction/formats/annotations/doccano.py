@@ -109,7 +109,7 @@ def _record(document: Document, losses: Counter[str]) -> Json:
 
 
 def _line(record: Json, keys: set[str]) -> Json:
-    line = {key: value for key, value in (record | {"offset_unit": "utf16"}).items() if key in keys}
+    line: Json = {key: value for key, value in dict(record, offset_unit="utf16").items() if key in keys}
     if "relations" in keys:  # A project with relations imports another shape of span.
         line["entities"] = [
             {"id": number, "start_offset": start, "end_offset": end, "label": label}

@@ -9,7 +9,7 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from extraction.formats import limits
 from extraction.formats.documents import equations, symbols
@@ -245,7 +245,8 @@ def _embedded_document(package: Package, part: str) -> Document | None:
         page = email.message_from_bytes(content, policy=email.policy.default).get_body(("html",))
         if page is None:
             return None
-        content, encoding, part = page.get_payload(decode=True), page.get_content_charset(), "page.html"
+        content = cast(bytes, page.get_payload(decode=True))
+        encoding, part = page.get_content_charset(), "page.html"
     if not part.endswith((".html", ".htm", ".xhtml", ".docx", ".txt", ".dat")):
         return None
     options = ReadOptions("text" if part.endswith(".txt") else None, encoding=encoding)
@@ -260,7 +261,8 @@ def _unshown_margins(package: Package, body: Any, story: _Story) -> set[str]:
     """Word keeps a header for first or even pages after it has been turned off."""
     has_even = is_on(child(package.tree("word/settings.xml"), "evenAndOddHeaders"))
     has_first = any(map(is_on, body.iter("{*}titlePg")))
-    shown, unshown = set(), set()
+    shown: set[str] = set()
+    unshown: set[str] = set()
     for reference in body.iter("{*}headerReference", "{*}footerReference"):
         if relation := story.relations.get(attribute(reference, "id")):
             is_shown = {"first": has_first, "even": has_even}.get(attribute(reference, "type") or "", True)

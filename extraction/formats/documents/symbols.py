@@ -17,7 +17,7 @@ _SYMBOL = dict(
 )
 _WINGDINGS = dict(zip(b" lnopqv\x9f\xa7\xa8\xd8\xe0\xe8\xfb\xfc\xfd\xfe", " ●■☐☐☐❖•▪☐➢→➔✗✓☒☑", strict=True))
 _DINGBATS = dict(zip(b" 3458Hlnu", " ✓✔✕✘★●■◆", strict=True))
-_FONTS: dict[str, Any] = (
+_FONTS: tuple[tuple[re.Pattern[str], dict[int, str]], ...] = (
     (re.compile(r"(symbol|standardsym(bols)?)(mt|ps|l|std)?([-,].*)?"), _SYMBOL),
     (re.compile(r"wingdings([-,].*)?"), _WINGDINGS),
     (re.compile(r"(itc)?zapfdingbats.*"), _DINGBATS),

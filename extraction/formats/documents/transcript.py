@@ -144,7 +144,8 @@ class Transcript:
         return Document(text, doubts=tuple(doubts), issues=issues)
 
     def _with_marks(self, text: str) -> str:
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         for start, end, shift in self._marks:
             before, after = text[max(0, start - 3) : start], text[end : end + 1]
             is_alone = before[-1:] in "\n\t" and after in "\n\t"

@@ -159,7 +159,7 @@ class Wager:
     def _summed(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.first)
 
-    def _growth(self, gains: Floats | float) -> Floats:
+    def _growth(self, gains: np.ndarray | float) -> Floats:
         """What documents do to the log of each gambler's wealth. A gain is the errors that the limit allows a
         document, less those that it has."""
         return np.asarray(np.log1p(_STAKES * gains / (self.most * (1 - self.max_error))))
@@ -177,5 +177,5 @@ def _mixed(logs: Floats) -> Floats:
     return np.asarray(np.logaddexp.reduce(logs + np.log(_PURSES)[:, None], axis=0))
 
 
-def _best_prefix(growth: Floats) -> int:
+def _best_prefix(growth: np.ndarray) -> int:
     return int(np.argmax(np.append(0.0, np.cumsum(growth))))

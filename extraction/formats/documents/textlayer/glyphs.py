@@ -52,7 +52,7 @@ _type_of = _by_address(raw.FPDFPageObj_GetType, _INT, _ADDRESS)
 
 # Where PDFium writes boxes, made once. Only one thread at a time is ever inside the library.
 _BOXES = np.zeros((1024, 4), np.float32)
-_BOX_POINTERS = [ctypes.byref(ctypes.c_float.from_buffer(box)) for box in _BOXES]
+_BOX_POINTERS = [ctypes.byref(ctypes.c_float.from_buffer(box.data)) for box in _BOXES]
 
 
 def _typed(address: int) -> Any:
