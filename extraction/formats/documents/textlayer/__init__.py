@@ -56,9 +56,7 @@ def read_page(page: pypdfium2.PdfPage, number: int) -> PageText:
         doubts = (Doubt(0, len(text), _RECOGNISED if is_recognised else _GARBLED),)
     elif pictured > _LARGE_PICTURE and not scanned:
         left_out.append(f"Page {number} has a large picture. Any words in it were not read.")
-    return PageText(
-        text, PageLayout(size[0], size[1], size[2], boxes), doubts, _issues(left_out), bool(scanned)
-    )
+    return PageText(text, PageLayout(size[0], size[1], boxes), doubts, _issues(left_out), bool(scanned))
 
 
 def _issues(messages: list[str]) -> tuple[Issue, ...]:
