@@ -1,5 +1,6 @@
 """The refusals that a person can act on, and how a page shows them. The API sends the same words as JSON."""
 
+import sys
 from collections.abc import Callable
 from http import HTTPStatus
 
@@ -9,6 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
 from extraction.errors import InputError
+from reviewapp import disk
 
 
 class ConflictError(Exception):
@@ -45,10 +47,12 @@ def refuse(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def crash(request: HttpRequest) -> HttpResponse:
     """Touches no database, which may be what failed."""
-    message = "The server failed, and its log has the cause."
+    status, message = 500, "The server failed, and its log has the cause."
+    if disk.is_full(sys.exception()):
+        status, message = 507, f"{disk.FULL} Try again once there is room."
     if request.path.startswith("/api/") or not request.accepts("text/html"):
-        return JsonResponse({"detail": message}, status=500)
-    return HttpResponse(message, status=500, content_type="text/plain")
+        return JsonResponse({"detail": message}, status=status)
+    return HttpResponse(message, status=status, content_type="text/plain")
 
 
 class RefusalMiddleware:

@@ -101,6 +101,10 @@ def browser():
     names = ("chromium", "chromium-browser", "google-chrome")
     path = os.environ.get("SPANREVIEW_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
+        if firefox := os.environ.get("SPANREVIEW_FIREFOX"):
+            with playwright.firefox.launch(channel="moz-firefox", executable_path=firefox) as other:
+                yield other
+            return
         if not path and not Path(playwright.chromium.executable_path).exists():
             status = subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"]).returncode
             assert not status, "Chromium could not be downloaded. Install it, or set SPANREVIEW_CHROMIUM."

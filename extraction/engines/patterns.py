@@ -21,6 +21,7 @@ _SURE, _UNSURE = 0.95, 0.6  # Priors, like the rules': a project's calibration r
 _MAX_LENGTH = 2000
 _MAX_UNROLLED = 100_000  # The compiler writes out counted repeats, and has no timeout.
 _SECONDS, _SECONDS_PER_CHARACTER = 0.5, 2e-6  # What one pattern may spend on one document.
+_SECONDS_ONCE_SLOW = 0.01  # Instead of the half second, once it has been stopped.
 _MAX_MATCHES = 50_000
 _COUNT = regex.compile(r"\{\s*(\d[\d\s]*)[,}]")
 _TOKEN = regex.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{\s*\d[\d\s]*[,}]|.", regex.DOTALL)
@@ -35,6 +36,7 @@ class PatternEngine(Engine):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._labels = [label for label in setup.labels or () if label.patterns or label.terms]
+        self._slow: set[str] = set()
         for label in self._labels:
             for pattern in label.patterns:
                 check_pattern(pattern)
@@ -52,9 +54,12 @@ class PatternEngine(Engine):
         for label in self._labels:
             found = list(_term_matches(text, words, keys, label)) if label.terms else []
             for number, pattern in enumerate(label.patterns, 1):
-                matches, finished = _search(pattern, text)
+                matches, finished = _search(
+                    pattern, text, _SECONDS_ONCE_SLOW if pattern in self._slow else _SECONDS
+                )
                 found += [_pattern_match(text, start, end, label.name) for start, end in matches]
                 if not finished:
+                    self._slow.add(pattern)
                     message = (
                         f"Pattern {number} of {label.name} took too long or matched too often. It was"
                         f" stopped after {len(matches)} matches. Narrow it, and avoid nested repeats."
@@ -106,11 +111,11 @@ def _unrolled_size(pattern: str) -> int:
     return sum(sizes)
 
 
-def _search(pattern: str, text: str) -> tuple[list[tuple[int, int]], bool]:
+def _search(pattern: str, text: str, seconds: float) -> tuple[list[tuple[int, int]], bool]:
     """The matches, or those of the group named `span`, and whether the search reached the end."""
     compiled = _compile(pattern)
     group: str | int = "span" if "span" in compiled.groupindex else 0
-    budget = _SECONDS + _SECONDS_PER_CHARACTER * len(text)
+    budget = seconds + _SECONDS_PER_CHARACTER * len(text)
     deadline = time.thread_time() + budget
     matches = []
     try:

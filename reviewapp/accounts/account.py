@@ -14,6 +14,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from reviewapp.accounts import credentials
 from reviewapp.accounts.forms import PasswordForm
 from reviewapp.accounts.models import User
+from reviewapp.accounts.repeats import once
 from reviewapp.accounts.views import provider_name
 
 
@@ -55,6 +56,7 @@ def account(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 @login_required
+@once("../")
 def make_token(request: HttpRequest) -> HttpResponse:
     # Shown in this reply alone: a redirect would have to carry it in a cookie or the session.
     token = credentials.create_token(cast(User, request.user), request.POST.get("name", "").strip())

@@ -63,3 +63,11 @@ class Attempt(models.Model):
     name = models.CharField(max_length=64, db_index=True)  # A keyed hash: people type passwords as names.
     address = models.CharField(max_length=64, db_index=True)
     at = models.DateTimeField(db_index=True)
+
+
+class SentForm(models.Model):
+    """A form that was acted on. See reviewapp.accounts.repeats."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    led_to = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)

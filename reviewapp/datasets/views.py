@@ -4,6 +4,7 @@ from django.shortcuts import redirect, render
 
 from extraction.errors import InputError
 from extraction.formats import WRITERS
+from reviewapp.accounts.repeats import once
 from reviewapp.datasets import files, versions, withdrawals
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
@@ -25,6 +26,7 @@ class FreezeForm(forms.Form):
 
 
 @project_view(AUDIT, change=MANAGE)
+@once()
 def datasets(request: Request, project: Project) -> HttpResponse:
     form = FreezeForm(request.POST if request.method == "POST" else None)
     if form.is_valid():

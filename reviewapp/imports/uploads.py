@@ -10,6 +10,7 @@ from django.db.models import Count, Max
 
 from extraction.errors import InputError
 from extraction.formats import ReadOptions, limits
+from reviewapp import disk
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, storable
@@ -67,6 +68,7 @@ class Progress:
     reading: bool
     failure: str
     scanned_pages_read: int
+    delay: str  # What it is waiting for, if that takes a person to put right.
 
 
 @transaction.atomic
@@ -108,7 +110,8 @@ def progress(upload: Import) -> Progress:
     )
     state = "running" if live else "failed" if failure else "done"
     unread = Scan.objects.filter(original__upload=upload, reading=None).count() if "scan" in live else 0
-    return Progress(state, bool({"read", "scan"} & set(live)), failure, upload.scanned_pages - unread)
+    delay = f"{disk.FULL} It goes on once there is room." * any(job["cause"] == disk.FULL for job in jobs)
+    return Progress(state, bool({"read", "scan"} & set(live)), failure, upload.scanned_pages - unread, delay)
 
 
 def unread_count(upload: Import) -> int:

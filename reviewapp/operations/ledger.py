@@ -27,6 +27,7 @@ from django.db.models import F, Min, QuerySet
 from django.db.models.functions import Greatest, Now
 
 from extraction.errors import EngineError, InputError
+from reviewapp import disk
 from reviewapp.db.tables import storable
 from reviewapp.operations.models import Job, Operation
 from reviewapp.operations.wakeups import MOST_CALLS, wake, wake_on_commit
@@ -64,7 +65,7 @@ def run_next(lane: str) -> bool:
     if job is None:
         return False
     try:
-        with _heartbeat(job), _as_part_of(job.operation_id):
+        with _heartbeat(job), _as_part_of(job.operation_id), _waiting_for_room(job):
             _module(job).run(job)
     except SupersededError:
         logger.info("Job %s went to another attempt.", job.id)
@@ -88,6 +89,19 @@ def run_next(lane: str) -> bool:
     if job.operation_id:
         _settle(Operation.objects.filter(id=job.operation_id))
     return True
+
+
+@contextmanager
+def _waiting_for_room(job: Job) -> Iterator[None]:
+    """A full disk is no fault of the job's. It is left as it is, at no cost, for the sweeper to take back."""
+    try:
+        yield
+    except Exception as error:
+        if not disk.is_full(error):
+            raise
+        logger.warning("Job %s waits for room. %s", job.id, disk.FULL)
+        _mine(job).update(attempts=0, failure=disk.FULL)
+        raise SupersededError from None
 
 
 @contextmanager

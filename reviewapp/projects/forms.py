@@ -139,6 +139,16 @@ class SettingsForm(forms.Form):
         help_text="A code such as USD or CAD. Empty: ask a reviewer each time.",
     )
 
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    def changes(self) -> dict[str, Any]:
+        """Only what was changed on the page, so that an older tab puts nothing back."""
+        unknown = (name for name in self.fields if f"initial-{name}" not in self.data)
+        return {name: self.cleaned_data[name] for name in (*self.changed_data, *unknown)}
+
 
 class LabelForm(forms.Form):
     name = forms.CharField(max_length=100)

@@ -15,6 +15,7 @@ from extraction.errors import InputError
 from reviewapp.accounts.credentials import create_link, reset_password
 from reviewapp.accounts.forms import JoinForm
 from reviewapp.accounts.models import User
+from reviewapp.accounts.repeats import once
 from reviewapp.accounts.users import add_user, find_user
 from reviewapp.accounts.views import provider_name
 from reviewapp.errors import ConflictError
@@ -66,6 +67,7 @@ def change_member(request: Request, project: Project) -> HttpResponse:
 
 @require_POST
 @project_view(MANAGE)
+@once("../")
 def invite(request: Request, project: Project) -> HttpResponse:
     role, note = request.POST.get("role", ""), request.POST.get("note", "").strip()
     path = members.invite(project=project, user=request.user, role=role, note=note)

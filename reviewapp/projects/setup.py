@@ -31,6 +31,7 @@ SETTINGS = (
     "keep_originals",
 )
 MAX_LABELS = 500
+MAX_PATTERNS = 200
 
 Engines = Sequence[str] | Mapping[str, Mapping[str, Any]]
 
@@ -123,6 +124,8 @@ def check_label(label: Label, others: int) -> Label:
         raise InputError(f"Only a field can be required. Say that a document has one {label.name}, or a set.")
     if others >= MAX_LABELS:
         raise InputError(f"A project has at most {MAX_LABELS} labels.")
+    if len(label.patterns) > MAX_PATTERNS:
+        raise InputError(f"A label has at most {MAX_PATTERNS} patterns. For many words, use its term list.")
     for pattern in label.patterns:
         check_pattern(pattern)
     return label

@@ -58,7 +58,7 @@ def settings(request: Request, project: Project) -> HttpResponse:
     form = SettingsForm(request.POST or None, initial=current)
     if form.is_valid():
         with refusals_shown_on(form):
-            setup.update_project(project=project, user=request.user, **form.cleaned_data)
+            setup.update_project(project=project, user=request.user, **form.changes())
             messages.success(request, "Saved. The settings apply to documents from now on.")
             return redirect("settings", project.slug)
         project.refresh_from_db()

@@ -3,10 +3,12 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from extraction.errors import InputError
+from reviewapp.accounts.repeats import once
 from reviewapp.db.paging import page_of
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
@@ -31,6 +33,7 @@ class NewEndpointForm(EndpointForm):
 
 
 @project_view(AUDIT, change=MANAGE)
+@once()
 def webhooks(request: Request, project: Project) -> HttpResponse:
     form = NewEndpointForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
@@ -46,6 +49,7 @@ def webhooks(request: Request, project: Project) -> HttpResponse:
 
 
 @project_view(AUDIT, change=MANAGE)
+@once()
 def webhook(request: Request, project: Project, id: int) -> HttpResponse:
     endpoint = endpoints.find_endpoint(project, id)
     form = EndpointForm(initial={"url": endpoint.url, "types": endpoint.types})
@@ -101,7 +105,8 @@ def _number(text: str | None) -> int | None:
 def _log(request: Request, project: Project, endpoint: Endpoint) -> dict[str, Any]:
     rows, state = endpoint.deliveries.all(), request.GET.get("state", "")
     state = state if state in Delivery.State.values else ""
-    rows = rows.filter(state=state) if state else rows
+    retried = Q(state=Delivery.State.PENDING, tries__gt=0) if state == Delivery.State.FAILED else Q()
+    rows = rows.filter(Q(state=state) | retried) if state else rows
     page = page_of(rows, "-id", request.GET.get("after", ""))
     names = dict(
         documents_of(project).filter(id__in=[d.document for d in page.rows]).values_list("id", "name")
@@ -114,4 +119,11 @@ def _log(request: Request, project: Project, endpoint: Endpoint) -> dict[str, An
         )
         for row in page.rows
     ]
-    return {"deliveries": deliveries, "page": page, "state": state, "states": Delivery.State.choices}
+    is_sending = endpoint.active and any(row.state == "pending" and not row.tries for row in page.rows)
+    return {
+        "is_sending": is_sending,
+        "deliveries": deliveries,
+        "page": page,
+        "state": state,
+        "states": Delivery.State.choices,
+    }

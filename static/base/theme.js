@@ -8,3 +8,9 @@
 		localStorage.theme = root.dataset.theme = (root.dataset.theme || system) === "dark" ? "light" : "dark";
 	});
 }
+
+// The second click of a double click would replace a page that shows a secret only once.
+addEventListener("click", (event) => {
+	const button = event.target instanceof Element && event.target.closest("form[method=post] button");
+	if (button && event.detail > 1) event.preventDefault();
+});
