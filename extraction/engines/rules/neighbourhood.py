@@ -15,6 +15,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum
 
 from extraction.engines.rules import vocabulary
+from extraction.engines.rules.homonyms import doubt_homonym
 from extraction.engines.rules.neighbours import MARKUP, Kind, Neighbour, neighbours
 from extraction.engines.rules.proposal import Proposal, before
 from extraction.values import money
@@ -123,6 +124,7 @@ def doubt_strays(text: str, matches: Sequence[Found]) -> None:
     for (value_type, found), previous, following in zip(ordered, earlier, later, strict=True):
         if value_type in _SELF_CHECKING:
             continue
+        doubt_homonym(text, value_type, found)
         chance = 0.1 if found.rivals else 0.35  # A grammar's own alternative is the better informed.
         if not any(rival.end > found.end for rival in found.rivals):
             end = _longer_end(text, value_type, found, following)

@@ -204,3 +204,20 @@ def misreads(value, seed, count):
 @pytest.mark.parametrize("value", VALUES)
 def test_a_damaged_value_is_read_rightly_or_goes_to_review(value):
     assert misreads(value, seed=value, count=150) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "accepted"),
+    [
+        ("There was a 21-bp deletion in the exon.", []),
+        ("The interest rate is 25 bp in all.", ["25 bp"]),
+        ("It maps near other 2p markers of the gene DM20 in mice.", []),
+        ("The dividend is 2p in all.", ["2p"]),
+        ("It is found in 50% -70% of patients.", ["50%"]),
+        ("It ends twelve\nPage 6\nmonths from the start.", []),
+        ("as they may require.\n11.10\tDays. Any period counts.", []),
+    ],
+)
+def test_what_may_be_no_value_at_all_is_not_accepted(text, accepted):
+    found = extract(text, labels=["MONEY", "PERCENT", "DURATION"]).spans
+    assert [span.text for span in found if span.status == "auto_accepted"] == accepted
