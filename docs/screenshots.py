@@ -20,6 +20,10 @@ sys.path.insert(0, str(DOCS.parent))
 from tests.servers import Stack  # noqa: E402
 
 TEXT = "Pay $4,500 by 3 May 2027, and the rest on completion day."
+NOTE = (
+    "Continue ramipril 5 mg, and start metformin at 500 mg with meals.\n"
+    "She should also keep taking the aspirin that she buys herself,\nwhich is 75 mg."
+)
 WIDTH, HEIGHT = 1180, 680
 READING_MS = 400  # The pages take a quicker key for a double press.
 
@@ -105,6 +109,34 @@ def take_the_results(page: Page, stack: Stack) -> None:
     print(stack.command("verify-audit", download(page, "Download the audit trail")).stdout)
 
 
+def fill_the_sheet(page: Page, stack: Stack) -> None:
+    stack.processed("demo-invoices")
+    page.goto(page.url.split("/projects/")[0] + "/projects/demo-invoices/review/")
+    see(page, "Which is the seller?")
+    press(page, "1")
+    see(page, "Which is the date?")
+    press(page, "1")
+    see(page, "Which is the total?")
+    picture(page, "field")
+    press(page, "1", "1", "1")
+    see(page, "All saved")
+    open_tab(page, "Sheet")
+    picture(page, "sheet", height=560)
+
+
+def draw_links(page: Page, stack: Stack) -> None:
+    drugs = {"name": "Drug", "terms": ["ramipril", "metformin", "aspirin"]}
+    stack.api.post("/projects", json={"slug": "notes", "name": "Notes", "labels": [drugs, "DOSAGE"]})
+    stack.api.put("/projects/notes/relation-types/dose", json={"from": ["Drug"], "to": ["DOSAGE"]})
+    stack.api.post("/projects/notes/documents", json={"documents": [{"id": "visit-3", "text": NOTE}]})
+    stack.processed("notes")
+    number = stack.api.get("/projects/notes/documents/visit-3").json()["number"]
+    page.goto(page.url.split("/projects/")[0] + f"/projects/notes/documents/{number}/")
+    press(page, "j", "c", "1")
+    see(page, "All saved")
+    picture(page, "links", height=600)
+
+
 def main() -> None:
     chromium = os.environ.get("SPANREVIEW_CHROMIUM") or shutil.which("chromium")
     expect.set_options(timeout=60_000)
@@ -120,6 +152,8 @@ def main() -> None:
         review(page)
         add_a_text(page)
         take_the_results(page, stack)
+        fill_the_sheet(page, stack)
+        draw_links(page, stack)
 
 
 if __name__ == "__main__":

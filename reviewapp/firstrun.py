@@ -1,6 +1,7 @@
 """What `spanreview up` prepares: the first user, and the demo."""
 
 from importlib import resources
+from importlib.resources.abc import Traversable
 from urllib.parse import urlencode
 
 import orjson
@@ -8,14 +9,16 @@ from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
 from extraction.engines import engine_class
+from extraction.fields.templates import TEMPLATES
 from extraction.labels import Label
 from reviewapp.accounts.credentials import create_link
 from reviewapp.accounts.models import User
-from reviewapp.imports.uploads import import_lines
+from reviewapp.imports.uploads import ImportOptions, import_lines, start_import
 from reviewapp.projects.models import Project
 from reviewapp.projects.setup import create_project
 
-DEMO = "demo"
+DEMO, INVOICES = "demo", "demo-invoices"
+_FOLDER = resources.files("reviewapp") / "demo"
 
 
 def ensure_admin(next: str | None = None) -> str | None:
@@ -33,10 +36,28 @@ def load_demo() -> str:
         admin = _admin()
         labels = [Label.named(name) for name in engine_class("rules").default_labels]
         project = create_project(user=admin, slug=DEMO, name="Demo", labels=labels)
-        files = sorted((resources.files("reviewapp") / "demo").iterdir(), key=lambda file: file.name)
+        files = _files(_FOLDER)
         lines = [orjson.dumps({"id": file.name, "text": file.read_text("utf-8")}) for file in files]
         import_lines(project=project, user=admin, lines=lines, name="Demo documents")
+        _load_invoices(admin)
     return f"/projects/{DEMO}/review/"
+
+
+def _load_invoices(admin: User) -> None:
+    """A second project, with fields: two PDFs and a scan."""
+    if Project.objects.filter(slug=INVOICES).exists():
+        return
+    template = TEMPLATES["invoices"]
+    project = create_project(
+        user=admin, slug=INVOICES, name="Demo invoices", labels=template.labels, engines=template.engines
+    )
+    for file in _files(_FOLDER / "invoices"):
+        with file.open("rb") as opened:
+            start_import(project=project, user=admin, file=opened, name=file.name, options=ImportOptions())
+
+
+def _files(folder: Traversable) -> list[Traversable]:
+    return sorted((file for file in folder.iterdir() if file.is_file()), key=lambda file: file.name)
 
 
 def _admin() -> User:

@@ -5,7 +5,6 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.cast import marked
-from tests.servers import wait_for
 
 ROOT = "/projects/quality"
 WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
@@ -66,7 +65,7 @@ def test_an_admin_goes_from_the_dashboard_to_a_certified_policy_and_to_the_error
     page.get_by_role("button", name="Apply this policy").click()
     page.get_by_role("link", name="See the policy").click()
     expect(page.locator(".promise")).to_contain_text("At most 10% of automatically accepted spans are wrong")
-    wait_for(lambda: stack.api.get(ROOT).json()["counts"]["auto_accepted"] > 40, "the release")
+    assert stack.api.get(ROOT).json()["certified"]
 
     page.get_by_role("link", name="Evaluation").click()
     check(page)

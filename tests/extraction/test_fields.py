@@ -3,6 +3,7 @@
 import io
 import json
 from datetime import datetime
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -198,3 +199,11 @@ def test_links_and_attributes_are_learned_where_the_nearest_partner_is_wrong(tmp
     assert json.loads(command("evaluate new.jsonl found.jsonl --json").out)["relations"]["f1"] == 1
     described = [[s.get("attributes") for s in json.loads(line)["spans"]] for line in found.splitlines()]
     assert described == [[s.get("attributes") for s in prescription(n)["spans"]] for n in range(100, 110)]
+
+
+def test_a_stored_model_of_format_1_still_finds_its_spans_links_and_fields():
+    stored = Path(__file__).parent / "engines/fixtures/model-1.zip"
+    pipeline = Pipeline.of({"learned": {"model": str(stored)}})
+    text, row = agreement(500)
+    assert [one.value for one in pipeline.run(Document(text)).fields["start"]] == [row["start"]]
+    assert len(pipeline.run(Document(prescription(500)["text"])).relations) == 2

@@ -33,8 +33,8 @@ def in_page_words(message: object) -> str:
 
 @register.simple_tag
 def unsought_labels(project: Project) -> list[str]:
-    """Said only where the rules are the one engine: what a model finds is not known until it has run."""
-    if set(project.engines) != {"rules"}:
+    """Said only where no ready-made model runs: what one finds is not known until it has run."""
+    if set(project.engines) - {"rules", "learned"} or project.engines.get("learned", {}).get("model"):
         return []
     return [x.name for x in project.labels.all() if not (x.field or x.value_type or x.patterns or x.terms)]
 
