@@ -72,7 +72,12 @@ class Replay:
                 missing.discard(better if verdict["action"] == "adjust" else place(span))
                 changes += verdict["action"] != "accept"
         for start, end, label in missing:
-            self.send(f"{self.root}/spans", {"document_id": name, "start": start, "end": end, "label": label})
+            # It is refused where the same span has been suggested meanwhile.
+            added = {"document_id": name, "start": start, "end": end, "label": label}
+            self.stack.api.post(f"{self.root}/spans", json=added)
+        for span in self.get(f"{self.root}/spans?document_id={name}&status=needs_review")["results"]:
+            action = "accept" if place(span) in self.gold[name] else "reject"
+            self.stack.api.post(f"/spans/{span['id']}/decision", json={"action": action})
         self.wait(self.send(f"{self.root}/readings", {"document_id": name}))
         return 1 + 2 * (changes + len(missing))
 

@@ -117,6 +117,7 @@ def fill_the_sheet(page: Page, stack: Stack) -> None:
     see(page, "Which is the date?")
     press(page, "1")
     see(page, "Which is the total?")
+    expect(page.get_by_text("Fetching the page")).to_be_hidden()
     picture(page, "field")
     press(page, "1", "1", "1")
     see(page, "All saved")

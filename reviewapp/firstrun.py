@@ -35,7 +35,8 @@ def load_demo() -> str:
     if not Project.objects.filter(slug=DEMO).exists():
         admin = _admin()
         labels = [Label.named(name) for name in engine_class("rules").default_labels]
-        project = create_project(user=admin, slug=DEMO, name="Demo", labels=labels)
+        # With no spot checks among them, its items come in the order that the tutorial shows.
+        project = create_project(user=admin, slug=DEMO, name="Demo", labels=labels, spot_check_rate=0)
         files = _files(_FOLDER)
         lines = [orjson.dumps({"id": file.name, "text": file.read_text("utf-8")}) for file in files]
         import_lines(project=project, user=admin, lines=lines, name="Demo documents")

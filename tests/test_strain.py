@@ -1,4 +1,4 @@
-"""A full disk, a slow pattern, and forms that are sent twice or late."""
+"""A full disk, a slow pattern, and requests that come twice or late."""
 
 import errno
 import re
@@ -16,6 +16,7 @@ from reviewapp.imports import read_job
 from reviewapp.operations import ledger
 from reviewapp.operations.models import Job
 from reviewapp.projects.members import open_invitations
+from tests.cast import marked
 
 P = "/projects/deals"
 
@@ -93,3 +94,15 @@ def test_an_older_settings_tab_puts_back_nothing_that_it_did_not_change(cast):
     cast.browser().post(f"{P}/settings/", shown | {"name": "Renamed", "keep_originals": "on"})
     project = cast.seen_by(cast.admin)
     assert (project.name, project.policy.threshold) == ("Renamed", 0.99)
+
+
+def test_marking_words_that_were_suggested_meanwhile_accepts_the_suggestion(cast):
+    cast.upload(marked("Pay $5.", "$5"))
+    page, sent = (
+        f"{P}/documents/{cast.project.imports.get().documents.get().id}/decision/",
+        {"parts": [[4, 6]]},
+    )
+    for _ in range(2):
+        body = sent | {"action": "add", "label": "MONEY"}
+        reply = cast.browser().post(page, body, "application/json", headers={"Idempotency-Key": "k"})
+        assert (reply.status_code, cast.spans()) == (200, [("$5", "verified")])

@@ -13,6 +13,7 @@ from extraction.scoring.metrics.comparison import Change, Comparison, compare
 from extraction.scoring.metrics.matches import ERRORS
 from extraction.scoring.metrics.scores import Marked, mark
 from reviewapp.datasets.models import Dataset, Entry
+from reviewapp.datasets.references import answered_fields
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import eval_entries
 from reviewapp.projects.models import Project, Renaming
@@ -26,7 +27,8 @@ _LATEST_ROWS = 50_000
 _BATCH = 100
 _JUDGED = (Span.Status.VERIFIED, Span.Status.REJECTED)
 
-Gold = tuple[int, list[values.Span], list[values.Span], bool]  # Document, verified, rejected, complete.
+# A document, its verified and its rejected spans, whether it is complete, and the fields that were answered.
+Gold = tuple[int, list[values.Span], list[values.Span], bool, list[str]]
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,17 @@ def marked(project: Project, scope: Scope) -> Iterator[Marked]:
         if scope.dataset is not None
         else _live(project, scope.split)
     ):
-        ids = [document for document, _, _, complete in gold if complete or not scope.complete]
+        ids = [document for document, _, _, complete, _ in gold if complete or not scope.complete]
         predicted = predictions_of(latest_passes(ids, scope.run, scope.engine))
         stored = documents_of(project).filter(id__in=predicted).values_list("id", "name", "text")
         texts = {document: (name, text) for document, name, text in stored}
-        for document, verified, rejected, complete in gold:
+        for document, verified, rejected, complete, fields in gold:
             if document in texts:
                 name, text = texts[document]
                 truth = values.Document(
                     text, name, spans=(*verified,), rejected=(*rejected,), complete=complete, line=document
                 )
+                truth = replace(truth, fields=dict.fromkeys(fields, ()))
                 own = (row for row in predicted[document] if not scope.engine or scope.engine in row.engines)
                 yield mark(truth, [_span(vars(row)) for row in own if row.label not in gone])
 
@@ -111,11 +114,14 @@ def _frozen(project: Project, dataset: int, split: str) -> Iterator[list[Gold]]:
         renamed = (mark | {"label": Renaming.follow(renamings, mark["label"])} for mark in marks)
         return [_span(mark) for mark in renamed if mark["label"]]
 
+    def answered(entry: Entry) -> list[str]:
+        return [Renaming.follow(renamings, name) for name in answered_fields(entry.beyond)]
+
     entries = Entry.objects.filter(dataset=dataset).order_by("document")
     entries = entries.filter(split=split) if split else entries
     last = 0
     while batch := list(entries.filter(document__gt=last)[:_BATCH]):
-        yield [(e.document_id, spans(e.spans), spans(e.rejected), e.complete) for e in batch]
+        yield [(e.document_id, spans(e.spans), spans(e.rejected), e.complete, answered(e)) for e in batch]
         last = batch[-1].document_id
 
 
@@ -124,7 +130,8 @@ def _live(project: Project, split: str) -> Iterator[list[Gold]]:
     entries = eval_entries(project, _latest_documents(project, split))
     while batch := list(islice(entries, _BATCH)):
         yield [
-            (id, [*(gold.spans or ())], [*(gold.rejected or ())], bool(gold.complete)) for id, gold in batch
+            (id, [*(gold.spans or ())], [*(gold.rejected or ())], bool(gold.complete), [*(gold.fields or ())])
+            for id, gold in batch
         ]
 
 

@@ -17,7 +17,7 @@ from reviewapp.links.models import Attribute, Description, Link
 from reviewapp.links.standing import attributes_of, standing_links
 from reviewapp.projects.models import Project
 from reviewapp.review.journal import Context, Journal
-from reviewapp.review.models import GONE, Decision, Span
+from reviewapp.review.models import GONE, Decision, Item, Span
 from reviewapp.review.undo import restorer
 from reviewapp.review.verdicts import MAX_VALUE
 
@@ -64,7 +64,9 @@ def decide_link(
         answers[standing[instead_of]] = Span.Status.REJECTED
     before = [[one.id, one.version + 1, one.status, one.settled] for one in answers]
     told = [_settle(one, status.value, _PERSON) for one, status in answers.items()]
-    decision = journal.record("link", document, kept={"links": before}, told={"links": told})
+    decision = journal.record(
+        "link", document, kept={"links": before}, told={"links": told} | _finished(document)
+    )
     journal.close()
     return decision
 
@@ -76,7 +78,8 @@ def _restore_links(document: Document, kept: Mapping[str, Any]) -> dict[str, Any
     for id, version, *_ in kept["links"]:
         if any(row[0] == id and row[1] > version for own in later for row in own.before["links"]):
             raise ConflictError("That link was decided again since. Undo that first.")
-    return {"links": [_settle(links[id], status, settled) for id, _, status, settled in kept["links"]]}
+    told = [_settle(links[id], status, settled) for id, _, status, settled in kept["links"]]
+    return {"links": told} | _finished(document)
 
 
 def _settle(link: Link, status: str, settled: str) -> dict[str, int | str]:
@@ -106,7 +109,9 @@ def describe_span(
     kept = {name: value for name, value in merged.items() if value not in (None, "")}
     row = document.descriptions.create(span=span, values=kept, settled=_PERSON)
     told = {"described": span.id, "attributes": chain.seal(document.salt, json.dumps(kept, sort_keys=True))}
-    decision = journal.record("describe", document, kept={"description": row.id}, told=told)
+    decision = journal.record(
+        "describe", document, kept={"description": row.id}, told=told | _finished(document)
+    )
     journal.close()
     return decision
 
@@ -117,7 +122,7 @@ def _restore_attributes(document: Document, kept: Mapping[str, Any]) -> dict[str
     if document.descriptions.filter(span=row.span_id, settled=_PERSON, id__gt=row.id).exists():
         raise ConflictError("Those attributes were changed again since. Undo that first.")
     row.delete()
-    return {"described": row.span_id}
+    return {"described": row.span_id} | _finished(document)
 
 
 def _check_value(attribute: Attribute, value: bool | str | None) -> None:
@@ -131,6 +136,11 @@ def _check_value(attribute: Attribute, value: bool | str | None) -> None:
             raise InputError(f"{attribute.name} is one of: {', '.join(attribute.choices)}.")
     elif not isinstance(value, str) or len(value) > MAX_VALUE or "\0" in value:
         raise InputError(f"{attribute.name} is a text of at most {MAX_VALUE:,} characters, with no NUL.")
+
+
+def _finished(document: Document) -> dict[str, Any]:
+    """The change feed says again that the document has finished, so that its readers fetch it."""
+    return {} if document.items.filter(state=Item.State.OPEN).exists() else {"finished": [document.id]}
 
 
 def _live(document: Document, *ids: int) -> list[Span]:

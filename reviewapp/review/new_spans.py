@@ -13,11 +13,11 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.texts import lock_document, lock_document_of
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
-from reviewapp.review.decisions import DONE, check_open, open_item, span_at
+from reviewapp.review.decisions import DONE, apply_verdict, check_open, open_item, span_at
 from reviewapp.review.journal import Context, Journal
 from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.shapes import State
-from reviewapp.review.verdicts import verified_state
+from reviewapp.review.verdicts import Verdict, verified_state
 
 RETIRED = Span.Status.RETIRED.value
 _BLIND = (Item.Stage.FIRST, Item.Stage.SECOND)
@@ -33,9 +33,19 @@ class NewSpan:
 
 
 @transaction.atomic
-def add_span(*, project: Project, user: User, document_id: int, new: NewSpan, context: Context) -> Decision:
+def add_span(
+    *, project: Project, user: User, document_id: int, new: NewSpan, context: Context, or_accept: bool = False
+) -> Decision:
+    """With `or_accept`, the same span may have been suggested since the page was drawn, and is accepted."""
     document = lock_document(project, document_id)
-    return _replace(Journal(project, user, Decision.Source.DOCUMENT, context), "add", document, {}, [new])
+    journal = Journal(project, user, Decision.Source.DOCUMENT, context)
+    wanted = State(new.start, new.end, new.parts, new.label, new.value, "")
+    suggested = span_at(document.id, wanted, besides=()) if or_accept else None
+    if suggested is None or suggested.settled or journal.earlier("add", document_id=document.id):
+        return _replace(journal, "add", document, {}, [new])
+    apply_verdict(journal, document, suggested, open_item(suggested), Verdict("accept", value=new.value))
+    journal.close()
+    return journal.decisions[0]
 
 
 @transaction.atomic

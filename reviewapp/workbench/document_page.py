@@ -149,9 +149,8 @@ def _decide(project: Project, user: User, document: Document, sent: Decided, con
     if sent.action == "add":
         if start is None or end is None or sent.label is None:
             raise InputError("To add a span, give its parts and its label.")
-        return add_span(
-            document_id=document.id, new=NewSpan(start, end, sent.label, parts or (), sent.value), **who
-        )
+        new = NewSpan(start, end, sent.label, parts or (), sent.value)
+        return add_span(document_id=document.id, new=new, or_accept=True, **who)
     if not document.spans.filter(id=sent.span).exists():
         raise Http404("The document has no such span.")
     verdict = Verdict(sent.action, start, end, parts, sent.label, sent.value, sent.alternative, sent.version)

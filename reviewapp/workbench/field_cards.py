@@ -10,7 +10,7 @@ from reviewapp.review.models import Span
 from reviewapp.review.queue import MARGIN, Showing
 from reviewapp.workbench.options import MOST, Option, parts_of
 
-_BEFORE, _AFTER, _LONGEST = 90, 50, 160  # Characters.
+_BEFORE, _AFTER, _LONGEST = 60, 36, 100  # Characters.
 
 
 def question(label: Label) -> str:
@@ -42,7 +42,7 @@ def _in_its_sentence(showing: Showing, option: Option, pages: Sequence[int]) -> 
         ("value", quoted if len(quoted) <= _LONGEST else f"{quoted[:_LONGEST]} …"),
         ("gap", after.rpartition(" ")[0] + " …" if len(after) == _AFTER else after),
     ]
-    page = f"Page {page_at(pages, start)}. " if pages else ""
+    page = f"Page {page_at(pages, start)}. " if len(pages) > 1 else ""
     return replace(option, difference=pieces, reason=page + option.reason)
 
 

@@ -156,3 +156,11 @@ def test_a_predicted_link_is_not_accepted_while_an_end_is_in_doubt_and_no_import
     cast.api().post(f"{P}/relations", answer, "application/json")
     cast.upload(line, model="again")
     assert [link["status"] for link in links()] == ["auto_accepted", "rejected"]
+
+
+def test_the_feed_says_again_that_a_document_has_finished_once_a_link_changes(notes):
+    cursor = notes.api.get(f"{P}/changes").json()["cursor"]
+    notes.link(notes.drug)
+    assert [change["type"] for change in notes.api.get(f"{P}/changes?cursor={cursor}").json()["changes"]] == [
+        "document.finished"
+    ]

@@ -168,3 +168,11 @@ def test_an_inspection_counts_a_wrongly_empty_cell_as_wrong(cast, tmp_path, miss
     assert (cast.counts()["needs_review"], replay(cast.project).matches) == (0, True)
     (tmp_path / "trail.jsonl").write_bytes(cast.api().get(f"{P}/exports/audit").getvalue())
     assert main(["verify-audit", str(tmp_path / "trail.jsonl"), "--inspections"]) == 0
+
+
+def test_evaluation_counts_a_wrong_choice_and_takes_any_mention_of_the_right_value(dated):
+    dated.upload({"id": "b", "text": "Effective 3 May 2027, that is 2027-05-03."})
+    dated.decide("choose", alternative=0)
+    dated.decide("adjust", start=30, end=40)
+    exact = dated.api().get(f"{P}/evaluation").json()["exact"]
+    assert (exact["precision"], exact["recall"]) == (0.5, 0.5)

@@ -49,15 +49,23 @@ _CORRECTION = (
     "That reply has these faults:\n{faults}\nReply again in full, in the same format, with them put right."
 )
 _MOST_FAULTS = 50
+_OF_A_FIELD = {
+    "one": "A document has at most one. Give only the mention that states it, if this text has that.",
+    "many": "Give each of its values once, where it is stated.",
+}
+
+
+def _guideline(label: Label) -> str:
+    return f"{label.description} {_OF_A_FIELD[label.field]}".strip() if label.field else label.description
 
 
 def boundary_instructions(labels: Sequence[Label] | None, risk: str) -> str:
-    named = [(label.name, label.description) for label in labels or ()]
+    named = [(label.name, _guideline(label)) for label in labels or ()]
     return f"{_task(named)}\n\n{_BOUNDARIES}\n\nThe risk level is {risk}. {RISKS[risk]}"
 
 
 def cane_instructions(labels: Sequence[Label] | None, options: cane.ParseOptions) -> str:
-    named = [(label_token(label.name), label.description) for label in labels or ()]
+    named = [(label_token(label.name), _guideline(label)) for label in labels or ()]
     handle = "T1 " if options.handles else ""
     lines = [
         "Reply with the line Entities: and then one line for each mention, and nothing else:",

@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from extraction.labels import default_value_type
@@ -22,18 +22,34 @@ class Marked:
 
 
 def mark(gold: Document, predicted: Sequence[Span], labels: Collection[str] | None = None) -> Marked:
-    """Where `gold.complete` is False, a prediction counts only if it touches a verified or rejected span."""
+    """Where `gold.complete` is False, a prediction counts only if it touches a verified or rejected span.
+
+    A field that the gold answers is known in full, and any mention of its value is that value.
+    """
 
     def wanted(spans: Sequence[Span] | None) -> list[Span]:
         return [span for span in spans or () if labels is None or span.label in labels]
 
+    answered = gold.fields or {}
+    predicted = [_at_its_value(gold, span) if span.label in answered else span for span in predicted]
     matches = match(wanted(gold.spans), wanted(predicted))
     if gold.complete is not False:
         return Marked(gold, tuple(matches))
-    spurious = [m.span for m in matches if m.kind == "spurious"]
+    spurious = [m.span for m in matches if m.kind == "spurious" and m.span.label not in answered]
     seen = [*wanted(gold.rejected), *wanted(gold.spans)]
     unknown = {id(m.predicted) for m in match(seen, spurious) if m.kind == "spurious"}
     return Marked(gold, tuple(m for m in matches if id(m.predicted) not in unknown), len(unknown))
+
+
+def _at_its_value(gold: Document, span: Span) -> Span:
+    for own in gold.spans or ():
+        if (
+            own.label == span.label
+            and (own.end <= span.start or span.end <= own.start)
+            and same_value(gold.text, own, span)
+        ):
+            return replace(span, start=own.start, end=own.end, parts=own.parts)
+    return span
 
 
 def same_value(text: str, gold: Span, predicted: Span) -> bool:
