@@ -160,6 +160,7 @@ class Batch:
         names = [
             document.id or f"text-{digest[:12]}" for document, digest in zip(documents, digests, strict=True)
         ]
+        names = self._as_first_named(documents, names, digests)
         stored = Document.objects.filter(project=self.project, name__in=names).exclude(state="erased")
         locked = lock_documents(self.project, list(stored.values_list("id", flat=True)))
         stale = self._stale(locked, zip(names, digests, documents, strict=True))
@@ -193,6 +194,21 @@ class Batch:
             self.sizes[not payload][document_id] = len(document.text) + len(payload)
             if mark:
                 self.submissions.append((document_id, mark, payload, self.options.truth, self.upload.id))
+
+    def _as_first_named(
+        self, documents: list[spans.Document], names: list[str], digests: list[str]
+    ) -> list[str]:
+        """Files that were uploaded one by one, and now come again in a zip of their folder, are the same."""
+        own = zip(documents, names, strict=True)
+        bare = {
+            name: name.partition("/")[2] for d, name in own if "/" in name and d.source and d.line is None
+        }
+        earlier = Document.objects.filter(project=self.project, name__in=bare.values()).exclude(
+            state="erased"
+        )
+        known = set(earlier.exclude(upload=self.upload).values_list("name", "digest"))
+        pairs = zip(names, digests, strict=True)
+        return [bare[name] if (bare.get(name), digest) in known else name for name, digest in pairs]
 
     def _stale(
         self, locked: dict[int, Document], read: Iterable[tuple[str, str, spans.Document]]
