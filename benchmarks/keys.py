@@ -24,7 +24,7 @@ Place = tuple[int, int]
 Answer = tuple[str, Place]  # A document's id, and a span in it.
 
 # From the key's own timestamp to the first task after the frame that shows the next item.
-_TIMER = """
+WATCH_PAINTS = """
 window.paints = [];
 addEventListener("keydown", ({ timeStamp }) => (window.pressedAt = timeStamp), true);
 new MutationObserver(() => stage.dataset.ready && paints.push(performance.now() - pressedAt))
@@ -151,7 +151,7 @@ def replay(page: Page, gold: dict[str, Json], most: int, delay: int) -> tuple[li
     conditions = {"offline": False, "latency": delay, "downloadThroughput": -1, "uploadThroughput": -1}
     network.send("Network.emulateNetworkConditions", conditions)
     network.send("Performance.enable", {"timeDomain": "threadTicks"})
-    page.evaluate(f"() => {{{_TIMER}}}")
+    page.evaluate(f"() => {{{WATCH_PAINTS}}}")
 
     def cpu_ms() -> float:
         metrics = network.send("Performance.getMetrics")["metrics"]

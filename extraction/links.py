@@ -1,4 +1,4 @@
-"""Kinds of link, the pairs of spans that each could join, and the guess that needs no training."""
+"""Kinds of link and attribute, the pairs that could be joined, and a guess without training."""
 
 import re
 from bisect import bisect_left
@@ -18,6 +18,25 @@ class LinkType:
     name: str
     sources: tuple[str, ...]  # Labels.
     targets: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AttributeType:
+    label: str
+    name: str
+    kind: str = "yes_no"  # Or: choice, text.
+    choices: tuple[str, ...] = ()
+
+    @property
+    def values_in_words(self) -> str:
+        return {"yes_no": "true or false", "choice": f"one of {', '.join(self.choices)}"}.get(
+            self.kind, "a text"
+        )
+
+    def takes(self, value: object) -> bool:
+        if self.kind == "yes_no":
+            return isinstance(value, bool)
+        return isinstance(value, str) and (value in self.choices or self.kind == "text")
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,9 +16,9 @@ from extraction.fields.answers import answer
 from extraction.fields.mentions import Mentions
 from extraction.fields.places import placed_values
 from extraction.labels import Conventions, Label, default_value_type
-from extraction.links import LinkType, Pairing, nearest_partners
+from extraction.links import AttributeType, LinkType, Pairing, nearest_partners
 from extraction.merge import merge
-from extraction.records import RecordMaker, link_of, values_of, with_ids
+from extraction.records import FieldMaker, Joiner, link_of, values_of, with_ids
 from extraction.selection import following
 from extraction.spans import MISSING_FIELD, Candidate, Document, Fields, Flag, Issue, Link, Span, quote
 
@@ -50,7 +50,6 @@ class Pipeline:
     setup: Setup = field(default_factory=Setup)
     value_types: Mapping[str, str] | None = None  # By label. None: any label goes, typed by its name.
     fields: tuple[Label, ...] = ()
-    link_types: tuple[LinkType, ...] = ()  # Where no model knows one, the nearest partners are proposed.
 
     @classmethod
     def of(
@@ -62,19 +61,22 @@ class Pipeline:
         examples: Sequence[Document] = (),
         *,
         server: "ServerSettings | None" = None,
+        link_types: Sequence[LinkType] = (),
+        attributes: Sequence[AttributeType] = (),
     ) -> "Pipeline":
         """`engines` are names, or names with their options. Raises InputError for a bad setup."""
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold is from 0 to 1, not {threshold}.")
         wanted = None if labels is None else tuple(labels)
         setup = Setup(wanted, conventions, threshold, examples=tuple(examples), server=server)
+        setup = replace(setup, link_types=tuple(link_types), attributes=tuple(attributes))
         options = engines if isinstance(engines, Mapping) else {name: {} for name in engines}
         made = [engine_class(name)(replace(setup, options=options[name] or {})) for name in options]
         if any(label.patterns or label.terms for label in labels or ()):
             from extraction.engines.patterns import PatternEngine
 
             made.append(PatternEngine(setup))
-        learned = {x.name: x for engine in made if isinstance(engine, RecordMaker) for x in engine.fields}
+        learned = {x.name: x for engine in made if isinstance(engine, FieldMaker) for x in engine.fields}
         if labels is None:
             return cls(tuple(made), setup, fields=tuple(learned.values()))
         labels = [learned.get(x.name, x) if x == Label.named(x.name) else x for x in labels]
@@ -101,12 +103,13 @@ class Pipeline:
         if document.relations or document.fields:
             document = following(document, trimmed.get(_IMPORT, ()), spans)
         fields, links = document.fields, document.relations
+        calls = [call for found in findings.values() for call in found.calls]
         if asked:
             names = [x.name for x in asked]
             spans = with_ids(spans, (n for n, span in enumerate(spans) if span.label in names))
             fields = {**(fields or {}), **values_of(names, spans)}
         if links is None or _IMPORT not in findings:
-            spans, links = self._join(text, spans)
+            spans, links = self._join(text, spans, replies, issues, calls)
         missing = [x for x in self.fields if x.required and not any(s.label == x.name for s in spans)]
         issues += [
             Issue(MISSING_FIELD, f"Nothing was found for {x.name}, which is required.", label=x.name)
@@ -115,15 +118,15 @@ class Pipeline:
         return Extraction(
             document.boxed(spans),
             tuple(issues),
-            tuple(call for found in findings.values() for call in found.calls),
+            tuple(calls),
             document.escalated or bool(missing) or any(found.escalated for found in findings.values()),
             links,
             fields,
         )
 
     @property
-    def _makers(self) -> list[RecordMaker]:
-        return [engine for engine in self.engines if isinstance(engine, RecordMaker)]
+    def _makers(self) -> list[FieldMaker]:
+        return [engine for engine in self.engines if isinstance(engine, FieldMaker)]
 
     def _answer(self, text: str, fields: Sequence[Label], merged: Proposals, imported: bool) -> Proposals:
         """In place of all that was proposed for each field, its answer."""
@@ -138,17 +141,23 @@ class Pipeline:
             kept += [(c, c.engines) for c in _trim(text, answers, [])]
         return kept
 
-    def _join(self, text: str, spans: list[Span]) -> tuple[list[Span], tuple[Link, ...] | None]:
-        if not (self._makers or self.link_types):
+    def _join(
+        self, text: str, spans: list[Span], replies: ReplyStore | None, issues: list[Issue], calls: list[Call]
+    ) -> tuple[list[Span], tuple[Link, ...] | None]:
+        """The spans with their attributes, and their links. It adds to `issues` and `calls`."""
+        joiners = [engine for engine in self.engines if isinstance(engine, Joiner)]
+        if not (joiners or self.setup.link_types):
             return spans, None
         found = [span for span in spans if Flag.NEAR_MISS not in span.flags]
         misses = [span for span in spans if Flag.NEAR_MISS in span.flags]
         by_kind: dict[str, Sequence[Pairing]] = {}
-        for maker in self._makers:
-            joins = maker.join(text, found)
+        for joiner in joiners:
+            joins = joiner.join(text, found, replies)
+            issues += joins.issues
+            calls += joins.calls
             found, by_kind = list(joins.spans), by_kind | dict(joins.pairings)
         by_kind |= {
-            x.name: nearest_partners(text, x, found) for x in self.link_types if x.name not in by_kind
+            x.name: nearest_partners(text, x, found) for x in self.setup.link_types if x.name not in by_kind
         }
         pairings = [pairing for own in by_kind.values() for pairing in own]
         spans = with_ids(found + misses, (end for x in pairings for end in (x.source, x.target)))

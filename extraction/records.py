@@ -5,29 +5,37 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Protocol, runtime_checkable
 
+from extraction.engines.base import Call, ReplyStore
 from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
 from extraction.labels import Label
 from extraction.links import Pairing
-from extraction.spans import Fields, FieldValue, Flag, Link, Span, Status
+from extraction.spans import Fields, FieldValue, Flag, Issue, Link, Span, Status
 
 
 @dataclass(frozen=True, slots=True)
 class Joins:
     spans: Sequence[Span]  # Those that were given, with any attributes that were found.
     pairings: Mapping[str, Sequence[Pairing]] = field(default_factory=dict)  # By each kind that it knows.
+    issues: Sequence[Issue] = ()
+    calls: Sequence[Call] = ()
 
 
 @runtime_checkable
-class RecordMaker(Protocol):
-    """An engine that knows more than spans."""
+class Joiner(Protocol):
+    """An engine that proposes links and attributes, for the spans of all engines."""
+
+    def join(self, text: str, spans: Sequence[Span], replies: ReplyStore | None = None) -> Joins: ...
+
+
+@runtime_checkable
+class FieldMaker(Protocol):
+    """An engine that has learned fields."""
 
     @property
     def fields(self) -> tuple[Label, ...]: ...
 
     def rank(self, mentions: Mentions) -> dict[str, Ranking]: ...
-
-    def join(self, text: str, spans: Sequence[Span]) -> Joins: ...
 
 
 def with_ids(spans: Sequence[Span], needed: Iterable[int]) -> list[Span]:

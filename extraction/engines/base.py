@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from extraction.errors import EngineError, InputError
 from extraction.labels import Conventions, Label
+from extraction.links import AttributeType, LinkType
 from extraction.spans import Candidate, Document, Issue
 
 if TYPE_CHECKING:
@@ -85,6 +86,8 @@ class Setup:
     options: Mapping[str, Any] = field(default_factory=dict)
     examples: tuple[Document, ...] = ()  # Verified texts with their spans, for a prompt.
     server: "ServerSettings | None" = None  # A language model's. None: the environment names it.
+    link_types: tuple[LinkType, ...] = ()  # Where no engine knows one, the nearest partners are proposed.
+    attributes: tuple[AttributeType, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

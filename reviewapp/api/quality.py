@@ -11,6 +11,7 @@ from pydantic import ConfigDict
 from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.audit.chain import log_access
 from reviewapp.calls import log as call_log
+from reviewapp.links.scores import link_scores
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 from reviewapp.quality import samples, summaries
@@ -161,6 +162,9 @@ class Report(LabelReport):
     partly_read: int
     unjudged: int
     labels: dict[str, LabelReport]
+    relations: Object | None = Field(
+        None, description="Among all decided links. Only with no run or dataset."
+    )
 
 
 class ComparisonOut(Schema):
@@ -247,13 +251,15 @@ def runs_to_evaluate(request: Request, slug: str) -> Any:
     return project_for(request.user, AUDIT, slug=slug).runs.order_by("id")
 
 
-@router.get("/projects/{slug}/evaluation", response=Report)
+@router.get("/projects/{slug}/evaluation", response=Report, exclude_unset=True)
 def evaluate(request: Request, slug: str, scope: Query[ScopeIn]) -> Object:
     """Score predictions against people's decisions, as `spanreview evaluate --json` does."""
     from extraction.scoring.metrics.scores import score
     from reviewapp.evaluation.marks import Scope, marked
 
-    return score(marked(project_for(request.user, AUDIT, slug=slug), Scope(**scope.dict())))
+    project, chosen = project_for(request.user, AUDIT, slug=slug), Scope(**scope.dict())
+    links = link_scores(project) if chosen == Scope() else None
+    return score(marked(project, chosen)) | ({"relations": links} if links else {})
 
 
 @router.get("/projects/{slug}/evaluation/comparison", response=ComparisonOut)

@@ -11,6 +11,7 @@ from extraction.scoring.metrics.matches import Match
 from extraction.spans import Document, quote
 from reviewapp.audit.chain import log_access
 from reviewapp.evaluation.forms import ExamplesForm, ScopeForm
+from reviewapp.links.scores import link_scores
 from reviewapp.projects.access import AUDIT, Request, project_view
 from reviewapp.projects.forms import cleaned
 from reviewapp.projects.models import Project
@@ -62,6 +63,7 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
         (label, row, row["intervals"]["exact.f1"]) for label, row in [*report["labels"].items(), ("", report)]
     ]
     context = {"report": report, "scores": scores, "labels": labels, "comparison": comparison}
+    context["links"] = link_scores(project) if scope == Scope() else None
     latest = scope.dataset is None and LATEST_DOCUMENTS
     return _page(request, project, "evaluation", form=form, latest=latest, **context)
 

@@ -10,6 +10,10 @@ class LinksConfig(AppConfig):
     name = "reviewapp.links"
 
     def ready(self) -> None:
+        from reviewapp.links.standing import has_attribute
+        from reviewapp.review.filters import SPAN_FILTERS
+
+        SPAN_FILTERS["attribute"] = has_attribute
         import_module("reviewapp.links.decisions")  # It tells undo how to put them back.
         template_applied.connect(_add_link_types)
 

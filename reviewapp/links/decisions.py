@@ -62,8 +62,11 @@ def decide_link(
         if instead_of not in standing:
             raise ConflictError(_CHANGED)
         answers[standing[instead_of]] = Span.Status.REJECTED
-    before = [[one.id, one.version + 1, one.status, one.settled] for one in answers]
-    told = [_settle(one, status.value, _PERSON) for one, status in answers.items()]
+    before = [[one.id, one.version + 1, one.status, one.settled, one.answers] for one in answers]
+    asked = list(answers)[-1]
+    if _needs_another(project, user, asked, source if joined else 0):
+        answers = {one: Span.Status(one.status) for one in answers}
+    told = [_settle(one, status.value, _PERSON, one.answers) for one, status in answers.items()]
     decision = journal.record(
         "link", document, kept={"links": before}, told={"links": told} | _finished(document)
     )
@@ -78,13 +81,25 @@ def _restore_links(document: Document, kept: Mapping[str, Any]) -> dict[str, Any
     for id, version, *_ in kept["links"]:
         if any(row[0] == id and row[1] > version for own in later for row in own.before["links"]):
             raise ConflictError("That link was decided again since. Undo that first.")
-    told = [_settle(links[id], status, settled) for id, _, status, settled in kept["links"]]
+    told = [_settle(links[id], *state) for id, _, *state in kept["links"]]
     return {"links": told} | _finished(document)
 
 
-def _settle(link: Link, status: str, settled: str) -> dict[str, int | str]:
-    link.status, link.settled, link.version = status, settled, link.version + 1
-    link.save(update_fields=["status", "settled", "version"])
+def _needs_another(project: Project, user: User, link: Link, choice: int) -> bool:
+    """In double review, note this answer. It settles the link if it is the second alike, or the third."""
+    if link.answers is None or link.status != Span.Status.NEEDS_REVIEW:
+        return False
+    is_disputed = len(link.answers) > 1
+    if any(who == user.id for who, _ in link.answers) and not (is_disputed and project.can_manage):
+        raise ConflictError("You have already answered this. It is waiting for another reviewer.")
+    is_agreed = any(chosen == choice for _, chosen in link.answers)
+    link.answers = [*link.answers, [user.id, choice]]
+    return not (is_disputed or is_agreed)
+
+
+def _settle(link: Link, status: str, settled: str, answers: list[list[int]] | None) -> dict[str, int | str]:
+    link.status, link.settled, link.answers, link.version = status, settled, answers, link.version + 1
+    link.save(update_fields=["status", "settled", "answers", "version"])
     return link.audited
 
 
@@ -126,16 +141,10 @@ def _restore_attributes(document: Document, kept: Mapping[str, Any]) -> dict[str
 
 
 def _check_value(attribute: Attribute, value: bool | str | None) -> None:
-    if value is None or value == "":
-        return
-    if attribute.kind == Attribute.Kind.YES_NO:
-        if not isinstance(value, bool):
-            raise InputError(f"{attribute.name} is true or false.")
-    elif attribute.kind == Attribute.Kind.CHOICE:
-        if value not in attribute.choices:
-            raise InputError(f"{attribute.name} is one of: {', '.join(attribute.choices)}.")
-    elif not isinstance(value, str) or len(value) > MAX_VALUE or "\0" in value:
-        raise InputError(f"{attribute.name} is a text of at most {MAX_VALUE:,} characters, with no NUL.")
+    if value not in (None, "") and not attribute.spec.takes(value):
+        raise InputError(f"{attribute.name} is {attribute.spec.values_in_words}.")
+    if isinstance(value, str) and (len(value) > MAX_VALUE or "\0" in value):
+        raise InputError(f"An attribute's text has at most {MAX_VALUE:,} characters, and no NUL.")
 
 
 def _finished(document: Document) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 Neither ever changes what a person has decided.
 """
 
+import random
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -78,7 +79,8 @@ class Intake:
                 if source and target and link.status is not values.Status.REJECTED:
                     row = self._link(document_id, source, target, link.label, self._route(link))
                     if row:
-                        row.confidence = link.confidence
+                        row.confidence, row.proposed = link.confidence, True
+                        row.answers = [] if random.random() < self._project.double_review_rate else None
                         yield (source, target, link.label), row
 
     def _route(self, link: values.Link) -> str:
@@ -123,9 +125,11 @@ class Intake:
             is_free = is_ours or old.status == _RETIRED or (is_truth and not old.settled)
             if new and is_free and _state(new) != _state(old):
                 old.status, old.settled, old.confidence, old.imported = _state(new)
-                old.version += 1
+                old.version, old.proposed = old.version + 1, old.proposed or new.proposed
                 revised.append(old)
-        Link.objects.bulk_update(revised, ["status", "settled", "confidence", "imported", "version"], 500)
+        Link.objects.bulk_update(
+            revised, ["status", "settled", "confidence", "imported", "proposed", "version"], 500
+        )
         return [*revised, *Link.objects.bulk_create(wanted.values(), batch_size=1000)]
 
     def _link(self, document_id: int, source: int, target: int, label: str, status: str) -> Link | None:

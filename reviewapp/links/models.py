@@ -43,6 +43,10 @@ class Attribute(models.Model):
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["project", "label", "name"], name="attribute_name")]
 
+    @property
+    def spec(self) -> links.AttributeType:
+        return links.AttributeType(self.label, self.name, self.kind, (*self.choices,))
+
 
 class Link(models.Model):
     """As it was proposed or decided. What it comes to, given its ends, is in reviewapp.links.standing."""
@@ -56,6 +60,9 @@ class Link(models.Model):
     settled = models.CharField(max_length=10, choices=Span.Settled, default="")
     confidence = models.FloatField(null=True)
     imported = models.BooleanField(default=False)  # A file proposed it, so no engine takes it back.
+    proposed = models.BooleanField(default=False)  # By a run, whatever became of it.
+    # In double review: each answer so far, as a user and the source that they chose, or 0 for none.
+    answers = models.JSONField(null=True)
     version = models.IntegerField(default=1)
 
     class Meta:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from extraction.links import MOST_PARTNERS
+from reviewapp.accounts.models import User
 from reviewapp.documents.models import Document
 from reviewapp.links.models import Link
 from reviewapp.links.standing import Standing, standing_links
@@ -28,9 +29,17 @@ def waiting_links(project: Project) -> QuerySet[Link]:
     return own.exclude(source__status=Span.Status.REJECTED).exclude(target__status=Span.Status.REJECTED)
 
 
-def next_question(project: Project, after: int = 0) -> Question | None:
+def left_for(project: Project, user: User) -> QuerySet[Link]:
+    """Nobody answers twice, except an admin who settles a dispute."""
+    answered = Q(answers__0__0=user.id) | Q(answers__1__0=user.id)
+    own = Link.objects.filter(answered, project=project, status=Span.Status.NEEDS_REVIEW)
+    own = own.filter(answers__1__isnull=True) if project.can_manage else own
+    return waiting_links(project).exclude(id__in=own.values("id"))
+
+
+def next_question(project: Project, user: User, after: int = 0) -> Question | None:
     """The first after the link of this id."""
-    waiting = waiting_links(project).order_by("id").values_list("id", "document")
+    waiting = left_for(project, user).order_by("id").values_list("id", "document")
     while batch := dict(waiting.filter(id__gt=after)[:_BATCH]):
         found = standing_links(project, set(batch.values()))
         asked = [one for own in found.values() for one in own if one.link.id in batch]

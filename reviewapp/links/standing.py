@@ -73,11 +73,11 @@ def attributes_of(
     return {span_id: values for span_id, values in found.items() if values}
 
 
-def has_attribute(condition: str) -> Exists:
+def has_attribute(condition: str, span: str = "id") -> Exists:
     """For spans, from NAME or NAME=VALUE. It looks at the description of each that counts."""
     name, has_value, value = condition.partition("=")
     weight = Case(*(When(settled=settled, then=number) for settled, number in _WEIGHT.items()), default=0)
-    own = Description.objects.filter(span=OuterRef(OuterRef("id"))).order_by(weight.desc(), "-id")
+    own = Description.objects.filter(span=OuterRef(OuterRef(span))).order_by(weight.desc(), "-id")
     counting = Description.objects.filter(id=Subquery(own.values("id")[:1]))
     if not has_value:
         return Exists(counting.filter(values__has_key=name).exclude(values__contains={name: False}))

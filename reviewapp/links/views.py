@@ -15,7 +15,7 @@ from reviewapp.documents.snippets import Snippets
 from reviewapp.links import definitions as defining
 from reviewapp.links.decisions import decide_link
 from reviewapp.links.models import Attribute
-from reviewapp.links.queue import Question, next_question, waiting_links
+from reviewapp.links.queue import Question, left_for, next_question
 from reviewapp.projects.access import AUDIT, DECIDE, MANAGE, Request, project_view
 from reviewapp.projects.forms import cleaned, refusals_shown_on
 from reviewapp.projects.models import Project
@@ -56,8 +56,12 @@ def review_links(request: Request, project: Project) -> HttpResponse:
     place = cleaned(PlaceForm(request.GET))
     if request.method == "POST":
         return _answer(request, project, cleaned(AnswerForm(request.POST)))
-    question = next_question(project, place["after"] or 0)
-    context = {"project": project, "key": uuid.uuid4().hex, "left": waiting_links(project).count()} | place
+    question = next_question(project, request.user, place["after"] or 0)
+    context = {
+        "project": project,
+        "key": uuid.uuid4().hex,
+        "left": left_for(project, request.user).count(),
+    } | place
     if question:
         log_access(project, request.user.username, [question.standing.link.document_id], "queue")
     return render(request, "links/review.html", context | (_shown(question) if question else {}))

@@ -1,9 +1,10 @@
 """The filters that a URL carries, for the queue, the review page and the search."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.db.models import BooleanField, Case, F, Q, QuerySet, Value, When
+from django.db.models import BooleanField, Case, Exists, F, Q, QuerySet, Value, When
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Lower, Substr
 from django.db.models.lookups import Contains
@@ -14,6 +15,8 @@ from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Item, Span
 
+# By a filter's name: what an app above this one makes of its value, given the path to the span's id.
+SPAN_FILTERS: dict[str, Callable[[str, str], Exists]] = {}
 _WHY_QUEUED = (Item.Reason.DOUBT, Item.Reason.SPOT_CHECK)
 _ROUTED = (Span.Status.AUTO_ACCEPTED, Span.Status.NEEDS_REVIEW)
 _LONG = 100_000  # Characters. Postgres reads a text from its start for each slice of it.
@@ -40,6 +43,7 @@ def _key() -> forms.IntegerField:
 class _Filter(forms.Form):
     q = forms.CharField(required=False, max_length=200)
     label = forms.CharField(required=False, max_length=100)
+    attribute = forms.CharField(required=False, max_length=300)
     engine = forms.CharField(required=False, max_length=100)
     min = forms.FloatField(required=False, min_value=0, max_value=1)
     max = forms.FloatField(required=False, min_value=0, max_value=1)
@@ -117,6 +121,8 @@ def _conditions(project: Project, wanted: dict[str, Any], span: str) -> Q:
         "document": "document",
     }
     conditions = Q(**{lookup: wanted[name] for name, lookup in lookups.items() if name in wanted})
+    for name in (name for name in SPAN_FILTERS if name in wanted):
+        conditions &= Q(SPAN_FILTERS[name](wanted[name], f"{span}id"))
     return conditions & _holding(project, wanted["q"], span) if "q" in wanted else conditions
 
 

@@ -33,12 +33,18 @@ def pipeline_of(project: Project, *, engines: bool = True) -> Pipeline:
     stored = list(project.labels.all())
     labels = [label.spec for label in stored]
     pipeline = Pipeline.of(
-        names, labels, project.conventions, project.policy.threshold, examples, server=server
+        names,
+        labels,
+        project.conventions,
+        project.policy.threshold,
+        examples,
+        server=server,
+        link_types=[kind.spec for kind in project.link_types.all()],
+        attributes=[attribute.spec for attribute in project.attributes.all()],
     )
     own = (OWN_ENGINES[e.name](project, e) if e.name in OWN_ENGINES else e for e in pipeline.engines)
     value_types = {label.name: label.reads_as for label in stored}
-    link_types = tuple(kind.spec for kind in project.link_types.all())
-    return replace(pipeline, engines=tuple(own), value_types=value_types, link_types=link_types)
+    return replace(pipeline, engines=tuple(own), value_types=value_types)
 
 
 def engine_run(project: Project, pipeline: Pipeline) -> Run:

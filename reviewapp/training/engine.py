@@ -86,7 +86,7 @@ class ProjectEngine(LearnedEngine):
         rankings = self._in_use(self.stored).rank(mentions) if self.stored else {}
         return {self.names[name]: ranking for name, ranking in rankings.items()}
 
-    def join(self, text: str, spans: Sequence[Span]) -> Joins:
+    def join(self, text: str, spans: Sequence[Span], replies: ReplyStore | None = None) -> Joins:
         if self.stored is None:
             return Joins(spans)
         old = {new: name for name, new in self.names.items()}

@@ -11,6 +11,7 @@ from reviewapp.links.models import Description, Link
 from reviewapp.review.journal import Context
 from reviewapp.review.new_spans import NewSpan, split_span
 from tests.contracts import prescription
+from tests.scripted_llm import ScriptedLlm, boundaries, span
 
 P = "/api/v1/projects/deals"
 TEXT = "Give aspirin plus codeine 5 mg, not warfarin."
@@ -164,3 +165,57 @@ def test_the_feed_says_again_that_a_document_has_finished_once_a_link_changes(no
     assert [change["type"] for change in notes.api.get(f"{P}/changes?cursor={cursor}").json()["changes"]] == [
         "document.finished"
     ]
+
+
+def test_in_double_review_two_alike_answers_or_a_third_settle_a_link(cast):
+    cast.configure(double_review_rate=1)
+    notes, page = Notes(cast), "/projects/deals/links/"
+    [link] = notes.document()["relations"]
+    form = {"link": link["id"], "kind": "dose", "source": notes.drug, "target": notes.dose}
+
+    def answer(user, partner, key):
+        return cast.browser(user).post(page, form | {"partner": partner, "key": key}, follow=True)
+
+    answer(cast.reviewer, notes.other, "a")
+    assert (notes.records(), answer(cast.reviewer, notes.other, "b").status_code) == ([], 409)
+    assert ["belong to?" in cast.browser(user).get(page).text for user in (cast.reviewer, cast.second)] == [
+        False,
+        True,
+    ]
+    answer(cast.second, notes.drug, "c")
+    assert (notes.records(), "Two reviewers disagreed" in cast.browser(cast.third).get(page).text) == (
+        [],
+        True,
+    )
+    last = answer(cast.third, notes.other, "d").context["last"]
+    assert notes.records() == [("warfarin", "5 mg")]
+    assert notes.api.get(f"{P}/evaluation").json()["relations"]["precision"] == 0
+    assert (notes.undo(last), notes.records()) == (200, [])
+
+
+def test_the_list_of_spans_filters_by_an_attribute(notes):
+    notes.send("patch", f"spans/{notes.other}/attributes", {"attributes": {"negated": True}})
+    assert (
+        notes.cast.browser().get("/projects/deals/documents/spans/?attribute=negated").text.count("<mark>")
+        == 1
+    )
+
+
+def test_a_language_model_is_asked_for_links_and_attributes_and_a_bad_reply_is_corrected(notes, monkeypatch):
+    text, wrong = "No warfarin, but 5 mg.", {"links": [{"from": 2, "to": 1, "label": "dose"}]}
+    right = {
+        "links": [{"from": 1, "to": 2, "label": "dose"}],
+        "attributes": [{"span": 1, "name": "negated", "value": True}],
+    }
+    found = boundaries(span("warfarin", 3, "Drug"), span("5 mg", 17, "DOSAGE"))
+    with ScriptedLlm(found, json.dumps(wrong), json.dumps(right)) as server:
+        server.configure(monkeypatch)
+        notes.cast.configure(engines=["llm"])
+        notes.cast.upload({"id": "b", "text": text})
+    document = notes.api.get(f"{P}/documents/b").json()
+    assert [(link["label"], link["status"]) for link in document["relations"]] == [("dose", "needs_review")]
+    assert ([own["attributes"] for own in document["spans"]], document["issues"]) == (
+        [{"negated": True}, {}],
+        [],
+    )
+    assert len(notes.api.get(f"{P}/calls").json()) == 3

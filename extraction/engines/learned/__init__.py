@@ -81,7 +81,7 @@ class LearnedEngine(Engine):
         names = [label.name for label in (self.fields if self.setup.labels is None else self.setup.labels)]
         return self.model.rank(mentions, names, self._cache, self._encoder) if self.model else {}
 
-    def join(self, text: str, spans: Sequence[Span]) -> Joins:
+    def join(self, text: str, spans: Sequence[Span], replies: ReplyStore | None = None) -> Joins:
         return self.model.join(text, spans) if self.model else Joins(spans)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
@@ -11,12 +12,14 @@ from typing import TYPE_CHECKING, Any
 
 from extraction.cane.entities import MATCHES, VARIANTS, ParseOptions
 from extraction.engines.base import Call, CallError, Engine, Findings, Option, ReplyStore, Setup
-from extraction.engines.llm import prompts
+from extraction.engines.llm import linking, prompts
 from extraction.engines.llm.consensus import join, vote
 from extraction.engines.llm.server import Server, ServerSettings
 from extraction.errors import EngineError
+from extraction.links import Pairing
+from extraction.records import Joins
 from extraction.replies import ground_quotes, validate_boundaries
-from extraction.spans import Issue
+from extraction.spans import Issue, Span
 from extraction.text.chunks import split_chunks
 from extraction.text.normalise import for_prompt
 
@@ -94,6 +97,50 @@ class LlmEngine(Engine):
             raise CallError(str(error), tuple(chain(*logs.values()))) from error
         voted = [vote([answers[chunk.text, sample] for sample in range(count)]) for chunk in chunks]
         return replace(join(chunks, voted, copy.original), calls=tuple(chain(*logs.values())))
+
+    def join(self, text: str, spans: Sequence[Span], replies: ReplyStore | None = None) -> Joins:
+        """One more request for each chunk whose spans could have a link or an attribute."""
+        if not linking.worth_asking(self.setup, spans):
+            return Joins(spans)
+        from extraction.engines.llm.exchange import Exchange
+
+        size, said = self.settings["chunk_size"], linking.instructions(self.setup)
+        version = f"links-{hashlib.sha256(said.encode()).hexdigest()[:8]}"
+        parameters = {name: value for name, value in self._parameters.items() if name == "max_tokens"}
+        asker = replace(
+            self._asker,
+            instructions=said,
+            examples=[],
+            parameters=parameters | {"temperature": 0},
+            prompt_version=version,
+        )
+        described, pairings = list(spans), set[Pairing]()
+        issues, calls = list[Issue](), list[Call]()
+        for chunk in split_chunks(text, size, overlap=size // 10):
+            within = {n: s for n, s in enumerate(spans, 1) if chunk.start <= s.start and s.end <= chunk.end}
+            if not linking.worth_asking(self.setup, list(within.values())):
+                continue
+            reader, question = (
+                linking.Reader(self.setup, within),
+                linking.question(chunk.text, chunk.start, within),
+            )
+            try:
+                issues += Exchange(replace(asker, ground=reader), question, 0, replies, calls).run().issues
+            except EngineError as error:
+                raise CallError(str(error), tuple(calls)) from error
+            pairings.update(reader.pairings)
+            for index, name, value in reader.attributes:
+                described[index] = replace(
+                    described[index], attributes={name: value, **described[index].attributes}
+                )
+        # After a bad reply its silence means nothing, so the nearest partners are proposed instead.
+        kinds = [
+            x.name for x in self.setup.link_types if not issues or any(p.label == x.name for p in pairings)
+        ]
+        ordered = sorted(pairings, key=lambda pairing: (pairing.source, pairing.target))
+        return Joins(
+            described, {name: [x for x in ordered if x.label == name] for name in kinds}, issues, calls
+        )
 
     def _ask_all(self, questions: dict[_Question, list[Call]], replies: ReplyStore | None) -> list[Findings]:
         """The answer to each question. Its calls are added to its list."""
