@@ -85,6 +85,7 @@ def get_import(request: Request, import_id: Id) -> Any:
     if now.failure:
         errors.append({"source": upload.name, "line": None, "message": now.failure, "refused": True})
     notices = [problem for problem in problems if not problem["refused"]]
-    notices += [{"source": upload.name, "line": None, "message": now.delay}] * bool(now.delay)
+    if now.delay:
+        notices.append({"source": upload.name, "line": None, "message": now.delay, "refused": False})
     outcome = {"state": now.state, "escalated": unread_count(upload), "errors": errors, "notices": notices}
     return vars(upload) | outcome | {"scanned_pages_read": now.scanned_pages_read}
