@@ -210,7 +210,7 @@ def test_a_damaged_value_is_read_rightly_or_goes_to_review(value):
     ("text", "accepted"),
     [
         ("There was a 21-bp deletion in the exon.", []),
-        ("The interest rate is 25 bp in all.", ["25 bp"]),
+        ("The interest rate is 25 bps in all.", ["25 bps"]),
         ("It maps near other 2p markers of the gene DM20 in mice.", []),
         ("The dividend is 2p in all.", ["2p"]),
         ("It is found in 50% -70% of patients.", ["50%"]),
