@@ -9,6 +9,7 @@ import json
 import random
 import statistics
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,6 +22,11 @@ from benchmarks.versus.measuring import Latency, Reviewer, growth, report, revie
 from tests.servers import Stack
 
 SEED = {"reviewed": 80, "waiting": 120}  # Documents of five spans. The older ones have been reviewed.
+NEEDLE = {
+    "id": "needle",
+    "text": "Pay $7,654,321 now.",
+    "spans": [{"start": 4, "end": 14, "label": "MONEY", "confidence": 0.5}],
+}
 # Each table that grows with the spans, and the column by which others point at it.
 TABLES = {
     "review_prediction": "prediction_id",
@@ -40,7 +46,13 @@ PAGES = {
     "queue, filtered": "queue/?label=MONEY&max=0.5",
     "queue, a label that nothing has": "queue/?label=DATE",
     "queue, a search that nothing meets": "queue/?q=nowhere",
+    "queue, a search that one meets": "queue/?q=7,654,321",
+    "queue, a word of every document and no span": "queue/?q=customer",
     "documents": "documents/",
+    "documents, a search that nothing meets": "documents/?q=nowhere",
+    "documents, a search that one meets": "documents/?q=needle",
+    "documents, a search that all meet": "documents/?q=customer",
+    "spans, a search that one meets": "documents/spans/?q=7,654,321",
     "documents, a late page": "documents/?after={document}",
     "spans": "documents/spans/",
     "spans, by status": "documents/spans/?status=needs_review",
@@ -68,6 +80,8 @@ class Site:
             if name == "reviewed":
                 self.decide_all()
             self.multiply(floors, spans // (5 * sum(SEED.values())))
+        ours.load(stack, "scale", as_lines([NEEDLE]))
+        report(f"upkeep took {seconds(self.await_upkeep):.0f} s")
         with ours.database(stack) as connection:
             connection.execute("VACUUM ANALYZE")
             connection.execute("CHECKPOINT")
@@ -85,6 +99,17 @@ class Site:
                 longer = {"action": "adjust", "start": item["span"]["start"], "end": item["span"]["end"] + 7}
                 (verdict,) = dice.choices([{"action": "accept"}, longer, {"action": "reject"}], [75, 10, 15])
                 api.post(f"/items/{item['id']}/decision", json=verdict).raise_for_status()
+
+    def await_upkeep(self) -> None:
+        """Until the workers have indexed the documents for search, and counted a large team's work."""
+        owed = (
+            "SELECT FROM documents_searchentry WHERE trigrams IS NULL UNION ALL "
+            "SELECT WHERE (SELECT count(*) FROM review_decision) > 5000 AND NOT EXISTS (SELECT FROM "
+            "workbench_teamfigures WHERE decisions = (SELECT count(*) FROM review_decision)) LIMIT 1"
+        )
+        with ours.database(self.stack) as connection:
+            while connection.execute(owed).rowcount:
+                time.sleep(2)
 
     def last_keys(self) -> dict[str, int]:
         with ours.database(self.stack) as connection:

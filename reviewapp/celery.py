@@ -18,11 +18,14 @@ PERIODIC = {  # A task's name, and the seconds between its runs.
     "reviewapp.webhooks.tasks.dispatch": 2,
     "reviewapp.training.tasks.watch": 2,
     "reviewapp.quality.tasks.watch": 60,
+    "reviewapp.workbench.tasks.index": 5,
+    "reviewapp.workbench.tasks.recount": 60,
 }
 
 app = Celery("spanreview", broker=environment.broker_url())
 app.conf.update(
     task_default_queue="io",
+    task_routes={"reviewapp.workbench.tasks.*": {"queue": "work"}},  # Its workers give way to reviewers.
     task_ignore_result=True,
     task_publish_retry=False,
     broker_connection_retry_on_startup=True,

@@ -4,7 +4,7 @@ from typing import Any
 
 from reviewapp.audit.models import Access, Event, Head
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
-from reviewapp.documents.models import Document, Submission
+from reviewapp.documents.models import Document, SearchEntry, Submission
 from reviewapp.projects.models import Label, Project, Renaming, Tally
 
 _EMPTIED: dict[str, Any] = {
@@ -22,8 +22,9 @@ nothing_to_erase(Event, Head, Access, because="The trail holds numbers, and text
 nothing_to_erase(Label, Renaming, Tally, because="An admin typed the labels, and a tally holds counts.")
 
 
-@eraser(Document, Submission)
+@eraser(Document, SearchEntry, Submission)
 def empty_documents(erasing: Erasing) -> None:
+    SearchEntry.objects.filter(document__among=erasing.ids).delete()
     Submission.objects.filter(document__among=erasing.ids).delete()
     Document.objects.filter(id__among=erasing.ids).update(**_EMPTIED)
 

@@ -1,3 +1,6 @@
+import pgtrigger
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
@@ -88,12 +91,37 @@ class Document(models.Model):
             models.Index(fields=["project", "id"], name="document_order"),
             models.Index(fields=["upload"], condition=Q(escalated=True), name="document_escalated"),
         ]
-        triggers = tallied("document", "state", "state")
+        triggers = [
+            *tallied("document", "state", "state"),
+            pgtrigger.Trigger(
+                name="to_index",
+                level=pgtrigger.Statement,
+                when=pgtrigger.After,
+                operation=pgtrigger.Insert,
+                referencing=pgtrigger.Referencing(new="added"),
+                func="INSERT INTO documents_searchentry (project_id, document_id) "
+                "SELECT project_id, id FROM added; RETURN NULL;",
+            ),
+        ]
 
     @property
     def split(self) -> str:
         """Train, dev or test, 8:1:1. It follows from the text alone, so it never changes."""
         return {8: "dev", 9: "test"}.get(int(self.digest[:8] or "0", 16) % 10, "train")
+
+
+class SearchEntry(models.Model):
+    """See reviewapp.documents.search_index."""
+
+    project = project_key()
+    document = models.OneToOneField(Document, models.DO_NOTHING, db_constraint=False, related_name="+")
+    trigrams = ArrayField(models.IntegerField(), null=True)  # Null until a worker has come to it.
+
+    class Meta:
+        indexes = [
+            GinIndex(fields=["trigrams"], condition=Q(trigrams__isnull=False), name="search_trigrams"),
+            models.Index(fields=["project"], condition=Q(trigrams=None), name="search_waiting"),
+        ]
 
 
 class Submission(models.Model):

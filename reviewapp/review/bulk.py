@@ -97,9 +97,13 @@ class Correction:
         places = [(self.decision.document_id, self.before.start), *((s.document_id, s.start) for s in spans)]
         return Snippets((document_id, *self.reach(start)) for document_id, start in places)
 
+    def text(self) -> str:
+        """The span's words before the change."""
+        return self.excerpts().slice(self.decision.document_id, self.before.start, self.before.end)
+
     def lookalikes(self, project: Project) -> QuerySet[Span]:
         """Narrows the search in the database. `outcomes` has the last word."""
-        text = self.excerpts().slice(self.decision.document_id, self.before.start, self.before.end)
+        text = self.text()
         spans = filtered_spans(project, {"label": self.before.label, "q": text})
         return spans.filter(end=F("start") + len(text)).exclude(id=self.decision.span_id or 0)
 

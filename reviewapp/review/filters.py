@@ -11,6 +11,7 @@ from django.db.models.lookups import Contains
 from django.http import QueryDict
 
 from extraction.errors import InputError
+from reviewapp.documents.search_index import narrowed
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Item, Span
@@ -89,7 +90,7 @@ def filtered_items(project: Project, query: QueryDict) -> QuerySet[Item] | None:
         return None
     if _no_span_has_label(project, wanted) or _no_item_has_reason(project, wanted):
         return Item.objects.none()
-    return open_items(project).filter(conditions)
+    return narrowed(open_items(project).filter(conditions), project.id, wanted.get("q", ""))
 
 
 def filtered_spans(project: Project, wanted: dict[str, Any]) -> QuerySet[Span]:

@@ -20,7 +20,7 @@ from reviewapp.audit.chain import log_access
 from reviewapp.projects.access import DECIDE, READ, Request, project_view
 from reviewapp.projects.models import Project
 from reviewapp.review import bulk, operations
-from reviewapp.review.filters import filtered_items, open_items
+from reviewapp.review.filters import filtered_items, open_items, read_filter
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Item
 from reviewapp.review.undo import undo
@@ -45,13 +45,13 @@ def accept(request: Request, project: Project) -> HttpResponse:
         return _done(request, project, first, versions)
     items = filtered_items(project, request.GET)
     items = open_items(project) if items is None else items
-    after = request.GET.get("after", "")
+    after, q = request.GET.get("after", ""), read_filter(project, request.GET).get("q", "")
     unclear = Exists(Item.objects.filter(bulk.AMBIGUOUS, id=OuterRef("id")))
     takeable = bulk.takeable(user) & ~unclear
-    page = listings.item_page(project, items.filter(takeable), after, size=bulk.MOST, patience=_PATIENCE)
+    page = listings.item_page(project, items.filter(takeable), after, q, size=bulk.MOST, patience=_PATIENCE)
     context = {
         "rows": listings.span_rows(project, user.username, [item.span for item in page.rows]),
-        "left_out": listings.item_page(project, items.exclude(takeable), after, size=bulk.MOST),
+        "left_out": listings.item_page(project, items.exclude(takeable), after, q, size=bulk.MOST),
     }
     return render(request, "workbench/accept.html", _preview(project, page) | context)
 
@@ -74,7 +74,7 @@ def apply(request: Request, project: Project, decision_id: int) -> HttpResponse:
         return _done(request, project, first, versions)
     spans = bulk.undecided(correction.lookalikes(project), user)
     page = listings.span_page(
-        project, spans, request.GET.get("after", ""), size=bulk.MOST, patience=_PATIENCE
+        project, spans, request.GET.get("after", ""), q=correction.text(), size=bulk.MOST, patience=_PATIENCE
     )
     states, excerpts = correction.outcomes(page.rows), correction.excerpts(page.rows)
     matches = [span for span in page.rows if span.id in states]

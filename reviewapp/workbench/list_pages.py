@@ -25,8 +25,8 @@ _LATEST_IMPORTS = 100
 @never_cache
 @project_view(READ)
 def queue(request: Request, project: Project) -> HttpResponse:
-    items = filtered_items(project, request.GET)
-    page = listings.item_page(project, open_items(project) if items is None else items, _after(request))
+    items, q = filtered_items(project, request.GET), read_filter(project, request.GET).get("q", "")
+    page = listings.item_page(project, open_items(project) if items is None else items, _after(request), q)
     context = _listing(request, project, page, "label", "reason", "stage", "engine", "import") | {
         "rows": listings.item_rows(project, request.user.username, page.rows),
         "batches": workload.recent_batches(project, request.user),
@@ -40,7 +40,7 @@ def queue(request: Request, project: Project) -> HttpResponse:
 def spans(request: Request, project: Project) -> HttpResponse:
     wanted = read_filter(project, request.GET)
     found = filtered_spans(project, wanted)
-    page = listings.span_page(project, found, _after(request), wanted.get("status", ""))
+    page = listings.span_page(project, found, _after(request), wanted.get("status", ""), wanted.get("q", ""))
     context = _listing(request, project, page, "label", "status", "engine", "import")
     context["rows"] = listings.span_rows(project, request.user.username, page.rows)
     return render(request, "workbench/spans.html", context)

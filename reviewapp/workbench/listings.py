@@ -12,6 +12,7 @@ from reviewapp.audit.chain import log_access
 from reviewapp.db.paging import Ordered, Page, walk
 from reviewapp.documents.models import Document
 from reviewapp.documents.readers import by_old_readers
+from reviewapp.documents.search_index import narrowed
 from reviewapp.documents.snippets import Snippets
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.models import Policy, Project
@@ -54,16 +55,17 @@ class Row:
         return "auto_accepted" if self.status == "uncertified" else self.status
 
 
-def item_page(project: Project, items: QuerySet[Item], after: str = "", **limits: Any) -> Page:
+def item_page(project: Project, items: QuerySet[Item], after: str = "", q: str = "", **limits: Any) -> Page:
+    """`q` is a text that all the `items` hold, if there is one."""
     wanted = Ordered(items.select_related("span"), _QUEUE_ORDER)
-    return walk(wanted, Ordered(open_items(project), _QUEUE_ORDER), after, **limits)
+    return walk(wanted, Ordered(narrowed(open_items(project), project.id, q), _QUEUE_ORDER), after, **limits)
 
 
 def span_page(
-    project: Project, spans: QuerySet[Span], after: str = "", status: str = "", **limits: Any
+    project: Project, spans: QuerySet[Span], after: str = "", status: str = "", q: str = "", **limits: Any
 ) -> Page:
-    """`status` is one that all the `spans` have, if there is one."""
-    documents = Document.objects.filter(project=project)
+    """`status` is one that all the `spans` have, and `q` a text that they all hold, if there is one."""
+    documents = _worth_searching(project, q)
     if status:  # What waits for review comes after all that has been reviewed.
         having = Span.objects.filter(project=project, status=status).order_by("document_id")
         first = having.values_list("document_id", flat=True).first()
@@ -86,9 +88,12 @@ def matching_documents(project: Project, wanted: dict[str, Any]) -> QuerySet[Doc
 
 def document_page(project: Project, wanted: dict[str, Any], after: str) -> Page:
     documents = matching_documents(project, wanted)
-    return walk(
-        Ordered(documents, ("id",)), Ordered(Document.objects.filter(project=project), ("id",)), after
-    )
+    spine = _worth_searching(project, wanted.get("q", ""))
+    return walk(Ordered(documents, ("id",)), Ordered(spine, ("id",)), after)
+
+
+def _worth_searching(project: Project, q: str) -> QuerySet[Document]:
+    return narrowed(Document.objects.filter(project=project), project.id, q, "id")
 
 
 def certified(policy_ids: set[int | None]) -> set[int]:

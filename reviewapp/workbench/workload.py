@@ -1,7 +1,7 @@
 """What waits in the queue, and what each person has done, from a bounded number of rows."""
 
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import connection
@@ -13,6 +13,7 @@ from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project, Role
 from reviewapp.review.filters import open_items
 from reviewapp.review.models import Decision, Item
+from reviewapp.workbench.models import TeamFigures
 
 STAGES = {
     "only": "One reviewer",
@@ -23,6 +24,8 @@ STAGES = {
 }
 EXACT_UP_TO = 10_000  # Open items. A longer queue is sampled.
 LATEST_DECISIONS = 50_000
+COUNTED_LIVE = 5_000  # Decisions. With more, a worker counts each minute, and the page shows that.
+_FRESH, _FRESH_IF_IDLE = timedelta(minutes=2), timedelta(hours=1)
 _AGES = {
     "Under an hour": 0,
     "An hour to a day": 1,
@@ -96,10 +99,8 @@ def backlog(project: Project) -> dict[str, Any]:
 
 def work(project: Project) -> dict[str, Any]:
     """Each person's last seven days. A batch counts once, and what was undone not at all."""
-    with connection.cursor() as cursor:
-        cursor.execute(_LATEST + _WORK, [project.id, LATEST_DECISIONS])
-        names = [column.name for column in cursor.description]
-        rows = {row[0]: dict(zip(names, row, strict=True)) for row in cursor}
+    found, as_of = _stored_work(project.id) or (_count_work(project.id), None)
+    rows = {row["user_id"]: row for row in found}
     members = project.memberships.exclude(role=Role.AUDITOR).values("user")
     people = User.objects.filter(Q(id__in=members) | Q(id__in=rows) | Q(is_superuser=True)).order_by(
         "username"
@@ -108,7 +109,38 @@ def work(project: Project) -> dict[str, Any]:
     return {
         "people": [rows.get(person.id, {}) | {"name": person.username} for person in people],
         "since": min(row["earliest"] for row in rows.values()) if cut else None,
+        "as_of": as_of,
     }
+
+
+def recount_large_teams() -> None:
+    recent = TeamFigures.objects.filter(made_at__gt=timezone.now() - _FRESH_IF_IDLE + _FRESH)
+    counted = dict(recent.values_list("project", "decisions"))
+    for project_id in Project.objects.values_list("id", flat=True):
+        decisions = counts(project_id).of("decision")
+        if decisions > COUNTED_LIVE and decisions != counted.get(project_id):
+            figures = {"decisions": decisions, "made_at": timezone.now(), "rows": _count_work(project_id)}
+            TeamFigures.objects.update_or_create(project_id=project_id, defaults=figures)
+
+
+def _stored_work(project_id: int) -> tuple[list[dict[str, Any]], datetime | None] | None:
+    """A recent count, with its time if there have been decisions since."""
+    stored = TeamFigures.objects.filter(project=project_id).first()
+    if stored is None:
+        return None
+    idle = stored.decisions == counts(project_id).of("decision")
+    if timezone.now() - stored.made_at > (_FRESH_IF_IDLE if idle else _FRESH):
+        return None
+    for row in stored.rows:
+        row.update({name: datetime.fromisoformat(row[name]) for name in ("earliest", "latest")})
+    return stored.rows, None if idle else stored.made_at
+
+
+def _count_work(project_id: int) -> list[dict[str, Any]]:
+    with connection.cursor() as cursor:
+        cursor.execute(_LATEST + _WORK, [project_id, LATEST_DECISIONS])
+        names = [column.name for column in cursor.description]
+        return [dict(zip(names, row, strict=True)) for row in cursor]
 
 
 def recent_batches(project: Project, user: User) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ from reviewapp.review.filters import filtered_items
 from reviewapp.review.models import Item, Span
 from reviewapp.review.queue import lease
 from reviewapp.workbench import windows, workload
+from reviewapp.workbench.models import TeamFigures
 from tests.cast import marked
 
 ROOT = "/projects/deals/"
@@ -256,6 +257,23 @@ def test_the_team_page_counts_the_backlog_and_each_persons_standing_decisions(ca
     }
     people = {p["name"]: (p.get("week", 0), p.get("rejected", 0)) for p in context["work"]["people"]}
     assert (people["reviewer-a"], people["reviewer-b"], people["reviewer-c"]) == ((2, 1), (0, 0), (0, 0))
+
+
+def test_a_large_teams_work_is_counted_by_a_worker_and_never_shown_stale_for_long(cast, monkeypatch):
+    def shown():
+        page = cast.browser().get(f"{ROOT}queue/team/")
+        week = sum(person.get("week", 0) for person in page.context["work"]["people"])
+        return week, "counted once a minute" in page.text
+
+    monkeypatch.setattr(workload, "COUNTED_LIVE", 0)
+    cast.upload(*(marked(f"Pay ${n}.", f"${n}") for n in range(3)))
+    cast.decide("accept")
+    workload.recount_large_teams()
+    assert shown() == (1, False)
+    cast.decide("accept")
+    assert shown() == (1, True)
+    TeamFigures.objects.update(made_at=timezone.now() - timedelta(minutes=3))
+    assert shown() == (2, False)
 
 
 def test_a_long_backlog_is_sampled_but_its_referrals_are_exact(cast, monkeypatch):
