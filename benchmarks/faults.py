@@ -46,8 +46,13 @@ def persist(request: Callable[[], httpx.Response]) -> httpx.Response:
     raise TimeoutError("The server did not come back.")
 
 
-def review(api: httpx.Client, stop: threading.Event) -> list[tuple[int, int]]:
-    """Gives the id of each acknowledged decision, with its item's."""
+def review(
+    api: httpx.Client, stop: threading.Event, slug: str = SLUG, may_clash: bool = False
+) -> list[tuple[int, int]]:
+    """Gives the id of each acknowledged decision, with its item's.
+
+    `may_clash` says that something else can change an item meanwhile, and the answer is then refused.
+    """
 
     def decide(item_id: int) -> httpx.Response:
         key, verdict = {"Idempotency-Key": uuid.uuid4().hex}, {"action": random.choice(["accept", "reject"])}
@@ -55,10 +60,12 @@ def review(api: httpx.Client, stop: threading.Event) -> list[tuple[int, int]]:
 
     acknowledged = []
     while not stop.wait(0.2):
-        leased = persist(lambda: api.post(f"/projects/{SLUG}/queue/next")).raise_for_status()
+        leased = persist(lambda: api.post(f"/projects/{slug}/queue/next")).raise_for_status()
         if leased.status_code == 200:
             item_id = leased.json()["id"]
-            acknowledged.append((decide(item_id).raise_for_status().json()["id"], item_id))
+            reply = decide(item_id)
+            if not (may_clash and reply.status_code == 409):
+                acknowledged.append((reply.raise_for_status().json()["id"], item_id))
     return acknowledged
 
 
@@ -111,8 +118,8 @@ def run(folder: Path, documents: int, clients: int, rounds: int, seed: int = 1) 
                 persist(partial(stack.api.post, f"/projects/{SLUG}/imports", files=upload)).raise_for_status()
                 time.sleep(dice.uniform(0.2, 1.5))
                 done[fault] += bool(FAULTS[fault](stack))
-                _wait(stack.healthy)
-            _wait(lambda: _is_finished(stack.api, documents))
+                wait(stack.healthy)
+            wait(lambda: _is_finished(stack.api, documents))
         finally:
             stop.set()
         acknowledged = [decision for reviewer in reviewers for decision in reviewer.result()]
@@ -120,7 +127,7 @@ def run(folder: Path, documents: int, clients: int, rounds: int, seed: int = 1) 
     return {"faults": dict(done), "acknowledged": len(acknowledged), "violations": violations}
 
 
-def _wait(condition: Callable[[], bool]) -> None:
+def wait(condition: Callable[[], bool]) -> None:
     deadline = time.monotonic() + PATIENCE
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.5)
@@ -131,16 +138,25 @@ def _is_finished(api: httpx.Client, documents: int) -> bool:
     return bool(counts["documents"] >= documents and not counts["pending"] and counts["decisions"])
 
 
-def _violations(
-    stack: Stack, folder: Path, lines: list[dict[str, Any]], acknowledged: list[tuple[int, int]]
-) -> list[str]:
-    counts = persist(lambda: stack.api.get(f"/projects/{SLUG}")).json()["counts"]
+def read_trail(stack: Stack, folder: Path, slug: str) -> tuple[list[tuple[int, int]], dict[str, bool]]:
+    """Each decision that the trail records, with its item, and whether the trail keeps its promises."""
     trail = folder / "audit.jsonl"
-    trail.write_bytes(persist(lambda: stack.api.get(f"/projects/{SLUG}/exports/audit")).content)
+    trail.write_bytes(persist(lambda: stack.api.get(f"/projects/{slug}/exports/audit")).content)
     events = [line["event"] for line in map(json.loads, trail.read_bytes().splitlines()) if "event" in line]
     audited = [
         (e["data"]["decision"], e["data"]["item"]) for e in events if e["action"].startswith("decision.")
     ]
+    return audited, {
+        "the trail verifies": stack.command("verify-audit", trail, check=False).returncode == 0,
+        "the trail yields the records": stack.command("replay-audit", slug, check=False).returncode == 0,
+    }
+
+
+def _violations(
+    stack: Stack, folder: Path, lines: list[dict[str, Any]], acknowledged: list[tuple[int, int]]
+) -> list[str]:
+    counts = persist(lambda: stack.api.get(f"/projects/{SLUG}")).json()["counts"]
+    audited, trail_promises = read_trail(stack, folder, SLUG)
     records = persist(lambda: stack.api.get(f"/projects/{SLUG}/exports/records")).text.splitlines()
     places = Counter(
         (line["id"], span["start"]) for line in map(json.loads, records) for span in line["spans"]
@@ -151,8 +167,7 @@ def _violations(
         "no span is lost or doubled": counts["spans"] == SPANS * len(lines) and set(places.values()) <= {1},
         "every acknowledged decision is there once": sorted(audited) == sorted(acknowledged)
         and counts["decisions"] == len({item for _, item in acknowledged}) == len(acknowledged),
-        "the trail verifies": stack.command("verify-audit", trail, check=False).returncode == 0,
-        "the trail yields the records": stack.command("replay-audit", SLUG, check=False).returncode == 0,
+        **trail_promises,
     }
     return [f"Not true: {promise}. Counts: {counts}" for promise, kept in promises.items() if not kept]
 

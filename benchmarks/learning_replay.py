@@ -12,12 +12,12 @@ import json
 import random
 import re
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import httpx
 
+from benchmarks.site import finished
 from extraction.formats import ReadOptions, read_path
 from extraction.spans import Document
 from tests.servers import Stack
@@ -53,9 +53,8 @@ class Replay:
         self.send(f"{self.root}/documents", {"documents": [{"id": d.id, "text": d.text} for d in corpus]})
         self.stack.processed(self.slug)
 
-    def wait(self, started: Json) -> None:
-        while self.get(f"/operations/{started['operation']}")["state"] == "running":
-            time.sleep(0.2)
+    def operate(self, path: str, body: Json | None = None) -> None:
+        finished(self.stack.api, self.stack.api.post(path, json=body))
 
     def annotate(self, name: str) -> int:
         """Gives the keys that it took."""
@@ -78,7 +77,7 @@ class Replay:
         for span in self.get(f"{self.root}/spans?document_id={name}&status=needs_review")["results"]:
             action = "accept" if place(span) in self.gold[name] else "reject"
             self.stack.api.post(f"/spans/{span['id']}/decision", json={"action": action})
-        self.wait(self.send(f"{self.root}/readings", {"document_id": name}))
+        self.operate(f"{self.root}/readings", {"document_id": name})
         return 1 + 2 * (changes + len(missing))
 
     def run(self, count: int, pages: httpx.Client | None) -> dict[str, int]:
@@ -90,7 +89,7 @@ class Replay:
                 name = json.loads(setup[1] if setup else "")["name"]
             keys[name] = self.annotate(name)
             if done == count or (done % 10 == 0 and (done // 10).bit_count() == 1):
-                self.wait(self.send(f"{self.root}/models"))
+                self.operate(f"{self.root}/models")
         return keys
 
     def inspect(self, corpus: list[Document]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import httpx
 
+from tests.pictures import INVOICE, drawn, saved
 from tests.servers import Stack
 
 _MAKE_REVIEWERS = """
@@ -65,3 +66,17 @@ def await_import(
             return state
         time.sleep(every)
     raise TimeoutError(f"Import {import_id} was still running after {timeout} s.")
+
+
+def finished(api: httpx.Client, started: httpx.Response) -> dict[str, Any]:
+    """The operation that a request began, once it has ended."""
+    address = f"/operations/{started.raise_for_status().json()['operation']}"
+    while (operation := api.get(address).raise_for_status().json())["state"] == "running":
+        time.sleep(0.2)
+    return dict(operation)
+
+
+def scan(pages: int, name: str) -> bytes:
+    """A TIFF with a bill on each page."""
+    first, *rest = (drawn([f"Bill {name}, page {n}", *INVOICE]) for n in range(pages))
+    return bytes(saved(first, "TIFF", *rest, compression="tiff_deflate"))

@@ -40,17 +40,19 @@ def busy(stack: Stack, sizes: Namespace) -> None:
     idle = review(team, lambda count: count < sizes.decisions // len(team), pause=0.5)
     report(f"8 reviewers, idle: {idle}")
 
-    def small() -> float:
-        time.sleep(5)
-        return seconds(ours.load, stack, "small", as_lines(invoices(10)))
-
     upload = start_import(stack.api, "busy", as_lines(invoices(sizes.large, prefix="large")))
     with ThreadPoolExecutor() as pool:
         watch = partial(await_import, stack.api, upload, every=1)  # As often as the imports page asks.
-        large, little = pool.submit(seconds, watch), pool.submit(small)
+        large, little = pool.submit(seconds, watch), pool.submit(small_import, stack, "invoice")
         during = review(team, lambda count: count < 1 or not large.done(), pause=0.5)
     report(f"8 reviewers, during an import of {sizes.large:,} documents: {during}; {during.over(idle)}")
     report(f"  it took {large.result():.1f} s; 10 documents sent 5 s into it took {little.result():.1f} s")
+
+
+def small_import(stack: Stack, prefix: str) -> float:
+    """The seconds that ten documents take, in the project `small`, once other work is under way."""
+    time.sleep(5)
+    return seconds(ours.load, stack, "small", as_lines(invoices(10, prefix=prefix)))
 
 
 def workers(folder: Path, sizes: Namespace, parts: list[str]) -> None:

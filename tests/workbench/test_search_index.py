@@ -34,18 +34,8 @@ def candidates(cast, q):
 @pytest.mark.parametrize("page", ["queue/", "documents/", "documents/spans/"])
 def test_a_search_finds_the_same_before_and_after_indexing(cast, page):
     fill(cast)
-    words = [
-        "50% OF",
-        "éCHÉ",
-        "金额为",
-        "金额",
-        "istanbul",
-        "DIYARBAKIR",
-        "οδοσ",
-        "οδος",
-        "chinese",
-        "nowhere",
-    ]
+    words = ["50% OF", "éCHÉ", "金额为", "金额", "istanbul", "DIYARBAKIR", "οδοσ", "οδος"]
+    words += ["chinese", "nowhere"]
     before = [found(cast, page, q) for q in words]
     tasks.index()
     assert [found(cast, page, q) for q in words] == before
