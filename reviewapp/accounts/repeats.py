@@ -17,6 +17,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from reviewapp.accounts.models import SentForm
+from reviewapp.db.rows import query
 
 View = Callable[..., HttpResponse]
 
@@ -34,17 +35,15 @@ def once(page: str = "") -> Callable[[View], View]:
                 return view(request, *arguments, **named)
             digest = hashlib.sha256(ascii((request.path, sorted(request.POST.lists()))).encode()).hexdigest()
             with transaction.atomic():
-                sent, is_new = SentForm.objects.get_or_create(digest=digest)
-                if not is_new:
+                query("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", digest)  # A repeat waits here.
+                if sent := SentForm.objects.filter(digest=digest).first():
                     if not sent.led_to:
                         messages.warning(request, _REPEATED)
                     return redirect(sent.led_to or urljoin(request.path, page))
                 response = view(request, *arguments, **named)
-                sent.led_to = response.get("Location", "")
-                if response.status_code < 400:
-                    sent.save()
-                else:
-                    sent.delete()
+                if response.status_code >= 400:
+                    return response
+                SentForm.objects.create(digest=digest, led_to=response.get("Location", ""))
             SentForm.objects.filter(created_at__lt=timezone.now() - _REMEMBERED).delete()
             return response
 

@@ -11,6 +11,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from extraction.text.words import grapheme_boundaries
+from tests.browser.places import box_of
 from tests.cast import marked
 from tests.servers import wait_for
 
@@ -89,7 +90,7 @@ class Reader:
         return box["x"] + box["width"] * share, box["y"] + box["height"] / 2
 
     def handle(self, edge):
-        box = self.page.locator(f".handle.{edge}").bounding_box()
+        box = box_of(self.page.locator(f".handle.{edge}"))
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
     def drag(self, start, end):

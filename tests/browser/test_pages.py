@@ -4,6 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.browser.places import box_of
 from tests.pictures import drawn, place_of, saved
 
 
@@ -20,14 +21,14 @@ def project(stack, request):
 
 def on_screen(page, words):
     """The left, middle height and right of some words, on a picture that is as wide as their page."""
-    leaf = page.locator(".leaf").bounding_box()
+    leaf = box_of(page.locator(".leaf"))
     left, top, right, bottom = place_of(words)
     middle = leaf["y"] + (top + bottom) / 2 * leaf["height"]
     return leaf["x"] + left * leaf["width"], middle, leaf["x"] + right * leaf["width"]
 
 
 def assert_boxed(page, words):
-    (left, middle, right), box = on_screen(page, words), page.locator(".boxed.chosen").bounding_box()
+    (left, middle, right), box = on_screen(page, words), box_of(page.locator(".boxed.chosen"))
     assert (box["x"], box["y"] + box["height"] / 2, box["x"] + box["width"]) == pytest.approx(
         (left, middle, right), abs=6
     )

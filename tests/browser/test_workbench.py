@@ -11,6 +11,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from extraction.text.words import grapheme_boundaries
+from tests.browser.places import box_of
 from tests.cast import marked
 
 PRICE = "The price is $1.2 million in all, payable on signing."
@@ -76,7 +77,7 @@ class Desk:
         return self.page.evaluate(script, [word, share])
 
     def handle(self, edge):
-        box = self.page.locator(f".handle.{edge}").bounding_box()
+        box = box_of(self.page.locator(f".handle.{edge}"))
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
     def drag(self, start, end):
