@@ -1,7 +1,7 @@
 """Work that comes on top of other work: `python -m benchmarks.strain [CORPUS.jsonl]`.
 
 It times a re-run and ground truth against a first import, reviewers while another project trains on the
-corpus or reads a scan, and a warm start.
+corpus or reads a scan, deciding straight after a large import, and a warm start.
 """
 
 import argparse
@@ -14,13 +14,14 @@ from typing import Any
 
 from benchmarks import site
 from benchmarks.versus import capacity, ours
-from benchmarks.versus.measuring import Reviewer, report, review, seconds
+from benchmarks.versus.measuring import Latency, Reviewer, report, review, seconds
 from extraction.formats import ReadOptions, read_path
 from extraction.spans import Document
 from tests.servers import Stack
 
 SHAPES = {"one document of 5,556 spans": (1, 5_556), "2,000 documents of 5 spans": (2_000, 5)}
 SCANNED_PAGES = 150
+LARGE_IMPORT = 198_000
 
 
 def second_passes(stack: Stack, slug: str, documents: list[dict[str, Any]]) -> dict[str, float]:
@@ -88,6 +89,22 @@ def neighbours(stack: Stack, corpus: Path | None) -> None:
     beside("training", train)
 
 
+def after_an_import(few: Stack, many: Stack) -> None:
+    """Nothing is vacuumed or waited for: the workers are still indexing when the decisions begin."""
+    teams = []
+    for stack in (few, many):
+        (token,) = site.reviewer_tokens(stack, 1)
+        site.new_project(stack.api, "grown", 1)
+        ours.load(stack, "grown", site.as_lines(site.invoices(2_000)))
+        teams.append([Reviewer(stack.port, f"Bearer {token}", "grown")])
+        review(teams[-1], lambda count: count < 50)
+    ours.load(many, "grown", site.as_lines(site.invoices(LARGE_IMPORT, prefix="large")))
+    turns = [[review(team, lambda count: count < 100).milliseconds for team in teams] for _ in range(5)]
+    small, large = (Latency([each for turn in turns for each in turn[side]]) for side in (0, 1))
+    report(f"decide and fetch after {LARGE_IMPORT:,} more documents: {small} against {large}")
+    report(f"  ratio {large.over(small)}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, nargs="?", help="span JSON Lines to train on")
@@ -98,6 +115,8 @@ def main() -> None:
         stack.stop()
         report(f"a warm start: {seconds(stack.start):.1f} s")
         capacity.memory(stack, "after that start")
+        with Stack(Path(folder) / "large") as large:
+            after_an_import(stack, large)
 
 
 if __name__ == "__main__":

@@ -11,4 +11,4 @@ def by_old_readers() -> Q:
     earlier = [f"{format.name}/{number}" for format in revised for number in range(1, format.revision)]
     endings = "|".join(ending[1:] for format in revised for ending in format.extensions)
     from_file = Q(name__iregex=rf"\.({endings})($|[#:])") | Q(upload__name__iregex=rf"\.({endings})$")
-    return Q(reader__in=earlier) | (Q(reader="") & (from_file | ~Q(pages=[])))
+    return Q(reader__in=["", *earlier]) & (~Q(reader="") | from_file | ~Q(pages=[]))

@@ -6,7 +6,7 @@ and taking one back are the same step: `restate_truth`.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import Any
 
 from extraction import spans as values
@@ -39,7 +39,8 @@ def truth_of(brought: values.Document, pipeline: Pipeline, *, adds: bool) -> Tru
             value = span.value or read_value(value_type, text, pipeline.setup.conventions).value
             state = State(span.start, span.end, span.parts, span.label, value, status.value)
             marks.setdefault(state.place, state)
-    truth = {"marks": list(map(astuple, marks.values())), "complete": bool(brought.complete), "adds": adds}
+    rows = [(*state.place, state.value, state.status) for state in marks.values()]
+    truth = {"marks": rows, "complete": bool(brought.complete), "adds": adds}
     return truth | truth_beyond_spans(brought)
 
 
