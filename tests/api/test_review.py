@@ -133,12 +133,16 @@ def test_a_decision_can_bring_the_next_item_and_a_retry_brings_the_same(cast):
 
 
 @pytest.mark.parametrize("documents", [1, 300])
-def test_the_hot_paths_make_a_fixed_number_of_queries(cast, django_assert_max_num_queries, documents):
+def test_the_hot_paths_make_a_fixed_number_of_queries(
+    cast, django_assert_max_num_queries, monkeypatch, documents
+):
+    # Some decisions also look for a spot check to call up. Count one of those, whatever its id.
+    monkeypatch.setattr("reviewapp.review.checks._EVERY", 1)
     cast.upload(*(marked(f"Pay $5 or $6 for lot {n}.", "$5", "$6") for n in range(documents)))
     reviewer = cast.api(cast.reviewer)
     with django_assert_max_num_queries(5):
         item = post(reviewer, "/projects/deals/queue/next").json()
-    with django_assert_max_num_queries(11):
+    with django_assert_max_num_queries(12):
         post(reviewer, f"/items/{item['id']}/decision", {"action": "accept"}, Idempotency_Key="k")
     with django_assert_max_num_queries(7):
         assert reviewer.get("/api/v1/projects/deals").json()["counts"]["decisions"] == 1

@@ -240,7 +240,7 @@ def test_nested_and_overlapping_spans_each_have_a_label_that_covers_nothing(read
         for quote, label in zip(quotes, ["ORG", "DATE", "DOSAGE", *["MONEY"] * 4], strict=True)
     ]
     page = reader.start({"text": text, "spans": spans}, viewport={"width": 820, "height": 900})
-    tags = [tag.bounding_box() for tag in page.locator(".tag").all()]
+    tags = [box_of(tag) for tag in page.locator(".tag").all()]
     others = tags + [box for letter, box in page.evaluate(LETTERS) if letter.strip()]
     assert len(tags) == page.locator(".bracket.left").count() == page.locator(".bracket.right").count() == 7
     for a in tags:
@@ -298,8 +298,8 @@ def test_a_pdf_shows_its_page_numbers(reader):
     page.click("#labels button[value=ORG]")
     reader.saved()
     assert reader.covered(".bracket") == "second"
-    assert page.locator(".page").last.bounding_box()["y"] < reader.point("The second")[1]
-    assert page.locator(".page").last.bounding_box()["y"] > reader.point("The first")[1]
+    number = box_of(page.locator(".page").last)
+    assert reader.point("The first")[1] < number["y"] < reader.point("The second")[1]
 
 
 def test_decisions_made_without_a_connection_are_saved_once_it_is_back(reader):
