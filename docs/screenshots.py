@@ -95,6 +95,21 @@ def add_a_text(page: Page) -> None:
     see(page, "All saved")
 
 
+def inspect(page: Page, stack: Stack) -> None:
+    open_tab(page, "Quality")
+    open_tab(page, "Inspections")
+    page.get_by_role("spinbutton").first.fill("10")
+    page.get_by_role("button", name="Draw the sample").click()
+    see(page, "Still to check")
+    report = page.url
+    (inspection,) = stack.api.get("/projects/demo/inspections").json()
+    open_tab(page, "Check the sample")
+    press(page, *["Enter"] * inspection["checks_left"])
+    see(page, "All saved")
+    page.goto(report)
+    see(page, "At most 10% were wrong")
+
+
 def download(page: Page, button: str) -> Path:
     with page.expect_download() as started:
         page.get_by_role("button", name=button).click()
@@ -106,12 +121,13 @@ def take_the_results(page: Page, stack: Stack) -> None:
     open_tab(page, "Exports")
     picture(page, "exports", height=430)
     assert "5 mg once daily" in download(page, "Download the records").read_text()
-    print(stack.command("verify-audit", download(page, "Download the audit trail")).stdout)
+    print(stack.command("verify-audit", download(page, "Download the audit trail"), "--inspections").stdout)
 
 
 def fill_the_sheet(page: Page, stack: Stack) -> None:
     stack.processed("demo-invoices")
-    page.goto(page.url.split("/projects/")[0] + "/projects/demo-invoices/review/")
+    for name in ("Spanreview", "Demo invoices", "Review"):
+        open_tab(page, name)
     see(page, "Which is the seller?")
     press(page, "1")
     see(page, "Which is the date?")
@@ -125,6 +141,17 @@ def fill_the_sheet(page: Page, stack: Stack) -> None:
     picture(page, "sheet", height=560)
 
 
+def train(page: Page) -> None:
+    open_tab(page, "Review")
+    see(page, "Which is the total?")
+    press(page, "1", "1", "1", "1")
+    see(page, "The queue is empty")
+    see(page, "All saved")
+    open_tab(page, "Models")
+    page.get_by_role("button", name="Train now").click()
+    see(page, "Version 1 is in use.")
+
+
 def draw_links(page: Page, stack: Stack) -> None:
     drugs = {"name": "Drug", "terms": ["ramipril", "metformin", "aspirin"]}
     stack.api.post("/projects", json={"slug": "notes", "name": "Notes", "labels": [drugs, "DOSAGE"]})
@@ -132,7 +159,7 @@ def draw_links(page: Page, stack: Stack) -> None:
     stack.api.post("/projects/notes/documents", json={"documents": [{"id": "visit-3", "text": NOTE}]})
     stack.processed("notes")
     number = stack.api.get("/projects/notes/documents/visit-3").json()["number"]
-    page.goto(page.url.split("/projects/")[0] + f"/projects/notes/documents/{number}/")
+    page.goto(f"{stack.url}/projects/notes/documents/{number}/")
     press(page, "j", "c", "1")
     see(page, "All saved")
     picture(page, "links", height=600)
@@ -152,8 +179,10 @@ def main() -> None:
         page.goto(re.findall(r"http\S+/sign-in/\S+", stack.log)[0])
         review(page)
         add_a_text(page)
+        inspect(page, stack)
         take_the_results(page, stack)
         fill_the_sheet(page, stack)
+        train(page)
         draw_links(page, stack)
 
 
