@@ -64,8 +64,9 @@ class Contest:
         return slug, project
 
     def settle(self) -> None:
-        """So that neither product is timed against the other's autovacuum, or with stale statistics."""
+        """So that neither product is timed against the other's upkeep, or with stale statistics."""
         ours.await_idle(self.stack)
+        ours.await_indexed(self.stack)
         for name in (environment.DATABASE_NAME, DATABASE):
             with ours.database(self.stack, name) as connection:
                 connection.execute("VACUUM ANALYZE")

@@ -40,6 +40,12 @@ def await_idle(stack: Stack) -> None:
         wait_for(lambda: not connection.execute(busy).rowcount, "the workers to finish", 600)
 
 
+def await_indexed(stack: Stack) -> None:
+    with database(stack) as connection:
+        waiting = "SELECT FROM documents_searchentry WHERE trigrams IS NULL LIMIT 1"
+        wait_for(lambda: not connection.execute(waiting).rowcount, "the search index", 600)
+
+
 @contextmanager
 def serve_like_ours(
     application: str, env: dict[str, str], python: str = sys.executable

@@ -48,15 +48,32 @@ class Project:
     def push_files(
         self, *paths: str | PathLike[str], wait: bool = True, progress: bool = True, **options: Any
     ) -> list[Json]:
-        """Send files of any kind that the server reads, and give an import for each."""
+        """Send files of any kind that the server reads, and give an import for each.
+
+        It waits for all of them before it raises RefusedError, which then names every refusal.
+        """
         started = []
         for path in map(Path, paths):
             with path.open("rb") as file:
                 started.append(self._upload(path.name, file, options))
-        return [self.wait(one, progress=progress) for one in started] if wait else started
+        if not wait:
+            return started
+        if len(started) == 1:
+            return [self.wait(started[0], progress=progress)]
+        files = tqdm(started, desc="Importing", unit=" files", disable=not progress)
+        ended = [self._ended(one, progress=False) for one in files]
+        if errors := [error for one in ended for error in one["errors"]]:
+            raise RefusedError(errors)
+        return ended
 
     def wait(self, started: Mapping[str, Any], *, progress: bool = True) -> Json:
         """Give an import once its documents are processed. Raises RefusedError if any did not get in."""
+        ended = self._ended(started, progress=progress)
+        if ended["errors"]:
+            raise RefusedError(ended["errors"])
+        return ended
+
+    def _ended(self, started: Mapping[str, Any], *, progress: bool) -> Json:
         pause = _FIRST_POLL
         with tqdm(desc="Importing", unit=" documents", disable=not progress) as bar:
             while True:
@@ -65,12 +82,9 @@ class Project:
                 pending = 0 if is_over else self._connection.json("GET", self._path)["counts"]["pending"]
                 bar.update(max(bar.total - pending - bar.n, 0))
                 if is_over:
-                    break
+                    return now
                 time.sleep(pause)
                 pause = min(1.5 * pause, _LONGEST_POLL)
-        if now["errors"]:
-            raise RefusedError(now["errors"])
-        return now
 
     def results(self) -> Iterator[Json]:
         """Each document with nothing left to decide, as in span JSON Lines."""

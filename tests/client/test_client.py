@@ -63,6 +63,19 @@ def test_a_file_and_stated_values_fill_the_sheet(stack, tmp_path):
     assert project.sheet() == [{"id": "a", "total": None}, {"id": "b.txt", "total": None}]
 
 
+def test_many_files_share_one_bar_and_one_error_that_names_each_refusal(stack, tmp_path, capsys):
+    project = project_of(stack, "files", ["MONEY"])
+    files = {"a.pdf": "%PDF-1.4 cut short", "b.txt": "Pay $7.", "c.jsonl": "{no"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(RefusedError) as refusal:
+        project.push_files(*(tmp_path / name for name in files))
+    assert {error["source"] for error in refusal.value.errors} == {"a.pdf", "c.jsonl"}
+    assert stack.api.get("/projects/files/documents/b.txt").json()["spans"]
+    shown = capsys.readouterr().err
+    assert ("3/3" in shown, shown.count("\n")) == (True, 1)
+
+
 def test_errors_carry_the_servers_words(stack):
     project = project_of(stack, "wrong", ["MONEY"])
     with pytest.raises(RefusedError, match="2: the project has no label FEE"):
