@@ -37,7 +37,7 @@ def test_the_server_holds_what_the_screen_said(stack, signed_in, seed):
     stack.api.post(f"{root}/documents", json={"documents": [fee(n) for n in range(1, FEES + 1)]})
     stack.processed(f"random-{seed}")
     page, errors = signed_in(), []
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error))
     page.goto(f"{root}/review/")
     page.route("**/decision/", unreliable(random.Random(seed)))
     said, taken = {}, set()  # By fee: the words that were saved, or None. And the fees that a rival decided.

@@ -18,7 +18,7 @@ def prepared(stack, signed_in, slug, labels):
         "/projects", json={"slug": slug, "labels": labels, "spot_check_rate": 0}
     ).raise_for_status()
     page, errors = signed_in(), []
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error))
     return page, errors, f"/projects/{slug}"
 
 

@@ -17,7 +17,7 @@ def test_sentences_go_by_with_one_key_each_and_marked_words_come_suggested(stack
     stack.api.post(f"{ROOT}/documents", json={"documents": documents}).raise_for_status()
     stack.processed("stream")
     page, errors = signed_in(), []
-    page.on("pageerror", errors.append)
+    page.on("pageerror", lambda error: errors.append(error))
     page.goto(f"{ROOT}/annotate/")
     page.wait_for_selector("#paper[data-ready]")
     page.evaluate("window.loadedOnce = true")
