@@ -102,10 +102,10 @@ class Site:
 
     def await_upkeep(self) -> None:
         """Until the workers have indexed the documents for search, and counted a large team's work."""
+        ours.await_indexed(self.stack)
         owed = (
-            "SELECT FROM documents_searchentry WHERE trigrams IS NULL UNION ALL "
             "SELECT WHERE (SELECT count(*) FROM review_decision) > 5000 AND NOT EXISTS (SELECT FROM "
-            "workbench_teamfigures WHERE decisions = (SELECT count(*) FROM review_decision)) LIMIT 1"
+            "workbench_teamfigures WHERE decisions = (SELECT count(*) FROM review_decision))"
         )
         with ours.database(self.stack) as connection:
             while connection.execute(owed).rowcount:
