@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -56,21 +56,19 @@ class Project:
         for path in map(Path, paths):
             with path.open("rb") as file:
                 started.append(self._upload(path.name, file, options))
-        if not wait:
-            return started
-        if len(started) == 1:
-            return [self.wait(started[0], progress=progress)]
-        files = tqdm(started, desc="Importing", unit=" files", disable=not progress)
-        ended = [self._ended(one, progress=False) for one in files]
-        if errors := [error for one in ended for error in one["errors"]]:
-            raise RefusedError(errors)
-        return ended
+        return self._wait_for_all(started, progress=progress) if wait else started
 
     def wait(self, started: Mapping[str, Any], *, progress: bool = True) -> Json:
         """Give an import once its documents are processed. Raises RefusedError if any did not get in."""
-        ended = self._ended(started, progress=progress)
-        if ended["errors"]:
-            raise RefusedError(ended["errors"])
+        return self._wait_for_all([started], progress=progress)[0]
+
+    def _wait_for_all(self, started: Sequence[Mapping[str, Any]], *, progress: bool) -> list[Json]:
+        """The bar counts the documents of a single import, or else the files."""
+        single = len(started) == 1
+        files = tqdm(started, desc="Importing", unit=" files", disable=single or not progress)
+        ended = [self._ended(one, progress=progress and single) for one in files]
+        if errors := [error for one in ended for error in one["errors"]]:
+            raise RefusedError(errors)
         return ended
 
     def _ended(self, started: Mapping[str, Any], *, progress: bool) -> Json:
@@ -79,8 +77,9 @@ class Project:
             while True:
                 now: Json = self._connection.json("GET", f"/imports/{started['id']}")
                 bar.total, is_over = now["imported"] + now["duplicates"], now["state"] != "running"
-                pending = 0 if is_over else self._connection.json("GET", self._path)["counts"]["pending"]
-                bar.update(max(bar.total - pending - bar.n, 0))
+                if progress:
+                    pending = 0 if is_over else self._connection.json("GET", self._path)["counts"]["pending"]
+                    bar.update(max(bar.total - pending - bar.n, 0))
                 if is_over:
                     return now
                 time.sleep(pause)
