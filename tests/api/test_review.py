@@ -133,16 +133,17 @@ def test_a_decision_can_bring_the_next_item_and_a_retry_brings_the_same(cast):
 
 
 @pytest.mark.parametrize("documents", [1, 300])
+@pytest.mark.parametrize(("every", "deciding"), [(2**63, 11), (1, 12)], ids=["plain", "calling-up"])
 def test_the_hot_paths_make_a_fixed_number_of_queries(
-    cast, django_assert_max_num_queries, monkeypatch, documents
+    cast, django_assert_max_num_queries, monkeypatch, documents, every, deciding
 ):
-    # Some decisions also look for a spot check to call up. Count one of those, whatever its id.
-    monkeypatch.setattr("reviewapp.review.checks._EVERY", 1)
+    # Whether a decision also looks for a spot check to call up would otherwise depend on its id.
+    monkeypatch.setattr("reviewapp.review.checks._EVERY", every)
     cast.upload(*(marked(f"Pay $5 or $6 for lot {n}.", "$5", "$6") for n in range(documents)))
     reviewer = cast.api(cast.reviewer)
     with django_assert_max_num_queries(5):
         item = post(reviewer, "/projects/deals/queue/next").json()
-    with django_assert_max_num_queries(12):
+    with django_assert_max_num_queries(deciding):
         post(reviewer, f"/items/{item['id']}/decision", {"action": "accept"}, Idempotency_Key="k")
     with django_assert_max_num_queries(7):
         assert reviewer.get("/api/v1/projects/deals").json()["counts"]["decisions"] == 1
