@@ -1,5 +1,6 @@
 """Spans with a confidence for each edge."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,11 @@ if TYPE_CHECKING:
         split_sentences,
         strip_citation_markers,
     )
+
+# These libraries report their use to their makers, unless told otherwise before they are imported. Every way
+# to them leads through this package.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 __all__ = [
     "SentenceSpan",

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import islice
 from math import sqrt
 
-import pi_heif
+import pillow_heif
 from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from extraction.formats import limits
@@ -17,7 +17,7 @@ from extraction.formats.source import Source
 from extraction.layout import PageLayout
 from extraction.spans import Document
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 
 _KINDS = (
     "PNG",
