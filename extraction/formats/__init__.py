@@ -9,15 +9,12 @@ from extraction.formats.problems import FileProblem
 from extraction.formats.registry import READERS, WRITERS, Format, write
 from extraction.formats.source import ReadOptions
 
-Problem = FileProblem  # Its name in release 0.1, which programs may import.
-
 __all__ = [
     "OFFSET_UNITS",
     "READERS",
     "WRITERS",
     "FileProblem",
     "Format",
-    "Problem",
     "ReadOptions",
     "Table",
     "document_from_json",

@@ -3,29 +3,24 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, BinaryIO, cast
 
 from extraction.errors import InputError
 from extraction.formats import limits
-from extraction.formats.annotations import brat
-from extraction.formats.detection import detect, extension
+from extraction.formats.detection import detect
 from extraction.formats.diskmap import DiskMap
 from extraction.formats.documents.tables import Table
+from extraction.formats.members import is_hidden, read_member, read_members, shown
+from extraction.formats.notices import with_notices
 from extraction.formats.problems import FileProblem, UnusableFile
-from extraction.formats.registry import BY_EXTENSION, FORMATS, Format, load
-from extraction.formats.source import ReadOptions, Source
-from extraction.spans import Document, Original
-
-Items = Iterator[Document | FileProblem]
-Opener = Callable[[str], AbstractContextManager[BinaryIO]]
+from extraction.formats.registry import FORMATS, load
+from extraction.formats.source import Items, ReadOptions, Source
 
 _DETECT = ReadOptions()
-_BRAT_SETTINGS = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 
 
 def read(file: BinaryIO, name: str, options: ReadOptions = _DETECT) -> Items:
@@ -40,7 +35,8 @@ def read_path(path: str | Path, options: ReadOptions = _DETECT) -> Items:
         yield from _folder(Path(name), options)
     elif pair := _brat_pair(Path(name), options):
         folder = Path(name).parent
-        yield from _member(f"{folder}/".removeprefix("./"), *pair, lambda n: (folder / n).open("rb"), options)
+        prefix = f"{folder}/".removeprefix("./")
+        yield from read_member(prefix, *pair, lambda n: (folder / n).open("rb"), options, read_source)
     elif name == "-":
         with _spooled(sys.stdin.buffer) as file:
             yield from read(file, "standard input", options)
@@ -90,21 +86,8 @@ def read_source(source: Source) -> Items:
             f"the file is larger than the limit of {limits.MAX_FILE_BYTES:,} bytes. Split it."
         )
     format = FORMATS[detect(source)]
-    yield from _with_notices(source, format, load(format.reader).read(source))
-
-
-def _with_notices(source: Source, format: Format, items: Items) -> Items:
-    empty, reader = True, f"{format.name}/{format.revision}"
-    for item in items:
-        empty = False
-        while source.notices:
-            yield source.notices.pop(0)
-        if isinstance(item, Document) and source.options.originals and format.whole and not item.original:
-            item = replace(item, original=Original(source.file, format.name))
-        yield replace(item, reader=reader) if isinstance(item, Document) and not item.reader else item
-    if empty:
-        yield FileProblem(source.name, None, "the file holds no documents.", refused=False, skipped=True)
-    yield from source.notices
+    source.read_inner = read_source
+    yield from with_notices(source, format, load(format.reader).read(source))
 
 
 def _brat_pair(path: Path, options: ReadOptions) -> tuple[str, str] | None:
@@ -114,69 +97,11 @@ def _brat_pair(path: Path, options: ReadOptions) -> tuple[str, str] | None:
     return None
 
 
-def _member(
-    prefix: str,
-    name: str,
-    text: str | None,
-    open_: Opener,
-    options: ReadOptions,
-    holder: Source | None = None,
-) -> Items:
-    with open_(name) as file:
-        source = Source(file, prefix + name, options, id=name, holder=holder)
-        if text is None:
-            yield from read_source(source)
-        else:
-            with open_(text) as beside:
-                pair = brat.read_pair(source, Source(beside, prefix + text, options, id=text))
-                yield from _with_notices(source, FORMATS["brat"], pair)
-
-
-def read_members(
-    prefix: str,
-    names: DiskMap | Collection[str],
-    open_: Opener,
-    options: ReadOptions,
-    holder: Source | None = None,
-) -> Items:
-    """The named files of a folder, or of their `holder`. One that is unusable does not stop the rest."""
-    present = names if options.format in (None, "brat", "zip") else ()
-    options = replace(options, format=None) if options.format in ("brat", "zip") else options
-    for name in names:
-        stem, kind = name[: -len(".txt")], extension(name)
-        if any(map(_is_hidden, name.split("/"))):
-            continue
-        if name.rpartition("/")[2] in _BRAT_SETTINGS or (name == f"{stem}.txt" and f"{stem}.ann" in present):
-            continue
-        if kind not in BY_EXTENSION and not options.format:
-            yield unknown_kind(prefix + name)
-            continue
-        text = f"{stem}.txt" if name == f"{stem}.ann" and f"{stem}.txt" in present else None
-        try:
-            yield from _member(prefix, name, text, open_, options, holder)
-        except UnusableFile as error:
-            yield error.problem
-        except OSError as error:
-            yield FileProblem(_shown(prefix + name), None, f"the file cannot be read: {error.strerror}.")
-
-
-def unknown_kind(name: str) -> FileProblem:
-    return FileProblem(_shown(name), None, "this kind of file is not read.", refused=False, skipped=True)
-
-
-def _shown(name: str) -> str:
-    return name.encode(errors="replace").decode()
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$", "__MACOSX")) and name not in (".", "..")
-
-
 def _walk(folder: Path, prefix: str, names: DiskMap) -> Iterator[FileProblem]:
     """Add each file's name. `os.walk` and `Path.rglob` would hold a list of them."""
     with os.scandir(folder / prefix) as entries:
         for entry in entries:
-            if _is_hidden(entry.name):
+            if is_hidden(entry.name):
                 continue
             try:
                 if entry.is_dir(follow_symlinks=False):
@@ -184,18 +109,20 @@ def _walk(folder: Path, prefix: str, names: DiskMap) -> Iterator[FileProblem]:
                     continue
                 is_file = entry.is_file()
             except OSError as error:
-                yield FileProblem(_shown(entry.path), None, f"it cannot be read: {error.strerror}.")
+                yield FileProblem(shown(entry.path), None, f"it cannot be read: {error.strerror}.")
                 continue
             if is_file:
                 names.add(prefix + entry.name)
             else:
                 message = "this is not a file, and links to folders are not followed."
-                yield FileProblem(_shown(entry.path), None, message, refused=False)
+                yield FileProblem(shown(entry.path), None, message, refused=False)
 
 
 def _folder(folder: Path, options: ReadOptions) -> Items:
     with DiskMap() as names:
         yield from _walk(folder, "", names)
         if not any(names):
-            raise UnusableFile(_shown(str(folder)), "the folder holds no files.")
-        yield from read_members(f"{folder}/", names, lambda name: (folder / name).open("rb"), options)
+            raise UnusableFile(shown(str(folder)), "the folder holds no files.")
+        yield from read_members(
+            f"{folder}/", names, lambda name: (folder / name).open("rb"), options, read_source
+        )

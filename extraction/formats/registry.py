@@ -2,7 +2,7 @@
 
 A reader's module has `read(source)`, which yields each `Document` and `FileProblem` of a `Source`, and raises
 `source.unusable(...)` where nothing more can be read. It reads a file inside its own, such as an attachment,
-with `inputs.read_source`. A reader of tables also has `preview(source)`.
+with `source.read_inner`. A reader of tables also has `preview(source)`.
 
 A writer's module has `write(documents, losses)`, which yields bytes and counts what the format cannot hold.
 
@@ -50,7 +50,7 @@ _ALL = (
     Format("markdown", "Markdown", (".md", ".markdown"), reader="documents.plaintext"),
     Format("html", "HTML", (".html", ".htm", ".xhtml"), reader="documents.html", whole=True, revision=2),
     Format("docx", "Word", (".docx",), reader="documents.docx", whole=True, revision=2),
-    Format("pdf", "PDF", (".pdf",), reader="documents.pdf", whole=True, signatures=(b"%PDF-",), revision=2),
+    Format("pdf", "PDF", (".pdf",), reader="documents.pdf", whole=True, signatures=(b"%PDF-",), revision=3),
     Format(
         "image",
         "Image",
@@ -58,6 +58,7 @@ _ALL = (
         reader="documents.images",
         whole=True,
         signatures=(b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"GIF87a", b"GIF89a", *_HEIF),
+        revision=2,
     ),
     Format("email", "Email", (".eml", ".mbox"), reader="documents.mime"),
     Format("msg", "Outlook message", (".msg",), reader="documents.outlook"),

@@ -8,16 +8,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, BinaryIO, TextIO
+from typing import BinaryIO, TextIO
 
 from extraction.errors import InputError
 from extraction.formats import jsontypes, limits
 from extraction.formats.offsets import OFFSET_UNITS
+from extraction.formats.pagetext import PageText
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.registry import READERS
+from extraction.spans import Document
 
-if TYPE_CHECKING:
-    from extraction.formats.documents.paged import PageText
+Items = Iterator[Document | FileProblem]
 
 # Decoding gives every lone surrogate as U+D800, which leaves this one free to mark an undecodable byte.
 BAD_BYTE = "\udcff"
@@ -55,7 +56,7 @@ class ReadOptions:
         None  # Told a file's name, pages read by OCR, and total.
     )
     originals: bool = False  # Give each document that is a whole file its `original`.
-    scans: "Mapping[int, PageText] | None" = None  # Run no OCR, and use these pages. See documents.scans.
+    scans: Mapping[int, PageText] | None = None  # Run no OCR, and use these pages. See documents.scans.
 
     def __post_init__(self) -> None:
         if self.format and self.format not in READERS:
@@ -81,6 +82,9 @@ class Unpacked:
 
 class Source:
     """A file for a reader. One that was taken out of another, such as a zip, names that as its `holder`."""
+
+    # Reads a file that was found inside this one, whatever its format. It is set by whoever calls a reader.
+    read_inner: Callable[["Source"], Items]
 
     def __init__(
         self,
@@ -108,6 +112,7 @@ class Source:
         )
         inner = Source(file, f"{self.name}/{name}", options, f"{self.id}/{name}", self)
         inner.depth, inner.attachment_depth = self.depth, self.attachment_depth + 1
+        inner.read_inner = self.read_inner
         return inner
 
     def note(self, message: str, line: int | None = None) -> None:

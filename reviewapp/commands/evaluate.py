@@ -12,7 +12,7 @@ from typing import Any
 from extraction.errors import InputError
 from extraction.fields.known import read_known
 from extraction.fields.sheet import row_of
-from extraction.formats import Problem, ReadOptions, read_path
+from extraction.formats import FileProblem, ReadOptions, read_path
 from extraction.scoring.metrics import gates
 from extraction.scoring.metrics.comparison import compare
 from extraction.scoring.metrics.fields import score_fields
@@ -195,7 +195,7 @@ def _read(path: str, *, truth: bool) -> Iterator[Document]:
     """A score over part of a file would mislead, so any line that cannot be read stops the command."""
     ids = set()
     for entry in read_path(path, ReadOptions(truth=truth)):
-        if isinstance(entry, Problem):
+        if isinstance(entry, FileProblem):
             if entry.refused:
                 raise InputError(str(entry))
             _say(str(entry))

@@ -11,7 +11,7 @@ from typing import Any
 from extraction.engines import engine_class
 from extraction.engines.learned import LearnedEngine
 from extraction.errors import InputError
-from extraction.formats import OFFSET_UNITS, READERS, Problem, ReadOptions, read_path, write
+from extraction.formats import OFFSET_UNITS, READERS, FileProblem, ReadOptions, read_path, write
 from extraction.labels import Conventions, Label
 from extraction.pipeline import Pipeline
 from extraction.spans import Document
@@ -89,7 +89,7 @@ def _pipeline(arguments: argparse.Namespace, usual: Conventions) -> Pipeline:
     )
 
 
-def _read(arguments: argparse.Namespace) -> Iterator[Document | Problem | InputError]:
+def _read(arguments: argparse.Namespace) -> Iterator[Document | FileProblem | InputError]:
     options = ReadOptions(
         format=arguments.format,
         offsets=arguments.offsets,
@@ -105,11 +105,11 @@ def _read(arguments: argparse.Namespace) -> Iterator[Document | Problem | InputE
         except InputError as error:
             yield error
         except OSError as error:
-            yield Problem(path, None, f"{error.strerror or error}.")
+            yield FileProblem(path, None, f"{error.strerror or error}.")
 
 
 def _extract(
-    pipeline: Pipeline, entries: Iterator[Document | Problem | InputError], tally: Counter[str]
+    pipeline: Pipeline, entries: Iterator[Document | FileProblem | InputError], tally: Counter[str]
 ) -> Iterator[Document]:
     for entry in entries:
         if not isinstance(entry, Document):

@@ -8,7 +8,7 @@ import orjson
 from extraction import formats, spans
 from extraction.errors import InputError
 from extraction.formats.documents import scans
-from extraction.formats.documents.paged import PageText
+from extraction.formats.pagetext import PageText
 from extraction.formats.problems import UnusableFile
 from extraction.layout import PageLayout, WordBox, upright_turn
 from reviewapp.documents.texts import documents_of, lock_documents

@@ -17,7 +17,6 @@ from extraction.formats.documents.numbering import Numbering
 from extraction.formats.documents.officexml import Package, attribute, child, is_on, name_of, setting
 from extraction.formats.documents.runstyles import RunStyles
 from extraction.formats.documents.transcript import EQUATION, PLAIN, REVERSED, Look, Transcript
-from extraction.formats.inputs import read_source
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.source import ReadOptions, Source
 from extraction.spans import LEFT_OUT, Document, Issue
@@ -251,7 +250,7 @@ def _embedded_document(package: Package, part: str) -> Document | None:
         return None
     options = ReadOptions("text" if part.endswith(".txt") else None, encoding=encoding)
     try:
-        items = read_source(Source(io.BytesIO(content), part, options, holder=package.source))
+        items = package.source.read_inner(Source(io.BytesIO(content), part, options, holder=package.source))
         return next((item for item in items if isinstance(item, Document)), None)
     except UnusableFile:
         return None

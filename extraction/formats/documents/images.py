@@ -10,8 +10,8 @@ import pillow_heif
 from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from extraction.formats import limits
-from extraction.formats.documents.paged import PageText
 from extraction.formats.documents.scans import read_pages
+from extraction.formats.pagetext import PageText
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.source import Source
 from extraction.layout import PageLayout

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from extraction.formats import limits
 from extraction.formats.assembly import build
 from extraction.formats.detection import extension
-from extraction.formats.inputs import Items, read_source, unknown_kind
+from extraction.formats.members import unknown_kind
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.registry import BY_EXTENSION
-from extraction.formats.source import Source
+from extraction.formats.source import Items, Source
 from extraction.spans import LEFT_OUT, Document, Doubt, Issue
 
 HEADERS = ("from", "to", "cc", "bcc", "reply-to", "date", "subject", "message-id", "in-reply-to")
@@ -98,7 +98,7 @@ def _shown(source: Source, body: Body) -> Document:
     page = source.attached(io.BytesIO(body.html.encode(errors="replace")), "body.html")
     page.options = replace(page.options, format="html", encoding="utf-8")
     try:
-        rich = next((item for item in read_source(page) if isinstance(item, Document)), plain)
+        rich = next((item for item in source.read_inner(page) if isinstance(item, Document)), plain)
     except UnusableFile:
         if plain.text or len(body.html) < limits.MAX_DOCUMENT_CHARACTERS:  # It shows no text.
             return plain
@@ -119,7 +119,7 @@ def _attached(source: Source, attachment: Attachment) -> Iterator[Document | Fil
         yield FileProblem(source.name, None, "this small picture in the body was not read.", refused=False)
     else:
         source.options = replace(source.options, format="text" if kind in _LISTS else None)
-        yield from read_source(source)
+        yield from source.read_inner(source)
 
 
 def _is_logo(source: Source) -> bool:

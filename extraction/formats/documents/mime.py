@@ -18,10 +18,9 @@ from extraction.formats import limits
 from extraction.formats.detection import extension
 from extraction.formats.documents import mail
 from extraction.formats.documents.mail import Attachment, Body, Mail
-from extraction.formats.inputs import Items
 from extraction.formats.problems import UnusableFile
 from extraction.formats.registry import BY_EXTENSION
-from extraction.formats.source import Source
+from extraction.formats.source import Items, Source
 
 _SEPARATOR = re.compile(rb"From \S* .*\d\d?:\d\d.*\d{4}")  # The line before each message of a mailbox.
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)

@@ -11,9 +11,8 @@ import olefile
 from extraction.formats import limits
 from extraction.formats.documents import mail
 from extraction.formats.documents.mail import Attachment, Body, Mail
-from extraction.formats.inputs import Items
 from extraction.formats.problems import UnusableFile
-from extraction.formats.source import Source
+from extraction.formats.source import Items, Source
 
 # Property ids, from [MS-OXPROPS].
 _SUBJECT, _SENT, _DELIVERED, _MESSAGE_ID, _IN_REPLY_TO = 0x37, 0x39, 0xE06, 0x1035, 0x1042

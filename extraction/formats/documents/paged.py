@@ -1,10 +1,11 @@
 """A document made of pages that were each read by themselves, from a text layer or by OCR."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from extraction.formats import limits
 from extraction.formats.assembly import build
+from extraction.formats.pagetext import PageText
 from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
 from extraction.layout import PageLayout
@@ -12,17 +13,6 @@ from extraction.packedwords import shifted
 from extraction.spans import Document, Doubt, Issue
 
 PAGE_BREAK = "\n\n"
-
-
-@dataclass(frozen=True, slots=True)
-class PageText:
-    """One page. The offsets of its words and doubts count from the start of its own text."""
-
-    text: str
-    layout: PageLayout
-    doubts: tuple[Doubt, ...] = ()
-    issues: tuple[Issue, ...] = ()
-    scanned: bool = False  # It shows something that its text layer does not hold, so it needs OCR.
 
 
 def join_pages(source: Source, pages: Iterable[PageText]) -> Document | FileProblem:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import pypdfium2
 
 from extraction.formats import limits
-from extraction.formats.documents.paged import PageText
 from extraction.formats.documents.scans import read_pages
 from extraction.formats.documents.textlayer import read_page
+from extraction.formats.pagetext import PageText
 from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
 from extraction.spans import Document

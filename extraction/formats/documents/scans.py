@@ -9,7 +9,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from extraction.formats import limits
-from extraction.formats.documents.paged import PageText, join_pages
+from extraction.formats.documents.paged import join_pages
+from extraction.formats.pagetext import PageText
 from extraction.formats.problems import FileProblem
 from extraction.formats.registry import FORMATS, load
 from extraction.formats.source import Source

@@ -8,7 +8,7 @@ from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, cast
 
 from extraction.formats import limits
-from extraction.formats.inputs import read_members
+from extraction.formats.members import read_members
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.source import Source
 from extraction.spans import Document
@@ -39,4 +39,4 @@ def read(source: Source) -> Iterator[Document | FileProblem]:
             yield cast(BinaryIO, file)
 
     names = dict.fromkeys(sorted(entries))
-    yield from read_members(f"{source.name}/", names, unpacked, source.options, source)
+    yield from read_members(f"{source.name}/", names, unpacked, source.options, source.read_inner, source)

@@ -7,11 +7,11 @@ from itertools import chain
 import numpy as np
 import pypdfium2
 
-from extraction.formats.documents.paged import PageText
 from extraction.formats.documents.textlayer import flow, visibility
 from extraction.formats.documents.textlayer.glyphs import Glyphs, Indices
 from extraction.formats.documents.textlayer.lettering import Lettering
 from extraction.formats.documents.textlayer.overlays import Overlays, flattened, overlays_of
+from extraction.formats.pagetext import PageText
 from extraction.layout import PageLayout, WordBox
 from extraction.packedwords import PackedWords
 from extraction.spans import LEFT_OUT, Doubt, Issue
