@@ -1,7 +1,7 @@
 """Makes a release's fixtures with that release's own code: `python -m tests.release.recording CHECKOUT NAME`.
 
-It does real work on a site, and keeps the data folder, a backup, the API's replies and the public surface in
-fixtures/NAME. The keys, the password and the token in them protect nothing.
+It does real work on a site, and keeps the data folder, a backup, a model, the API's replies and the public
+surface in fixtures/NAME. The keys, the password and the token in them protect nothing.
 """
 
 import gzip
@@ -10,13 +10,15 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from email.message import EmailMessage
 from pathlib import Path
 
-from tests.servers import Stack
+from tests.contracts import agreement, prescription, table
+from tests.servers import Stack, wait_for
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).resolve().parent / "fixtures"
 PASSWORD = "a password for tests only"
-DEALS = "/projects/deals"
+DEALS, SHEET, NOTES = "/projects/deals", "/projects/sheet", "/projects/notes"
 LEASE = "😀 Lease\r\nPay $1,200 by 03/04/2027, $1.2 million on signing and $7 a day. Order PO-17. 租金 $40."
 # Each must read the same after an upgrade, apart from new keys.
 REPLIES = [
@@ -31,6 +33,17 @@ REPLIES = [
     f"{DEALS}/evaluation/runs",
     "/projects/certified/policy",
     "/projects/certified/exports/records",
+    *(f"{project}/{name}" for project in (SHEET, NOTES) for name in ("spans", "items", "decisions")),
+    *(f"{project}/exports/{kind}" for project in (SHEET, NOTES) for kind in ("records", "eval")),
+    f"{SHEET}/models",
+    f"{SHEET}/removals",
+    f"{SHEET}/documents",
+    f"{NOTES}/relation-types",
+    f"{NOTES}/removals",
+    f"{NOTES}/inspections",
+    f"{NOTES}/documents/p0",
+    "/projects/demo-invoices/documents",
+    "/projects/demo-invoices/pages/1/freight.pdf",
 ]
 # While no worker runs, so that the next version finds a job waiting.
 LEFT_WAITING = f"""
@@ -135,6 +148,79 @@ def certify(stack):
     add(stack, "certified", *bills[60:])
 
 
+def operate(api, reply):
+    """Wait for the operation that a request started, and give its result."""
+    path = f"/operations/{reply['operation']}"
+    wait_for(lambda: read(api, path)["state"] != "running", path, timeout=600)
+    ended = read(api, path)
+    assert ended["state"] == "done", ended
+    return ended["result"]
+
+
+def upload(api, path, name, data):
+    return api.post(path, files={"file": (name, data)}).raise_for_status().json()
+
+
+def fill_a_sheet(stack):
+    """Fields from a table, from a model and from people, an email, and a document that is removed."""
+    api, made = stack.api, [agreement(number) for number in range(24)]
+    labels = [
+        {"name": "start", "value_type": "date", "field": "one", "required": True},
+        {"name": "party", "field": "many"},
+        {"name": "fee", "value_type": "money", "field": "one"},
+    ]
+    engines = {"rules": {}, "learned": {"encoder": "none"}}
+    send(api, "POST", "/projects", slug="sheet", labels=labels, engines=engines, spot_check_rate=0)
+    add(stack, "sheet", {"id": "euros", "text": "Beginn 3 May 2027.\nBetrag in EUR\nBrutto 104,00"})
+    for _ in range(4):
+        decide_next(api, "sheet", "accept")
+    add(stack, "sheet", *({"id": row["id"], "text": text} for text, row in made))
+    operate(api, upload(api, f"{SHEET}/known-values", "known.csv", table([row for _, row in made[:18]])))
+    operate(api, send(api, "POST", f"{SHEET}/models"))
+    mail = EmailMessage()
+    mail["Subject"] = "The agreement"
+    mail.set_content("It is attached. The fee is $20.")
+    mail.add_attachment(agreement(99)[0], filename="agreement.txt")
+    upload(api, f"{SHEET}/imports", "cover.eml", mail.as_bytes())
+    stack.processed("sheet")
+    decide_next(api, "sheet", "reject")
+    operate(api, send(api, "POST", f"{SHEET}/removals", documents=["c0.txt"]))
+
+
+def link_doses(stack):
+    """Links and attributes, an import that is taken back, a removed label, and an open inspection."""
+    api, lines = stack.api, [prescription(number) for number in range(8)]
+    labels = ["Drug", {"name": "Dose", "value_type": "dosage"}, "Note"]
+    send(api, "POST", "/projects", slug="notes", labels=labels, spot_check_rate=0)
+    send(api, "PUT", f"{NOTES}/relation-types/dose", **{"from": ["Drug"], "to": ["Dose"]})
+    send(api, "PUT", f"{NOTES}/attributes/stopped", label="Drug")
+    for line in lines[:6]:
+        line["spans"].append({"text": "as agreed", "label": "Note"})
+        line["spans"] = [span | {"confidence": 0.95} for span in line["spans"]]
+    add(stack, "notes", *lines[:5])
+    add(stack, "notes", *lines[6:], truth=True, complete=True)
+    mistake = send(api, "POST", f"{NOTES}/documents", documents=[lines[5]])
+    stack.processed("notes")
+    dose, drug, other_dose, *_ = (span["id"] for span in read(api, f"{NOTES}/documents/p0")["spans"])
+    send(api, "POST", f"{NOTES}/relations", **{"from": drug, "to": dose, "label": "dose"})
+    send(api, "POST", f"{NOTES}/relations", **{"from": drug, "to": other_dose, "label": "dose"}, joined=False)
+    send(api, "PATCH", f"{NOTES}/spans/{drug}/attributes", attributes={"stopped": True})
+    operate(api, send(api, "DELETE", f"/imports/{mistake['id']}"))
+    operate(api, send(api, "DELETE", f"{NOTES}/labels/Note"))
+    send(api, "POST", f"{NOTES}/inspections", max_error=0.2)
+    decide_next(api, "notes", "accept")
+
+
+def train_with_an_encoder(stack, target):
+    """A model, and what it finds in a text that it has not seen."""
+    gold, unseen = stack.home.with_name("gold.jsonl"), stack.home.with_name("unseen.txt")
+    gold.write_text("".join(json.dumps(prescription(number)) + "\n" for number in range(40)))
+    unseen.write_text(prescription(500)["text"] + " Later, ibuprofen 20 mg was begun.")
+    stack.command("train", gold, "--encoder", "english", "-o", target / "model.zip")
+    options = ("--engine", "learned", "--option", f"learned.model={target / 'model.zip'}")
+    keep(target / "model-output.json.gz", json.loads(stack.command("extract", unseen, *options).stdout))
+
+
 def work(stack):
     """Gives what the site then answers."""
     for user in ("reviewer-a", "reviewer-b"):
@@ -142,6 +228,8 @@ def work(stack):
     first, second = (stack.client(stack.command("token", f"reviewer-{x}").stdout.strip()) for x in "ab")
     work_as_a_team(stack, first, second)
     certify(stack)
+    fill_a_sheet(stack)
+    link_doses(stack)
     decide_next(stack.api, "demo", "choose", alternative=0)
     for action in ("accept", "reject", "skip"):
         decide_next(stack.api, "demo", action)
@@ -173,6 +261,7 @@ def main(checkout, name):
         env = {"PYTHONPATH": str(Path(checkout).resolve()), "SPANREVIEW_WEBHOOK_ALLOW": "127.0.0.1"}
         with Stack(Path(folder) / "data", "--demo", env=env, program=(*python, "-m", "reviewapp")) as stack:
             keep(target / "site.json.gz", work(stack))
+        train_with_an_encoder(stack, target)
         stack.command("django", "shell", "-c", LEFT_WAITING)
         stack.command("backup", target / "backup.zip")
         with tarfile.open(target / "folder.tar.xz", "w:xz", preset=9) as archive:
