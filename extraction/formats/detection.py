@@ -5,9 +5,14 @@ from pathlib import PurePosixPath
 
 from extraction.formats.annotations import conll
 from extraction.formats.documents import tables
+from extraction.formats.problems import UnusableFile
 from extraction.formats.registry import BY_EXTENSION, FORMATS
 from extraction.formats.source import Source
 
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # How an Outlook message begins, and an old Office file.
+
+_SAYS_NOTHING = ("", ".bin", ".dat", ".tmp")
+_TABLES = ("csv", "tsv", "json", "jsonl", "conll")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\]\s*$')
 _MAIL_HEADER = re.compile(
     rb"^(mime-version: 1|message-id: <|received: (from|by) )", re.IGNORECASE | re.MULTILINE
@@ -20,7 +25,7 @@ def extension(name: str) -> str:
 
 
 def _packed(source: Source) -> str:
-    names = source.archive.namelist()
+    names = [name.replace("\\", "/") for name in source.archive.namelist()]
     if "[Content_Types].xml" in names and any(name.startswith("word/document") for name in names):
         return "docx"
     if "xl/workbook.xml" in names:
@@ -31,16 +36,39 @@ def _packed(source: Source) -> str:
 
 
 def _is_email(head: bytes) -> bool:
+    head = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")  # An editor may have saved it as UTF-16.
     return bool(re.match(rb"From |[\w-]+: ", head) and _MAIL_HEADER.search(re.split(rb"\r?\n\r?\n", head)[0]))
 
 
+def _signed(head: bytes) -> str | None:
+    return next((format.name for format in FORMATS.values() if head.startswith(format.signatures)), None)
+
+
+def detect_by_content(source: Source) -> str | None:
+    """For an attachment, whose name may say nothing. None unless its first bytes show what it is."""
+    head, end = source.head(1024), extension(source.name)
+    signed = _signed(head)
+    if signed != "zip" or end in BY_EXTENSION:
+        return signed or ("email" if _is_email(head) and end in _SAYS_NOTHING else None)
+    try:
+        packed = _packed(source)
+    except UnusableFile:
+        return None
+    # Many programs save their own files as zips.
+    return packed if packed != "zip" or end in _SAYS_NOTHING else None
+
+
 def detect(source: Source) -> str:
+    """Uploaded, each row of a table is a document. Attached to an email, the file is one text."""
+    format = _detect(source)
+    return "text" if source.attachment_depth and format in _TABLES else format
+
+
+def _detect(source: Source) -> str:
     head, named = source.head(1024), BY_EXTENSION.get(extension(source.name))
-    if signed := next(
-        (format.name for format in FORMATS.values() if head.startswith(format.signatures)), None
-    ):
+    if signed := _signed(head):
         return _packed(source) if signed == "zip" else signed
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
+    if head.startswith(COMPOUND_FILE):
         if "msg" in (named, source.options.format):
             return "msg"
         raise source.unusable(
@@ -74,7 +102,7 @@ def detect(source: Source) -> str:
         return "html"
     if (named is None or source.options.text_column) and tables.recognises(sample, source.options):
         return "csv"
-    if tables.is_tabbed(sample, source.options):
+    if not source.attachment_depth and tables.is_tabbed(sample, source.options):
         source.note("the file was read as a table. To read it as one document, use --from text.")
         return "tsv"
     return "text"

@@ -18,6 +18,7 @@ MAX_SCANNED_PAGES = 2_000  # Of one file.
 MAX_PIXELS = 80_000_000  # Of one page of an image. A3 at 600 dots an inch has 70 million.
 MAX_MAIL_BYTES = 100 * 1024**2  # Of one email with its attachments. A mailbox may hold many.
 MAX_MAIL_PARTS = 1_000
+MAX_RTF_BYTES = 5 * 1024**2  # Of an Outlook message's formatted body, as it is compressed.
 MAX_ATTACHMENT_DEPTH = 5  # An attachment of an attached email is 2 deep.
 MAX_ID_CHARACTERS = 500
 MAX_LABEL_CHARACTERS = 200

@@ -55,7 +55,7 @@ def read_members(
             continue
         if name.rpartition("/")[2] in _BRAT_SETTINGS or (name == f"{stem}.txt" and f"{stem}.ann" in present):
             continue
-        if kind not in BY_EXTENSION and not options.format:
+        if kind not in BY_EXTENSION and not options.format and not name.lower().endswith("winmail.dat"):
             yield unknown_kind(prefix + name)
             continue
         text = f"{stem}.txt" if name == f"{stem}.ann" and f"{stem}.txt" in present else None

@@ -44,12 +44,13 @@ class Format:
 _JSON, _LINES = "annotations.jsonfiles", "application/x-ndjson"
 # A HEIF file begins with the length of its first box, which depends on how many brands it lists.
 _HEIF = tuple(n.to_bytes(4) + b"ftyp" + brand for n in range(16, 68, 4) for brand in (b"hei", b"mif1"))
+TNEF = b"\x78\x9f\x3e\x22"  # How Outlook's winmail.dat begins.
 
 _ALL = (
     Format("text", "Text", (".txt", ".text"), reader="documents.plaintext"),
     Format("markdown", "Markdown", (".md", ".markdown"), reader="documents.plaintext"),
     Format("html", "HTML", (".html", ".htm", ".xhtml"), reader="documents.html", whole=True, revision=2),
-    Format("docx", "Word", (".docx",), reader="documents.docx", whole=True, revision=2),
+    Format("docx", "Word", (".docx",), reader="documents.docx", whole=True, revision=3),
     Format("pdf", "PDF", (".pdf",), reader="documents.pdf", whole=True, signatures=(b"%PDF-",), revision=3),
     Format(
         "image",
@@ -60,8 +61,8 @@ _ALL = (
         signatures=(b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"GIF87a", b"GIF89a", *_HEIF),
         revision=2,
     ),
-    Format("email", "Email", (".eml", ".mbox"), reader="documents.mime"),
-    Format("msg", "Outlook message", (".msg",), reader="documents.outlook"),
+    Format("email", "Email", (".eml", ".mbox"), reader="documents.mail", revision=2),
+    Format("msg", "Outlook message", (".msg",), reader="documents.mail", signatures=(TNEF,), revision=2),
     Format("tsv", "TSV", (".tsv", ".tab"), reader="documents.tables", revision=2),
     Format(
         "xlsx",
@@ -154,6 +155,7 @@ FORMATS = {format.name: format for format in _ALL}
 READERS = tuple(format.name for format in _ALL if format.reader)
 _SHEETS_LAST = sorted(_ALL, key=lambda format: format.name in ("xlsx", "sheet"))
 WRITERS = {format.name: format for format in _SHEETS_LAST if format.writer}
+SIGNATURES = tuple(signature for format in _ALL for signature in format.signatures)
 BY_EXTENSION = {end: format.name for format in reversed(_ALL) if format.reader for end in format.extensions}
 
 

@@ -56,7 +56,7 @@ class ReadOptions:
         None  # Told a file's name, pages read by OCR, and total.
     )
     originals: bool = False  # Give each document that is a whole file its `original`.
-    scans: Mapping[int, PageText] | None = None  # Run no OCR, and use these pages. See documents.scans.
+    scans: Mapping[int, PageText] | None = None  # Scanned pages, read elsewhere. See documents.scans.
 
     def __post_init__(self) -> None:
         if self.format and self.format not in READERS:

@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from extraction.errors import EngineError
 from extraction.formats import limits
 from extraction.formats.documents import equations, symbols
+from extraction.formats.documents.bindings import Bindings
 from extraction.formats.documents.numbering import Numbering
 from extraction.formats.documents.officexml import Package, attribute, child, is_on, name_of, setting
 from extraction.formats.documents.runstyles import RunStyles
@@ -30,6 +32,9 @@ _DRAWN_FIELDS = ("EQ", "MACROBUTTON", "GOTOBUTTON", "LISTNUM", "AUTONUM", "AUTON
 _GRAPHICS = {"chart": "A chart", "diagram": "A diagram"}
 
 _TODAY = "Word shows the current date or time here. This is the one that was last saved."
+_REFILLED = "Word fills this in from the file's data, and the text that was saved here differs from that."
+_MARGIN_PICTURE = "A picture in a header or footer was left out, with any words in it."
+_MOST_MARGIN_PICTURES = 8  # Of one header or footer. Each goes through OCR.
 
 
 @dataclass(slots=True)
@@ -44,12 +49,16 @@ class _Field:
 class _Story:
     """One part of the file, such as its body or a header, written into a transcript."""
 
-    def __init__(self, package: Package, part: str, styles: RunStyles, numbering: Numbering) -> None:
+    def __init__(
+        self, package: Package, part: str, styles: RunStyles, numbering: Numbering, bindings: Bindings
+    ) -> None:
         self.package, self.part, self.styles, self.numbering = package, part, styles, numbering
+        self.bindings = bindings
         self.relations = package.relations(part)
         self.out = Transcript(package.source)
         self.fields: list[_Field] = []
         self.boxes: list[Any] = []  # Text boxes, which follow the paragraph that they hang on.
+        self.pictures: dict[str, None] = {}  # The parts that hold a header's or a footer's pictures.
         self.number = ""  # Of the paragraph, until its first text.
         self.style: str | None = None
         self.cells = 0  # How deep in tables.
@@ -60,6 +69,7 @@ class _Story:
             "tbl": self._table,
             "tr": self._row,
             "tc": self._cell,
+            "sdt": self._control,
             "altChunk": self._embedded,
             "fldChar": self._field_edge,
             "fldSimple": self._simple_field,
@@ -139,6 +149,14 @@ class _Story:
         self.cells -= 1
         self.out.gap = self.out.gap.rstrip(" ") + "\t"
 
+    def _control(self, control: Any, look: Look) -> None:
+        if not self.bindings.refresh(control):
+            self.walk(control, look)
+            return
+        start = self.out.length + len(self.out.gap) * bool(self.out.length)
+        self.walk(control, look)
+        self.out.doubt(min(start, self.out.length), self.out.length, _REFILLED)
+
     def _deletion(self, element: Any, look: Look) -> None:
         if any(text.strip() for text in element.itertext()):
             self.out.leave_out("Tracked changes were read as accepted, so deleted text was left out.")
@@ -210,11 +228,42 @@ class _Story:
             kind = "An embedded object, such as a workbook or an old equation,"
         elif next(element.iter("{*}blip", "{*}imagedata", "{*}textpath"), None) is not None:
             kind = "A picture"
-        if kind and not self.part.startswith(("word/header", "word/footer")):
+        if kind == "A picture" and self.part.startswith(("word/header", "word/footer")):
+            self._margin_pictures(element)
+        elif kind:
             is_in_line = child(element, "anchor") is None
             reason = "A picture or an object stands here, which may show a sign or a figure." * is_in_line
             self.out.leave_out(f"{kind} was left out, with any words in it.", reason)
             self.out.gap += " " * (is_in_line and self.out.last.isdigit())
+
+    def _margin_pictures(self, drawing: Any) -> None:
+        """A letterhead may hold its bank details as a picture. They follow the text of their part."""
+        for picture in drawing.iter("{*}blip", "{*}imagedata"):
+            relation = self.relations.get(attribute(picture, "embed") or attribute(picture, "id"))
+            self.pictures[relation.part if relation else ""] = None
+        for watermark in drawing.iter("{*}textpath"):
+            if re.search(r"\d", watermark.get("string", "")):
+                self.out.leave_out("A watermark with figures in it was left out.")
+
+    def read_pictures(self) -> None:
+        for number, part in enumerate(self.pictures):
+            if number >= _MOST_MARGIN_PICTURES or part not in self.package.parts:
+                self.out.leave_out(_MARGIN_PICTURE)
+                continue
+            from extraction.formats.documents import logos
+
+            try:
+                page = logos.unless_a_logo(
+                    Source(io.BytesIO(self.package.content(part)), part, ReadOptions())
+                )
+            except (UnusableFile, EngineError):  # It is a drawing, or there is no OCR on this machine.
+                self.out.leave_out(_MARGIN_PICTURE)
+                continue
+            if page:
+                self.out.part("\n\n")
+                self.out.add(Document(page.text, doubts=page.doubts))
+                if page.issues:
+                    self.out.leave_out("Some of a picture in a header or footer could not be read.")
 
     def _embedded(self, element: Any, look: Look) -> None:
         """A whole file, which Word turns into paragraphs when it opens the document."""
@@ -273,15 +322,17 @@ def _stories(package: Package) -> Iterator[Document]:
     definitions = package.tree("word/styles.xml")
     styles, numbering = RunStyles(definitions), Numbering(package.tree("word/numbering.xml"), definitions)
     parts = [(_ORDER.index(m[1]), len(m[0]), m[0]) for m in map(_PARTS.fullmatch, package.parts) if m]
+    bindings = Bindings(package)
     unshown: set[str] = set()
     for order, _, part in sorted(parts):
-        story, tree = _Story(package, part, styles, numbering), package.tree(part)
+        story, tree = _Story(package, part, styles, numbering, bindings), package.tree(part)
         story.walk(tree, PLAIN)
         if not order:
             unshown = _unshown_margins(package, tree, story)
         if any(field.result_at is None for field in story.fields):
             story.out.leave_out("A field is never closed, and the text after its start was left out.")
         if part not in unshown:
+            story.read_pictures()
             yield story.out.finish()
         elif story.out.length:
             yield Document(

@@ -71,8 +71,9 @@ class _Open:
 
 
 class _Page:
-    def __init__(self, source: Source, root: Any) -> None:
+    def __init__(self, source: Source, root: Any, is_email: bool) -> None:
         self.out, self.sheets = Transcript(source), css.StyleSheets(root)
+        self.is_email = is_email
         self.at_class_edge = self.at_padding = False
         self.stack = [_Open(root, self._tops(root), Appearance(), {}, {}, "", False)]
 
@@ -158,8 +159,7 @@ class _Page:
             self._text(equations.written_out(element), replace(appearance, look=look))
         elif tag in _PICTURES:
             if is_shown:
-                self.out.leave_out("A picture was left out, with any words in it.", _PICTURE_HERE)
-                self.at_padding = True
+                self._picture(element)
         elif tag in _EMBEDDED:
             if is_shown:
                 self.out.leave_out("An embedded page or object was left out.")
@@ -168,6 +168,14 @@ class _Page:
         else:
             return False
         return True
+
+    def _picture(self, element: Any) -> None:
+        self.at_padding = True
+        if any(element.get(side, "").removesuffix("px") in ("0", "1") for side in ("width", "height")):
+            return  # It makes room, or counts who opens the page.
+        self.out.doubt_here(_PICTURE_HERE)
+        if not (self.is_email and element.get("src", "").startswith("cid:")):  # That one is an attachment.
+            self.out.leave_out("A picture was left out, with any words in it.")
 
     def _text(self, text: str | None, appearance: Appearance) -> None:
         if not text:
@@ -183,6 +191,8 @@ class _Page:
             out.gap = out.gap or " " * text.startswith(" ")
         if not (words := text if is_kept else text.strip(" ")):
             return
+        if self.is_email and words.isspace() and not is_kept and "\n" in out.gap:
+            return  # Mail programs write an empty line as a paragraph with one hard space.
         if self.at_padding and out.last.isalnum() and words[0].isalnum() and not look.shift:
             out.part(" ")
         is_inside_figure = out.last.isdigit() and words[0].isdigit() and not look.shift
@@ -200,8 +210,15 @@ def read(source: Source) -> Iterator[Document | FileProblem]:
             name = codecs.lookup(named[1].decode()).name
             if b"<".decode(name) == "<" and not name.startswith("utf") and b"\0" not in source.head(64):
                 source.encoding = "cp1252" if name in ("iso8859-1", "ascii") else name
+    page = shown(source, source.text(limits.MAX_RECORD_CHARACTERS))
+    if not page.length:
+        raise source.unusable("the page has no text.")
+    yield page.document()
+
+
+def shown(source: Source, markup: str, is_email: bool = False) -> Transcript:
     replaced: list[str] = []
-    markup = clean(source.text(limits.MAX_RECORD_CHARACTERS), replaced)
+    markup = clean(markup, replaced)
     if replaced:
         source.note("each NUL or lone surrogate became U+FFFD.")
     parser = etree.HTMLParser(target=_Tree(source), encoding="utf-8", huge_tree=True, no_network=True)
@@ -210,7 +227,4 @@ def read(source: Source) -> Iterator[Document | FileProblem]:
         root = etree.fromstring(re.sub(r"(?i)</(?:body|html)\s*>", "", markup).encode() or b" ", parser)
     except etree.LxmlError:
         raise source.unusable("the HTML cannot be read. Save the page again, or as text.") from None
-    shown = _Page(source, root).write()
-    if not shown.length:
-        raise source.unusable("the page has no text.")
-    yield shown.document()
+    return _Page(source, root, is_email).write()

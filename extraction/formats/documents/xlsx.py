@@ -111,25 +111,34 @@ class _Workbook:
 
     def rows(self, part: str, sheet: Source) -> Iterator[tables.Row]:
         number = 0
+        hidden_columns = bytearray(limits.MAX_COLUMNS + 1)  # A flag for each column, from 1.
         with self.package.reading():
             kinds = {relation.kind for relation in self.package.relations(part).values()}
             if kinds & {"comments", "drawing"}:
                 sheet.note("comments, pictures, charts and text boxes were left out.")
-            for row in self.package.elements(part, "row"):
+            for row in self.package.elements(part, "col", "row"):
+                if name_of(row) == "col":
+                    if _is_hidden(row, "width"):
+                        first, last = int(row.get("min")), min(int(row.get("max")), limits.MAX_COLUMNS)
+                        hidden_columns[first : last + 1] = b"\1" * (last + 1 - first)
+                    continue
                 number = int(row.get("r", number + 1))
-                cells = self._cells(row, number, sheet)
-                if cells and row.get("hidden") in ("1", "true"):
+                cells = self._cells(row, number, sheet, hidden_columns)
+                if cells and _is_hidden(row, "ht"):
                     sheet.note("hidden rows were read too. What is found in them goes to review.", number)
                     cells = [Cell.doubted(cell, "This row is hidden in the workbook.") for cell in cells]
                 yield number, cells
 
-    def _cells(self, row: Any, number: int, sheet: Source) -> list[str]:
+    def _cells(self, row: Any, number: int, sheet: Source, hidden_columns: bytearray) -> list[str]:
         cells: list[str] = []
         column = 0
         for cell in row.iterchildren("{*}c"):
             letters = cell.get("r", "").rstrip("0123456789")
             column = column_index_from_string(letters) if letters else column + 1
             if text := self._shown(cell) if len(cell) and column <= limits.MAX_COLUMNS else "":
+                if hidden_columns[column]:
+                    sheet.note("hidden columns were read too. What is found in them goes to review.", number)
+                    text = Cell.doubted(text, "This column is hidden in the workbook.")
                 cells += [""] * (column - len(cells))
                 cells[column - 1] = text
             elif child(cell, "f") is not None and cell.get("t") != "str":
@@ -137,7 +146,7 @@ class _Workbook:
         return cells
 
     def _shown(self, cell: Any) -> str:
-        style, kind, value = int(cell.get("s", 0)), cell.get("t", "n"), cell.findtext("{*}v")
+        style, kind, value = int(cell.get("s") or 0), cell.get("t", "n"), cell.findtext("{*}v")
         format_id, look = self.styles[style] if style < len(self.styles) else (0, PLAIN)
         code = self.formats.get(format_id, _BUILT_IN.get(format_id))
         if kind == "inlineStr":
@@ -193,6 +202,11 @@ class _Workbook:
         return Cell.doubted(shown, "This cell is struck through.") if is_struck else shown
 
 
+def _is_hidden(line: Any, size: str) -> bool:
+    """For a row or a column, which may also be given no height or width."""
+    return line.get("hidden") in ("1", "true") or line.get(size) in ("0", "0.0")
+
+
 def _changes_text(look: Look) -> bool:
     return look.struck or bool(look.shift) or symbols.signs_of(look.font) is not None
 
@@ -210,8 +224,32 @@ def read_table(source: Source) -> tuple[list[str], list[tables.Row]]:
     return next((table for table in found if table[1]), ([], []))
 
 
+def _as_one_text(book: _Workbook) -> Document | FileProblem:
+    """A line for each row, with tabs between its cells. Each of several sheets comes under its title."""
+    out = Transcript(book.source)
+    for title, part in book.sheets:
+        heading = title if len(book.sheets) > 1 else ""
+        out.part("\n\n")
+        for _, cells in book.rows(part, book.source):
+            if cells and heading:
+                out.write(heading)
+                heading = ""
+            out.part("\n")
+            for column, cell in enumerate(cells):
+                out.gap += "\t" if column else ""
+                if cell:
+                    known = cell if isinstance(cell, Cell) else Cell(cell)
+                    out.add(Document(cell.replace("\n", " "), doubts=known.doubts, issues=known.issues))
+    if not out.length:
+        raise book.source.unusable("the workbook has no text.")
+    return out.document()
+
+
 def read(source: Source) -> Iterator[Document | FileProblem]:
     book = _Workbook(Package(source, _DAMAGED))
+    if source.attachment_depth:  # Nobody can name its text column.
+        yield _as_one_text(book)
+        return
     skipped: list[tuple[str, UnusableFile]] = []
     any_read = False
     for title, part in book.sheets:

@@ -12,6 +12,7 @@ from openpyxl.styles import Font
 from extraction.checks.doubts import DoubtIndex
 from extraction.errors import InputError
 from extraction.formats import FileProblem, limits, preview, read
+from tests.pictures import drawn, saved
 
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006"
 PACKAGE = "http://schemas.openxmlformats.org/package/2006"
@@ -168,6 +169,61 @@ def test_a_file_embedded_in_word_is_read_or_named(name, content, expected):
     check(load(file, "a.docx")[0][0], *expected)
 
 
+def bound(shown, stored, settings="<w:text/>", path="/n:d[1]/n:fee[1]"):
+    binding = (
+        f"""<w:dataBinding w:prefixMappings="xmlns:n='urn:x'" w:xpath="{path}" w:storeItemID="{{A1}}"/>"""
+    )
+    control = (
+        f"<w:sdt><w:sdtPr>{binding}{settings}</w:sdtPr><w:sdtContent>{run(shown)}</w:sdtContent></w:sdt>"
+    )
+    parts = {
+        "customXml/item1.xml": '<d xmlns="urn:x"><fee>another store</fee></d>',
+        "customXml/item2.xml": f'<d xmlns="urn:x"><fee>{stored}</fee></d>',
+        "customXml/itemProps2.xml": '<datastoreItem itemID="{a1}"/>',
+    }
+    return word(f"<w:p>{run('It is ')}{control}</w:p>", parts)
+
+
+DATE_PICKER = '<w:date w:fullDate="2027-05-03T00:00:00Z"/>'
+DROP_DOWN = '<w:dropDownList><w:listItem w:displayText="$950" w:value="high"/></w:dropDownList>'
+
+
+@pytest.mark.parametrize(
+    ("control", "expected"),
+    [
+        (("$100", "$950"), ("It is $950", "$950")),
+        (("$950", "$950"), ("It is $950",)),
+        (("$100", "$950", "", "/n:d/n:other"), ("It is $100",)),
+        (("$100", "$950", "", "//*[count(//*)]"), ("It is $100", "$100")),
+        (("3 May 2027", "2027-05-03T00:00:00", DATE_PICKER), ("It is 3 May 2027",)),
+        (("3 May 2027", "2027-06-09T00:00:00", DATE_PICKER), ("It is 2027-06-09", "2027-06-09")),
+        (("$950", "high", DROP_DOWN), ("It is $950",)),
+        (("$100", "high", DROP_DOWN), ("It is $950", "$950")),
+        (("Type a fee", "", "<w:showingPlcHdr/>"), ("It is Type a fee",)),
+    ],
+)
+def test_a_bound_control_shows_its_data_and_is_doubted_where_the_saved_text_differs(control, expected):
+    check(load(bound(*control), "a.docx")[0][0], *expected)
+
+
+def with_footer(picture):
+    paragraph = p('<w:r><w:pict><v:imagedata r:id="p"/></w:pict></w:r>')
+    parts = {
+        "word/footer1.xml": f"<w:ftr {SPACES}>{paragraph}</w:ftr>",
+        "word/_rels/footer1.xml.rels": relations(("p", "image", "media/image1.png")),
+        "word/media/image1.png": picture,
+    }
+    return load(word(p(run("Pay $5.")), parts), "a.docx")[0][0]
+
+
+@pytest.mark.slow
+def test_a_footers_picture_is_read_unless_it_is_a_logo():
+    bank = with_footer(saved(drawn(["IBAN DE89 3704 0044 0532 0130 00"], (620, 110))))
+    assert bank.text.replace(" ", "") == "Pay$5.\n\nIBANDE89370400440532013000"
+    check(with_footer(saved(drawn(["Harbour Freight"], (300, 110)))), "Pay $5.")
+    check(with_footer(b"\1\0\0\0 a drawing"), "Pay $5.", left_out="header or footer")
+
+
 def test_a_first_page_header_that_is_turned_off_is_left_out():
     body = p("$5") + '<w:sectPr><w:headerReference w:type="first" r:id="h"/></w:sectPr>'
     header = {"word/header1.xml": f"<w:hdr {SPACES}>{p('Offer: $9')}</w:hdr>"}
@@ -308,6 +364,25 @@ def test_hidden_rows_and_formulas_with_no_result_are_named():
     [document], notices = read_book(book)
     check(document, "$5", "$5")
     assert ["hidden rows" in notices[0].message, "no saved result" in notices[1].message] == [True, True]
+
+
+def test_a_hidden_column_is_doubted():
+    book = openpyxl.Workbook()
+    for cells in (["id", "text"], ["a", "Pay $5"]):
+        book.active.append(cells)
+    book.active.column_dimensions.group("B", "D", hidden=True)
+    book.save(file := io.BytesIO())
+    [document], [notice] = load(file.getvalue(), "a.xlsx")
+    check(document, "Pay $5", "$5")
+    assert "hidden columns" in notice.message
+
+
+def test_a_workbook_with_backslashes_in_its_names_and_empty_styles_is_read():
+    workbook(("$5", {})).save(file := io.BytesIO())
+    with zipfile.ZipFile(file) as usual, zipfile.ZipFile(odd := io.BytesIO(), "w") as archive:
+        for name in usual.namelist():
+            archive.writestr(name.replace("/", "\\"), usual.read(name).replace(b"<c ", b'<c s="" '))
+    check(load(odd.getvalue(), "a.xlsx")[0][0], "$5")
 
 
 def test_a_workbook_with_too_many_styles_is_refused_with_its_cause(monkeypatch):

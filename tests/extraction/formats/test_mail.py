@@ -1,33 +1,15 @@
 import io
 import zipfile
-from email.message import EmailMessage
 from pathlib import Path
 
 import pytest
 
 from extraction.errors import InputError
-from extraction.formats import FileProblem, limits, read
+from extraction.formats import limits
+from tests.emails import attach, email, load
 from tests.pictures import drawn, saved, typed_pdf
 
 OUTLOOK = (Path(__file__).parent / "fixtures" / "order.msg").read_bytes()
-
-
-def load(data, name="a.eml"):
-    items = list(read(io.BytesIO(bytes(data)), name))
-    problems = [item for item in items if isinstance(item, FileProblem)]
-    return {item.id: item for item in items if not isinstance(item, FileProblem)}, problems
-
-
-def email(body="Pay €5.", subject="Fee for Zoë", **options):
-    message = EmailMessage()
-    message["From"], message["To"] = "Büro <office@example.com>", "buyer@example.com"
-    message["Subject"], message["Date"] = subject, "Thu, 04 Mar 2027 09:30:00 +0100"
-    message.set_content(body, **options)
-    return message
-
-
-def attach(message, name, data, **options):
-    message.add_attachment(data, "application", "octet-stream", filename=name, **options)
 
 
 @pytest.mark.parametrize("cte", ["base64", "quoted-printable", "8bit"])
@@ -50,24 +32,6 @@ def test_an_email_that_an_editor_saved_or_that_has_another_name_reads_the_same()
     assert [load(data, name)[0][name].text for name in ("a.msg", "1700000000")] == ["Pay €5."] * 2
 
 
-def test_the_html_form_is_read_where_the_plain_one_only_points_to_it():
-    for plain, text in (
-        ("The fee is $5, due now.", "The fee is $5, due now."),
-        ("See HTML", "The fee is $5, due at once."),
-    ):
-        message = email(plain)
-        message.add_alternative("<p>The fee is <b>$5</b>, due at once.</p>", subtype="html")
-        assert load(message)[0]["a.eml"].text == text
-
-
-def test_flowed_lines_are_joined_and_undecodable_bytes_are_in_doubt():
-    [document] = load(b"Subject: x\nContent-Type: text/plain; format=flowed\n\nPay \n\xa35")[0].values()
-    assert (document.text, [(doubt.start, doubt.end) for doubt in document.doubts]) == (
-        "Pay \ufffd5",
-        [(4, 5)],
-    )
-
-
 def test_each_attachment_is_a_document_that_names_its_parent():
     inner, message = email("Forwarded.", "Old"), email("")
     attach(inner, "terms.pdf", typed_pdf("The older terms."))
@@ -79,7 +43,7 @@ def test_each_attachment_is_a_document_that_names_its_parent():
     attach(message, "items.csv", b"item,price\nInk,$5")
     attach(message, "model.dwg", b"\0\1")
     attach(message, "broken.pdf", b"%PDF-1.4")
-    attach(message, "logo.png", saved(drawn([], (90, 30))), disposition="inline", cid="<logo>")
+    attach(message, "logo.png", saved(drawn([], (90, 4))), disposition="inline", cid="<logo>")
     message.add_attachment(inner)
     documents, problems = load(message)
     assert [(id, document.meta.get("parent"), document.text) for id, document in documents.items()] == [
