@@ -9,7 +9,9 @@ from extraction.formats.source import Source
 
 _MOST_WORDS = 6  # A name and a motto.
 # A digit by itself is how OCR reads an emblem, and one inside a word is part of a name.
-_VALUE = re.compile(r"\d.*\d|\w@\w|[$€£¥] ?\d|\d ?[$€£¥%]|\w[:.]? \d\b|\b\d \w|\d(mg|g|ml|kg)\b", re.DOTALL)
+_VALUE = re.compile(
+    r"\d.*\d|\w@\w|[$€£¥] ?\d|\d ?[$€£¥%]|\w\w[:.]? \d\b|\b\d \w\w|\d(mg|g|ml|kg)\b", re.DOTALL
+)
 _SMALLEST_TEXT = 8  # In pixels.
 _MOST_KNOWN = 10_000
 _known_logos: set[bytes] = set()  # By their hashes. The same one comes with every letter of its sender.
