@@ -40,6 +40,7 @@ services:
     <<: *app
     command: [spanreview, service, web, --host, 0.0.0.0, --port, "8000"]
     ports: ["${SPANREVIEW_LISTEN:-127.0.0.1:8000}:8000"]
+    volumes: ["models:/home/spanreview/.cache"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8000/healthz')"]
       interval: 15s

@@ -143,7 +143,11 @@ class Project:
         return report
 
     def _upload(self, name: str, file: IO[bytes], options: Mapping[str, Any]) -> Json:
-        form = {k: v if isinstance(v, str) else json.dumps(v) for k, v in options.items() if v is not None}
+        form = {
+            k: v if isinstance(v, str) else json.dumps(v, default=_plain)
+            for k, v in options.items()
+            if v is not None
+        }
         started: Json = self._connection.json(
             "POST", f"{self._path}/imports", data=form, files={"file": (name, file)}
         )
@@ -151,5 +155,7 @@ class Project:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's numbers, which models give, and dates."""
-    return value.item() if hasattr(value, "item") else str(value)
+    """NumPy's numbers and arrays, which models and data frames give, and dates."""
+    if getattr(getattr(value, "dtype", None), "kind", "") == "M" and hasattr(value, "astype"):
+        value = value.astype(str)  # As a list, a date in nanoseconds would be a bare number.
+    return value.tolist() if hasattr(value, "tolist") else str(value)

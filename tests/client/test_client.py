@@ -5,9 +5,12 @@ import re
 import subprocess
 import sys
 import threading
+from http.client import parse_headers
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from socketserver import StreamRequestHandler, TCPServer
 
+import numpy as np
 import pytest
 from spanreview_client import Client, GateError, RefusedError, SpanreviewError
 
@@ -104,3 +107,37 @@ def test_a_busy_server_and_a_cut_download_are_tried_again_and_nothing_comes_twic
         found = list(Client(f"http://127.0.0.1:{server.server_port}", "t").project("p").results())
         server.shutdown()
     assert (found, len(answers)) == ([{"id": "a"}, {"id": "b"}], 3)
+
+
+def test_numpy_arrays_are_sent_as_lists_and_through_a_socks_proxy(monkeypatch):
+    sent = []
+
+    class Proxy(StreamRequestHandler):
+        """It agrees to connect, and then answers as the server itself."""
+
+        def handle(self):
+            self.rfile.read(3)
+            self.wfile.write(b"\5\0")
+            self.rfile.read(10)
+            self.wfile.write(b"\5\0\0\1" + bytes(6))
+            self.rfile.readline()
+            sent.append(self.rfile.read(int(parse_headers(self.rfile)["Content-Length"])))
+            self.wfile.write(b'HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{"id": 1}')
+
+    meta = {
+        "one": np.array([7]),
+        "many": np.eye(2),
+        "score": np.float32(0.5),
+        "day": np.datetime64("2027-05-03", "ns"),
+    }
+    with TCPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        address = f"127.0.0.1:{proxy.server_address[1]}"
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            monkeypatch.delenv(name)
+        monkeypatch.setenv("ALL_PROXY", f"socks5://{address}")
+        with Client(f"http://{address}", "t", retries=0, timeout=10) as client:
+            started = client.project("p").push([{"text": "a", "meta": meta}], wait=False)
+        proxy.shutdown()
+    assert started == {"id": 1}
+    assert b'{"one": [7], "many": [[1.0, 0.0], [0.0, 1.0]], "score": 0.5, "day": "2027-05-03T00:00' in sent[0]

@@ -27,6 +27,11 @@ def test_each_service_that_keeps_running_has_a_health_check():
     assert [name for name, service in SERVICES.items() if "healthcheck" not in service] == ["migrate"]
 
 
+def test_each_service_that_loads_models_keeps_them_in_one_volume():
+    for name in ("web", "worker", "io-worker"):
+        assert "models:/home/spanreview/.cache" in SERVICES[name]["volumes"], name
+
+
 def test_a_database_user_who_is_not_its_owner_is_told_so(tmp_path):
     with throwaway_servers(tmp_path / "servers") as urls:
         with psycopg.connect(urls["DATABASE_URL"], autocommit=True) as database:

@@ -26,6 +26,7 @@ _WAIT_IN_BODY = re.compile(r'(?:"retrydelay"\s*:\s*"|(?:retry|try again) in )(\d
 # The pieces that a tokeniser cuts a text into before it looks any up, so each is at least one token.
 _PIECE = re.compile(r"[\u2e80-\ud7ff]{1,3}|[^\w\s]?[^\W\d_\u2e80-\ud7ff]+|\d{1,3}|[^\w\s]+")
 _SMALLEST_WINDOW = 500  # A lower count is a placeholder, or leaves out what the server had cached.
+_SMALLEST_FULL_WINDOW = 2048
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,8 +100,12 @@ def lost_part_of(prompt: Iterable[str], counted: int | None) -> bool:
     text = " ".join(prompt)
     # Some gateways do not count, but take four characters for a token.
     fewest, likely = sorted((len(_PIECE.findall(text)), len(text) // 4))
-    fills_a_window = counted % 1024 <= 4
-    return counted < (likely if fills_a_window else 0.9 * fewest)
+    if counted % 1024 == 0 and counted >= _SMALLEST_FULL_WINDOW:
+        return counted < likely
+    # Half a window comes with a few tokens more. A whole prompt may count the same by chance, but one that
+    # was cut to half had at least twice as many.
+    is_half_a_window = counted % 1024 <= 4 and 1.6 * counted < likely
+    return is_half_a_window or counted < 0.9 * fewest
 
 
 def _read_choice(answer: dict[str, Any]) -> Reply | None:

@@ -8,6 +8,7 @@ import pytest
 
 from extraction.engines.base import CallError, Setup
 from extraction.engines.llm import LlmEngine, client
+from extraction.engines.llm.completions import lost_part_of
 from extraction.errors import EngineError
 from extraction.labels import Label
 from extraction.spans import Document, Span
@@ -111,6 +112,13 @@ def test_a_prompt_that_the_server_cut_is_escalated_and_not_stored(server, counte
     found = run("Nothing is owed for this one item. " * 500, store, chunk_size=20_000)
     assert (found.escalated, not store) == (cut, cut)
     assert [(i.kind, "chunk_size" in i.message) for i in found.issues] == [("prompt_cut", True)] * cut
+
+
+@pytest.mark.parametrize("counted", [1024, 1026, 2049, 3076, 4100])
+def test_a_whole_prompt_that_counts_just_over_a_window_is_not_taken_for_cut(counted):
+    prompt = "Confidential information remains protected. " * (counted // 5)  # Five tokens each.
+    assert not lost_part_of([prompt[: 6 * counted]], counted)
+    assert lost_part_of([prompt * 2], counted)
 
 
 def test_examples_that_the_server_dropped_do_no_harm(server):
