@@ -30,7 +30,7 @@ def load(gold_path: str, predicted_path: str | None) -> Iterator[tuple[Document,
     if predicted_path:
         predicted = {d.id: d.spans or () for d in read_path(predicted_path) if isinstance(d, Document)}
     else:
-        tagger = Pipeline.of(["ner"], [Label.named(label) for label in sorted(labels)])
+        tagger = Pipeline.of(["ner"], [Label.named(label) for label in sorted(labels)], threshold=0.9)
         predicted = {d.id: tagger.run(Document(d.text)).spans for d in gold}
     for document in gold:
         spans = [s for s in predicted[document.id] if s.label in labels and Flag.NEAR_MISS not in s.flags]

@@ -110,7 +110,7 @@ def main() -> None:
     chromium = os.environ.get("SPANREVIEW_CHROMIUM") or shutil.which("chromium")
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder) / "data") as stack:
         stack.api.post(
-            "/projects", json={"slug": "long", "labels": ["TERM", "MONEY", "DATE"]}
+            "/projects", json={"slug": "long", "labels": ["TERM", "MONEY", "DATE"], "threshold": 0.9}
         ).raise_for_status()
         file = ("long.jsonl", long_document(arguments.corpus))
         stack.api.post(f"{ROOT}imports", files={"file": file}).raise_for_status()

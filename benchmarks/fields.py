@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--encoder", default="")
     parser.add_argument("--template", choices=TEMPLATES)
     parser.add_argument("--date-order", default="")
-    parser.add_argument("--currency", default="USD")
+    parser.add_argument("--currency")
     given = parser.parse_args()
     conventions = Conventions(given.date_order, given.currency)
     if given.template:

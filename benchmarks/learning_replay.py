@@ -20,7 +20,7 @@ import httpx
 from benchmarks.site import finished
 from extraction.formats import ReadOptions, read_path
 from extraction.spans import Document
-from tests.servers import Stack
+from tests.servers import Stack, sign_in
 
 Json = dict[str, Any]
 Place = tuple[int, int, str]
@@ -148,7 +148,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder) / "data") as stack:
         link = httpx.URL(re.findall(r"http\S+/sign-in/\S+", stack.log)[0])
         with httpx.Client(base_url=link.join("/"), follow_redirects=True, timeout=120) as pages:
-            pages.get(link)
+            sign_in(pages, link)
             shuffled = Replay(stack, "random", train)
             keys = shuffled.run(given.documents, None)
             curves = {"By hand": means([1 + 2 * len(shuffled.gold[name]) for name in keys])}

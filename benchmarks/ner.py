@@ -45,7 +45,9 @@ def main() -> None:
         speed = f"  {size / cpu:,.0f} characters per CPU s, {size / wall:,.0f} per s" if cpu else ""
         print(f"{name:<40}{scores}  F1 {2 * right / (len(found) + len(gold)):.3f}{speed}", flush=True)
 
-    pipeline = Pipeline.of({"ner": {"model": arguments.model}}, [Label(label) for label in labels])
+    pipeline = Pipeline.of(
+        {"ner": {"model": arguments.model}}, [Label(label) for label in labels], threshold=0.9
+    )
     pipeline.run(Document("Load the model first."))
     cpu, wall = time.process_time(), time.perf_counter()
     spans = [(i, span) for i, text in enumerate(texts) for span in pipeline.run(Document(text)).spans]

@@ -19,7 +19,7 @@ import httpx
 from benchmarks.site import as_lines, invoices, new_project, reviewer_tokens
 from benchmarks.versus import ours
 from benchmarks.versus.measuring import Latency, Reviewer, growth, report, review, seconds
-from tests.servers import Stack
+from tests.servers import Stack, sign_in
 
 SEED = {"reviewed": 80, "waiting": 120}  # Documents of five spans. The older ones have been reviewed.
 NEEDLE = {
@@ -89,7 +89,7 @@ class Site:
         self.counts = stack.processed("scale")
         report(f"{json.dumps(self.counts)}, {size / 1e6:,.0f} MB")
         self.pages = httpx.Client(base_url=f"{stack.url}/projects/scale/", timeout=600, trust_env=False)
-        self.pages.get(stack.link())
+        sign_in(self.pages, stack.link())
 
     def decide_all(self) -> None:
         dice = random.Random(0)

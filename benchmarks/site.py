@@ -46,7 +46,9 @@ def reviewer_tokens(stack: Stack, count: int) -> list[str]:
 
 
 def new_project(api: httpx.Client, slug: str, reviewers: int = 0, **settings: Any) -> None:
-    api.post("/projects", json={"slug": slug, "labels": ["MONEY"]} | settings).raise_for_status()
+    api.post(
+        "/projects", json={"slug": slug, "labels": ["MONEY"], "threshold": 0.9} | settings
+    ).raise_for_status()
     for number in range(reviewers):
         api.put(f"/projects/{slug}/members/reviewer-{number}", json={"role": "reviewer"}).raise_for_status()
 

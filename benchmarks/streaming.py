@@ -65,7 +65,7 @@ def save(texts: list[str], count: int, source: Path) -> None:
 def measure(source: Path, count: int, export_formats: list[str]) -> dict[str, float]:
     with Stack(source.parent / "data") as stack, source.open("rb") as upload:
         api = stack.api
-        api.post("/projects", json={"slug": "bench", "labels": LABELS}).raise_for_status()
+        api.post("/projects", json={"slug": "bench", "labels": LABELS, "threshold": 0.9}).raise_for_status()
         started = api.post("/projects/bench/imports", files={"file": upload}).raise_for_status().json()
         while (result := api.get(f"/imports/{started['id']}").json())["state"] == "running":
             time.sleep(2)

@@ -17,7 +17,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 DOCS = Path(__file__).resolve().parent
 sys.path.insert(0, str(DOCS.parent))
 
-from tests.servers import Stack  # noqa: E402
+from tests.servers import Stack, use_link  # noqa: E402
 
 TEXT = "Pay $4,500 by 3 May 2027, and the rest on completion day."
 NOTE = (
@@ -176,7 +176,7 @@ def main() -> None:
         # Grey antialiasing makes smaller files.
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-lcd-text"])
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
-        page.goto(re.findall(r"http\S+/sign-in/\S+", stack.log)[0])
+        use_link(page, re.findall(r"http\S+/sign-in/\S+", stack.log)[0])
         review(page)
         add_a_text(page)
         inspect(page, stack)

@@ -43,8 +43,22 @@ class Label:
 
 
 @dataclass(frozen=True, slots=True)
+class StatedCurrencies:
+    """What one document says of its money. The first three hold ISO codes."""
+
+    declared: frozenset[str] = frozenset()  # For all of it, as in "All prices are in CAD".
+    used: frozenset[str] = frozenset()  # Somewhere in it, as in "€5" or "Total (EUR)".
+    hinted: frozenset[str] = frozenset()  # Dollars to which a place, a tax or an address points.
+    shared_signs: frozenset[str] = frozenset()  # Those that several currencies have, such as `$`.
+
+
+@dataclass(frozen=True, slots=True)
 class Conventions:
-    """An empty field leaves the value open, and the span goes to review."""
+    """A person's choices for what a document leaves open. Without one, such a span goes to review."""
 
     date_order: Literal["", "dmy", "mdy"] = ""  # For `03/04/2027`.
-    currency: str = "USD"  # For a sign that several currencies share, such as a bare `$`.
+    # For a bare figure, and a sign that several currencies share. With None, a bare `$` is USD unless the
+    # document points to another dollar. With "", a person is asked about that too.
+    currency: str | None = None
+    _: KW_ONLY
+    stated: StatedCurrencies = StatedCurrencies()  # A ValueReader fills it in for its document.

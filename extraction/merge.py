@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from extraction.spans import UNPROVEN, Alternative, Candidate, Flag, Parts
+from extraction.checks.routing import DEFAULT_THRESHOLD, PROVEN_ENGINES, route
+from extraction.spans import UNPROVEN, Alternative, Candidate, Flag, Parts, Status
 
 _TENTATIVE = {Flag.NEAR_MISS, UNPROVEN}
 
@@ -66,10 +67,17 @@ def _agree(group: list[tuple[str, Candidate]]) -> Candidate:
         flags=tuple(dict.fromkeys(flags)),
         notes=" ".join(dict.fromkeys(notes)),
         alternatives=tuple(alternative for c in members for alternative in c.alternatives),
-        engines=tuple(dict.fromkeys(engine for engine, _ in group)),
+        engines=tuple(dict.fromkeys([*filter(None, map(_voucher, group)), *(engine for engine, _ in group)])),
         id=next((c.id for c in members if c.id is not None), None),
         attributes={name: value for c in reversed(members) for name, value in c.attributes.items()},
     )
+
+
+def _voucher(proposal: tuple[str, Candidate]) -> str | None:
+    """The engine, if its own word is enough. An unproven source that agrees must not hold the span back."""
+    engine, candidate = proposal
+    is_safe = route(candidate.confidence, candidate.flags, DEFAULT_THRESHOLD) is Status.AUTO_ACCEPTED
+    return engine if is_safe and engine in PROVEN_ENGINES else None
 
 
 def _without_unproven_rivals(candidates: list[Candidate]) -> list[Candidate]:

@@ -7,20 +7,32 @@ from typing import TYPE_CHECKING, Any
 from extraction.checks.bounds import check_bounds, quoted_alternatives
 from extraction.checks.brackets import trim_candidate
 from extraction.checks.doubts import DoubtIndex
-from extraction.checks.routing import route
+from extraction.checks.routing import DEFAULT_THRESHOLD, as_unproven, is_proven, route
 from extraction.checks.structure import check_structure
 from extraction.engines import engine_class
 from extraction.engines.base import Call, Engine, Findings, ReplyStore, Setup
 from extraction.errors import InputError
 from extraction.fields.answers import answer
 from extraction.fields.mentions import Mentions
-from extraction.fields.places import placed_values
+from extraction.fields.places import placed_values, with_claimed_values
 from extraction.labels import Conventions, Label, default_value_type
 from extraction.links import AttributeType, LinkType, Pairing, nearest_partners
 from extraction.merge import merge
 from extraction.records import FieldMaker, Joiner, link_of, values_of, with_ids
 from extraction.selection import following
-from extraction.spans import MISSING_FIELD, Candidate, Document, Fields, Flag, Issue, Link, Span, quote
+from extraction.spans import (
+    MISSING_FIELD,
+    UNPROVEN,
+    Candidate,
+    Document,
+    Fields,
+    Flag,
+    Issue,
+    Link,
+    Span,
+    quote,
+)
+from extraction.values.reader import ValueReader
 
 if TYPE_CHECKING:
     from extraction.engines.llm.server import ServerSettings
@@ -50,6 +62,7 @@ class Pipeline:
     setup: Setup = field(default_factory=Setup)
     value_types: Mapping[str, str] | None = None  # By label. None: any label goes, typed by its name.
     fields: tuple[Label, ...] = ()
+    trusts_all: bool = False  # Someone set the threshold, so every source's confidence counts.
 
     @classmethod
     def of(
@@ -57,14 +70,19 @@ class Pipeline:
         engines: Engines,
         labels: Sequence[Label] | None = None,
         conventions: Conventions = _CONVENTIONS,
-        threshold: float = 0.9,
+        threshold: float | None = None,
         examples: Sequence[Document] = (),
         *,
         server: "ServerSettings | None" = None,
         link_types: Sequence[LinkType] = (),
         attributes: Sequence[AttributeType] = (),
     ) -> "Pipeline":
-        """`engines` are names, or names with their options. Raises InputError for a bad setup."""
+        """`engines` are names, or names with their options. Raises InputError for a bad setup.
+
+        Without a `threshold`, only the rules, patterns, terms and a proven learned model are accepted unseen.
+        """
+        trusts_all = threshold is not None
+        threshold = DEFAULT_THRESHOLD if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold is from 0 to 1, not {threshold}.")
         wanted = None if labels is None else tuple(labels)
@@ -78,11 +96,10 @@ class Pipeline:
             made.append(PatternEngine(setup))
         learned = {x.name: x for engine in made if isinstance(engine, FieldMaker) for x in engine.fields}
         if labels is None:
-            return cls(tuple(made), setup, fields=tuple(learned.values()))
+            return cls(tuple(made), setup, fields=tuple(learned.values()), trusts_all=trusts_all)
         labels = [learned.get(x.name, x) if x == Label.named(x.name) else x for x in labels]
-        return cls(
-            tuple(made), setup, {x.name: x.reads_as for x in labels}, tuple(x for x in labels if x.field)
-        )
+        value_types = {x.name: x.reads_as for x in labels}
+        return cls(tuple(made), setup, value_types, tuple(x for x in labels if x.field), trusts_all)
 
     def run(self, document: Document, replies: ReplyStore | None = None) -> Extraction:
         """Raises EngineError where an engine cannot run at all."""
@@ -98,7 +115,8 @@ class Pipeline:
         if document.doubts:
             doubts = DoubtIndex(document.doubts)
             merged = [(doubts.checked(candidate), engines) for candidate, engines in merged]
-        spans = [self._route(text, candidate, engines) for candidate, engines in merged]
+        reader = ValueReader(text, self.setup.conventions)
+        spans = [self._route(text, reader, candidate, engines) for candidate, engines in merged]
         spans.sort(key=lambda span: (span.start, span.end, span.label))
         if document.relations or document.fields:
             document = following(document, trimmed.get(_IMPORT, ()), spans)
@@ -171,14 +189,13 @@ class Pipeline:
             labels = None if self.value_types is None else list(self.value_types)
             return {_IMPORT: ground_reply(document.output, document.text, labels)}
         if document.spans is not None:
+            spans = map(_as_brought, with_claimed_values(document))
             return {
-                _IMPORT: Findings(
-                    (*document.spans, *placed_values(document, self.fields, self.setup.conventions))
-                )
+                _IMPORT: Findings((*spans, *placed_values(document, self.fields, self.setup.conventions)))
             }
         return {engine.name: engine.run(document.text, replies) for engine in self.engines}
 
-    def _route(self, text: str, c: Candidate, engines: tuple[str, ...]) -> Span:
+    def _route(self, text: str, reader: ValueReader, c: Candidate, engines: tuple[str, ...]) -> Span:
         quoted = quote(text, c.start, c.end, c.parts)
         value, flags, notes = c.value, c.flags, c.notes
         if self.value_types is None:
@@ -186,11 +203,14 @@ class Pipeline:
             value_type: str | None = next(own, default_value_type(c.label))
         else:
             value_type = self.value_types.get(c.label)
-        if value_type:
-            value, flags, notes = check_structure(c, quoted, value_type, self.setup.conventions)
+        if value_type or (value_type is not None and value is not None):
+            claimed = "rules" not in engines
+            value, flags, notes = check_structure(c, quoted, value_type, reader, claimed=claimed)
         elif value_type is None and Flag.CHECK_FAILED not in flags:
             flags = (*flags, Flag.CHECK_FAILED)
             notes = f"{notes} The label {c.label} is not one of those asked for.".lstrip()
+        if not (self.trusts_all or is_proven(engines)):
+            flags = as_unproven(flags)
         return Span(
             c.start,
             c.end,
@@ -216,7 +236,7 @@ def extract(
     text: str,
     engines: Engines = ("rules",),
     labels: Sequence[Label | str] | None = None,
-    threshold: float = 0.9,
+    threshold: float | None = None,
     conventions: Conventions = _CONVENTIONS,
     examples: Sequence[Document] = (),
 ) -> Extraction:
@@ -225,6 +245,13 @@ def extract(
         raise InputError('Give engines and labels as lists, such as engines=["rules"], labels=["DATE"].')
     known = None if labels is None else [Label.named(x) if isinstance(x, str) else x for x in labels]
     return Pipeline.of(engines, known, conventions, threshold, examples).run(Document(text))
+
+
+def _as_brought(span: Span) -> Span:
+    """Whether a source is trusted is decided here, and not by the run that wrote the file."""
+    if UNPROVEN in span.flags and span.engines and not is_proven(span.engines):
+        return replace(span, flags=tuple(flag for flag in span.flags if flag != UNPROVEN))
+    return span
 
 
 def _trim(text: str, candidates: Iterable[Candidate], issues: list[Issue]) -> list[Candidate]:

@@ -15,7 +15,7 @@ from extraction.layout import Box, PageLayout, boxes_of
 Parts = tuple[tuple[int, int], ...]
 Attributes = Mapping[str, bool | str]
 
-UNPROVEN = "UNPROVEN"  # The flag of a model whose confidence has not yet held up on documents it never saw.
+UNPROVEN = "UNPROVEN"  # The flag of a span whose source has not shown that its confidence can be trusted.
 GUESSED = "GUESSED"  # The flag of a field's value that only its type and its neighbours speak for.
 RIVAL_VALUE = "RIVAL_VALUE"  # The flag of a field's value with which another competes.
 MISSING_FIELD = "missing_field"  # The kind of an issue about a required field that nothing could fill.
@@ -106,7 +106,9 @@ class Candidate:
     flags: tuple[str, ...] = ()
     notes: str = ""
     alternatives: tuple[Alternative, ...] = ()
-    engines: tuple[str, ...] = ()  # Each engine that proposed exactly this, the most confident first.
+    engines: tuple[
+        str, ...
+    ] = ()  # Each engine that proposed exactly this, first the one that vouches for it.
     # How a model saw the span, for the learned confidence alone: see extraction.scoring.confidence.sketches.
     sketch: bytes = field(default=b"", kw_only=True, repr=False, compare=False)
     id: str | None = field(default=None, kw_only=True)  # By which its document's links and fields name it.

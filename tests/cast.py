@@ -14,7 +14,9 @@ class Cast:
 
         self.admin = User.objects.create(username="admin", is_superuser=True)
         labels = [Label.named(name) for name in ("MONEY", "DATE", "DOSAGE", "ORG")]
-        self.project = create_project(user=self.admin, slug=slug, labels=labels, spot_check_rate=0)
+        self.project = create_project(
+            user=self.admin, slug=slug, labels=labels, threshold=0.9, spot_check_rate=0
+        )
         self.outsider = User.objects.create(username="outsider")
         self.reviewer = self.member("reviewer-a", "reviewer")
         self.second = self.member("reviewer-b", "reviewer")

@@ -47,6 +47,19 @@ def wait_for(condition, what, timeout=120):
     return result
 
 
+def use_link(page, link):
+    """Open a one-time link, and press its button."""
+    page.goto(link)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Sign in as").click()
+
+
+def sign_in(client, link):
+    """The same for an httpx client."""
+    token = client.get(link).cookies["csrftoken"]
+    client.post(link, data={"csrfmiddlewaretoken": token})
+
+
 @contextmanager
 def throwaway_servers(home):
     """Postgres and Redis in `home`. Gives their DATABASE_URL and REDIS_URL."""
@@ -160,7 +173,7 @@ class Stack:
         page = context.new_page()
         # A test may have signed the remembered session out.
         if user not in self._sessions or context.request.get("/", max_redirects=0).status != 200:
-            page.goto(self.link(user))
+            use_link(page, self.link(user))
             self._sessions[user] = {"cookies": context.cookies(), "origins": []}
         return page
 

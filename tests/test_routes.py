@@ -43,7 +43,7 @@ ROUTES = {
     "/healthz": dict(GET=ANYONE, gives=503),
     "/metrics": dict(GET=USERS),
     "/sign-in/": dict(GET=ANYONE, POST=ANYONE),
-    "/sign-in/{secret}/": dict(GET=ANYONE, secret="link"),
+    "/sign-in/{secret}/": dict(GET=ANYONE, POST=ANYONE, secret="link"),
     "/sign-out/": dict(POST=ANYONE),
     "/join/{secret}/": dict(GET=ANYONE, POST=ANYONE),
     "/oidc/": dict(GET=ANYONE, gives=404),
@@ -386,8 +386,6 @@ def refusal(who, route):
 
 def _by_reading(who, route):
     """The tables that a GET may write to, besides the traces."""
-    if route == "/sign-in/{secret}/":
-        return {"accounts_signinlink", "accounts_user"}
     if route == f"{P}/annotate/":
         return {"training_pick"}
     return {"review_item"} if route == f"{P}/review/" and who in DECIDE else set()  # It takes leases.

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import httpx
 from playwright.sync_api import Browser, Page, Response, ViewportSize, sync_playwright
 
 from benchmarks.versus.measuring import WARM_UP, Latency
 from benchmarks.versus.peer import Peer
-from tests.servers import Stack
+from tests.servers import Stack, sign_in
 
 _VIEWPORT = ViewportSize(width=1366, height=768)
 # From the key's own timestamp to the first task after the first frame that holds another item.
@@ -72,7 +73,11 @@ def chromium() -> Iterator[Browser]:
 @contextmanager
 def our_page(browser: Browser, stack: Stack, slug: str) -> Iterator[ReviewPage]:
     with browser.new_context(viewport=_VIEWPORT) as context:
-        context.request.get(stack.link())  # Outside the page, whose cache must stay empty.
+        with httpx.Client(trust_env=False) as client:  # Outside the browser, whose cache must stay empty.
+            sign_in(client, stack.link())
+            context.add_cookies(
+                [{"name": x, "value": v, "url": stack.url} for x, v in client.cookies.items()]
+            )
         shown = 'document.querySelector("#stage .item:has(.overlay > *)")?.dataset.item'
         yield ReviewPage(context.new_page(), f"{stack.url}/projects/{slug}/review/", shown, "Enter")
 

@@ -1,11 +1,15 @@
 """Which spans go to review, and why. It needs no text, so it can be run again without the engines."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from extraction.spans import GUESSED, RIVAL_VALUE, UNPROVEN, Flag, Status
 
 Edge = Literal["start", "end"]
+
+DEFAULT_THRESHOLD = 0.9
+# Their confidence counts with no word from a person. A learned model flags the labels that it has not proven.
+PROVEN_ENGINES = frozenset({"rules", "patterns", "learned"})
 
 _SURE = 0.9  # An edge below this is in doubt, whatever the other edge's confidence.
 _GAP = 0.02  # Above it, an edge is named only if it is clearly the weaker one.
@@ -23,12 +27,21 @@ _EXPLANATIONS: dict[str, str] = {
     Flag.AMBIGUOUS_VALUE: "Its value can be read in more than one way.",
     Flag.ENGINES_DISAGREE: "The engines disagree about it.",
     "SEEN_BEFORE": "A reviewer verified the same words elsewhere.",
-    UNPROVEN: "The model has not yet shown that its confidence in this label can be trusted.",
+    UNPROVEN: "Its source has not yet shown that its confidence can be trusted.",
     GUESSED: "No model has learned this field yet, so this is a guess from the words around it.",
     RIVAL_VALUE: "Another value competes with it.",
     Flag.SALVAGED: "It was salvaged from a reply that failed validation.",
     Flag.DOUBTFUL_TEXT: "The text here may not be what the file shows.",
 }
+
+
+def is_proven(engines: Sequence[str]) -> bool:
+    """Whether a span's confidence counts where nobody has set a threshold. Its first engine speaks for it."""
+    return bool(engines) and engines[0] in PROVEN_ENGINES
+
+
+def as_unproven(flags: Sequence[str]) -> tuple[str, ...]:
+    return tuple(flags) if UNPROVEN in flags else (*flags, UNPROVEN)
 
 
 def route(confidence: float | None, flags: Collection[str], threshold: float) -> Status:

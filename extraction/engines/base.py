@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
+from extraction.checks.routing import DEFAULT_THRESHOLD
 from extraction.errors import EngineError, InputError
 from extraction.labels import Conventions, Label
 from extraction.links import AttributeType, LinkType
@@ -23,6 +24,8 @@ class Option:
     help: str
     choices: tuple[str, ...] = ()
     bounds: tuple[float, float] | None = None
+    names_files: bool = False  # A path or a download. In a project, only a site admin sets such an option,
+    built_in: tuple[str, ...] = ()  # unless it is to its default or to one of these.
 
     def check(self, value: object) -> None:
         kind = type(self.default)
@@ -82,7 +85,7 @@ class ReplyStore(Protocol):
 class Setup:
     labels: tuple[Label, ...] | None = None  # None: all that the engine knows.
     conventions: Conventions = field(default_factory=Conventions)
-    threshold: float = 0.9
+    threshold: float = DEFAULT_THRESHOLD
     options: Mapping[str, Any] = field(default_factory=dict)
     examples: tuple[Document, ...] = ()  # Verified texts with their spans, for a prompt.
     server: "ServerSettings | None" = None  # A language model's. None: the environment names it.

@@ -6,12 +6,12 @@ from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from extraction.errors import InputError
-from extraction.fields.mentions import plain
 from extraction.formats import ReadOptions
 from extraction.formats.annotations.cells import plain_cell
 from extraction.formats.inputs import read_table
 from extraction.labels import Label
 from extraction.spans import Document, FieldValue
+from extraction.values.comparison import plain
 
 Row = dict[str, tuple[str, ...]]  # By column. No values: the document has none.
 

@@ -1,7 +1,6 @@
 """The places in a text that could state a field's value, and when two of them state the same one."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,9 @@ from extraction.engines.base import Setup
 from extraction.engines.rules import RulesEngine
 from extraction.labels import Conventions, Label
 from extraction.text.words import word_spans
-from extraction.values import read_value
+from extraction.values.comparison import amounts_in, comparable, in_months, plain, same_words
+from extraction.values.meaning import Reading
+from extraction.values.reader import ValueReader
 
 Place = tuple[int, int]
 
@@ -43,6 +44,7 @@ _NUMERIC_DATE = re.compile(
 )
 _SHORT = {"incorporated": "inc", "limited": "ltd", "corporation": "corp", "company": "co", "and": ""}
 _SPELLED_OUT = re.compile(rf"(?<=\s)(?:{'|'.join(_SHORT)})\b", re.IGNORECASE | re.ASCII)
+_MINUS = re.compile(r"(?<![\w-])[-−]\d")
 _LINE = re.compile(r"\S[^\r\n]*\S")
 
 
@@ -56,19 +58,13 @@ class Choice:
     confidence: float
 
 
-def plain(text: str) -> str:
-    """Without case, spacing or punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
-
-
-def key_of(field: Label, quoted: str, conventions: Conventions) -> str:
+def key_of(field: Label, quoted: str, reading: Reading) -> str:
     """The same for all mentions of one value."""
-    value = read_value(field.reads_as, quoted, conventions).value
-    if value is None:
-        return plain(_SPELLED_OUT.sub(lambda word: _SHORT[word[0].casefold()], quoted))
-    if years := re.fullmatch(r"P(\d+)Y", value):
-        value = f"P{12 * int(years[1])}M"
-    return plain(value) if field.reads_as == "jurisdiction" else f"={value}"
+    if reading.value is not None:
+        return plain(reading.value) if field.reads_as == "jurisdiction" else f"={in_months(reading.value)}"
+    if field.value_type == "money" and len(numbers := {number for number, _ in amounts_in(quoted)}) == 1:
+        return f"={numbers.pop().normalize():f}"  # Only its currency is open.
+    return comparable(_SPELLED_OUT.sub(lambda word: _SHORT[word[0].casefold()], quoted))
 
 
 class Mentions:
@@ -76,6 +72,7 @@ class Mentions:
 
     def __init__(self, text: str, conventions: Conventions) -> None:
         self.text, self.conventions = text, conventions
+        self.reader = ValueReader(text, conventions)
         self._typed: dict[str, list[tuple[Place, str | None]]] = {}
 
     @cached_property
@@ -83,7 +80,10 @@ class Mentions:
         return word_spans(self.text)
 
     def key(self, field: Label, place: Place) -> str:
-        return key_of(field, self.text[place[0] : place[1]], self.conventions)
+        return key_of(field, self.text[place[0] : place[1]], self.read(field, place))
+
+    def read(self, field: Label, place: Place) -> Reading:
+        return self.reader.read(field.reads_as, *place)
 
     def of(self, field: Label) -> list[Place]:
         """In order, each once."""
@@ -109,7 +109,8 @@ class Mentions:
         return self._typed[value_type]
 
     def spelled(self, value: str) -> Iterator[Place]:
-        """Wherever whole words spell this value, whatever their case and punctuation."""
+        """Wherever whole words spell this value, whatever their case, and any punctuation that leaves its
+        numbers as they are."""
         letters, starts, ends = self._letters
         wanted = plain(value)
         at = letters.find(wanted) if wanted else -1
@@ -117,8 +118,15 @@ class Mentions:
             if at in starts and at + len(wanted) in ends:
                 start, end = starts[at], ends[at + len(wanted)]
                 closing = value.rstrip()[-1]
-                yield start, end + (closing in ".)" and self.text[end : end + 1] == closing)
+                end += closing in ".)%" and self.text[end : end + 1] == closing
+                start -= self._is_minus(start - 1)
+                if same_words(value, self.text[start:end]):
+                    yield start, end
             at = letters.find(wanted, at + 1)
+
+    def _is_minus(self, at: int) -> bool:
+        """Whether a dash stands here that begins a negative number, and does not join two words."""
+        return bool(at >= 0 and _MINUS.match(self.text, at))
 
     @cached_property
     def _letters(self) -> tuple[str, dict[int, int], dict[int, int]]:

@@ -1,30 +1,61 @@
 """Finding a value in its document, however it is written there."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from extraction.fields.guesses import cue_scores
 from extraction.fields.mentions import Mentions, Place, key_of
 from extraction.labels import Conventions, Label
-from extraction.spans import Candidate, Document
-from extraction.values import read_value
+from extraction.spans import Candidate, Document, Span
+from extraction.values.comparison import amounts_in, same_amount
 
 
 def locate(field: Label, value: str, mentions: Mentions) -> list[Place]:
     """Every mention of the value, however it is written. The likeliest to be the one meant comes first."""
-    conventions = mentions.conventions
-    wanted = {key_of(field, value, conventions)}
-    wanted |= {f"={choice}" for choice in read_value(field.reads_as, value, conventions).choices}
+    if field.value_type == "money" and amounts_in(value):
+        places = _of_amount(field, value, mentions)
+    else:
+        places = _of_value(field, value, mentions)
+    scores = cue_scores(field, mentions.text, places, [value] * len(places))
+    return [place for _, place in sorted(zip(scores, places, strict=True), key=lambda pair: -pair[0])]
+
+
+def value_at(field: Label, value: str, place: Place, mentions: Mentions) -> str | None:
+    """The typed form of a value that was located here. Each may settle what the other leaves open."""
+    own = mentions.reader.read_words(field.reads_as, value)
+    if field.value_type != "money":
+        return own.value
+    agreed = [meaning for meaning in mentions.read(field, place).values if same_amount(meaning, value)]
+    if len(agreed) == 1:
+        return agreed[0]
+    return own.value if not agreed or own.value in agreed else None
+
+
+def _of_amount(field: Label, value: str, mentions: Mentions) -> list[Place]:
+    def states_it(place: Place) -> bool:
+        meanings = mentions.read(field, place).values or [mentions.text[slice(*place)]]
+        return any(same_amount(value, meaning) for meaning in meanings)
+
+    if places := list(filter(states_it, mentions.of(field))):
+        return places
+    # A figure with no cents and no sign is no candidate, but a known value can stand there.
+    spellings = {value, *(f"{number:f}" for number, _ in amounts_in(value))}
+    return sorted({place for words in spellings for place in mentions.spelled(words) if states_it(place)})
+
+
+def _of_value(field: Label, value: str, mentions: Mentions) -> list[Place]:
+    own = mentions.reader.read_words(field.reads_as, value)
+    wanted = {key_of(field, value, own), *(f"={choice}" for choice in own.choices)}
     places = []
     if field.value_type:
         for place in mentions.of(field):
-            rivals = read_value(field.reads_as, mentions.text[slice(*place)], conventions).choices
+            rivals = mentions.read(field, place).choices
             if wanted & {mentions.key(field, place), *(f"={choice}" for choice in rivals)}:
                 places.append(place)
     places = places or list(mentions.spelled(value))
     if not (places or field.value_type):
         places = [place for place in mentions.of(field) if mentions.key(field, place) in wanted]
-    scores = cue_scores(field, mentions.text, places, [value] * len(places))
-    return [place for _, place in sorted(zip(scores, places, strict=True), key=lambda pair: -pair[0])]
+    return places
 
 
 def placed_values(
@@ -40,3 +71,14 @@ def placed_values(
             places = [(span.start, span.end)] if span else locate(field, one.value, mentions)
             if places and not (span and span.label == field.name and span.confidence is not None):
                 yield Candidate(*places[0], field.name, confidence=one.confidence)
+
+
+def with_claimed_values(document: Document) -> Sequence[Span]:
+    """The document's spans. One that has no value takes that of the field that names it, to be checked."""
+    claims = {(name, one.span): one.value for name, own in (document.fields or {}).items() for one in own}
+    return [
+        replace(span, value=claims[span.label, span.id])
+        if span.id and span.value is None and claims.get((span.label, span.id), span.text) != span.text
+        else span
+        for span in document.spans or ()
+    ]

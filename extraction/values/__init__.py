@@ -10,7 +10,7 @@ from extraction.errors import InputError
 from extraction.labels import Conventions
 from extraction.values.meaning import APOSTROPHES, UNREAD, Reading
 
-__all__ = ["Reading", "check_typed_value", "read_value"]
+__all__ = ["Reading", "check_typed_value", "form_of", "read_value"]
 
 # For each type: the module that reads it, and the form that a person is asked to type.
 _TYPES = {
@@ -54,6 +54,11 @@ def read_value(value_type: str, text: str, conventions: Conventions = Convention
     return _reader(value_type)(_tidy(text), conventions) if is_long else UNREAD
 
 
+def form_of(value_type: str) -> str:
+    """How a value of this type is written, for a message. Empty where any text will do."""
+    return _TYPES[value_type][1] if value_type in _TYPES else ""
+
+
 def check_typed_value(value_type: str, value: str) -> str:
     """The canonical form of a value that a person typed. Raises InputError naming the form expected."""
     value = value.strip()
@@ -62,7 +67,7 @@ def check_typed_value(value_type: str, value: str) -> str:
     reading = read_value(value_type, value, _NO_CONVENTIONS)
     if reading.value is None or reading.problem:
         cause = reading.problem or reading.open_question or "That value could not be read."
-        raise InputError(f"{cause} Type {_TYPES[value_type][1]}.")
+        raise InputError(f"{cause} Type {form_of(value_type)}.")
     return reading.value
 
 

@@ -76,12 +76,13 @@ def read_duration(text: str, conventions: Conventions) -> Reading:
         at = piece.end()
     if not first or "" in first:
         return UNREAD
+    if _WORKING.search(text):
+        return Reading(None, note="It counts working time, which has no fixed length in the calendar.")
     return one_of(
         map(_written, (first, second)),
         "The words and the figures give different lengths."
         if "(" in text
         else "The full stop may mark thousands or decimals.",
-        "It counts working days only." if _WORKING.search(text) else "",
     )
 
 

@@ -1,12 +1,13 @@
 """Readings that only a field's question makes safe: a figure that is asked for as an amount, and a place."""
 
 import re
+from dataclasses import replace
 
 from extraction.labels import Conventions
-from extraction.values.meaning import UNREAD, Reading
+from extraction.values.currencies import currencies_of_figure
+from extraction.values.meaning import BARE_FIGURE, UNREAD, Reading
 from extraction.values.money import read_money
 
-_FIGURE = re.compile(r"-?\d[\d.,' ]*")
 _REALM = r"(?:(?:State|Commonwealth|Province|Territory|Emirate|Canton)\s+of\s+(?:the\s+)?)"
 _NOT_A_PLACE = (
     r"(?!(?:without|with|applicable|excluding|except|as|in|that|which|regardless|shall|will|and|the|to|for"
@@ -38,12 +39,15 @@ _OF_A_PEOPLE = {
 
 
 def read_amount(text: str, conventions: Conventions) -> Reading:
-    """As money, but a bare figure is in the project's currency."""
-    if not _FIGURE.fullmatch(text):
+    """As money, but a bare figure is in the currency of its document, or else in the one that was chosen."""
+    if not BARE_FIGURE.fullmatch(text):
         return read_money(text, conventions)
-    if not conventions.currency:
-        return Reading(None, open_question="The figure has no currency beside it.")
-    return read_money(f"{text} {conventions.currency}", conventions)
+    codes, remark = currencies_of_figure(conventions)
+    readings = [read_money(f"{text} {code}", conventions) for code in codes]
+    if len(readings) == 1:
+        return replace(readings[0], note=remark) if readings[0].value else readings[0]
+    choices = tuple(value for reading in readings for value in reading.values)
+    return Reading(None, open_question=remark, choices=choices)
 
 
 def read_jurisdiction(text: str, conventions: Conventions) -> Reading:

@@ -1,9 +1,11 @@
 """What a span's text means."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 APOSTROPHES = "'’‘´ʼ′"  # All that people type for one, as between Swiss thousands.
+BARE_FIGURE = re.compile(rf"[-−]?\d[\d.,\s{APOSTROPHES}]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +15,11 @@ class Reading:
     open_question: str | None = None  # The text has rival values.
     note: str = ""
     choices: tuple[str, ...] = ()  # Those rivals.
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        """All that the text can mean."""
+        return self.choices if self.value is None else (self.value,)
 
 
 UNREAD = Reading(None)

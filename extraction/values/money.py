@@ -2,9 +2,9 @@
 
 import re
 from decimal import Decimal
-from functools import lru_cache
 
 from extraction.labels import Conventions
+from extraction.values.currencies import CODES, NAMES, NATIONS, OWN_SIGNS, SHARED, currencies_of
 from extraction.values.meaning import UNREAD, Reading, one_of
 from extraction.values.numbers import (
     FIGURE,
@@ -19,64 +19,9 @@ from extraction.values.numbers import (
     read_numbers,
 )
 
-# ISO 4217, with a few that were withdrawn. Left out: codes that are also common words or abbreviations.
-CODES = frozenset(
-    "AED AFN ARS AUD AZN BDT BGN BHD BRL BTC BWP BYN CAD CHF CLP CNH CNY COP CRC CZK DEM DKK DZD EGP ETB ETH "  # noqa: SIM905
-    "EUR FJD FRF GBP GHS GTQ HKD HRK HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KHR KRW KWD KZT LAK LBP LKR "
-    "MAD MMK MNT MUR MXN MYR NGN NOK NPR NZD OMR PEN PHP PKR PLN PYG QAR RMB RON RSD RUB RWF SAR SEK SGD THB "
-    "TND TRY TTD TWD TZS UAH UGX USD UYU UZS VES VND XAF XOF ZAR ZMW".split()
-)
-
-
-def _table(rows: str) -> dict[str, str]:
-    return dict(row.strip().rsplit(" ", 1) for row in rows.split(","))
-
-
-_SIGNS = _table(
-    "€ EUR,£ GBP,₹ INR,₩ KRW,₽ RUB,₺ TRY,₪ ILS,₫ VND,₱ PHP,₦ NGN,₴ UAH,฿ THB,₡ CRC,₭ LAK,₮ MNT,₲ PYG,₵ GHS,"
-    "₸ KZT,₼ AZN,₾ GEL,₿ BTC,us$ USD,u.s.$ USD,c$ CAD,ca$ CAD,can$ CAD,cdn$ CAD,a$ AUD,au$ AUD,nz$ NZD,"
-    "hk$ HKD,s$ SGD,sg$ SGD,nt$ TWD,r$ BRL,mx$ MXN,mex$ MXN,rm MYR,rp IDR,dm DEM,sfr CHF,rmb CNY,"
-    "$a AUD,$us USD,$nz NZD,$c CAD,$hk HKD,jp¥ JPY,cn¥ CNY,e£ EGP,j$ JMD,tt$ TTD,ec$ XCD,rd$ DOP,"
-    "美元 USD,欧元 EUR,日元 JPY,円 JPY,元 CNY"
-)
-_NAMES = _table(
-    "euro EUR,sterling GBP,pound sterling GBP,pounds sterling GBP,quid GBP,yen JPY,yuan CNY,renminbi CNY,"
-    "kuai CNY,won KRW,ruble RUB,rouble RUB,baht THB,rand ZAR,ringgit MYR,rupiah IDR,zloty PLN,zł PLN,"
-    "forint HUF,shekel ILS,naira NGN,hryvnia UAH,dong VND,taka BDT,reais BRL,bitcoin BTC,koruna CZK,kč CZK,"
-    "deutsche mark DEM,deutschmark DEM,german mark DEM,guilder NLG,peseta ESP,drachma GRD,markka FIM"
-)
-# A name that several currencies share, with the usual one first.
-_SHARED = {
-    name: tuple(codes.split())
-    for names, codes in {
-        "$ dollar buck": "USD CAD AUD NZD SGD HKD TWD MXN",
-        "pound": "GBP EGP",
-        "¥": "JPY CNY",
-        "franc": "CHF FRF XOF XAF",
-        "peso": "MXN ARS CLP COP PHP",
-        "rupee rs": "INR PKR LKR NPR",
-        "kr krona kronor krone kroner": "SEK NOK DKK ISK",
-        "lira": "TRY ITL",
-        "dinar": "KWD BHD JOD IQD DZD RSD TND",
-        "dirham": "AED MAD",
-        "riyal rial": "SAR QAR OMR IRR",
-        "shilling": "KES TZS UGX",
-    }.items()
-    for name in names.split()
-}
-_NATIONS = _table(
-    "us USD,u.s. USD,united states USD,american USD,canadian CAD,australian AUD,new zealand NZD,"
-    "singapore SGD,hong kong HKD,taiwan TWD,new taiwan TWD,british GBP,egyptian EGP,swiss CHF,french FRF,"
-    "belgian BEF,mexican MXN,argentine ARS,chilean CLP,colombian COP,philippine PHP,indian INR,pakistani PKR,"
-    "sri lankan LKR,swedish SEK,norwegian NOK,danish DKK,icelandic ISK,turkish TRY,italian ITL,kuwaiti KWD,"
-    "iraqi IQD,jordanian JOD,uae AED,moroccan MAD,saudi SAR,qatari QAR,iranian IRR,kenyan KES,chinese CNY,"
-    "japanese JPY,korean KRW,south korean KRW,russian RUB,thai THB,south african ZAR,polish PLN,czech CZK,"
-    "brazilian BRL,malaysian MYR,indonesian IDR,nigerian NGN,israeli ILS,spanish ESP,dutch NLG,"
-    "finnish FIM"
-)
 _HUNDREDTHS = {"cent": "$", "¢": "$", "euro cent": "€", "pence": "£", "penny": "£", "p": "£", "paise": "₹"}
 
-SIGNS = "$¥￥＄" + "".join(sign for sign in _SIGNS if len(sign) == 1 and not sign.isalpha())
+SIGNS = "$¥￥＄" + "".join(sign for sign in OWN_SIGNS if len(sign) == 1 and not sign.isalpha())
 _LETTERS = ["us", "u.s.", "c", "ca", "can", "cdn", "a", "au", "nz", "hk", "s", "sg", "nt", "r", "mx", "mex"]
 LEADING_WORDS = frozenset(
     {*(code.lower() for code in CODES), *_LETTERS, "u", "rs", "rm", "rp", "dm", "sfr", "kr"}
@@ -84,13 +29,13 @@ LEADING_WORDS = frozenset(
 )
 _LOWER_CODES = any_of(["usd", "eur", "gbp", "chf", "jpy", "cny", "rmb", "inr", "aud", "btc"])
 CODE = rf"(?:(?-i:{any_of(CODES)})|{_LOWER_CODES})"
-_BEFORE = (
+SIGN_BEFORE = (
     rf"(?:(?:{any_of([*_LETTERS, *CODES])}|(?:(?-i:US|AU)|hk|nz|u\.s\.?|c|{CODE})\x20)\$"
     rf"|(?-i:\$(?:A|US|NZ|C|HK)(?=\d)|(?:JP|CN)¥|E£|(?:J|TT|EC|RD)\$|Euros?(?=\x20\d{{1,3}}[.,]\d))|[{SIGNS}]"
     rf"|{CODE}|Rs\.?|kr\.?(?=\s)|(?-i:RM|Rp\.?|DM|SFr\.?))"
 )
 SIGN_OR_CODE = rf"(?:[{SIGNS}]|{CODE}(?![a-z]))"
-_NAME = rf"(?:{any_of(_NATIONS)} )?{any_of(n for n in [*_NAMES, *_SHARED] if n.isalpha() or ' ' in n)}s?"
+_NAME = rf"(?:{any_of(NATIONS)} )?{any_of(n for n in [*NAMES, *SHARED] if n.isalpha() or ' ' in n)}s?"
 SMALL_NAME = r"(?:(?:euro |u\.?s\.? )?cents?|pence|penny|paise)"
 # These name no currency by themselves, so they count only after a larger unit.
 _HUNDREDTH = rf"(?:{SMALL_NAME}|(?:sen|centavo|centime|kope[c]?k|satang|kobo|paisa)s?|groszy|[øö]re|rappen)"
@@ -106,9 +51,10 @@ _CHANGE = (
     rf"(?: {_HUNDREDTH}\b|(?<=\d)[cp¢](?!\w)|(?<=\d\d|ty|ve)(?=[.!?]?\Z|[.!?]\s))"
 )
 SIGN_FIRST = (
-    rf"(?P<unit>{_BEFORE}) ?(?P<minus>~)?(?P<open>\( ?)?(?P<amount>{FIGURE}(?:{SCALED}|{SCALE}|{_SHORT})?)"
+    rf"(?P<unit>{SIGN_BEFORE}) ?(?P<minus>~)?(?P<open>\( ?)?"
+    rf"(?P<amount>{FIGURE}(?:{SCALED}|{SCALE}|{_SHORT})?)"
     rf"(?(open) ?\)(?P<scale> {SCALE})?)"
-    rf"(?:\x20(?P<code>{CODE}|(?:{any_of(_NATIONS)} )?(?:dollars|pesos))\b(?! ?\$?\d))?"
+    rf"(?:\x20(?P<code>{CODE}|(?:{any_of(NATIONS)} )?(?:dollars|pesos))\b(?! ?\$?\d))?"
 )
 AMOUNT_FIRST = (
     rf"(?P<amount>{FIGURE}(?:\x20?{any_of(SHORT_SCALES.keys() - {'t'})}|\x20(?:mio|mrd)\.|[万亿])|{NUMBER}"
@@ -120,7 +66,7 @@ AMOUNT_FIRST = (
 )
 # The first word after the number.
 AFTER_NUMBER = rf"(?:{_AFTER}|{any_of(SHORT_SCALES)}(?:(?![a-z])|{_AFTER})|[万亿]|p\b|(?:no|xx)/|ths\b)"
-COUNTRIES = _NATIONS | {
+COUNTRIES = NATIONS | {
     "au": "AUD",
     "aus": "AUD",
     "can": "CAD",
@@ -129,7 +75,7 @@ COUNTRIES = _NATIONS | {
     "hk": "HKD",
     "sg": "SGD",
 }
-_DOLLAR_COUNTRIES = [name for name, code in COUNTRIES.items() if code in _SHARED["$"]]
+_DOLLAR_COUNTRIES = [name for name, code in COUNTRIES.items() if code in SHARED["$"]]
 COUNTRY = rf"(?:{any_of(_DOLLAR_COUNTRIES)}|{CODE})"
 
 _COUNTRY_NAMED = (
@@ -147,7 +93,7 @@ _RARE_CODES = frozenset(
     "ALL AMD AOA AWG BAM BBD BIF BMD BND BOB BSD BTN BZD CDF CUP CVE DJF DOP ERN FKP GEL GIP GMD GNF GYD HNL "  # noqa: SIM905
     "HTG KGS KMF KPW KYD LRD LSL LYD MDL MGA MKD MOP MRU MVR MWK MZN NAD NIO PAB PGK SBD SCR SDG SHP SLE SOS "
     "SRD SSP STN SYP SZL TJS TMT TOP VUV WST XCD XCG XPF YER ZWG".split()
-).union(_NAMES.values(), _NATIONS.values())
+).union(NAMES.values(), NATIONS.values())
 _HEDGE = grammar(r"(?:about|approximately|around|roughly|nearly|some|circa) ")
 _BRACKETED = grammar(rf"\( ?([^()]+?) ?\)( {SCALE})?")
 _SAID_TWICE = re.compile(r"([^()]*[a-z\d€]) ?\(([^()]+)\)", re.IGNORECASE)
@@ -164,7 +110,7 @@ _COMMONEST = re.compile(r"([$£])([1-9]\d{0,2}(?:,\d{3}){0,4})(?:\.00|(\.\d\d))?
 def read_money(text: str, conventions: Conventions) -> Reading:
     # Most amounts in an import look like this, and need none of the grammar.
     if common := _COMMONEST.fullmatch(text):
-        codes, note = _currencies(common[1], conventions)
+        codes, note = currencies_of(common[1], conventions)
         if len(codes) == 1:
             return Reading(f"{common[2].replace(',', '')}{common[3] or ''} {codes[0]}", note=note)
     if hedge := _HEDGE.match(text):
@@ -209,7 +155,7 @@ def _read_one(text: str, conventions: Conventions) -> Reading:
         unit, amounts = whole, [n / 100 for n in amounts]
     if change := read_numbers(found.get("change") or found.get("cents") or found.get("late_cents") or ""):
         amounts = [n + change[0] / 100 for n in amounts]
-    codes, note = _currencies(unit, conventions)
+    codes, note = currencies_of(unit, conventions)
     question = "The words and the figures give different amounts."
     if _DOT_OR_THOUSANDS.fullmatch(amount) and (
         _DECIMAL_COMMA.intersection(codes) or (amount.endswith("0") and _THREE_DECIMALS.isdisjoint(codes))
@@ -220,30 +166,9 @@ def _read_one(text: str, conventions: Conventions) -> Reading:
         amounts.append(amounts[0] / 1000)
         question = "The comma may mark thousands or decimals."
     if len(codes) > 1:
-        question = "Several currencies share this sign or name."
+        question, note = note, ""
     sign = -1 if negative or found.get("minus") or found.get("open") else 1
     return one_of((_written(sign * n, code) for n in amounts for code in codes), question, note)
-
-
-@lru_cache(maxsize=256)
-def _currencies(unit: str, conventions: Conventions) -> tuple[tuple[str, ...], str]:
-    """The codes that a sign or a name can stand for, and a note where a convention chose one."""
-    unit = unit.replace(" $", "$").replace("u.s$", "us$").rstrip(".")
-    for name in (unit, unit.removesuffix("s")):
-        if code := _SIGNS.get(name) or _NAMES.get(name):
-            return (code,), ""
-        if (code := name.removesuffix("$").upper()) in CODES:
-            return (code,), ""
-        if codes := _SHARED.get(name):
-            if conventions.currency in codes or (name == "$" and conventions.currency in _OTHER_DOLLARS):
-                return (conventions.currency,), f"“{unit}” is read as {conventions.currency}."
-            return (("GBP",), "Pounds are read as GBP.") if name == "pound" else (codes, "")
-    return tuple(code for nation, code in _NATIONS.items() if unit.startswith(nation + " ")), ""
-
-
-_OTHER_DOLLARS = frozenset(
-    {"ARS", "BRL", "CLP", "COP", "FJD", "JMD", "TTD", "UYU", "BBD", "BSD", "NAD", "XCD"}
-)
 
 
 def _written(amount: Decimal, code: str) -> str:

@@ -45,6 +45,10 @@ def revoke_token(user: User, token_id: int) -> None:
         raise Http404("You have no such token, or it was revoked already.")
 
 
+def revoke_tokens(user: User) -> None:
+    live_tokens(user).update(revoked_at=timezone.now())
+
+
 def user_for_token(token: str) -> User | None:
     return next((_USER.load(list(row)) for row in query(_TOKEN_USER, digest(token))), None)
 
@@ -60,7 +64,7 @@ def create_link(user: User) -> str:
 
 @transaction.atomic
 def reset_password(user: User, *, epoch: int | None = None) -> str:
-    """End the user's password and sessions, and give the path of a link with which they set a new one.
+    """End the user's password, sessions and tokens, and give the path of a link to set a new password.
 
     `epoch` is the `session_epoch` that a page showed, so that sending its form again resets nothing.
     """
@@ -73,14 +77,26 @@ def reset_password(user: User, *, epoch: int | None = None) -> str:
     user.set_unusable_password()
     user.save(update_fields=["password"])
     user.end_sessions()
+    revoke_tokens(user)
     return create_link(user)
+
+
+def link_holder(secret: str) -> User | None:
+    """Whom the link would sign in. Asking does not use it up."""
+    link = _live_links(secret).select_related("user").first()
+    return link.user if link else None
 
 
 @transaction.atomic
 def use_link(secret: str) -> User | None:
-    live = SignInLink.objects.select_for_update().filter(expires_at__gt=timezone.now(), user__is_active=True)
-    link = live.filter(digest=digest(secret)).first()
+    link = _live_links(secret).select_for_update().first()
     if link is None:
         return None
     link.delete()
     return link.user
+
+
+def _live_links(secret: str) -> QuerySet[SignInLink]:
+    return SignInLink.objects.filter(
+        digest=digest(secret), expires_at__gt=timezone.now(), user__is_active=True
+    )

@@ -6,10 +6,11 @@ from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.views import LoginView
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_http_methods
 
-from reviewapp.accounts.credentials import use_link
+from reviewapp.accounts.credentials import link_holder, use_link
 from reviewapp.accounts.forms import SignInForm
 
 
@@ -44,9 +45,11 @@ def destination(request: HttpRequest) -> str:
     return path if safe else "/"
 
 
-@require_GET  # Not HEAD, with which mail filters try links.
+@require_http_methods(["GET", "HEAD", "POST"])
 def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
-    user = use_link(secret)
+    """Only its button uses the link, since chats and mail filters open every link that they see."""
+    is_pressed = request.method == "POST"
+    user = use_link(secret) if is_pressed else link_holder(secret)
     if user is None:
         if request.user.is_authenticated:  # Most likely they have opened their own link a second time.
             return HttpResponseRedirect(destination(request))
@@ -54,6 +57,8 @@ def sign_in_by_link(request: HttpRequest, secret: str) -> HttpResponse:
             "This link was used already, or has expired. An admin can make a new one, on the Users page or "
             "with `spanreview user reset NAME`."
         )
+    if not is_pressed:
+        return render(request, "accounts/link.html", {"holder": user})
     login(request, user)
     request.session["by_link"] = True  # They may set a password without knowing the old one.
     return HttpResponseRedirect(destination(request))

@@ -40,14 +40,19 @@ class NamedLabel(LabelSettings):
 class Settings(Body):
     name: str = ""
     engines: list[str] | dict[str, dict[str, Any]] = ["rules"]
-    threshold: Share = 0.9
+    threshold: Share | None = Field(
+        None,
+        description="Without one, the spans of a tagger, a language model or an import wait as `UNPROVEN`.",
+    )
     spot_check_rate: Share = 0.02
     document_check_rate: Share = 0
     double_review_rate: Share = 0
     hide_scores: bool = False
     keep_originals: bool = True
     date_order: Literal["", "dmy", "mdy"] = ""
-    currency: str = "USD"
+    currency: str | None = Field(
+        None, description="For amounts whose document does not settle it. Empty also reviews every bare `$`."
+    )
 
 
 class NewProject(Settings):
@@ -68,13 +73,14 @@ class ProjectOut(Listed):
     engines: list[str]
     engine_options: dict[str, dict[str, Any]]
     threshold: float
+    set_by_hand: bool = Field(description="A person set the threshold, so it holds for every source.")
     spot_check_rate: float
     document_check_rate: float
     double_review_rate: float
     hide_scores: bool
     keep_originals: bool
     date_order: str
-    currency: str
+    currency: str | None
     certified: bool
     suspension: str
     counts: dict[str, int]
@@ -93,7 +99,10 @@ def _describe(project: Project) -> dict[str, Any]:
     summary["pending"] += unread
     return (
         {name: getattr(project, name) for name in ("slug", "role", "archived_at", *setup.SETTINGS)}
-        | {name: getattr(project.policy, name) for name in (*policies.RATES, "certified", "suspension")}
+        | {
+            name: getattr(project.policy, name)
+            for name in (*policies.RATES, "set_by_hand", "certified", "suspension")
+        }
         | {"labels": [label.name for label in labels], "label_settings": list(map(asdict, labels))}
         | {"engines": list(project.engines), "engine_options": project.engines}
         | {"counts": summary}

@@ -49,6 +49,7 @@ class Acceptance(Schema):
 class PolicyOut(Schema):
     version: int
     threshold: float
+    set_by_hand: bool
     score: Literal["raw", "calibrated", "learned"]
     certified: bool
     max_error: float | None

@@ -8,15 +8,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from extraction.checks.routing import DEFAULT_THRESHOLD, is_proven
 from extraction.engines import engine_class
 from extraction.engines.learned import LearnedEngine
 from extraction.errors import InputError
 from extraction.formats import OFFSET_UNITS, READERS, FileProblem, ReadOptions, read_path, write
 from extraction.labels import Conventions, Label
 from extraction.pipeline import Pipeline
-from extraction.spans import Document
+from extraction.spans import UNPROVEN, Document, Span
 from reviewapp.commands.scan_progress import show_page
 
+CURRENCY_HELP = "the currency where a document does not settle it ('' also reviews a bare $)"
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -30,12 +32,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="rules (the default), learned, ner or llm; may be repeated",
     )
     add("--labels", metavar="A,B", help="what to find (default: all that the engines know)")
-    add("--threshold", type=float, default=0.9, metavar="T", help="review what is under this (default: 0.9)")
+    add(
+        "--threshold",
+        type=float,
+        metavar="T",
+        help="accept any source's spans from this confidence on (default: only proven sources', from 0.9)",
+    )
     add("--ignore-spans", action="store_true", help="run the engines also on documents that bring spans")
     add(
         "--date-order", choices=("dmy", "mdy"), default="", help="how to read 03/04/2027 (default: review it)"
     )
-    add("--currency", metavar="CODE", help="what a bare $ means (default: USD; '' reviews it)")
+    add("--currency", metavar="CODE", help=CURRENCY_HELP)
     add("--option", action="append", default=[], metavar="ENGINE.NAME=VALUE", help="may be repeated")
     add(
         "--from",
@@ -71,6 +78,11 @@ def run(arguments: argparse.Namespace) -> int:
     if tally["ran"] and (unknown := _labels_without_engine(pipeline)):
         known = ", ".join(pipeline.engines[0].default_labels)
         _tell(f"The rules engine does not find {', '.join(unknown)}. Its labels are {known}.")
+    if tally["unproven"]:
+        _tell(
+            f"{tally['unproven']} of the spans wait only because their source has not shown that its "
+            "confidence can be trusted. To take it at its word, add --threshold 0.9."
+        )
     if tally["escalated"]:
         _tell(
             f"A person must read {tally['escalated']} of the documents: see their `escalated` and `issues`."
@@ -80,11 +92,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _pipeline(arguments: argparse.Namespace, usual: Conventions) -> Pipeline:
     """A model of fields reads dates and amounts as it was trained to, unless the command says otherwise."""
-    currency = usual.currency if arguments.currency is None else currency_of(arguments.currency)
+    currency = currency_of(arguments.currency)
     return Pipeline.of(
         _engines(arguments.engine or ["rules"], arguments.option),
         _labels(arguments.labels),
-        Conventions(arguments.date_order or usual.date_order, currency),
+        Conventions(
+            arguments.date_order or usual.date_order, usual.currency if currency is None else currency
+        ),
         arguments.threshold,
     )
 
@@ -119,6 +133,7 @@ def _extract(
         tally["ran" if entry.spans is None and entry.output is None else "brought"] += 1
         result = pipeline.run(entry)
         tally["escalated"] += result.escalated
+        tally["unproven"] += sum(map(_waits_for_trust, result.spans))
         # These spans are predictions, so what an eval set said about people's reading no longer holds.
         yield replace(
             entry,
@@ -131,6 +146,11 @@ def _extract(
             rejected=None,
             complete=None,
         )
+
+
+def _waits_for_trust(span: Span) -> bool:
+    is_confident = (span.confidence or 0) >= DEFAULT_THRESHOLD
+    return is_confident and span.flags == (UNPROVEN,) and not is_proven(span.engines)
 
 
 def _tell(message: str) -> None:
@@ -174,7 +194,9 @@ def _labels(setting: str | None) -> list[Label] | None:
     return [Label.named(name) for name in dict.fromkeys(names)]
 
 
-def currency_of(setting: str) -> str:
+def currency_of(setting: str | None) -> str | None:
+    if setting is None:
+        return None
     if not re.fullmatch(r"(?:[A-Za-z]{3})?", setting):
         raise InputError(f"--currency takes a three-letter code such as USD or CAD, not {setting!r}.")
     return setting.upper()

@@ -17,7 +17,7 @@ from extraction.fields.specs import parse_field
 from extraction.formats import OFFSET_UNITS, READERS, ReadOptions, read_path
 from extraction.labels import Conventions, Label
 from extraction.spans import Document
-from reviewapp.commands.extract import currency_of
+from reviewapp.commands.extract import CURRENCY_HELP, currency_of
 from reviewapp.commands.scan_progress import show_page
 
 
@@ -42,7 +42,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a field to learn; may be repeated (default: each column, as text with one value)",
     )
     add("--date-order", choices=("dmy", "mdy"), default="", help="how to read 03/04/2027 in a field of dates")
-    add("--currency", default="USD", metavar="CODE", help="what a bare $ or figure means (default: USD)")
+    add("--currency", metavar="CODE", help=CURRENCY_HELP)
     add("--seed", type=int, default=0, metavar="N", help="the same files and seed give the same model")
     add(
         "--encoder",

@@ -9,7 +9,7 @@ from reviewapp.runtime.session import django_session
 
 _ACTIONS = {
     "add": "Make a user, and print a one-time link to set a password",
-    "reset": "End a user's password and sessions, and print a one-time link to set a new password",
+    "reset": "End a user's password, sessions and tokens, and print a one-time link to set a new password",
     "deactivate": "End a user's sessions, tokens, links and invitations, and keep their history",
     "activate": "Let a deactivated user sign in again",
     "list": "Print every user",
@@ -59,7 +59,10 @@ def _act(arguments: argparse.Namespace) -> None:
         else:
             user = find_user(arguments.name)
             path = reset_password(user)
-            print(f"{user.username}'s password no longer works, and they are signed out.", file=sys.stderr)
+            print(
+                f"{user.username} is signed out, and their password and tokens no longer work.",
+                file=sys.stderr,
+            )
         print(
             f"This link signs {user.username} in once, within {LINK_LIFE.days} days, to set a password:",
             file=sys.stderr,

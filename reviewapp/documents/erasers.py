@@ -6,6 +6,7 @@ A test fails for a table that could hold a document's words, or point at a docum
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from django.apps import apps
@@ -15,6 +16,9 @@ from django.utils.module_loading import autodiscover_modules
 from reviewapp.accounts.models import User
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
+
+ERASED_CAUSE = "It failed, and the cause was erased with one of its documents."
+_TELLING = 8  # An id of fewer characters may as well be an ordinary word, unless it is in quotes.
 
 
 @dataclass
@@ -31,6 +35,16 @@ class Erasing:
     @property
     def ids(self) -> list[int]:
         return [document.id for document in self.documents]
+
+    def is_named_in(self, message: str) -> bool:
+        """Whether a message gives the id of one of the documents, with or without its file's extension."""
+        own = {
+            name for document in self.documents for name in (document.name, PurePosixPath(document.name).stem)
+        }
+        return any(
+            (len(name) >= _TELLING and name in message) or repr(name) in message or f'"{name}"' in message
+            for name in own
+        )
 
 
 Eraser = Callable[[Erasing], None]

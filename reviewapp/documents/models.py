@@ -90,6 +90,7 @@ class Document(models.Model):
         indexes = [
             models.Index(fields=["project", "id"], name="document_order"),
             models.Index(fields=["project", "reader"], name="document_reader"),
+            models.Index(fields=["digest"], name="document_digest"),
             models.Index(fields=["upload"], condition=Q(escalated=True), name="document_escalated"),
         ]
         triggers = [

@@ -6,11 +6,12 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from extraction.errors import InputError
 from reviewapp.documents.texts import documents_of
 from reviewapp.erasure.holds import set_hold
-from reviewapp.erasure.removal import erase, find_document
+from reviewapp.erasure.removal import attachments_of, erase, find_document
 from reviewapp.errors import ConflictError
 from reviewapp.imports import unread_files
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
+from reviewapp.runtime import upgrade_backups
 
 MAX_LISTED = 500
 
@@ -37,6 +38,10 @@ def erase_document(request: Request, project: Project, document_id: int) -> Http
         "document": document,
         "error": error,
         "unread": unread_files.unread(project).exists(),
+        "attachments": documents_of(project)
+        .filter(id__among=attachments_of(project, [document]))
+        .order_by("id"),
+        "has_backup": bool(upgrade_backups.stored()),
         "twins": documents_of(project).filter(digest=document.digest).exclude(id=document.id)[:20],
     }
     return render(request, "erasure/erase.html", context, status=status)

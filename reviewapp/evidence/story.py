@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.http import Http404
 
 from extraction import spans as values
-from extraction.checks.routing import explain, reasons
+from extraction.checks.routing import as_unproven, explain, reasons
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.audit.models import Event
@@ -16,7 +16,7 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.texts import excerpt
 from reviewapp.projects.models import Project
 from reviewapp.review import shapes
-from reviewapp.review.models import Decision, Prediction, Span
+from reviewapp.review.models import Decision, Item, Prediction, Span
 
 CONTEXT = 160  # Characters on each side.
 MAX_CALLS = 20
@@ -133,7 +133,9 @@ def _reasons(span: Span, routed: Prediction | None) -> list[str]:
     """Why the policy did not accept it."""
     if routed is None or span.policy is None:
         return []
-    found = [explain(code) for code in reasons(span.confidence, routed.flags, span.policy.threshold)]
+    was_held = span.unproven and span.items.filter(reason=Item.Reason.DOUBT).exists()
+    flags = as_unproven(routed.flags) if was_held else routed.flags
+    found = [explain(code) for code in reasons(span.confidence, flags, span.policy.threshold)]
     return [*found, "Automatic acceptance was suspended."] if span.policy.suspension else found
 
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from django.http import Http404
 
 from extraction import spans as values
-from extraction.checks.routing import route
+from extraction.checks.routing import as_unproven, route
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import id_batches
 from reviewapp.originals.boxes import with_boxes
-from reviewapp.projects.models import Project
+from reviewapp.projects.models import Policy, Project
 from reviewapp.review.models import Prediction
 from reviewapp.review.shapes import predicted
 from reviewapp.runs.predictions import latest_passes, predictions_of
@@ -29,13 +29,14 @@ def _documents(project: Project, run: int | None) -> Iterator[values.Document]:
         found = predictions_of(latest_passes(ids, run))
         stored = documents_of(project).filter(id__among=found).only("name", "text", "meta", "pages")
         for document in stored.order_by("id"):
-            spans = tuple(_span(row, document.text, project.policy.threshold) for row in found[document.id])
+            spans = tuple(_span(row, document.text, project.policy) for row in found[document.id])
             meta = json.loads(document.meta)
             said = values.Document(document.text, document.name, meta, spans, pages=tuple(document.pages))
             yield from with_boxes([(document.id, said)])
 
 
-def _span(prediction: Prediction, text: str, threshold: float) -> values.Span:
-    """Its status is what `extract` would give it at the project's threshold, by the run's own confidence."""
+def _span(prediction: Prediction, text: str, policy: Policy) -> values.Span:
+    """Its status is what `extract` would give it under the project's policy, by the run's own confidence."""
     span = predicted(prediction, text)
-    return replace(span, status=route(span.confidence, span.flags, threshold))
+    flags = as_unproven(span.flags) if policy.distrusts(span.engines) else span.flags
+    return replace(span, flags=flags, status=route(span.confidence, flags, policy.threshold))

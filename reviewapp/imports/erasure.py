@@ -3,9 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase, project_eraser
+from reviewapp.documents.erasers import ERASED_CAUSE, Erasing, eraser, nothing_to_erase, project_eraser
 from reviewapp.documents.models import Chunk, Document, Import, Problem, Submission
 from reviewapp.projects.models import Project
 
@@ -17,24 +17,42 @@ nothing_to_erase(Chunk, because="An erasure waits until the files are read and d
 
 @eraser(Import, Problem)
 def erase_names_and_notes(erasing: Erasing) -> None:
-    names = [document.name for document in erasing.documents]
     said = "\n".join(f"{document.name}\n{document.meta}\n{document.text}" for document in erasing.documents)
     imports = Import.objects.filter(project=erasing.project)
     own = {document.upload_id for document in erasing.documents}
     own.update(Submission.objects.filter(document__among=erasing.ids).values_list("upload", flat=True))
+    names = _names_in_files(erasing, imports.filter(id__in=own))
+    _erase_notes(Problem.objects.filter(upload__in=imports), names, said)
     others = Document.objects.exclude(id__among=erasing.ids).exclude(state=Document.State.ERASED)
-    for upload in imports.filter(Q(id__in=own) | _holds_any("name", names)).order_by("id"):
+    for upload in imports.filter(Q(id__in=own) | _holds_any("name", names) | ~Q(failure="")).order_by("id"):
         # A file of many documents keeps its name, unless it is named for one of these.
         alone = upload.id in own and not others.filter(upload=upload).exists()
         if alone or any(_is_named(upload.name, name) for name in names):
             upload.problems.filter(source__startswith=upload.name).update(source=ERASED)
             upload.name, upload.failure = ERASED, upload.failure.replace(upload.name, ERASED)
         upload.failure = _without(upload.failure, said)
+        if erasing.is_named_in(upload.failure):
+            upload.failure = ERASED_CAUSE
         upload.save(update_fields=["name", "failure"])
-    problems = Problem.objects.filter(upload__in=imports)
+
+
+def _names_in_files(erasing: Erasing, uploads: QuerySet[Import]) -> list[str]:
+    """The documents' ids, also without the prefix that an import gave them."""
+    prefixes = {"", *(upload.options.get("id_prefix") or "" for upload in uploads)}
+    return list(
+        {document.name.removeprefix(prefix) for document in erasing.documents for prefix in prefixes} - {""}
+    )
+
+
+def _erase_notes(problems: QuerySet[Problem], names: list[str], said: str) -> None:
     for problem in problems.filter(_holds_any("source", names) | Q(message__regex="[\"“']")).iterator():
-        source = ERASED if any(_is_named(problem.source, name) for name in names) else problem.source
-        message = _without(problem.message, said)
+        source, message = problem.source, _without(problem.message, said)
+        if any(f"/{name}/" in f"/{source}" for name in names):
+            source = message = (
+                ERASED  # It is about an attachment that was not read, and no document has its words.
+            )
+        elif any(_is_named(source, name) for name in names):
+            source = ERASED
         if (source, message) != (problem.source, problem.message):
             problems.filter(id=problem.id).update(source=source, message=message)
 

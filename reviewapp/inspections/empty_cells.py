@@ -11,7 +11,6 @@ from django.db import connection
 from extraction.fields.guesses import guess
 from extraction.fields.mentions import Mentions
 from extraction.spans import Alternative
-from extraction.values import read_value
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import lock_documents
 from reviewapp.inspections.models import Pile
@@ -62,7 +61,7 @@ def raise_stand_ins(project: Project, span_ids: Collection[int]) -> dict[int, li
         mentions = Mentions(text, project.conventions)
         places = [(choice.start, choice.end) for choice in guess(label.spec, mentions)]
         (span.start, span.end), *rest = places or mentions.words[:1] or [(0, 1)]
-        span.value = read_value(label.reads_as, text[span.start : span.end], project.conventions).value
+        span.value = mentions.reader.read(label.reads_as, span.start, span.end).value
         span.status, span.version = Span.Status.NEEDS_REVIEW, span.version + 1
         span.save()
         others[span.id] = [Alternative(*place) for place in rest]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from extraction.checks.routing import DEFAULT_THRESHOLD
 from extraction.engines.llm.server import Server, ServerSettings
 from extraction.errors import EngineError
 from extraction.labels import Label
@@ -31,7 +32,9 @@ class Trial:
 def try_server(settings: ServerSettings) -> Trial:
     try:
         settings = replace(settings, timeout=str(min(Server.of(settings).timeout, LONGEST_WAIT)))
-        result = Pipeline.of(["llm"], LABELS, server=settings).run(Document(SAMPLE))
+        result = Pipeline.of(["llm"], LABELS, threshold=DEFAULT_THRESHOLD, server=settings).run(
+            Document(SAMPLE)
+        )
     except EngineError as error:
         return Trial([str(error)])
     problems = list(dict.fromkeys(issue.message for issue in result.issues))

@@ -4,12 +4,16 @@ Neither ever changes what a person has decided.
 """
 
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
+
 from extraction import spans as values
+from reviewapp.audit import chain
 from reviewapp.db.tables import storable
+from reviewapp.documents.models import Document
 from reviewapp.links.definitions import MOST, is_name
 from reviewapp.links.models import Attribute, Description, Link, LinkType
 from reviewapp.projects.models import Policy, Project
@@ -31,6 +35,28 @@ def truth_beyond_spans(brought: values.Document) -> dict[str, Any]:
     ]
     described = [[[s.start, s.end, s.label], dict(s.attributes)] for s in brought.spans or () if s.attributes]
     return {name: found for name, found in (("links", links), ("attributes", described)) if found}
+
+
+def accepted_imported_links(project: Project) -> QuerySet[Link]:
+    """Those that stand on an import's word alone."""
+    accepted = Link.objects.filter(
+        project=project, status=Span.Status.AUTO_ACCEPTED, settled="", imported=True
+    )
+    return accepted.exclude(document__state=Document.State.ERASED)
+
+
+def return_imported_links(project: Project, document_ids: Collection[int]) -> int:
+    """Send them to review, in these locked documents. It ends with an audit event, and gives their number."""
+    links = list(accepted_imported_links(project).filter(document__among=document_ids).order_by("id"))
+    for link in links:
+        link.status, link.version = Span.Status.NEEDS_REVIEW.value, link.version + 1
+    Link.objects.bulk_update(links, ["status", "version"], 500)
+    if links:
+        documents = sorted({link.document_id for link in links})
+        chain.append(
+            project, "links.returned", data={"links": [x.audited for x in links]}, documents=documents
+        )
+    return len(links)
 
 
 class Intake:
@@ -85,7 +111,8 @@ class Intake:
 
     def _route(self, link: values.Link) -> str:
         """No certificate covers links, so a project that has one accepts none by itself."""
-        policy, is_claimed = self._policy, self._imported or link.status is values.Status.AUTO_ACCEPTED
+        policy = self._policy
+        is_claimed = policy.trusts_all if self._imported else link.status is values.Status.AUTO_ACCEPTED
         sure = is_claimed and link.confidence is not None and link.confidence >= policy.threshold
         safe = sure and policy.max_error is None and not policy.suspension
         return (Span.Status.AUTO_ACCEPTED if safe else Span.Status.NEEDS_REVIEW).value

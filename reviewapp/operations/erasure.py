@@ -1,9 +1,16 @@
 """What an erasure does to the ledger."""
 
-from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
+from reviewapp.documents.erasers import ERASED_CAUSE, Erasing, eraser
 from reviewapp.operations.models import Job, Operation
 
-nothing_to_erase(Operation, because="Its arguments, result and cause hold ids, labels and counts.")
+
+@eraser(Operation)
+def erase_errors(erasing: Erasing) -> None:
+    """Its arguments and result hold only numbers and labels, but a refusal may have named a document."""
+    failed = erasing.project.operations.exclude(error="").only("error")
+    failed.filter(id__among=[one.id for one in failed if erasing.is_named_in(one.error)]).update(
+        error=ERASED_CAUSE
+    )
 
 
 @eraser(Job)
@@ -13,6 +20,4 @@ def erase_causes(erasing: Erasing) -> None:
     about = [
         job.id for job in failed.only("payload") if erased.intersection(job.payload.get("documents", ()))
     ]
-    failed.filter(id__among=about).update(
-        failure="It failed, and the cause was erased with one of its documents."
-    )
+    failed.filter(id__among=about).update(failure=ERASED_CAUSE)

@@ -30,9 +30,14 @@ class OperationKind:
     receipt: Callable[[Operation], Receipt] | None
     in_steps: bool
     lane: str
+    clean_up: Callable[[Operation], object] | None
 
     def title_of(self, operation: Operation) -> str:
         return self.title(operation) if callable(self.title) else self.title.format_map(operation.arguments)
+
+    def abandon(self, operation: Operation) -> None:
+        if self.clean_up:
+            self.clean_up(operation)
 
     def receipt_of(self, operation: Operation) -> Receipt:
         return self.receipt(operation) if self.receipt else Receipt()
@@ -48,17 +53,20 @@ def operation(
     receipt: Callable[[Operation], Receipt] | None = None,
     in_steps: bool = False,
     lane: str = "work",
+    clean_up: Callable[[Operation], object] | None = None,
 ) -> Callable[[Function], Function]:
     """Register `function(work, **arguments)`, which returns the operation's result.
 
     The function runs in one transaction, so it takes effect once or not at all. With `in_steps` it runs
     outside any, writes inside `work.step()`, and is called again after a crash: see `Work`.
 
+    `clean_up` is called when the operation is cancelled or has failed, in the transaction that says so.
+
     `name` is stored, so it never changes. `title` may name arguments, as in "Remove the label {name}".
     """
 
     def register(function: Function) -> Function:
-        _KINDS[name] = OperationKind(function, title, receipt, in_steps, lane)
+        _KINDS[name] = OperationKind(function, title, receipt, in_steps, lane, clean_up)
         return function
 
     return register

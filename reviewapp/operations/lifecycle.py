@@ -103,6 +103,7 @@ def cancel(*, user: User, operation: Operation) -> None:
     stoppable = Operation.objects.filter(id=operation.id, state=Operation.State.RUNNING, cancellable=True)
     if stoppable.update(state=Operation.State.CANCELLED, ended_at=Now()):
         ledger.drop_waiting(operation.jobs.all())
+        kind_named(operation.kind).abandon(operation)
     operation.refresh_from_db()
     if operation.running:
         raise ConflictError("It has gone too far to be cancelled: stopping now would leave it half done.")

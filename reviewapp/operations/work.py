@@ -173,7 +173,8 @@ def run(job: Job) -> None:
 def give_up(job: Job, cause: str) -> None:
     Job.objects.filter(id=job.id).delete()
     unfinished = Operation.objects.filter(id=job.operation_id or 0, state=Operation.State.RUNNING)
-    unfinished.update(state=Operation.State.FAILED, error=cause, ended_at=Now())
+    if unfinished.update(state=Operation.State.FAILED, error=cause, ended_at=Now()) and job.operation:
+        kind_named(job.operation.kind).abandon(job.operation)
 
 
 def cancel(job: Job) -> None:

@@ -11,6 +11,8 @@ def erase_files_and_pages(erasing: Erasing) -> None:
     own = Original.objects.filter(document__among=erasing.ids)
     # The same file may have been uploaded again, and be with OCR now. Its jobs then count it as refused.
     same = Q(name__in=[document.name for document in erasing.documents]) | Q(digest__in=own.values("digest"))
+    for document in erasing.documents:  # An email's attachment may still be with OCR too.
+        same |= Q(name__startswith=f"{document.name}/", meta__contains='"parent"')
     waiting = waiting_originals(upload__project=erasing.project).filter(same).select_for_update(of=["self"])
     ids = list(waiting.values_list("id", flat=True))
     Piece.objects.filter(original__among=ids).delete()

@@ -31,8 +31,8 @@ def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, str(error))
 
 
-def _share(label: str, help_text: str) -> forms.FloatField:
-    return forms.FloatField(label=label, help_text=help_text, min_value=0, max_value=1)
+def _share(label: str, help_text: str, *, required: bool = True) -> forms.FloatField:
+    return forms.FloatField(label=label, help_text=help_text, min_value=0, max_value=1, required=required)
 
 
 def _lines(label: str, help_text: str) -> forms.CharField:
@@ -105,8 +105,10 @@ class SettingsForm(forms.Form):
     name = forms.CharField(max_length=200)
     threshold = _share(
         "Threshold",
-        "A span with no flag and at least this confidence is accepted without review. Set by hand it is "
-        "uncertified: Quality can certify one for an error rate that you choose.",
+        "Left empty, only the rules, patterns, terms and a proven learned model are accepted without review. "
+        "A number, such as 0.9, also accepts the spans of a tagger, a language model or an import from that "
+        "confidence on, and promises no error rate. Quality can certify one that does.",
+        required=False,
     )
     spot_check_rate = _share(
         "Spot checks", "The share of automatically accepted spans that a reviewer checks: 0.02 is 2%."
@@ -135,8 +137,11 @@ class SettingsForm(forms.Form):
     )
     currency = forms.CharField(
         required=False,
-        label="A bare $ means",
-        help_text="A code such as USD or CAD. Empty: ask a reviewer each time.",
+        empty_value=None,
+        label="Currency, where a document does not say",
+        help_text="A code such as EUR or CAD, for a figure with no sign and for a sign that several "
+        "currencies share. Left empty, a reviewer is asked, and a bare $ is USD unless the document points "
+        "to another dollar.",
     )
 
     def __init__(self, *arguments: Any, **named: Any) -> None:

@@ -140,7 +140,7 @@ def set_active(*, member: User, user: User | None, active: bool) -> None:
         return
     member.is_active = active
     if not active:
-        credentials.live_tokens(member).update(revoked_at=timezone.now())
+        credentials.revoke_tokens(member)
         member.links.all().delete()
         member.end_sessions()
     action = "member.activated" if active else "member.deactivated"

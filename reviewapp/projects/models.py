@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import pgtrigger
@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 
 from extraction import labels
+from extraction.checks.routing import DEFAULT_THRESHOLD, is_proven
 from extraction.labels import Conventions
 from reviewapp.accounts.models import User
 
@@ -30,7 +31,8 @@ class Project(models.Model):
     date_order = models.CharField(
         max_length=3, blank=True, choices=[("dmy", "Day first"), ("mdy", "Month first")]
     )
-    currency = models.CharField(max_length=3, blank=True, default="USD")
+    # See extraction.labels.Conventions: null is not the same as empty.
+    currency = models.CharField(max_length=3, blank=True, null=True)  # noqa: DJ001
     double_review_rate = models.FloatField(default=0)
     hide_scores = models.BooleanField(default=False)
     keep_originals = models.BooleanField(db_default=False, default=True)  # Off in projects of release 0.1.
@@ -142,7 +144,8 @@ class Policy(models.Model):
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="policies")
     version = models.PositiveIntegerField()
-    threshold = models.FloatField(default=0.9)
+    threshold = models.FloatField(default=DEFAULT_THRESHOLD)
+    set_by_hand = models.BooleanField(db_default=False, default=False)  # A person chose the threshold.
     spot_check_rate = models.FloatField(default=0.02)
     document_check_rate = models.FloatField(default=0)
     scorer = models.JSONField(null=True)  # The learned confidence. Without one, raw scores are routed.
@@ -164,6 +167,14 @@ class Policy(models.Model):
     @property
     def certified(self) -> bool:
         return self.max_error is not None and not self.suspension
+
+    @property
+    def trusts_all(self) -> bool:
+        """Whether the confidence of a tagger, a language model or an import counts."""
+        return self.set_by_hand or self.max_error is not None
+
+    def distrusts(self, engines: Sequence[str]) -> bool:
+        return not (self.trusts_all or is_proven(engines))
 
 
 class Tally(models.Model):

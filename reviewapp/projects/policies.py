@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 from django.db import transaction
 
+from extraction.checks.routing import DEFAULT_THRESHOLD
 from extraction.errors import InputError
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
@@ -14,12 +15,19 @@ from reviewapp.projects.models import Policy, Project
 RATES = ("threshold", "spot_check_rate", "document_check_rate")
 UNCERTIFIED = {"max_error": None, "confidence": None, "certificate": None, "suspension": ""}
 _MEANING = ("name", "value_type", "field", "required")
-_FIELDS = (*RATES, "scorer", *UNCERTIFIED)
+_FIELDS = (*RATES, "set_by_hand", "scorer", *UNCERTIFIED)
 
 
 def check_share(name: str, share: float) -> None:
     if not 0 <= share <= 1:
         raise InputError(f"{name} must be from 0 to 1, not {share}.")
+
+
+def with_threshold(threshold: float | None) -> dict[str, Any]:
+    """The changes by which a person sets the threshold or, with None, goes back to the default."""
+    if threshold is None:
+        return UNCERTIFIED | {"threshold": DEFAULT_THRESHOLD, "set_by_hand": False, "scorer": None}
+    return UNCERTIFIED | {"threshold": threshold, "set_by_hand": True}
 
 
 @transaction.atomic

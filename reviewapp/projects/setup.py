@@ -47,9 +47,11 @@ def create_project(
         raise InputError(
             "A slug is 1 to 60 letters, digits, hyphens and underscores, such as contracts-2027."
         )
-    rates = {name: settings.pop(name) for name in policies.RATES if name in settings}
+    given = {name: settings.pop(name, None) for name in policies.RATES}
+    rates = {name: rate for name, rate in given.items() if rate is not None}
     for name, rate in rates.items():
         policies.check_share(name, rate)
+    rates["set_by_hand"] = "threshold" in rates
     if not labels:
         raise InputError("A project needs at least one label.")
     project = Project(slug=slug, policy_id=reserve_ids(Policy, 1)[0])
@@ -73,18 +75,20 @@ def create_project(
 
 @transaction.atomic
 def update_project(*, project: Project, user: User, **settings: Any) -> None:
-    """Change any of SETTINGS and policies.RATES. A threshold set by hand ends a certificate."""
+    """Change any of SETTINGS and policies.RATES. A new threshold ends a certificate, and so does None."""
     Project.objects.select_for_update(no_key=True).get(id=project.id)
     project.refresh_from_db()
     rates = {name: settings.pop(name) for name in policies.RATES if name in settings}
     before = {name: getattr(project, name) for name in settings}
     _assign(project, settings)
+    check_model_names(user, before.get("engines", project.engines), project.engines)
     changes = {name: getattr(project, name) for name in before if getattr(project, name) != before[name]}
     if "engines" in changes:
         _check_engines(project)
     project.save(update_fields=changes)
-    if rates.get("threshold", project.policy.threshold) != project.policy.threshold:
-        rates |= policies.UNCERTIFIED
+    in_force = project.policy.threshold if project.policy.trusts_all else None
+    if (threshold := rates.pop("threshold", in_force)) != in_force:
+        rates |= policies.with_threshold(threshold)
     policies.revise_policy(project=project, user=user, **rates)
     if changes:
         chain.append(project, "settings.changed", actor=user.username, data=changes)
@@ -138,14 +142,32 @@ def _assign(project: Project, settings: Mapping[str, Any]) -> None:
         if name == "engines" and not isinstance(value, Mapping):
             value = {engine: project.engines.get(engine, {}) for engine in value}
         setattr(project, name, value)
-    project.currency = project.currency.upper()
+    project.currency = project.currency and project.currency.upper()
     if not 0 < len(project.name.strip()) <= len(project.name) <= 200:
         raise InputError("A project's name is 1 to 200 characters.")
     if project.date_order not in ("", "dmy", "mdy"):
         raise InputError("date_order is dmy, mdy, or empty to ask a reviewer each time.")
-    if not re.fullmatch(r"([A-Z]{3})?", project.currency):
-        raise InputError("currency is a code such as USD, or empty to ask a reviewer each time.")
+    if not re.fullmatch(r"([A-Z]{3})?", project.currency or ""):
+        raise InputError("currency is a code such as USD or EUR.")
     policies.check_share("double_review_rate", project.double_review_rate)
+
+
+def check_model_names(user: User, before: Mapping[str, Any], engines: Mapping[str, Any]) -> None:
+    """Only a site admin has the server read a folder or download a model. Making an engine may do so."""
+    if user.is_superuser:
+        return
+    for name, given in engines.items():
+        for option in engine_class(name).options:
+            allowed = (
+                option.default,
+                *option.built_in,
+                before.get(name, {}).get(option.name, option.default),
+            )
+            if option.names_files and given.get(option.name, option.default) not in allowed:
+                raise PermissionDenied(
+                    f"Only a site admin changes the option {option.name} of the engine {name}, since it has "
+                    "the server read a folder or download a model."
+                )
 
 
 def _check_engines(project: Project) -> None:

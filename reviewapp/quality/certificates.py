@@ -64,6 +64,7 @@ class Preview:
         }
         return {
             "threshold": certificate.threshold,
+            "set_by_hand": False,
             "scorer": self.proposal.model or None,
             "max_error": self.max_error,
             "confidence": self.confidence,
@@ -185,6 +186,6 @@ def set_by_hand(*, project: Project, user: User, threshold: float, learned: bool
         model = fit.fit(list(examples_of(decided).values()))
         if model["kind"] == "raw":
             raise InputError(f"There is no learned confidence to use yet. {model['reason']}")
-    changes = policies.UNCERTIFIED | {"threshold": threshold, "scorer": model}
+    changes = policies.with_threshold(threshold) | {"scorer": model}
     project.policy = policies.revise_policy(project=project, user=user, **changes)
     return project.policy

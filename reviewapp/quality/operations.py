@@ -38,16 +38,19 @@ def certify(work: Work, **target: Any) -> Result:
 
 def _rerouted(done: Operation) -> Receipt:
     text = _moved(done.result["returned"], done.result["released"])
+    if links := done.result.get("links_returned"):
+        text += f" Links sent back to review: {links:,}."
     return Receipt(text, reverse("policy", args=[done.project.slug]), "See the policy")
 
 
 @operation("policy.reroute", title="Apply the policy to every span", receipt=_rerouted, in_steps=True)
 def reroute(work: Work) -> Result:
-    documents = rerouting.with_spans(work.project, rerouting.ACCEPTED, rerouting.WAITING)
+    documents = rerouting.to_route_again(work.project)
     moved = work.over_documents(
         documents, lambda locked: rerouting.route_again(work.project, locked, back=True, forward=True)
     )
-    return {"returned": moved["returned"], "released": moved["released"]}
+    links = {"links_returned": moved["links_returned"]} if moved["links_returned"] else {}
+    return {"returned": moved["returned"], "released": moved["released"], **links}
 
 
 def _moved(returned: int, released: int) -> str:

@@ -11,6 +11,7 @@ from reviewapp.operations.ledger import enqueue
 from reviewapp.operations.models import Job
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Policy, Project
+from reviewapp.projects.policies import RATES
 from reviewapp.quality.models import Summary
 
 SMALL = 10_000  # Spans.
@@ -37,8 +38,8 @@ def figures(project: Project) -> dict[str, Any]:
 
 
 def describe_policy(policy: Policy) -> dict[str, Any]:
-    names = "version threshold certified max_error confidence suspension spot_check_rate document_check_rate"
-    return {name: getattr(policy, name) for name in names.split()} | {
+    names = ("version", *RATES, "set_by_hand", "certified", "max_error", "confidence", "suspension")
+    return {name: getattr(policy, name) for name in names} | {
         "score": (policy.scorer or {}).get("kind", "raw"),
         "certificate": policy.certificate,
     }

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from reviewapp.inspections.progress import bring_up_to_date
+from reviewapp.links.intake import accepted_imported_links
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.forms import TargetForm, cleaned
@@ -97,4 +98,5 @@ def reroute(request: Request, project: Project) -> HttpResponse:
         return redirect(start("policy.reroute", project=project, user=request.user))
     router = router_of(project)
     context = {"policy": summaries.describe_policy(router.policy), "holds_queue": router.holds_queue}
+    context["links"] = 0 if router.policy.trusts_all else accepted_imported_links(project).count()
     return _page(request, project, "reroute", moves=rerouting.preview(router), **context)

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Now
 
+from extraction.checks.routing import as_unproven
 from reviewapp.accounts.models import User
 from reviewapp.db.tables import append_only
 from reviewapp.documents.models import Document, project_key
@@ -57,6 +58,8 @@ class Span(models.Model):
         Policy, null=True, related_name="+", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False
     )
     confidence = models.FloatField(null=True)  # What the policy compared: learned if it has a scorer, or raw.
+    # Its source's confidence did not count under that policy. If it stands accepted, it did at the time.
+    unproven = models.BooleanField(db_default=False, default=False)
     successors = ArrayField(models.BigIntegerField(), db_default=[], default=list)
 
     class Meta:
@@ -65,8 +68,15 @@ class Span(models.Model):
             models.Index(fields=["document", "start"], name="span_place"),
             models.Index(fields=["project", "status", "id"], name="span_status"),
             models.Index(fields=["project", "status", "document"], name="span_status_place"),
+            models.Index(fields=["project", "status"], condition=Q(unproven=True), name="span_unproven"),
         ]
         triggers = tallied("span", "status", "label")
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """Its prediction's, and why it waits if its source is not trusted."""
+        own = tuple(self.prediction.flags) if self.prediction else ()
+        return as_unproven(own) if self.unproven and self.status == self.Status.NEEDS_REVIEW else own
 
 
 RECORDS = (Span.Status.AUTO_ACCEPTED, Span.Status.VERIFIED)

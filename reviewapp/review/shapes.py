@@ -100,18 +100,27 @@ def alternatives_from_json(
 def predicted(prediction: Prediction, text: str, offset: int = 0) -> values.Span:
     """A prediction as its run gave it, with its raw scores."""
     state = State.predicted(prediction, Status.NEEDS_REVIEW)
-    return _value(state, prediction, prediction.confidence, text, offset, bytes(prediction.sketch or b""))
+    return _value(
+        state,
+        prediction,
+        prediction.confidence,
+        prediction.flags,
+        text,
+        offset,
+        bytes(prediction.sketch or b""),
+    )
 
 
 def current(span: Span, text: str, offset: int = 0) -> values.Span:
     """A span that is not retired, as it stands. It keeps its prediction's scores after a decision."""
-    return _value(State.of(span), span.prediction, span.confidence, text, offset)
+    return _value(State.of(span), span.prediction, span.confidence, span.flags, text, offset)
 
 
 def _value(
     state: State,
     said: Prediction | None,
     confidence: float | None,
+    flags: Iterable[str],
     text: str,
     offset: int,
     sketch: bytes = b"",
@@ -125,7 +134,7 @@ def _value(
         confidence,
         said.start_confidence if said else None,
         said.end_confidence if said else None,
-        tuple(said.flags) if said else (),
+        tuple(flags),
         said.notes if said else "",
         alternatives_from_json(said.alternatives, text, offset) if said else (),
         tuple(said.engines) if said else (),

@@ -5,9 +5,9 @@ from typing import Any
 
 from extraction.errors import InputError
 from extraction.spans import Parts, check_offsets
-from extraction.values import check_typed_value, read_value
+from extraction.values import check_typed_value
 from reviewapp.documents.models import Document
-from reviewapp.documents.texts import excerpt
+from reviewapp.documents.value_readers import reader_of, surroundings
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Item, Span
 from reviewapp.review.shapes import State, as_parts, quote_in
@@ -77,11 +77,13 @@ def verified_state(
     value_types = {own.name: own.reads_as for own in project.labels.defer("patterns", "terms", "description")}
     if label not in value_types:
         raise InputError(f"The project has no label {label!r}. It has: {', '.join(value_types)}.")
-    text = quote_in(excerpt(document.id, start, end), start, start, end, parts)
-    if text.isspace():
+    text, offset = surroundings(document.id, start, end)
+    if quote_in(text, offset, start, end, parts).isspace():
         raise InputError(f"The span {start}-{end} holds only white space.")
     if value is None:
-        value = read_value(value_types[label], text, project.conventions).value
+        value = (
+            reader_of(project, document.id, text, offset).read(value_types[label], start, end, parts).value
+        )
     elif len(value) > MAX_VALUE or "\0" in value:
         raise InputError(f"A value has at most {MAX_VALUE} characters, and no NUL.")
     elif not value.strip():

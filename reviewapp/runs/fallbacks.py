@@ -22,7 +22,7 @@ from reviewapp.runs.store import Store
 
 def status_on_return(policy: Policy, prediction: Prediction) -> str:
     """Only a plain threshold can judge a span by itself. Under any other policy it waits for review."""
-    if policy.scorer or policy.certificate or policy.suspension:
+    if policy.scorer or policy.certificate or policy.suspension or policy.distrusts(prediction.engines):
         return Span.Status.NEEDS_REVIEW.value
     return route(prediction.confidence, prediction.flags, policy.threshold).value
 
@@ -35,6 +35,7 @@ def fall_back(store: Store, document: Document, span: Span, prediction: Predicti
         return
     policy = store.router.policy
     span.policy, span.confidence = policy, prediction.confidence
+    span.unproven = policy.distrusts(prediction.engines)
     state = State.predicted(prediction, status_on_return(policy, prediction))
     store.revise(document, span, state, renumbered=True)
 
@@ -79,7 +80,7 @@ def revive(store: Store, document: Document) -> bool:
         if row.span_id:
             fall_back(store, document, retired[row.span_id], row)
         else:
-            store.add(document, state, "", row.id, row.confidence)
+            store.add(document, state, "", row.id, row.confidence, store.router.policy.distrusts(row.engines))
         revived = True
     return revived
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 
 from extraction import spans
-from extraction.fields.mentions import plain
+from extraction.values.comparison import same_words
 from reviewapp.review.models import Span
 from reviewapp.review.shapes import State
 
@@ -86,4 +86,4 @@ def match_fields(
 
 
 def _same_value(span: Span, new: spans.Span) -> bool:
-    return bool(span.value and new.value and plain(span.value) == plain(new.value))
+    return bool(span.value and new.value and same_words(span.value, new.value))

@@ -24,7 +24,7 @@ from reviewapp.runs.router import guard_certificate, router_of
 from reviewapp.runs.signals import documents_processed
 from reviewapp.runs.store import Store
 from reviewapp.runs.submissions import from_payload
-from reviewapp.runs.truth import kept_truths, restate_truth, truth_of
+from reviewapp.runs.truth import kept_truths, restate_truth, truth_of, value_issues
 
 
 def run(job: Job) -> None:
@@ -150,6 +150,7 @@ def _store_submissions(job: Job, project: Project, upload: Import, documents: di
                 document, text = locked[s.document_id], brought[s.id].text
                 if s.truth:
                     restate_truth(store, document, truths[document.id])
+                    store.note(document, *value_issues(brought[s.id], pipeline))
                 else:
                     adding = document.id in begun
                     replacing = bool(import_run.model) and not adding

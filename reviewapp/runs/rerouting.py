@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from reviewapp.db.tables import update_rows
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
+from reviewapp.links.intake import accepted_imported_links, return_imported_links
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Item, Span
@@ -36,6 +37,12 @@ def with_spans(project: Project, *statuses: str) -> QuerySet[Document]:
     return documents_of(project).filter(Exists(spans))
 
 
+def to_route_again(project: Project) -> QuerySet[Document]:
+    """The documents in which a change of policy could move something."""
+    linked = accepted_imported_links(project).values("document")
+    return with_spans(project, ACCEPTED, WAITING) | documents_of(project).filter(id__in=linked)
+
+
 def preview(router: Router) -> dict[str, int | bool]:
     """How many spans would go back to review, and how many waiting ones would be accepted."""
     ids = list(with_spans(router.project, ACCEPTED, WAITING).order_by("id").values_list("id", flat=True))
@@ -60,11 +67,19 @@ def route_again(
     router = router_of(project)
     wanted = {WAITING: back, ACCEPTED: forward}
     moves = [m for m in _moves(router, documents) if m.status == m.span.status or wanted[m.status]]
-    routed = [m for m in moves if (m.span.confidence, m.span.policy_id) != (m.confidence, router.policy.id)]
-    for move in routed:
-        move.span.confidence, move.span.policy = move.confidence, router.policy
-    update_rows(Span, ["confidence", "policy"], (move.span for move in routed))
-    return _carry_out(router, documents, moves)
+    changed = []
+    for move in moves:
+        span = move.span
+        assert span.prediction
+        routed = (move.confidence, router.policy.id, router.policy.distrusts(span.prediction.engines))
+        if routed != (span.confidence, span.policy_id, span.unproven):
+            span.confidence, span.policy_id, span.unproven = routed
+            changed.append(span)
+    update_rows(Span, ["confidence", "policy", "unproven"], changed)
+    moved = _carry_out(router, documents, moves)
+    if back and not router.policy.trusts_all:
+        moved["links_returned"] = return_imported_links(project, documents)
+    return moved
 
 
 def send_back(coming: Router, documents: Mapping[int, Document]) -> Counter[str]:
@@ -114,7 +129,7 @@ def _moves(router: Router, document_ids: Collection[int]) -> Iterator[Move]:
                 unheard = (span.prediction.confidence, router.certificate is None)
                 confidence, covered = routed.get(span.prediction.id, unheard)
                 covered = covered and not (span.status == WAITING and (span.id in kept or router.holds_queue))
-                yield Move(span, run, confidence, router.status(confidence, span.prediction.flags, covered))
+                yield Move(span, run, confidence, router.status(confidence, span.prediction, covered))
 
 
 def _routed(

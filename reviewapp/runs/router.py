@@ -1,7 +1,7 @@
 """Applying a project's policy: which spans are accepted, and which items are queued."""
 
 import random
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,7 +12,7 @@ from extraction.scoring.confidence.scorer import Scorer
 from reviewapp.operations.ledger import enqueue
 from reviewapp.projects.models import Policy, Project
 from reviewapp.projects.policies import guard_settings, revise_policy
-from reviewapp.review.models import Item
+from reviewapp.review.models import Item, Prediction
 from reviewapp.runs.coverage import digest_of
 from reviewapp.runs.models import Run
 
@@ -70,10 +70,10 @@ class Router:
     def learned(self, text: str, found: Sequence[spans.Span]) -> list[float | None]:
         return self.scorer.score(text, found) if self.scorer else [None] * len(found)
 
-    def status(self, confidence: float | None, flags: Collection[str], covered: bool) -> str:
-        if self.policy.suspension or not covered:
+    def status(self, confidence: float | None, said: spans.Span | Prediction, covered: bool) -> str:
+        if self.policy.suspension or not covered or self.policy.distrusts(said.engines):
             return spans.Status.NEEDS_REVIEW.value
-        return route(confidence, flags, self.policy.threshold).value
+        return route(confidence, said.flags, self.policy.threshold).value
 
     def ticket(self, status: str) -> Ticket | None:
         """Draws the spot checks, and the items that two people review."""

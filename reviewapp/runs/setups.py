@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import orjson
 from django.db import connection
@@ -27,6 +27,7 @@ OWN_ENGINES: dict[str, Callable[[Project, Engine], Engine]] = {}
 
 
 def pipeline_of(project: Project, *, engines: bool = True) -> Pipeline:
+    """It flags no source as unproven: the router does that, so that a new policy needs no new run."""
     names = project.engines if engines else {}
     remote = any(engine_class(name).remote for name in names)
     examples, server = (few_shot_examples(project), server_in_force()) if remote else ([], None)
@@ -58,7 +59,7 @@ def unsaved_run(project: Project, pipeline: Pipeline) -> Run:
     settings = {
         "engines": {engine.name: engine.settings for engine in pipeline.engines},
         "labels": {label.name: label.value_type for label in pipeline.setup.labels or ()},
-        "conventions": asdict(project.conventions),
+        "conventions": {"date_order": project.date_order, "currency": project.currency},
     }
     if pipeline.fields:
         settings["fields"] = {own.name: [own.field, own.required, own.description] for own in pipeline.fields}

@@ -27,10 +27,10 @@ from reviewapp.runs.predictions import SAID, as_json, latest_passes, predictions
 from reviewapp.runs.router import Router, Ticket
 
 _PLACE = "start end parts label value"
-_SPAN = f"id project_id document_id {_PLACE} status settled prediction_id policy_id confidence"
+_SPAN = f"id project_id document_id {_PLACE} status settled prediction_id policy_id confidence unproven"
 _PREDICTION = f"id span_id document_id run_id {' '.join(SAID)} sketch"
 _ITEM = "project_id document_id span_id position reason chance sampled stage"
-_REVISED = [*_PLACE.split(), "status", "version", "settled", "prediction", "policy", "confidence"]
+_REVISED = [*_PLACE.split(), "status", "version", "settled", "prediction", "policy", "confidence", "unproven"]
 _IN_THE_TRAIL = (*RECORDS, Span.Status.REJECTED)
 
 
@@ -113,9 +113,10 @@ class Store:
         settled: str = "",
         prediction_id: int | None = None,
         confidence: float | None = None,
+        unproven: bool = False,
     ) -> int:
         span_id = next(self._span_ids)
-        routed = (prediction_id, None if settled else self.router.policy.id, confidence)
+        routed = (prediction_id, None if settled else self.router.policy.id, confidence, unproven)
         self._spans.append(
             (span_id, self.project.id, document.id, *_place(state), state.status, settled, *routed)
         )
@@ -260,17 +261,23 @@ class Store:
         prediction_id = stored_id or self._prediction_ids.popleft()
         confidence = found.confidence if learned is None else learned
         held = self.router.holds_queue and owner and owner.status == Span.Status.NEEDS_REVIEW
-        status = self.router.status(confidence, found.flags, covered and not held)
+        status = self.router.status(confidence, found, covered and not held)
+        unproven = covered and self.router.policy.distrusts(found.engines)
         state = State(found.start, found.end, found.parts, found.label, found.value, status)
         span_id = owner.id if owner else None
         if owner is None and not document.complete:
-            span_id = self.add(document, state, "", prediction_id, confidence)
+            span_id = self.add(document, state, "", prediction_id, confidence, unproven)
         elif owner and not owner.settled and (self.run.is_import or owner.id not in self._imported):
-            routed = (prediction_id, self.router.policy.id, confidence)
-            if routed != (owner.prediction_id, owner.policy_id, owner.confidence) or state != State.of(owner):
+            routed = (prediction_id, self.router.policy.id, confidence, unproven)
+            if routed != (
+                owner.prediction_id,
+                owner.policy_id,
+                owner.confidence,
+                owner.unproven,
+            ) or state != State.of(owner):
                 alternatives = as_json(alternatives_to_json(found.alternatives))
                 renumbered = bool(owner.prediction and as_json(owner.prediction.alternatives) != alternatives)
-                owner.prediction_id, owner.policy_id, owner.confidence = routed
+                owner.prediction_id, owner.policy_id, owner.confidence, owner.unproven = routed
                 self.revise(document, owner, state, renumbered=renumbered)
         if span_id and (found.id or found.attributes):
             self.links.place(document.id, found, span_id)

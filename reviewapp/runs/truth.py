@@ -5,13 +5,14 @@ and taking one back are the same step: `restate_truth`.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from extraction import spans as values
+from extraction.checks.claimed_values import check_claim, type_fault
 from extraction.pipeline import Pipeline
-from extraction.values import read_value
+from extraction.values.reader import ValueReader
 from reviewapp.documents.models import Document, Submission
 from reviewapp.links.intake import truth_beyond_spans
 from reviewapp.review.decisions import standing
@@ -30,18 +31,43 @@ Truth = dict[str, Any]
 
 
 def truth_of(brought: values.Document, pipeline: Pipeline, *, adds: bool) -> Truth:
-    """People's edges are kept as they are, never trimmed."""
+    """People's edges are kept, never trimmed. So is their value, unless it is none of its type."""
+    reader = ValueReader(brought.text, pipeline.setup.conventions)
     marks: dict[object, State] = {}
     for spans, status in ((brought.spans, Span.Status.VERIFIED), (brought.rejected, Span.Status.REJECTED)):
         for span in spans or ():
             value_type = (pipeline.value_types or {}).get(span.label, "")
-            text = values.quote(brought.text, span.start, span.end, span.parts)
-            value = span.value or read_value(value_type, text, pipeline.setup.conventions).value
+            value, _ = _checked_value(span, value_type, brought.text, reader)
             state = State(span.start, span.end, span.parts, span.label, value, status.value)
             marks.setdefault(state.place, state)
     rows = [(*state.place, state.value, state.status) for state in marks.values()]
     truth = {"marks": rows, "complete": bool(brought.complete), "adds": adds}
     return truth | truth_beyond_spans(brought)
+
+
+def value_issues(brought: values.Document, pipeline: Pipeline) -> Iterator[values.Issue]:
+    """One for each value of the ground truth that fails its type or differs from its quote."""
+    reader = ValueReader(brought.text, pipeline.setup.conventions)
+    for span in (span for span in brought.spans or () if span.value):
+        value_type = (pipeline.value_types or {}).get(span.label, "")
+        value, fault = _checked_value(span, value_type, brought.text, reader)
+        if fault:
+            outcome = (
+                "It was kept, as ground truth." if value == span.value else "The text's was taken instead."
+            )
+            place = ((span.start, span.end),)
+            yield values.Issue("doubtful_value", f"{fault} {outcome}", candidates=place, label=span.label)
+
+
+def _checked_value(
+    span: values.Span, value_type: str, text: str, reader: ValueReader
+) -> tuple[str | None, str | None]:
+    reading = reader.read(value_type, span.start, span.end, span.parts)
+    if not span.value:
+        return reading.value, None
+    quoted = values.quote(text, span.start, span.end, span.parts)
+    value, fault = check_claim(span.value, quoted, value_type, reading, reader)
+    return (reading.value if fault and type_fault(span.value, value_type) else value), fault
 
 
 def kept_truths(document_ids: Collection[int]) -> dict[int, list[Truth]]:

@@ -1,7 +1,9 @@
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -13,7 +15,7 @@ from extraction.engines.base import Option
 from extraction.errors import EngineError, InputError
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
-from reviewapp.projects.setup import update_project
+from reviewapp.projects.setup import check_model_names, update_project
 from reviewapp.runs.batches import start_rerun
 from reviewapp.runs.setups import pipeline_of
 
@@ -66,7 +68,7 @@ def engines(request: Request, project: Project) -> HttpResponse:
     if request.method == "POST":
         try:
             update_project(project=project, user=request.user, engines=_chosen(context["forms"]))
-        except (InputError, EngineError) as error:
+        except (InputError, EngineError, PermissionDenied) as error:
             context["error"] = error
         else:
             messages.success(
@@ -85,9 +87,11 @@ def trial(request: Request, project: Project) -> HttpResponse:
     try:
         if not 0 < len(text) <= LONGEST_TRIAL:
             raise InputError(f"Give a text of up to {LONGEST_TRIAL:,} characters to try.")
-        project.engines = _chosen(_forms(request, project))
-        result = pipeline_of(project).run(spans.Document(text))
-    except (InputError, EngineError) as error:
+        chosen = _chosen(_forms(request, project))
+        check_model_names(request.user, project.engines, chosen)
+        project.engines = chosen
+        result = replace(pipeline_of(project), trusts_all=project.policy.trusts_all).run(spans.Document(text))
+    except (InputError, EngineError, PermissionDenied) as error:
         return render(request, "runs/trial.html", {"error": error})
     threshold = project.policy.threshold
     rows = [

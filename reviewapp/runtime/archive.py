@@ -1,9 +1,10 @@
-"""A backup: one ZIP file with the keys, the schema's version and every table in COPY's text format.
+"""A backup: one ZIP file with the schema's version, every table in COPY's text format, and perhaps the keys.
 
 The migrations rebuild the schema, so a backup holds no SQL to run, needs no `pg_dump` of a matching
 version, and moves between major versions of Postgres.
 """
 
+import hmac
 import json
 import zipfile
 import zlib
@@ -24,10 +25,11 @@ from reviewapp.runtime import environment, folder
 
 FORMAT = 1
 _CHUNK = 1 << 20
+# An unlogged table is a cache, and is left out.
 _TABLES = """
     SELECT c.relname, array_agg(a.attname::text ORDER BY a.attnum)
     FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid
-    WHERE c.relnamespace = current_schema()::regnamespace AND c.relkind = 'r'
+    WHERE c.relnamespace = current_schema()::regnamespace AND c.relkind = 'r' AND c.relpersistence = 'p'
       AND c.relname <> 'django_migrations' AND a.attnum > 0 AND NOT a.attisdropped AND a.attgenerated = ''
       AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e')
     GROUP BY 1 ORDER BY 1
@@ -38,8 +40,8 @@ _SEQUENCES = """
 """
 
 
-def write(path: Path) -> int:
-    """Back up from one snapshot, while work goes on. Gives the number of rows."""
+def write(path: Path, *, keys: bool = True, **notes: object) -> int:
+    """Back up from one snapshot, while work goes on. Gives the number of rows. `notes` go in the manifest."""
     with (
         folder.private_file(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -57,9 +59,12 @@ def write(path: Path) -> int:
                     for row in copy:
                         member.write(row)
                 tables[name] = {"columns": columns, "rows": cursor.rowcount}
-        for name in environment.KEY_VARIABLES:
-            archive.writestr(f"keys/{name}", f"{environment.key_text(name)}\n")
+        own = {name: environment.key_text(name) or "" for name in environment.KEY_VARIABLES}
+        for name in own if keys else ():
+            archive.writestr(f"keys/{name}", f"{own[name]}\n")
         manifest = {
+            **notes,
+            "key_digests": key_digests(own),
             "format": FORMAT,
             "made": datetime.now(UTC).isoformat(timespec="seconds"),
             "migrations": database.execute("SELECT app, name FROM django_migrations ORDER BY id").fetchall(),
@@ -93,7 +98,7 @@ def restore(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> int:
             f"{place} already holds data, and restore never overwrites any. "
             "Set SPANREVIEW_HOME to a new folder, or DATABASE_URL to an empty database."
         )
-    keys = {name: archive.read(f"keys/{name}").decode().strip() for name in environment.KEY_VARIABLES}
+    keys = keys_in(archive) or _keys_from_elsewhere(Path(str(archive.filename)), manifest["key_digests"])
     _refuse_other_keys(keys, str(archive.filename))
     executor = MigrationExecutor(connection)
     applied = {(app, name) for app, name in manifest["migrations"]}
@@ -125,10 +130,39 @@ def refuse_newer(applied: Iterable[tuple[str, str]], executor: MigrationExecutor
         )
 
 
+def keys_in(archive: zipfile.ZipFile) -> dict[str, str]:
+    if not any(name.startswith("keys/") for name in archive.namelist()):
+        return {}
+    return {name: archive.read(f"keys/{name}").decode().strip() for name in environment.KEY_VARIABLES}
+
+
+def key_digests(keys: dict[str, str]) -> dict[str, str]:
+    """By which a backup without its keys knows them again."""
+    secrets = {name: _secret(name, text) for name, text in keys.items()}
+    return {name: hmac.digest(secret, b"backup", "sha256").hex() for name, secret in secrets.items()}
+
+
+def _secret(name: str, text: str) -> bytes:
+    return environment.decode_signing_key(text) if name == "signing_key" else text.encode()
+
+
+def _keys_from_elsewhere(path: Path, digests: dict[str, str]) -> dict[str, str]:
+    """For a backup that an upgrade made: those in use, or else those of the data folder that holds it."""
+    keys = {}
+    for name, variable in environment.KEY_VARIABLES.items():
+        beside = path.resolve().parent.parent / name
+        keys[name] = environment.key_text(name) or (beside.read_text().strip() if beside.is_file() else "")
+        if not keys[name] or key_digests({name: keys[name]})[name] != digests[name]:
+            raise InputError(
+                f"{path} holds no keys, and needs the {name} of the site that made it. Copy that file from "
+                f"its data folder into {environment.home()}, or set {variable}. Nothing was restored."
+            )
+    return keys
+
+
 def _refuse_other_keys(keys: dict[str, str], source: str) -> None:
     for name, variable in environment.KEY_VARIABLES.items():
-        read = environment.decode_signing_key if name == "signing_key" else str
-        if (present := environment.key_text(name)) and read(present) != read(keys[name]):
+        if (present := environment.key_text(name)) and _secret(name, present) != _secret(name, keys[name]):
             where = variable if environment.variable(variable) else environment.home() / name
             raise InputError(
                 f"{where} is not the key that the backup's data was signed with. Remove it, or set it to "

@@ -5,9 +5,8 @@ import os
 import secrets
 import stat
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,16 +24,31 @@ def say(message: str) -> None:
 
 @contextmanager
 def private_file(path: Path) -> Iterator[IO[bytes]]:
-    """A file that only its owner can read, and that appears whole or not at all."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    """A file that only its owner can read, and that appears whole or not at all.
+
+    Where the system allows it, it has no name until it is whole, so that a killed writer leaves nothing.
+    Elsewhere it leaves NAME.partial in plain sight, which the next try replaces.
+    """
+    draft = path.with_name(f"{path.name}.partial")
+    draft.unlink(missing_ok=True)
+    nameless = _nameless_file(path.parent)
     try:
-        with os.fdopen(descriptor, "wb") as file:
+        with os.fdopen(nameless or os.open(draft, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+            if nameless:  # Only with a `dir_fd` does Python ask for the link's target. It is not used.
+                os.link(f"/proc/self/fd/{nameless}", draft, src_dir_fd=nameless)
         os.replace(draft, path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
+
+
+def _nameless_file(folder: Path) -> int | None:
+    if sys.platform == "linux" and os.path.isdir("/proc/self/fd"):
+        with suppress(OSError):  # The file system has no such files.
+            return os.open(folder, os.O_RDWR | os.O_TMPFILE, 0o600)
+    return None
 
 
 def write_private(path: Path, text: str) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 
 from django.core.management import call_command
@@ -10,8 +9,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from extraction.errors import InputError
-from reviewapp.runtime import archive, environment
-from reviewapp.runtime.folder import private_folder, say
+from reviewapp.runtime import archive, upgrade_backups
+from reviewapp.runtime.folder import say
 
 _LOCK = 0x5350414E
 
@@ -46,14 +45,11 @@ def require_current() -> None:
 def upgrade() -> Path | None:
     """Migrate if anything is pending, after backing up what is there. Gives the backup."""
     in_use, pending = _standing()
+    upgrade_backups.tidy()
     if not pending:
         return None
-    backup = None
-    if in_use:
-        stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%SZ")
-        backup = private_folder(environment.home() / "backups") / f"before-upgrade-{stamp}.zip"
-        say(f"Backing up to {backup} before the upgrade.")
-        archive.write(backup)
+    loader = MigrationExecutor(connection).loader
+    backup = upgrade_backups.make(loader.applied_migrations, loader.disk_migrations) if in_use else None
     say("Upgrading the database." if in_use else "Setting up the database.")
     call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
     return backup

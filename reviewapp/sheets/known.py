@@ -15,11 +15,10 @@ from extraction.errors import InputError
 from extraction.fields.guesses import guess
 from extraction.fields.known import KnownTable, Row, read_known
 from extraction.fields.mentions import Mentions
-from extraction.fields.places import locate
+from extraction.fields.places import locate, value_at
 from extraction.formats import document_to_json
 from extraction.formats.annotations.jsonl import json_line
 from extraction.labels import Label
-from extraction.values import read_value
 from reviewapp.accounts.models import User
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
@@ -94,7 +93,7 @@ def _placed(
         return None
     start, end = next((place for place in places if place in proposed), places[0])
     span = values.Span(start, end, label.name, text=mentions.text[start:end])
-    return replace(span, value=read_value(label.reads_as, value, mentions.conventions).value)
+    return replace(span, value=value_at(label, value, (start, end), mentions))
 
 
 @transaction.atomic

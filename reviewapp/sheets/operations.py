@@ -6,6 +6,7 @@ from typing import BinaryIO
 from django.db import transaction
 from django.template.defaultfilters import pluralize
 
+from extraction.errors import InputError
 from reviewapp.accounts.models import User
 from reviewapp.db.tables import storable
 from reviewapp.documents.texts import documents_of
@@ -20,6 +21,7 @@ from reviewapp.sheets.cells import fields_of
 
 KNOWN = "sheet.known"
 _MOST_NAMED = 20
+_CHANGED = "The documents or the fields that the table is for were removed meanwhile. Upload it again."
 _GONE = "A document was erased meanwhile, and the table with it. Upload it again."
 
 
@@ -53,14 +55,27 @@ def _receipt(done: Operation) -> Receipt:
     return Receipt(" ".join(said), f"/projects/{done.project.slug}/sheet/", "Open the sheet")
 
 
-@operation(KNOWN, title="Find known values in their documents", receipt=_receipt, in_steps=True)
+def _delete_table(ended: Operation) -> None:
+    ended.project.waiting_tables.filter(id=ended.arguments["table"]).delete()
+
+
+@operation(
+    KNOWN,
+    title="Find known values in their documents",
+    receipt=_receipt,
+    in_steps=True,
+    clean_up=_delete_table,
+)
 def take_known(work: Work, table: int) -> Result:
     if "result" in work.checkpoint:
         return dict(work.checkpoint["result"])
     project, waiting = work.project, work.project.waiting_tables.filter(id=table)
     if (stored := waiting.first()) is None:
         raise ConflictError(_GONE)
-    read = known.checked_table(project, io.BytesIO(stored.data), stored.name)
+    try:
+        read = known.checked_table(project, io.BytesIO(stored.data), stored.name)
+    except InputError:  # Its message quotes the table, and an operation's error is kept for good.
+        raise ConflictError(_CHANGED) from None
     rows, findings = known.rows_by_document(project, read), known.Findings()
     for done, document in enumerate(documents_of(project).defer(None).filter(id__among=rows).iterator(20)):
         work.progress(done, len(rows))

@@ -1,35 +1,23 @@
 """The learned engine as a project runs it: with the version in use, under the labels' present names."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING
-
-from platformdirs import user_cache_path
 
 from extraction.engines.base import Engine, Findings, ReplyStore, Setup
 from extraction.engines.learned import LearnedEngine, version_of
-from extraction.engines.learned.encodings import EncodingCache
 from extraction.errors import EngineError
 from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
 from extraction.records import Joins
 from extraction.spans import Candidate, Span
 from reviewapp.projects.models import Project, Renaming
-from reviewapp.runtime import environment
 from reviewapp.training.models import ModelVersion
+from reviewapp.training.stored_encodings import StoredEncodings
 
 if TYPE_CHECKING:
     from extraction.engines.learned import LearnedModel
-
-
-def encodings_folder() -> Path:
-    """In the data folder if there is one. Workers that are deployed apart share only their cache."""
-    if os.environ.get("DATABASE_URL"):
-        return user_cache_path("spanreview", appauthor=False) / "encodings"
-    return environment.home() / "encodings"
 
 
 def learns(project: Project) -> bool:
@@ -97,7 +85,7 @@ class ProjectEngine(LearnedEngine):
         return replace(joins, spans=[replace(span, attributes=own.attributes) for span, own in described])
 
     def _in_use(self, stored: ModelVersion) -> LearnedEngine:
-        model, cache = loaded(stored.id, stored.digest), EncodingCache(encodings_folder())
+        model, cache = loaded(stored.id, stored.digest), StoredEncodings(stored.project_id)
         return LearnedEngine(replace(self.setup, labels=self._labels), model, cache)
 
     def _renamed(self, found: Candidate) -> Candidate:

@@ -4,9 +4,9 @@ from functools import partial
 
 from reviewapp.audit import chain
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
-from reviewapp.operations.ledger import enqueue
-from reviewapp.training.engine import encodings_folder
-from reviewapp.training.models import Lesson, ModelVersion, Pick, Study
+from reviewapp.operations import lifecycle
+from reviewapp.training.models import Encoding, Lesson, ModelVersion, Pick, Study
+from reviewapp.training.operations import TRAIN
 
 nothing_to_erase(Study, Pick, because="They hold ids and counts.")
 
@@ -23,5 +23,10 @@ def retire_versions(erasing: Erasing) -> None:
         erasing.afterwards.append(
             partial(chain.append, project, "model.retired", actor=erasing.user.username, data=data)
         )
-    if "learned" in project.engines or project.versions.exists() or encodings_folder().exists():
-        enqueue(project, "study", {"forget": [document.digest for document in erasing.documents]}, lane="io")
+    elif lifecycle.running(project, TRAIN).exists():  # Its model is dropped if it has read one of them.
+        Study.objects.update_or_create(project=project, defaults={"urgent": True})
+
+
+@eraser(Encoding)
+def delete_encodings(erasing: Erasing) -> None:
+    Encoding.objects.filter(document__among=erasing.ids).delete()

@@ -75,3 +75,16 @@ class Pick(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     for_doubt = models.BooleanField()  # And not at random, so it is never evidence.
     dealt_at = models.DateTimeField()
+
+
+class Encoding(models.Model):
+    """The vectors of one section of a document. See reviewapp.training.stored_encodings."""
+
+    document = models.ForeignKey(
+        Document, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+"
+    )
+    key = models.CharField(max_length=16)
+    vectors = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "key"], name="one_encoding")]

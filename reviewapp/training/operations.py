@@ -14,9 +14,10 @@ from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
 from reviewapp.training import versions
 from reviewapp.training.course import Course, course_of
-from reviewapp.training.engine import encodings_folder, learns, present_names
+from reviewapp.training.engine import learns, present_names
 from reviewapp.training.models import Lesson, ModelVersion, Study
 from reviewapp.training.schooling import Assignment, Incumbent, school
+from reviewapp.training.stored_encodings import StoredEncodings
 
 TRAIN, ACTIVATE = "model.train", "model.activate"
 
@@ -66,7 +67,11 @@ def train(work: Work) -> Result:
         course, latest = course_of(project), versions.versions_of(project).last()
         if latest and latest.lessons == course.digest and not latest.retired:
             return _result(latest)
-        graduate = school(_assignment(project, course), lambda share: work.progress(int(100 * share), 100))
+        graduate = school(
+            _assignment(project, course),
+            StoredEncodings(project.id),
+            lambda share: work.progress(int(100 * share), 100),
+        )
         with work.step(binding=True):
             project = Project.objects.select_for_update(no_key=True).get(id=project.id)
             version = versions.store(project, course, graduate, began, last_lesson)
@@ -85,7 +90,7 @@ def _assignment(project: Project, course: Course) -> Assignment:
     if in_use := project.versions.filter(active=True).first():
         seen = frozenset(map(str, in_use.trained_on))
         incumbent = Incumbent(bytes(in_use.data or b""), seen, present_names(in_use))
-    return Assignment(**vars(course), encodings=encodings_folder(), incumbent=incumbent)
+    return Assignment(**vars(course), incumbent=incumbent)
 
 
 @operation(ACTIVATE, title="Put version {version} of the model to use", receipt=_receipt)

@@ -10,18 +10,18 @@ import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from extraction.engines.learned.encodings import Encodings, text_digest
 from extraction.errors import EngineError, InputError
 from extraction.labels import Conventions, Label
 from extraction.spans import Document, Flag, Span
 from reviewapp.runtime import services
 
 if TYPE_CHECKING:
-    from extraction.engines.learned import EncodingCache
     from extraction.engines.learned.appraisal import HeldOut
     from extraction.engines.learned.span_trainer import TrainingResult
+    from reviewapp.training.stored_encodings import StoredEncodings
 
 _MOST_DISPUTES = _MOST_CONTESTED = 100
 
@@ -41,7 +41,6 @@ class Assignment:
     labels: Sequence[Label]
     encoder: str
     conventions: Conventions
-    encodings: Path
     incumbent: Incumbent | None
 
 
@@ -52,7 +51,9 @@ class Graduate:
     contest: tuple[float, float, int] | None  # Its F1, the incumbent's, and the documents that neither saw.
 
 
-def school(assignment: Assignment, progress: Callable[[float], None]) -> Graduate:
+def school(
+    assignment: Assignment, encodings: "StoredEncodings", progress: Callable[[float], None]
+) -> Graduate:
     """If `progress` raises, the training is stopped."""
     command, pipe = services.python("reviewapp.training.schooling"), subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, env=services.variables()) as child:
@@ -60,15 +61,22 @@ def school(assignment: Assignment, progress: Callable[[float], None]) -> Graduat
         assert child.stdout
         try:
             _send(child.stdin, assignment)
-            while isinstance(message := pickle.load(child.stdout), float):
-                progress(message)
+            while True:
+                match pickle.load(child.stdout):
+                    case ("progress", share):
+                        progress(share)
+                    case ("get", digest, key):
+                        _send(child.stdin, encodings.load(digest, key))
+                    case ("put", digest, key, vectors):
+                        encodings.save(digest, key, vectors)
+                    case ("failed", cause):
+                        raise InputError(cause)
+                    case ("done", result):
+                        return Graduate(*result)
         except (EOFError, BrokenPipeError):
             raise InputError("The training ended without a result, perhaps for lack of memory.") from None
         finally:
             child.kill()
-    if isinstance(message, str):
-        raise InputError(message)
-    return Graduate(*message)
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
@@ -76,10 +84,25 @@ def _send(pipe: IO[bytes], message: object) -> None:
     pipe.flush()
 
 
-def _learn(assignment: Assignment, progress: Callable[[float], None]) -> tuple[Any, ...]:
-    from extraction.engines.learned import EncodingCache, train
+@dataclass(frozen=True)
+class _WorkersEncodings:
+    """The training has no database of its own, and asks the worker that started it."""
 
-    cache = EncodingCache(assignment.encodings)
+    requests: IO[bytes]
+    answers: IO[bytes]
+
+    def get(self, text: str, key: str) -> bytes | None:
+        _send(self.requests, ("get", text_digest(text), key))
+        vectors: bytes | None = pickle.load(self.answers)
+        return vectors
+
+    def put(self, text: str, key: str, vectors: bytes) -> None:
+        _send(self.requests, ("put", text_digest(text), key, vectors))
+
+
+def _learn(assignment: Assignment, cache: Encodings, progress: Callable[[float], None]) -> tuple[Any, ...]:
+    from extraction.engines.learned import train
+
     result = train(
         assignment.taught,
         held_out=assignment.held_out,
@@ -121,7 +144,7 @@ def _disputes(predictions: Sequence["HeldOut"]) -> list[dict[str, Any]]:
 
 
 def _contest(
-    assignment: Assignment, predictions: Sequence["HeldOut"], cache: "EncodingCache"
+    assignment: Assignment, predictions: Sequence["HeldOut"], cache: Encodings
 ) -> tuple[float, float, int] | None:
     """On the dev split if it was held out, or else on the documents read in full that are new to both."""
     from extraction.engines.learned import LearnedModel
@@ -151,7 +174,7 @@ def _contest(
 
 
 def _field_contest(
-    assignment: Assignment, result: "TrainingResult", cache: "EncodingCache"
+    assignment: Assignment, result: "TrainingResult", cache: Encodings
 ) -> tuple[float, float, int] | None:
     """For a project of fields: on the latest documents that are new to the incumbent."""
     from extraction.engines.learned import LearnedModel
@@ -184,13 +207,15 @@ def _serve() -> None:
     def progress(share: float) -> None:
         nonlocal reported
         if time.monotonic() - reported > 0.5:
-            _send(replies, float(share))  # It fails if the worker has died, which ends this process too.
+            # It fails if the worker has died, which ends this process too.
+            _send(replies, ("progress", float(share)))
             reported = time.monotonic()
 
     try:
-        _send(replies, _learn(pickle.load(sys.stdin.buffer), progress))
+        assignment, cache = pickle.load(sys.stdin.buffer), _WorkersEncodings(replies, sys.stdin.buffer)
+        _send(replies, ("done", _learn(assignment, cache, progress)))
     except (InputError, EngineError) as error:
-        _send(replies, str(error))
+        _send(replies, ("failed", str(error)))
 
 
 if __name__ == "__main__":

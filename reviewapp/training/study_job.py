@@ -6,7 +6,6 @@ import orjson
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from extraction.engines.learned.encodings import EncodingCache
 from reviewapp.audit.models import Event
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import lock_documents
@@ -15,7 +14,6 @@ from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
 from reviewapp.runs.batches import QUICK_CHARACTERS, groups
 from reviewapp.training import phrasebook
-from reviewapp.training.engine import encodings_folder
 from reviewapp.training.models import Lesson, Study
 
 _EVENTS = 500  # That one job reads.
@@ -23,13 +21,11 @@ _SETTLED = ("verified", "rejected")
 
 
 def run(job: Job) -> None:
-    """A job forgets erased texts, or applies some lessons to some documents, or else reads the trail."""
-    for digest in job.payload.get("forget", ()):
-        EncodingCache(encodings_folder()).forget(digest)
+    """A job applies some lessons to some documents, or else reads the trail."""
     with finishing(job):
         if "documents" in job.payload:
             _apply(job.project, job.payload["documents"], job.payload["lessons"])
-        elif "forget" not in job.payload:
+        else:
             _follow(job.project)
 
 

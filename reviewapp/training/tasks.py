@@ -1,8 +1,11 @@
+import shutil
 from datetime import timedelta
 
 from celery import shared_task
+from celery.signals import worker_init
 from django.db.models import Exists, OuterRef, Subquery
 from django.utils import timezone
+from platformdirs import user_cache_path
 
 from reviewapp.audit.models import Head
 from reviewapp.operations import lifecycle
@@ -10,6 +13,7 @@ from reviewapp.operations.ledger import enqueue
 from reviewapp.operations.models import Job, Operation
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
+from reviewapp.runtime import environment
 from reviewapp.training.engine import learns
 from reviewapp.training.models import Study
 from reviewapp.training.operations import TRAIN
@@ -18,6 +22,13 @@ _FIRST = 10  # Verified spans, before which the suggestions do as well as a mode
 _PAUSE = timedelta(seconds=60)
 # A training is due after so many changes, and such a share of all that is settled: at work, and in a pause.
 _AT_WORK, _IN_A_PAUSE = (20, 0.15), (5, 0.03)
+
+
+@worker_init.connect
+def delete_encodings_on_disk(**_: object) -> None:
+    """Release 0.2.0 left documents' vectors on each worker's disk, where no migration or erasure reaches."""
+    for folder in (environment.home(), user_cache_path("spanreview", appauthor=False)):
+        shutil.rmtree(folder / "encodings", ignore_errors=True)
 
 
 @shared_task

@@ -46,7 +46,8 @@ def store(
 ) -> ModelVersion:
     """Call it with the project locked, which keeps an erasure from coming in between."""
     taught = [int(document.id or 0) for document in course.taught]
-    if documents_of(project).filter(id__among=taught).count() < len(taught):
+    read = [*taught, *(int(document.id or 0) for document in course.held_out)]
+    if documents_of(project).filter(id__among=read).count() < len(read):
         raise ConflictError(
             "A document that it learned from was removed meanwhile, so the model was dropped."
         )

@@ -6,9 +6,8 @@ from django.http import Http404
 
 from extraction.errors import InputError
 from extraction.spans import Parts
-from extraction.values import read_value
 from reviewapp.accounts.models import User
-from reviewapp.documents.texts import excerpt
+from reviewapp.documents.value_readers import read_stored
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
 from reviewapp.review.bulk import is_correction
@@ -19,7 +18,7 @@ from reviewapp.review.new_spans import NewSpan, merge_spans, split_span
 from reviewapp.review.shapes import State
 from reviewapp.review.undo import undo
 from reviewapp.review.verdicts import Verdict
-from reviewapp.workbench.options import parts_of, rival_answers
+from reviewapp.workbench.options import other_readings, parts_of, rival_answers
 from reviewapp.workbench.payloads import Decided
 
 
@@ -96,8 +95,9 @@ def _siding(item: Item, span: Span, sent: Decided) -> Verdict:
 
 
 def _nth_reading(project: Project, span: Span, index: int) -> str:
-    quoted = " ".join(excerpt(span.document_id, *part) for part in parts_of(span))
-    choices = read_value(project.reads_as(span.label), quoted, project.conventions).choices
+    choices = other_readings(
+        span, read_stored(project, span.document_id, project.reads_as(span.label), parts_of(span))
+    )
     if index >= len(choices):
         raise ConflictError("The span's value is now read in another way. Look at it again.")
     return choices[index]

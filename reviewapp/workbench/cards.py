@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 from extraction.checks.routing import doubtful_edges, explain, reasons
 from reviewapp.accounts.models import User
 from reviewapp.documents.texts import excerpt
+from reviewapp.documents.value_readers import reader_of
 from reviewapp.originals.leaves import with_pictures
 from reviewapp.projects.models import Label, Policy, Project
 from reviewapp.review.models import Decision, Issue, Item, Span
@@ -62,7 +63,8 @@ def _about_span(
 ) -> dict[str, Any]:
     item, said = showing.item, span.prediction
     value_types = {name: label.reads_as for name, label in labels.items()}
-    offered = options(project, showing, span, value_types)
+    reader = reader_of(project, span.document_id, showing.text, showing.offset)
+    offered = options(project, showing, span, value_types, reader)
     field = labels[span.label] if span.label in labels and labels[span.label].field else None
     quotes = {}
     if field:
@@ -71,7 +73,7 @@ def _about_span(
         showing = near_the_span(showing, span)
     doubtful = doubtful_edges(said.start_confidence, said.end_confidence, said.flags) if said else ()
     value_type = value_types.get(span.label, "")
-    read = reading(showing.text, showing.offset, parts_of(span), value_type, project.conventions)
+    read = reading(showing.text, showing.offset, parts_of(span), value_type, reader)
     history = _history(user, item)
     quote = " ".join(showing.slice(*part) for part in parts_of(span))
     around = passage(showing.text, showing.offset, showing.document_length)
@@ -85,6 +87,7 @@ def _about_span(
         "options": offered,
         "doubtful": doubtful,
         "why": _why(item, span) if project.shows_scores else [],
+        "waits_for_trust": span.unproven and project.can_manage and not project.policy.trusts_all,
         "history": history,
         "comments": [entry for entry in history if entry["comment"]],
         "before": showing.slice(min(showing.sentence[0], span.start), span.start),
@@ -127,11 +130,7 @@ def _why(item: Item, span: Span) -> list[str]:
     if item.reason == Item.Reason.SPOT_CHECK:
         return ["A spot check: it was drawn at random, to measure how often spans are wrong."]
     policy = Policy.objects.filter(id=span.policy_id or 0).values("threshold", "suspension").first()
-    codes = (
-        reasons(span.confidence, span.prediction.flags, policy["threshold"])
-        if policy and span.prediction
-        else []
-    )
+    codes = reasons(span.confidence, span.flags, policy["threshold"]) if policy and span.prediction else []
     if not codes and policy and policy["suspension"]:
         return ["Automatic acceptance was suspended."]
     return [explain(code) for code in codes] or ["It was not accepted automatically."]

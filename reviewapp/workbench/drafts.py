@@ -3,18 +3,15 @@
 from typing import Any
 
 from extraction.checks.brackets import unmatched
-from extraction.labels import Conventions
 from extraction.spans import Parts
 from extraction.text.words import is_word_edge
-from extraction.values import read_value
+from extraction.values.reader import ValueReader
 
 
-def reading(
-    text: str, offset: int, parts: Parts, value_type: str, conventions: Conventions
-) -> dict[str, Any]:
+def reading(text: str, offset: int, parts: Parts, value_type: str, reader: ValueReader) -> dict[str, Any]:
     """`text` is the document's from `offset` on, and `parts` has one entry for a continuous span."""
     quoted = " ".join(text[start - offset : end - offset] for start, end in parts)
-    read = read_value(value_type, quoted, conventions)
+    read = reader.read(value_type, parts[0][0], parts[-1][1], parts)
     problems = [problem for problem in (read.problem, read.open_question) if problem]
     if unmatched(quoted, 0, len(quoted)):
         problems.append("A bracket has no partner.")

@@ -8,8 +8,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from extraction.spans import Parts
-from extraction.values import read_value
+from extraction.spans import Flag, Parts
+from extraction.values.meaning import Reading
+from extraction.values.reader import ValueReader
 from reviewapp.projects.models import Project
 from reviewapp.review.decisions import standing
 from reviewapp.review.journal import answer_of
@@ -54,12 +55,13 @@ def rival_answers(item: Item) -> QuerySet[Decision]:
     return answers.select_related("user", "remark").order_by("id")
 
 
-def options(project: Project, showing: Showing, span: Span, value_types: dict[str, str]) -> list[Option]:
+def options(
+    project: Project, showing: Showing, span: Span, value_types: dict[str, str], reader: ValueReader
+) -> list[Option]:
     own, found = parts_of(span), []
 
-    def read(parts: Parts, label: str) -> Any:
-        quoted = " ".join(showing.slice(*part) for part in parts)
-        return read_value(value_types.get(label, ""), quoted, project.conventions)
+    def read(parts: Parts, label: str) -> Reading:
+        return reader.read(value_types.get(label, ""), parts[0][0], parts[-1][1], parts)
 
     for decision in rival_answers(showing.item):
         state = answer_of(decision, span)
@@ -76,7 +78,7 @@ def options(project: Project, showing: Showing, span: Span, value_types: dict[st
                 rejects=rejects,
             )
         )
-    for index, value in enumerate(read(own, span.label).choices if span.value is None else ()):
+    for index, value in enumerate(other_readings(span, read(own, span.label))):
         request = {"action": "accept", "reading": index}
         reads = [("same", in_words(value))]
         found.append(Option(request, own, span.label, value, "Keeps the edges, and sets the value.", reads))
@@ -94,6 +96,13 @@ def options(project: Project, showing: Showing, span: Span, value_types: dict[st
             )
         )
     return found[:MOST]
+
+
+def other_readings(span: Span, reading: Reading) -> tuple[str, ...]:
+    """What its text can mean, where it has no value, or came with one that failed its check."""
+    if span.value is None:
+        return reading.choices
+    return reading.values if Flag.CHECK_FAILED in span.flags and span.value not in reading.values else ()
 
 
 def in_words(value: str) -> str:

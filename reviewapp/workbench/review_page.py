@@ -16,6 +16,7 @@ from extraction.values import check_typed_value
 from reviewapp.audit.chain import log_access
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of, excerpt
+from reviewapp.documents.value_readers import reader_of
 from reviewapp.projects.access import DECIDE, READ, Request, project_view
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
@@ -97,7 +98,7 @@ def read(request: Request, project: Project) -> JsonResponse:
     document, offset = _document(project, draft.document), max(start - _CHECK_MARGIN, 0)
     value_type = project.reads_as(draft.label)
     text = excerpt(document.id, offset, end + _CHECK_MARGIN)
-    found = reading(text, offset, draft.parts, value_type, project.conventions)
+    found = reading(text, offset, draft.parts, value_type, reader_of(project, document.id, text, offset))
     if draft.value and draft.value.strip():
         found["value"] = check_typed_value(value_type, draft.value)
     return JsonResponse(found)

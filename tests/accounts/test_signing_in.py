@@ -37,8 +37,7 @@ def is_signed_in(client):
 
 def test_a_link_works_once_and_pages_ask_for_a_password_until_one_is_set(cast):
     link, client = create_link(cast.reviewer), Client()
-    assert Client().head(link).status_code == 405
-    assert client.get(link, {"next": "/projects/deals/"}).url == "/projects/deals/"
+    assert client.post(f"{link}?next=/projects/deals/").url == "/projects/deals/"
     assert Client().get(link).status_code == 404
     assert "Set a password" in client.get("/").text
     assert client.post("/account/", {"password": "short", "again": "short"}).status_code == 422
@@ -48,9 +47,16 @@ def test_a_link_works_once_and_pages_ask_for_a_password_until_one_is_set(cast):
     assert sign_in() == 302
 
 
+def test_a_preview_of_a_link_signs_nobody_in_and_leaves_it_working(cast):
+    link, chat = create_link(cast.reviewer), Client(enforce_csrf_checks=True)
+    assert "Sign in as reviewer-a" in chat.get(link).text
+    assert (chat.head(link).status_code, chat.post(link).status_code, is_signed_in(chat)) == (200, 403, False)
+    assert Client().post(link).status_code == 302
+
+
 @pytest.mark.parametrize("target", ["https://example.org/", "//example.org", "/\\example.org", "/\n", "x"])
 def test_a_link_leads_nowhere_but_this_site(cast, target):
-    assert Client().get(create_link(cast.reviewer), {"next": target}).url == "/"
+    assert Client().post(create_link(cast.reviewer), query_params={"next": target}).url == "/"
 
 
 def test_an_expired_or_replaced_link_does_not_work(cast):
@@ -64,7 +70,7 @@ def test_changing_a_password_needs_the_old_one_or_a_link_and_signs_other_browser
     new = {"password": "quince river compass", "again": "quince river compass"}
     other, by_link = cast.browser(reviewer), Client()
     assert other.post("/account/", new | {"current": "wrong"}).status_code == 422
-    by_link.get(create_link(reviewer))
+    by_link.post(create_link(reviewer))
     assert by_link.post("/account/", new).status_code == 302
     assert (is_signed_in(by_link), is_signed_in(other)) == (True, False)
     assert by_link.post("/account/", new).status_code == 422
@@ -112,14 +118,15 @@ def test_a_token_is_shown_once_and_only_its_owner_revokes_it(cast):
 
 
 @pytest.mark.parametrize("by", ["page", "API"])
-def test_a_reset_ends_the_old_password_and_its_sessions_at_once(cast, reviewer, by):
-    browser = cast.browser(reviewer)
+def test_a_reset_ends_the_old_password_and_its_sessions_and_tokens_at_once(cast, reviewer, by):
+    browser, api = cast.browser(reviewer), cast.api(reviewer)
+    assert api.get("/api/v1/projects").status_code == 200
     if by == "page":
         reply = cast.browser().post("/users/", {"action": "reset", "name": "reviewer-a", "epoch": 0})
     else:
         reply = cast.api().post("/api/v1/users/reviewer-a/reset")
-    assert (is_signed_in(browser), sign_in()) == (False, 200)
-    browser.get(re.search(r"/sign-in/[\w-]+/", reply.text)[0])
+    assert (is_signed_in(browser), sign_in(), api.get("/api/v1/projects").status_code) == (False, 200, 401)
+    browser.post(re.search(r"/sign-in/[\w-]+/", reply.text)[0])
     browser.post("/account/", dict.fromkeys(["password", "again"], "another long password"))
     assert sign_in("another long password") == 302
 
@@ -128,4 +135,4 @@ def test_sending_the_reset_form_again_keeps_the_first_link(cast, reviewer):
     admin, form = cast.browser(), {"action": "reset", "name": "reviewer-a", "epoch": 0}
     link = re.search(r"/sign-in/[\w-]+/", admin.post("/users/", form).text)[0]
     assert "nothing was changed" in admin.post("/users/", form).text
-    assert Client().get(link).status_code == 302
+    assert Client().post(link).status_code == 302

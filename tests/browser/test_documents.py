@@ -53,7 +53,12 @@ class Reader:
 
     def start(self, *documents, **options):
         slug = self.root.split("/")[-1]
-        project = {"slug": slug, "labels": ["MONEY", "DATE", "ORG", "DOSAGE"], "spot_check_rate": 0}
+        project = {
+            "slug": slug,
+            "labels": ["MONEY", "DATE", "ORG", "DOSAGE"],
+            "threshold": 0.9,
+            "spot_check_rate": 0,
+        }
         self.stack.api.post("/projects", json=project).raise_for_status()
         file = ("notes.jsonl", "\n".join(map(json.dumps, documents)))
         self.stack.api.post(f"{self.root}/imports", files={"file": file}).raise_for_status()

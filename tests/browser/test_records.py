@@ -15,7 +15,7 @@ def is_accessible(page):
 
 def prepared(stack, signed_in, slug, labels):
     stack.api.post(
-        "/projects", json={"slug": slug, "labels": labels, "spot_check_rate": 0}
+        "/projects", json={"slug": slug, "labels": labels, "threshold": 0.9, "spot_check_rate": 0}
     ).raise_for_status()
     page, errors = signed_in(), []
     page.on("pageerror", lambda error: errors.append(error))

@@ -29,7 +29,7 @@ class Desk:
         self.errors = []
 
     def start(self, *documents, browser=None, **settings):
-        project = {"slug": self.slug, "labels": LABELS, "spot_check_rate": 0} | settings
+        project = {"slug": self.slug, "labels": LABELS, "threshold": 0.9, "spot_check_rate": 0} | settings
         self.stack.api.post("/projects", json=project).raise_for_status()
         if documents:
             self.upload(*documents)

@@ -23,7 +23,7 @@ def address(stack):
 
 def project_of(stack, slug, labels):
     stack.api.post(
-        "/projects", json={"slug": slug, "labels": labels, "spot_check_rate": 0}
+        "/projects", json={"slug": slug, "labels": labels, "threshold": 0.9, "spot_check_rate": 0}
     ).raise_for_status()
     return Client(*address(stack)).project(slug)
 

@@ -1,9 +1,11 @@
 import io
 import json
 import zipfile
+from email.message import EmailMessage
 
 import pytest
 from django.apps import apps
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, models
 
 from extraction.scoring.confidence.corrections import ReviewedSpan, learn
@@ -22,6 +24,8 @@ from reviewapp.review import queue
 from reviewapp.review.models import Item, Span
 from reviewapp.runs import process_job
 from reviewapp.runs.models import Reply
+from reviewapp.training import stored_encodings
+from reviewapp.training.stored_encodings import StoredEncodings
 from tests.cast import marked
 
 API = "/api/v1/projects/deals"
@@ -201,3 +205,93 @@ def test_an_erased_id_can_be_used_again(cast):
 @pytest.mark.parametrize("name", ["none", "a%00b"])
 def test_an_unknown_id_is_not_found(cast, name):
     assert cast.api().delete(f"{API}/documents/{name}").status_code == 404
+
+
+def upload_email(cast, **options):
+    mail = EmailMessage()
+    mail.set_content("See the attachments.")
+    mail.add_attachment(TEXT, filename="terms.txt")
+    mail.add_attachment(b"\0\1", maintype="application", subtype="x-unknown", filename=f"{MARKER}.xyz")
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("a.eml", mail.as_bytes())
+        archive.writestr("a.eml.txt", "This one stays.")
+    cast.upload(name="post.zip", data=data.getvalue(), **options)
+
+
+@pytest.mark.parametrize("prefix", ["", "may/"])
+@pytest.mark.parametrize("removed", [False, True])
+def test_an_email_takes_its_attachments_and_the_names_of_unread_ones_with_it(cast, prefix, removed):
+    upload_email(cast, id_prefix=prefix)
+    cast.upload({"id": f"{prefix}a.eml/unrelated", "text": "It only has such an id."})
+    assert tables_holding(MARKER) >= {"documents_document", "documents_problem"}
+    if removed:
+        body = {"documents": [f"{prefix}a.eml"]}
+        removal = cast.outcome(cast.api().post(f"{API}/removals", body, "application/json"))["result"][
+            "removal"
+        ]
+        assert cast.outcome(cast.api().post(f"{API}/removals/{removal}/erase"))["state"] == "done"
+    else:
+        assert cast.api().delete(f"{API}/documents/{prefix}a.eml").status_code == 200
+    assert (tables_holding(MARKER), cast.counts()["documents"]) == (set(), 2)
+    assert replay(cast.project).matches
+
+
+def test_the_page_names_the_attachments_and_a_hold_on_one_blocks_the_erasure(cast):
+    upload_email(cast)
+    page = f"/projects/deals/documents/{Document.objects.get(name='a.eml').id}/erase/"
+    assert "a.eml/terms.txt" in cast.browser().get(page).text
+    cast.api().put(f"{API}/holds/a.eml/terms.txt", {"held": True}, "application/json")
+    assert (cast.api().delete(f"{API}/documents/a.eml").status_code, cast.counts()["documents"]) == (409, 3)
+
+
+def send_table(cast):
+    cast.api().put(f"{API}/labels/Buyer", {"field": "one"}, "application/json")
+    cast.upload({"id": NAME, "text": "Nothing."})
+    table = SimpleUploadedFile("known.csv", f"id,Buyer\n{NAME},Acme\n".encode())
+    return cast.api().post(f"{API}/known-values", {"file": table}).json()["operation"]
+
+
+def test_a_table_of_known_values_goes_when_its_operation_is_cancelled(cast):
+    assert cast.api().delete(f"/api/v1/operations/{send_table(cast)}").status_code < 300
+    assert "sheets_waitingtable" not in tables_holding(MARKER)
+
+
+def test_a_table_whose_operation_fails_goes_too_and_the_error_quotes_none_of_it(cast):
+    operation = send_table(cast)
+    Document.objects.update(name="another")
+    cast.work()
+    assert cast.api().get(f"/api/v1/operations/{operation}").json()["state"] == "failed"
+    assert tables_holding(MARKER) == set()
+
+
+def test_an_error_that_names_the_document_is_erased(cast):
+    cast.upload({"id": NAME, "text": "Nothing."})
+    errors = [f"No id is that of a document here, such as {NAME!r}.", "Another cause."]
+    for error in errors:
+        cast.project.operations.create(kind="sheet.known", state="failed", error=error)
+    cast.api().delete(f"{API}/documents/{NAME}")
+    assert (tables_holding(MARKER), tables_holding(errors[1])) == (set(), {"operations_operation"})
+
+
+def test_vectors_are_kept_only_for_a_document_that_is_there(cast):
+    cast.upload({"id": "note", "text": TEXT})
+    encodings = StoredEncodings(cast.project.id)
+    for text in (TEXT, "A text that was only tried."):
+        encodings.put(text, "key", text.encode())
+    assert [encodings.get(text, "key") for text in (TEXT, "A text that was only tried.")] == [
+        TEXT.encode(),
+        None,
+    ]
+    cast.api().delete(f"{API}/documents/note")
+    encodings.put(TEXT, "key", TEXT.encode())
+    assert tables_holding(MARKER) == set()
+
+
+def test_the_oldest_vectors_make_room(cast, monkeypatch):
+    monkeypatch.setattr(stored_encodings, "LIMIT", 25)
+    monkeypatch.setattr(stored_encodings, "_MEASURED_EVERY", 1)
+    cast.upload({"text": TEXT})
+    encodings = StoredEncodings(cast.project.id)
+    for key in "abc":
+        encodings.put(TEXT, key, b"0123456789")
+    assert [bool(encodings.get(TEXT, key)) for key in "abc"] == [False, True, True]

@@ -93,7 +93,8 @@ def test_a_known_value_is_found_however_it_is_written(kind, known, written):
 
 
 def test_a_bare_figure_is_money_only_in_a_field():
-    assert [read_value(kind, "12.50").value for kind in ("money", "amount")] == [None, "12.50 USD"]
+    euros = Conventions(currency="EUR")
+    assert [read_value(kind, "12.50", euros).value for kind in ("money", "amount")] == [None, "12.50 EUR"]
 
 
 def test_values_match_without_case_or_punctuation_but_a_decimal_point_counts():

@@ -25,7 +25,7 @@ class Shouts(Engine):
 
 def imported(text, label, **setup):
     document = Document(text, spans=(Span(0, len(text), label, confidence=0.99),))
-    [span] = Pipeline.of([], **setup).run(document).spans
+    [span] = Pipeline.of([], threshold=0.9, **setup).run(document).spans
     return span
 
 
@@ -46,7 +46,7 @@ def test_a_document_that_brings_spans_runs_no_engine_and_keeps_its_issues():
 
 def test_imported_spans_keep_their_overlaps_and_lose_their_status_and_repeats():
     long, short = Span(0, 8, "ORG", status=Status.VERIFIED), Span(0, 4, "ORG", confidence=1.0)
-    spans = Pipeline.of([]).run(Document("Acme Ltd", spans=(long, short, short))).spans
+    spans = Pipeline.of([], threshold=0.9).run(Document("Acme Ltd", spans=(long, short, short))).spans
     assert [(s.text, s.status, s.engines) for s in spans] == [
         ("Acme", Status.AUTO_ACCEPTED, ("import",)),
         ("Acme Ltd", Status.NEEDS_REVIEW, ("import",)),
@@ -54,7 +54,9 @@ def test_imported_spans_keep_their_overlaps_and_lose_their_status_and_repeats():
 
 
 def test_a_raw_reply_is_grounded_trimmed_and_given_its_value():
-    result = Pipeline.of([]).run(Document("Dose (oral: 10 mg) was held.", output="`10 mg)` is a DOSAGE"))
+    result = Pipeline.of([], threshold=0.9).run(
+        Document("Dose (oral: 10 mg) was held.", output="`10 mg)` is a DOSAGE")
+    )
     assert [(s.text, s.value, s.status) for s in result.spans] == [("10 mg", "10 mg", Status.NEEDS_REVIEW)]
     assert [issue.kind for issue in result.issues] == ["trimmed"]
 

@@ -19,7 +19,9 @@ LABELS = [Label.named("LOC")]
 
 
 def test_sketches_are_fitted_on_then_used_in_routing_and_release_and_go_with_an_erasure(cast):
-    cast.project = create_project(user=cast.admin, slug="trips", labels=LABELS, spot_check_rate=0)
+    cast.project = create_project(
+        user=cast.admin, slug="trips", labels=LABELS, threshold=0.9, spot_check_rate=0
+    )
     cast.configure(engines=["ner"], threshold=1)
     trip = " ".join(f"We flew to {place}." for place in CITIES + PLANETS)
     cast.upload(*({"id": str(day), "text": f"{trip} That was day {day}."} for day in range(24)))

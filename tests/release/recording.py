@@ -191,7 +191,7 @@ def link_doses(stack):
     """Links and attributes, an import that is taken back, a removed label, and an open inspection."""
     api, lines = stack.api, [prescription(number) for number in range(8)]
     labels = ["Drug", {"name": "Dose", "value_type": "dosage"}, "Note"]
-    send(api, "POST", "/projects", slug="notes", labels=labels, spot_check_rate=0)
+    send(api, "POST", "/projects", slug="notes", labels=labels, threshold=0.9, spot_check_rate=0)
     send(api, "PUT", f"{NOTES}/relation-types/dose", **{"from": ["Drug"], "to": ["Dose"]})
     send(api, "PUT", f"{NOTES}/attributes/stopped", label="Drug")
     for line in lines[:6]:

@@ -10,6 +10,13 @@ from tests.release.surface import surface
 from tests.servers import ROOT
 
 WORDING = {"description", "summary", "title", "examples", "tags"}
+# Each has its upgrade step in CHANGELOG.md.
+ANNOUNCED = {
+    "ProjectOut.properties.currency.type is gone",
+    "extraction:extract.threshold.default was 0.9, and is None",
+    "extraction.pipeline:Pipeline.of.threshold.default was 0.9, and is None",
+    "extraction.labels:Conventions.currency.default was 'USD', and is None",
+}
 current = cache(surface)
 
 
@@ -66,7 +73,7 @@ def openapi_breaks(old, new):
 
 
 def test_the_openapi_schema_only_grows(released):
-    assert list(openapi_breaks(released["openapi"], current()["openapi"])) == []
+    assert set(openapi_breaks(released["openapi"], current()["openapi"])) <= ANNOUNCED
 
 
 @pytest.mark.parametrize(
@@ -105,7 +112,7 @@ def test_each_call_still_takes_its_arguments_and_needs_no_more(released, kind):
             )
             if described["needed"]:  # It may become optional.
                 del described["needed"]
-        assert list(losses(arguments, now, name)) == []
+        assert set(losses(arguments, now, name)) <= ANNOUNCED
         assert [argument for argument in now.keys() - arguments.keys() if now[argument]["needed"]] == []
 
 

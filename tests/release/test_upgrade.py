@@ -1,29 +1,36 @@
 """A data folder and a backup that a release made open whole, and work goes on in them."""
 
 import json
+import re
 import tarfile
 
 import httpx
 import pytest
 
+from extraction import extract
 from tests.release.kept import RELEASES, load, losses
-from tests.release.recording import DEALS, PASSWORD, decide_next, read
+from tests.release.recording import DEALS, NOTES, PASSWORD, decide_next, operate, predicted, read, send
 from tests.servers import Stack, wait_for
 
 pytestmark = pytest.mark.slow
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-# The upgrade tests a certificate again, and records the one that holds as a new version.
-RE_EXAMINED = [
-    "/projects/certified/policy.version was 2, and is 3",
-    "/projects/certified/policy.certificate.release was None, and is 0.8",
-]
+# What an upgrade changes on purpose. It tests an old certificate again, and records it as a new version.
+RE_EXAMINED = {
+    "0.1.0": [
+        "/projects/certified/policy.version was 2, and is 3",
+        "/projects/certified/policy.certificate.release was None, and is 0.8",
+    ]
+}
+CURRENCY_UNCHOSEN = re.compile(
+    r"/projects/\w+\.currency was 'USD', and is None|.*\.settings\.the currency was .*"
+)
 PAGES = "/ review/ queue/ queue/team/ documents/ imports/ quality/ quality/policy/ exports/ audit/ settings/"
 
 
-def check_that_nothing_changed(api, site):
+def check_that_nothing_changed(api, site, release):
     replies = site["replies"].items()
     changes = [loss for path, old in replies for loss in losses(old, read(api, path), path)]
-    assert changes == RE_EXAMINED
+    assert [x for x in changes if not CURRENCY_UNCHOSEN.fullmatch(x)] == RE_EXAMINED.get(release.name, [])
     assert api.get(f"{DEALS}/datasets/gold/1/export").status_code == 409  # An erasure withdrew it.
     assert api.delete(f"{DEALS}/documents/lease").status_code == 409  # It is under a legal hold.
 
@@ -42,7 +49,28 @@ def check_that_work_goes_on(stack, api, site):
     stack.command("replay-audit")
 
 
-def check_that_the_pages_open(stack):
+def check_that_the_new_default_holds(stack, api):
+    """Only the projects that never had another threshold than the default take the new one."""
+    assert [read(api, path)["set_by_hand"] for path in (DEALS, "/projects/certified")] == [False, False]
+    assert read(api, "/projects/certified")["certified"]
+    sure = {"id": "sure", **predicted("Pay $77 now.", "$77", confidence=0.99)}
+    send(api, "POST", f"{DEALS}/documents", documents=[sure])
+    stack.processed("deals")
+    [span] = read(api, f"{DEALS}/documents/sure")["spans"]
+    assert (span["status"], span["flags"]) == ("needs_review", ["UNPROVEN"])
+    send(api, "PATCH", "/projects/certified", name="Still certified")
+    assert read(api, "/projects/certified")["certified"]
+
+
+def check_that_what_was_accepted_unproven_can_go_to_review(api, browser):
+    accepted = read(api, NOTES)["counts"]["auto_accepted"]
+    assert f"{accepted} spans in the records had only" in browser.get(f"{NOTES}/").text
+    operate(api, send(api, "POST", f"{NOTES}/reroute"))
+    assert (accepted > 10, read(api, NOTES)["counts"]["auto_accepted"]) == (True, 0)
+    assert "in the records had only" not in browser.get(f"{NOTES}/").text
+
+
+def check_that_the_pages_open(stack, api):
     with httpx.Client(base_url=stack.url, trust_env=False, timeout=120) as browser:
         form = {"username": "admin", "password": PASSWORD}
         form["csrfmiddlewaretoken"] = browser.get("/sign-in/").cookies["csrftoken"]
@@ -50,6 +78,8 @@ def check_that_the_pages_open(stack):
         for slug in ("deals", "certified"):
             for page in PAGES.split():
                 assert browser.get(f"/projects/{slug}/{page.lstrip('/')}").status_code == 200, (slug, page)
+        if api.get(NOTES).is_success:
+            check_that_what_was_accepted_unproven_can_go_to_review(api, browser)
 
 
 @each_release
@@ -58,8 +88,9 @@ def test_its_data_folder_opens_whole(release, tmp_path):
     with tarfile.open(release / "folder.tar.xz") as archive:
         archive.extractall(tmp_path, filter="tar")
     with Stack(tmp_path / "data") as stack, stack.client(site["token"]) as api:
-        check_that_nothing_changed(api, site)
-        check_that_the_pages_open(stack)
+        check_that_nothing_changed(api, site, release)
+        check_that_the_pages_open(stack, api)
+        check_that_the_new_default_holds(stack, api)
         check_that_work_goes_on(stack, api, site)
 
 
@@ -68,5 +99,19 @@ def test_its_backup_opens_whole(release, tmp_path):
     site, stack = load(release, "site"), Stack(tmp_path / "data")
     stack.command("restore", release / "backup.zip")
     with stack, stack.client(site["token"]) as api:
-        check_that_nothing_changed(api, site)
+        check_that_nothing_changed(api, site, release)
         check_that_work_goes_on(stack, api, site)
+
+
+@pytest.mark.parametrize("release", [x for x in RELEASES if (x / "model.zip").exists()], ids=lambda x: x.name)
+def test_its_model_with_an_encoder_keeps_its_predictions(release):
+    then = load(release, "model-output")
+    now = extract(then["text"], {"learned": {"model": str(release / "model.zip")}})
+    assert [(s.start, s.end, s.label, s.attributes) for s in now.spans] == [
+        (s["start"], s["end"], s["label"], s.get("attributes", {})) for s in then["spans"]
+    ]
+    # Another processor rounds the encoder's products in another way.
+    assert [s.confidence for s in now.spans] == pytest.approx(
+        [s["confidence"] for s in then["spans"]], abs=0.05
+    )
+    assert len(now.relations) == len(then["relations"]) > 0

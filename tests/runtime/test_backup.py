@@ -1,4 +1,7 @@
 import json
+import shutil
+import subprocess
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -7,7 +10,7 @@ import psycopg
 import pytest
 
 from reviewapp.runtime import environment
-from tests.servers import Stack, free_port, refusal, spanreview, throwaway_servers
+from tests.servers import ROOT, Stack, free_port, refusal, spanreview, throwaway_servers
 
 FIXTURES = Path(__file__).parent / "fixtures"
 LINES = [
@@ -120,6 +123,51 @@ def test_up_backs_up_before_it_migrates_and_refuses_a_newer_database(backup, tmp
     (before,) = (old.home / "backups").iterdir()
     assert "tables/django_session.copy" not in zipfile.ZipFile(before).namelist()
     assert spanreview(tmp_path / "back", "restore", before).returncode == 0
+    assert (tmp_path / "back/signing_key").read_text() == (old.home / "signing_key").read_text()
+
+
+def keys_in(path, home):
+    keys = {name: (home / name).read_text().strip().encode() for name in environment.KEY_VARIABLES}
+    with zipfile.ZipFile(path) as archive:
+        return {name for name, key in keys.items() for x in archive.namelist() if key in archive.read(x)}
+
+
+def test_an_upgrade_keeps_one_backup_from_before_it_began_and_no_key(backup, tmp_path):
+    home = tmp_path / "data"
+    with throwaway_servers(home) as urls:
+
+        def run(*command):
+            result = spanreview(home, *command, **urls)
+            assert result.returncode == 0, result.stderr
+
+        run("restore", backup)
+        (home / "backups").mkdir()
+        earlier = Path(shutil.copy(backup, home / "backups/before-upgrade-20200101T000000Z.zip"))
+        (home / "backups/.before-upgrade-20200102T000000Z.zip.x1").write_text("What a killed backup left.")
+        with psycopg.connect(urls["DATABASE_URL"], autocommit=True) as database:
+            run("django", "migrate", "sheets", "0001")
+            run("django", "migrate", "sessions", "zero")
+            database.execute("ALTER TABLE sheets_waitingtable RENAME TO in_the_way")
+            assert spanreview(home, "service", "migrate", **urls).returncode != 0  # After the first of two.
+            database.execute("ALTER TABLE in_the_way RENAME TO sheets_waitingtable")
+        run("service", "migrate")
+    first, second = sorted((home / "backups").iterdir())
+    assert (first, keys_in(first, home), keys_in(second, home)) == (earlier, set(), set())
+    assert "tables/django_session.copy" not in zipfile.ZipFile(second).namelist()
+    moved = shutil.copy(first, tmp_path / "moved.zip")
+    assert "holds no keys" in refusal(spanreview(tmp_path / "back", "restore", moved))
+    assert spanreview(tmp_path / "back", "restore", first).returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere it leaves NAME.partial.")
+def test_a_killed_writer_leaves_no_file(tmp_path):
+    program = (
+        "import os, pathlib, sys; from reviewapp.runtime.folder import private_file\n"
+        "with private_file(pathlib.Path(sys.argv[1])) as file:\n"
+        "    file.write(b'half'); file.flush(); os.kill(os.getpid(), 9)"
+    )
+    assert subprocess.run([sys.executable, "-c", program, tmp_path / "all.zip"], cwd=ROOT).returncode == -9
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("format-*.zip")), ids=lambda path: path.name)

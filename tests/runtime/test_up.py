@@ -8,7 +8,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.servers import Stack, free_port, refusal, spanreview, wait_for
+from tests.servers import Stack, free_port, refusal, sign_in, spanreview, wait_for
 
 
 def children(stack):
@@ -86,7 +86,9 @@ def test_a_command_before_the_first_start_points_to_up(tmp_path):
 def test_it_outlives_its_children_and_a_kill_and_leaves_nothing_behind(tmp_path):
     with Stack(tmp_path / "data", "--host", "0.0.0.0") as stack:
         link = re.search(r"one-time link: (\S+)", stack.log)[1]
-        assert "sessionid" in httpx.get(link, trust_env=False).cookies
+        with httpx.Client(trust_env=False) as browser:
+            sign_in(browser, link)
+            assert "sessionid" in browser.cookies
         for name, status in {socket.gethostname(): 200, "stranger.example": 400}.items():
             assert (
                 httpx.get(f"{stack.url}/healthz", headers={"Host": name}, trust_env=False).status_code

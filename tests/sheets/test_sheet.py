@@ -84,7 +84,7 @@ def test_finding_another_value_displaces_the_one_that_stood_and_undo_brings_it_b
 def test_the_page_sorts_amounts_by_size_and_filters(cast):
     define(cast, "Total", value_type="money", field="one")
     cast.upload(
-        *({"id": f"<{n}>", "text": f"Total {n}.00"} for n in (100, 9, 20)), {"id": "none", "text": "Free."}
+        *({"id": f"<{n}>", "text": f"Total ${n}.00"} for n in (100, 9, 20)), {"id": "none", "text": "Free."}
     )
 
     def shown(query):

@@ -12,7 +12,6 @@ from reviewapp.projects.policies import revise_policy
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Span
 from reviewapp.review.undo import undo
-from reviewapp.training.engine import encodings_folder
 from reviewapp.training.models import Lesson
 from reviewapp.training.tasks import watch
 from tests.cast import marked
@@ -124,13 +123,11 @@ def test_a_renamed_label_is_still_found_and_an_erasure_retires_the_model(cast):
     cast.upload({"id": "later", "text": "Nobody told Quill Ltd about it."})
     assert Span.objects.get(document__name="later").label == "FIRM"
     gone = Document.objects.get(id=cast.project.versions.get().trained_on[0])
-    (cached := encodings_folder() / gone.digest).mkdir(parents=True)
     assert cast.api().delete(f"{API}/documents/{gone.name}").status_code < 300
     assert cast.api().get(f"{API}/models/1/export").status_code == 409
     follow(cast)
     first, second = cast.project.versions.order_by("version")
     assert (first.data, second.active, gone.id in second.trained_on) == (None, True, False)
-    assert not cached.exists()
     assert not Lesson.objects.filter(document=gone).exists()
 
 

@@ -11,7 +11,7 @@ from extraction.records import Joins
 from extraction.spans import Issue, Span
 
 if TYPE_CHECKING:
-    from extraction.engines.learned.encodings import EncodingCache
+    from extraction.engines.learned.encodings import EncodingCache, Encodings
     from extraction.engines.learned.model import LearnedModel
     from extraction.engines.learned.trainer import train
     from extraction.fields.answers import Ranking
@@ -32,13 +32,24 @@ class LearnedEngine(Engine):
     name = "learned"
     summary = "A local model that learns your own labels from the spans that people have settled."
     options = (
-        Option("model", "", "A folder or zip that `spanreview train` wrote, or that a project exported."),
-        Option("encoder", "", "english, multilingual, none, a name on the model hub, or a folder."),
+        Option(
+            "model",
+            "",
+            "A folder or zip that `spanreview train` wrote, or that a project exported.",
+            names_files=True,
+        ),
+        Option(
+            "encoder",
+            "",
+            "english, multilingual, none, a name on the model hub, or a folder.",
+            names_files=True,
+            built_in=("english", "multilingual", "none"),
+        ),
         Option("near_miss", 0.1, "Review unmarked spans that are at least this probable.", bounds=(0.01, 1)),
     )
 
     def __init__(
-        self, setup: Setup, model: "LearnedModel | None" = None, cache: "EncodingCache | None" = None
+        self, setup: Setup, model: "LearnedModel | None" = None, cache: "Encodings | None" = None
     ) -> None:
         """A `model` that is given here is used as it is, whatever the options `model` and `encoder` say."""
         super().__init__(setup)

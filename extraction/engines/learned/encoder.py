@@ -11,7 +11,7 @@ import numpy as np
 import regex
 from scipy.sparse import csr_array
 
-from extraction.engines.learned.encodings import EncodingCache
+from extraction.engines.learned.encodings import Encodings
 from extraction.engines.learned.traits import Words
 from extraction.engines.ner.architectures import UnusableModel, layer_count, read_config
 from extraction.engines.ner.folders import WEIGHTS, converted_graph, identify
@@ -59,7 +59,7 @@ class Encoder:
         with (folder / WEIGHTS).open("rb") as weights:
             self.digest = hashlib.file_digest(weights, "sha256").hexdigest()
 
-    def encode(self, text: str, words: Words, cache: EncodingCache | None = None) -> np.ndarray:
+    def encode(self, text: str, words: Words, cache: Encodings | None = None) -> np.ndarray:
         """A row of `width` bytes for each word: three layers' outputs, averaged over the word's tokens."""
         if cache is None:
             return self._encode(text, words)

@@ -2,14 +2,22 @@
 
 import hashlib
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import Protocol
 
 
 def text_digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
+
+
+class Encodings(Protocol):
+    """Keeps a text's vectors. It may drop or refuse any of them, which costs only time."""
+
+    def get(self, text: str, key: str) -> bytes | None: ...
+
+    def put(self, text: str, key: str, vectors: bytes) -> None: ...
 
 
 class EncodingCache:
@@ -45,12 +53,6 @@ class EncodingCache:
             with NamedTemporaryFile(dir=home, delete=False) as partial:
                 partial.write(vectors)
             os.replace(partial.name, home / key)
-
-    def forget(self, digest: str) -> None:
-        """Remove all that is kept of the text whose SHA-256 this is."""
-        if digest.isalnum():
-            with suppress(FileNotFoundError):
-                shutil.rmtree(self._folder / digest)
 
     def _make_room(self, needed: int) -> None:
         self._room = max(needed, self._limit // 20)

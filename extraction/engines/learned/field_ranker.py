@@ -124,7 +124,8 @@ def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) ->
         "weights": np.array([ranker.weights for ranker in rankers], np.float16),
         "judges": np.array([ranker.judge for ranker in rankers], np.float32),
     }
-    settings = {"fields": fields, "date_order": conventions.date_order, "currency": conventions.currency}
+    settings: dict[str, object] = {"fields": fields, "date_order": conventions.date_order}
+    settings |= {"currency": conventions.currency, "currency_chosen": conventions.currency is not None}
     return ModelPart(settings, arrays)
 
 
@@ -143,4 +144,7 @@ def rankers_from_part(part: ModelPart) -> tuple[list[FieldRanker], Conventions]:
         rankers.append(FieldRanker(field, own, judge, entry["supported"] is True))
     if part.settings["date_order"] not in ("", "dmy", "mdy"):
         raise ValueError("an unknown order of dates")
-    return rankers, Conventions(part.settings["date_order"], str(part.settings["currency"]))
+    currency = part.settings["currency"]
+    # A model that does not say whether its currency was chosen has USD where nobody chose one.
+    is_chosen = part.settings.get("currency_chosen", currency != "USD")
+    return rankers, Conventions(part.settings["date_order"], str(currency) if is_chosen else None)

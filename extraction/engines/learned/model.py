@@ -12,7 +12,7 @@ import numpy as np
 from extraction.engines.learned import bundle
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.encoder import Encoder, load_encoder
-from extraction.engines.learned.encodings import EncodingCache
+from extraction.engines.learned.encodings import Encodings
 from extraction.engines.learned.field_ranker import FieldRanker, rankers_from_part
 from extraction.engines.learned.finder import NO_ENCODER, SpanFinder
 from extraction.engines.learned.linker import Linker
@@ -83,7 +83,7 @@ class LearnedModel:
         labels: Collection[str] | None = None,
         *,
         near_miss: float = NEAR_MISS,
-        cache: EncodingCache | None = None,
+        cache: Encodings | None = None,
         encoder: str = "",
     ) -> list[Span]:
         """Spans and near misses, not yet checked or routed. `encoder` names a copy of the model's own.
@@ -101,7 +101,7 @@ class LearnedModel:
         self,
         mentions: Mentions,
         names: Collection[str],
-        cache: EncodingCache | None = None,
+        cache: Encodings | None = None,
         encoder: str = "",
     ) -> dict[str, Ranking]:
         """The likeliest values of those of these fields that it has learned."""
@@ -121,15 +121,13 @@ class LearnedModel:
         by_kind = {kind.name: [x for x in found if x.label == kind.name] for kind in self._linker.kinds}
         return Joins([self._linker.described(words, span) for span in spans], by_kind)
 
-    def uncertainty(self, text: str, cache: EncodingCache | None = None) -> float:
+    def uncertainty(self, text: str, cache: Encodings | None = None) -> float:
         """How much reviewing this text would teach, for its length. Only the order has meaning."""
         sections = list(self.judge(text, cache))
         mistakes = sum(np.minimum(section.chances, 1 - section.chances).sum() for section in sections)
         return float(mistakes / (20 + sum(len(section.edges) for section in sections)) ** 0.5)
 
-    def judge(
-        self, text: str, cache: EncodingCache | None = None, encoder: str = ""
-    ) -> Iterator[JudgedSection]:
+    def judge(self, text: str, cache: Encodings | None = None, encoder: str = "") -> Iterator[JudgedSection]:
         """Every span that the model considers, with its chance."""
         if self._finder is None:
             return

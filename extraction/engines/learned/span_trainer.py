@@ -10,7 +10,7 @@ import numpy as np
 
 from extraction.engines.learned.appraisal import HeldOut, appraise, marking, shows_mistakes
 from extraction.engines.learned.encoder import NAMED_ENCODERS, Encoder, encoder_for, load_encoder
-from extraction.engines.learned.encodings import EncodingCache, text_digest
+from extraction.engines.learned.encodings import Encodings, text_digest
 from extraction.engines.learned.finder import NO_ENCODER, Learners, SpanFinder
 from extraction.engines.learned.judge import Marking, fit_judge
 from extraction.engines.learned.lessons import Lessons, SentenceBatch, truth_codes
@@ -48,7 +48,7 @@ def train_spans(
     labels: Sequence[str] | None = None,
     encoder: str = "",
     seed: int = 0,
-    cache: EncodingCache | None = None,
+    cache: Encodings | None = None,
     progress: Progress = lambda share: None,
 ) -> TrainingResult:
     """See `trainer.train`."""
@@ -92,7 +92,7 @@ class _Course:
         documents: Sequence[Document],
         labels: Sequence[str],
         encoder: Encoder | None,
-        cache: EncodingCache | None,
+        cache: Encodings | None,
         store: IO[bytes],
         progress: Progress,
     ) -> None:

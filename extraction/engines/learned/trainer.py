@@ -6,7 +6,7 @@ from typing import Any
 
 from extraction.engines.learned.appraisal import HeldOut, appraise
 from extraction.engines.learned.bundle import ModelPart
-from extraction.engines.learned.encodings import EncodingCache, text_digest
+from extraction.engines.learned.encodings import Encodings, text_digest
 from extraction.engines.learned.field_ranker import rankers_to_part
 from extraction.engines.learned.field_trainer import Case, Counts, fit_ranker
 from extraction.engines.learned.linker import fit_linker
@@ -31,7 +31,7 @@ def train(
     conventions: Conventions = _CONVENTIONS,
     encoder: str = "",
     seed: int = 0,
-    cache: EncodingCache | None = None,
+    cache: Encodings | None = None,
     progress: Progress = lambda share: None,
 ) -> TrainingResult:
     """Learn what the documents hold. The same documents and seed, in any order, give the same model.

@@ -26,7 +26,12 @@ class NerEngine(Engine):
     summary = "A local tagger for people, organisations and places. Its model is downloaded on first use."
     default_labels = ("PER", "ORG", "LOC", "MISC")
     options = (
-        Option("model", DEFAULT_MODEL, "A name on the model hub, optionally with @revision, or a folder."),
+        Option(
+            "model",
+            DEFAULT_MODEL,
+            "A name on the model hub, optionally with @revision, or a folder.",
+            names_files=True,
+        ),
         Option("rename", "", "The model's labels under your names, such as PER=PATIENT, ORG=CLINIC."),
         Option("near_miss", 0.1, "Review unmarked spans that are at least this probable.", bounds=(0.01, 1)),
         Option("precision", "int8", "For converted weights. int8 is faster.", choices=("int8", "fp32")),

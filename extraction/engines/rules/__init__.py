@@ -10,8 +10,8 @@ from functools import cache
 from extraction.engines.base import Engine, Findings, ReplyStore, Setup
 from extraction.engines.rules.proposal import Proposal
 from extraction.labels import VALUE_TYPES, Label
-from extraction.values import read_value
 from extraction.values.meaning import UNREAD
+from extraction.values.reader import ValueReader
 
 
 class RulesEngine(Engine):
@@ -28,24 +28,24 @@ class RulesEngine(Engine):
 
     @property
     def version(self) -> str:
-        return "rules-4"
+        return "rules-5"
 
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
         from extraction.engines.rules.captions import Captions
 
         candidates, captions = [], None
+        reader = ValueReader(text, self.setup.conventions)
         for value_type, proposal in _search()(text, self._labels) if self._labels else ():
-            quoted = text[proposal.start : proposal.end]
             value = proposal.value
             if value is None:
-                reading = read_value(value_type, quoted, self.setup.conventions)
+                reading = reader.read(value_type, proposal.start, proposal.end)
                 value = reading.value
                 if reading is UNREAD and value_type != "date":  # Only a date can be sound with no value.
                     proposal.sure = min(proposal.sure, 0.8)
                     proposal.note = proposal.note or "Its value could not be read."
             if value_type == "money" and value:
                 captions = captions or Captions(text)
-                captions.weigh(proposal, value)
+                captions.weigh(proposal)
             labels = self._labels[value_type]
             if len(labels) > 1:
                 proposal.sure /= len(labels)

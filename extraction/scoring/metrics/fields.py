@@ -1,14 +1,13 @@
-"""Scores the values of fields against known ones, without regard to case, punctuation or place."""
+"""Scores the values of fields against known ones, by what they mean and not where they stand."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from extraction.fields.mentions import plain
 from extraction.fields.sheet import row_of
-from extraction.labels import Conventions
 from extraction.spans import Document, Status
 from extraction.values import read_value
+from extraction.values.comparison import amounts_in, same_amount, same_typed, same_words
 
 
 def shares_of(gold: int, predicted: int, matched: int) -> dict[str, Any]:
@@ -24,17 +23,12 @@ def shares_of(gold: int, predicted: int, matched: int) -> dict[str, Any]:
 
 def same_value(known: str, value: str, quoted: str = "") -> bool:
     """`2 years` is `P2Y`. `quoted` is the text that the value was read from."""
-    if _comparable(known) in (_comparable(value), _comparable(quoted or value)):
+    if amounts_in(known) and amounts_in(value):
+        return same_amount(known, value)
+    if same_words(known, value) or (quoted and same_words(known, quoted)):
         return True
-    conventions = Conventions(currency=value[-3:] if value[-3:].isalpha() and value[-3:].isupper() else "")
-    readings = (read_value(kind, known, conventions) for kind in ("date", "duration", "amount", "percent"))
-    return any(reading.value == value for reading in readings)
-
-
-def _comparable(text: str) -> str:
-    """In a figure, the decimal point is no mere punctuation: 1.50 is not 150."""
-    figure = text.strip().replace(",", "")
-    return figure if figure.replace(".", "", 1).removeprefix("-").isdigit() else plain(text)
+    readings = (read_value(kind, known).value for kind in ("date", "duration", "percent"))
+    return any(reading and same_typed(reading, value) for reading in readings)
 
 
 def score_fields(

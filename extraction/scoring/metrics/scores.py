@@ -10,6 +10,8 @@ from extraction.labels import default_value_type
 from extraction.scoring.metrics.estimates import Estimate, ratio
 from extraction.scoring.metrics.matches import ERRORS, Match, match
 from extraction.spans import Document, Span, quote
+from extraction.values import read_value
+from extraction.values.comparison import same_amount
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,14 +61,12 @@ def same_value(text: str, gold: Span, predicted: Span) -> bool:
         return True
     values = [gold.value, predicted.value]
     if value_type := default_value_type(gold.label):
-        from extraction.values import read_value
-
         values = [
             value or read_value(value_type, words).value or read_value(value_type, _bare(words)).value
             for value, words in zip(values, texts, strict=True)
         ]
     if None not in values or (gold.value and value_type):
-        return values[0] == values[1]
+        return values[0] == values[1] or same_amount(values[0] or "", values[1] or "")
     return _bare(texts[0]).casefold() == _bare(texts[1]).casefold()
 
 

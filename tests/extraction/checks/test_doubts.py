@@ -9,7 +9,7 @@ TEXT = "Pay $500 now, and later."
 
 
 def routed(*doubts, **brought):
-    [span] = Pipeline.of(["rules"]).run(Document(TEXT, doubts=doubts, **brought)).spans
+    [span] = Pipeline.of(["rules"], threshold=0.9).run(Document(TEXT, doubts=doubts, **brought)).spans
     return span
 
 

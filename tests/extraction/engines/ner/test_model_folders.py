@@ -73,7 +73,7 @@ def plain_bert(w, ids):
 
 
 def run(folder, text):
-    return extract(text, engines={"ner": {"model": str(folder)}})
+    return extract(text, engines={"ner": {"model": str(folder)}}, threshold=0.9)
 
 
 @pytest.mark.parametrize("length", ["tokens", 12])
@@ -141,7 +141,9 @@ def test_a_span_opened_with_an_i_tag_goes_to_review_until_the_scheme_is_set(fold
     result = run(folder, "take acid")
     assert [(span.text, span.status) for span in result.spans] == [("acid", "needs_review")]
     assert "iob1" in result.issues[0].message
-    [span] = extract("take acid", engines={"ner": {"model": str(folder), "scheme": "iob1"}}).spans
+    [span] = extract(
+        "take acid", engines={"ner": {"model": str(folder), "scheme": "iob1"}}, threshold=0.9
+    ).spans
     assert span.status == "auto_accepted"
 
 

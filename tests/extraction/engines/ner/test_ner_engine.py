@@ -16,13 +16,13 @@ TEXT = "👍 Marie Curie left Warsaw.\r\nShe later worked with the Red Cross."
 
 
 def found(text, **setup):
-    spans = extract(text, **{"engines": ["ner"], **setup}).spans
+    spans = extract(text, **{"engines": ["ner"], "threshold": 0.9, **setup}).spans
     return [(span.text, span.label) for span in spans if Flag.NEAR_MISS not in span.flags]
 
 
 def test_names_are_found_with_edge_confidences_and_ranked_alternatives():
     assert found(TEXT) == [("Marie Curie", "PER"), ("Warsaw", "LOC"), ("Red Cross", "ORG")]
-    for span in extract(TEXT, engines=["ner"]).spans:
+    for span in extract(TEXT, engines=["ner"], threshold=0.9).spans:
         assert span.confidence <= min(span.start_confidence, span.end_confidence)
         chances = [alternative.confidence for alternative in span.alternatives]
         assert 1 <= len(chances) <= 7
@@ -88,7 +88,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=10).map("".join))
 def test_every_span_equals_its_slice_and_splits_no_grapheme(text):
     boundaries = set(grapheme_boundaries(text))
-    for span in extract(text, engines=["ner"]).spans:
+    for span in extract(text, engines=["ner"], threshold=0.9).spans:
         for quoted in (span, *span.alternatives):
             assert quoted.text == text[quoted.start : quoted.end]
             assert Flag.TRIMMED in span.flags or {quoted.start, quoted.end} <= boundaries

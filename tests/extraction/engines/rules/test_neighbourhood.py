@@ -140,7 +140,6 @@ def test_an_ordinary_neighbour_is_no_cause_for_doubt(example):
         'Then run echo "$1" again.',
         "(In thousands)\nCash\t$1,204",
         "Item\t£'000\nCash\t£1,204",
-        "The fee is $800. All amounts are in Canadian dollars.",
     ],
 )
 def test_a_match_that_its_setting_may_change_goes_to_review(text):

@@ -1,0 +1,71 @@
+"""Reading a value where it stands, with what its neighbours and its document say of its currency."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, cached_property
+
+from extraction.labels import Conventions, StatedCurrencies
+from extraction.spans import Parts
+from extraction.values import read_value
+from extraction.values.meaning import BARE_FIGURE, Reading
+
+MARGIN = 16  # How far from a span a reader looks for its sign.
+_OF_MONEY = ("money", "amount")
+
+
+class ValueReader:
+    """Reads the values of one document."""
+
+    def __init__(
+        self,
+        text: str,
+        conventions: Conventions,
+        offset: int = 0,
+        stated: Callable[[], StatedCurrencies] | None = None,
+    ) -> None:
+        """With `stated`, which speaks for the whole document, `text` may be the part from `offset` on."""
+        self._text, self._offset, self._conventions, self._stated = text, offset, conventions, stated
+
+    def read(self, value_type: str, start: int, end: int, parts: Parts = ()) -> Reading:
+        """The value of the span at this place."""
+        slices = (self._text[a - self._offset : b - self._offset] for a, b in parts or ((start, end),))
+        quoted = " ".join(slices)
+        if value_type == "amount" and BARE_FIGURE.fullmatch(quoted):
+            signed = self._with_its_sign(quoted, start - self._offset, end - self._offset)
+            if signed and (reading := self.read_words(value_type, signed)).values:
+                return reading
+        return self.read_words(value_type, quoted)
+
+    def read_words(self, value_type: str, words: str) -> Reading:
+        """The value of words that have no place, as if they stood in this document."""
+        conventions = self._for_money if value_type in _OF_MONEY else self._conventions
+        return read_value(value_type, words, conventions)
+
+    @cached_property
+    def _for_money(self) -> Conventions:
+        from extraction.values.stated_currencies import stated_currencies
+
+        stated = self._stated() if self._stated else stated_currencies(self._text)
+        return replace(self._conventions, stated=stated)
+
+    def _with_its_sign(self, figure: str, start: int, end: int) -> str | None:
+        """The figure with the one sign beside it. A sign between two figures may be the other's."""
+        sign_before, sign_after = _signs()
+        before = sign_before.search(self._text, max(0, start - MARGIN), start)
+        after = sign_after.match(self._text, end, end + MARGIN)
+        if before and (not before["figure"] or before.end("sign") == start or before["sign"][-1] in "$£"):
+            return before["sign"] + figure
+        return figure + after[0] if after else None
+
+
+@cache
+def _signs() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    from extraction.values.money import SIGN_BEFORE, SIGN_OR_CODE
+    from extraction.values.numbers import grammar
+
+    space = r"[\x20\u00a0\u202f]?"
+    return (
+        grammar(rf"(?P<figure>\d{space})?(?P<sign>(?<![a-z])(?:(?<!\S)~)?{SIGN_BEFORE}){space}\Z"),
+        grammar(rf"{space}{SIGN_OR_CODE}(?!\d)(?:(?={space}\D)|{space}\Z|(?<=[A-Z]{{3}}|..€))"),
+    )

@@ -1,0 +1,24 @@
+"""The notice about sources whose confidence does not count yet."""
+
+from typing import Any
+
+from django import template
+
+from reviewapp.links.intake import accepted_imported_links
+from reviewapp.projects.models import Project
+from reviewapp.review.models import Span
+
+register = template.Library()
+
+
+@register.inclusion_tag("runs/unproven.html")
+def unproven_notice(project: Project) -> dict[str, Any]:
+    if project.policy.trusts_all or not project.shows_scores:
+        return {}
+    spans = Span.objects.filter(project=project, unproven=True)
+    return {
+        "project": project,
+        "waiting": spans.filter(status=Span.Status.NEEDS_REVIEW).exists(),
+        "accepted": spans.filter(status=Span.Status.AUTO_ACCEPTED).count(),
+        "links": accepted_imported_links(project).count(),
+    }
