@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import regex
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from scipy.sparse import csr_array
 
 from extraction.engines.learned.encodings import Encodings
@@ -29,14 +29,23 @@ _PACK = 100  # Neighbouring sentences share a window up to this many words.
 _LONGEST_WORD = 40
 _SPREAD = 24  # The root mean square of a vector's bytes.
 _SURROGATE = re.compile(r"[\ud800-\udfff]")  # The tokenizer refuses them.
-_LATIN_LETTER, _OTHER_LETTER = regex.compile(r"\p{Latin}"), regex.compile(r"[^\P{L}\p{Latin}]")
+_PASSAGE, _MOST_PASSAGES = 1000, 200  # The language is told from so many passages of so many characters.
+_ENGLISH = ("en", "pcm", "zxx")  # Terse English passes for Nigerian Pidgin, and "zxx" is no language.
 
 
 def encoder_for(texts: Iterable[str]) -> str:
-    """The English encoder, unless a fair share of the letters are not of the Latin script."""
-    sample = "".join(text[:500] for text in texts)
-    foreign, latin = (len(pattern.findall(sample)) for pattern in (_OTHER_LETTER, _LATIN_LETTER))
-    return "multilingual" if foreign > latin / 4 else "english"
+    """The English encoder, unless more than a fifth of the text is clearly in other languages."""
+    sample = " ".join(text[:_PASSAGE] for text in texts).lower()
+    starts = range(0, len(sample), _PASSAGE)
+    passages = [sample[start : start + _PASSAGE] for start in starts[:: len(starts) // _MOST_PASSAGES + 1]]
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    foreign = 0
+    for passage in passages:
+        # Two languages may be too alike to tell apart.
+        likeliest = identifier.rank(passage)[:2]
+        if sum(chance for language, chance in likeliest if language not in _ENGLISH) > 0.5:
+            foreign += len(passage)
+    return "multilingual" if foreign > sum(map(len, passages)) / 5 else "english"
 
 
 def load_encoder(name: str) -> "Encoder":
