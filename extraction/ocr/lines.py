@@ -1,12 +1,17 @@
 """The lines of text in a picture, whichever way up it is."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import sqrt
 
+import cv2
 import numpy as np
 
 from extraction.ocr.networks import networks
-from extraction.ocr.spelling import Word, spell
+from extraction.ocr.proofreading import proofread
+from extraction.ocr.spelling import Line, sides, spell
+from extraction.ocr.stamps import hides_text, read_under_stamps
+from extraction.ocr.strays import with_strays
 
 MOST_LINES = 2_000  # On one page. It bounds the time that a page of specks can take.
 
@@ -15,95 +20,100 @@ _CLOSER_LOOK = 1_600_000  # The same where the print turns out to be small.
 _SMALL_PRINT = 12  # The height in pixels under which lines are missed or run together.
 _SAMPLE = 5  # The lines from which a page's way up is told.
 _CLEAR = 0.9  # A mean confidence that text does not reach upside down.
-_NOISE = 0.5  # The confidence under which a lone letter is a speck, a logo's edge or a tick.
 
 
 @dataclass(frozen=True, slots=True)
 class Lines:
-    turn: (
-        int  # The quarter turns clockwise that stand the picture upright. Corners are in the turned picture.
-    )
-    level: list[list[Word]]
-    sideways: list[list[Word]]  # Such as a note up the margin.
+    """What was read on a page. Corners are in the picture once it has been turned."""
+
+    turn: int  # The quarter turns clockwise that stand the picture upright.
+    parts: list[list[Line]]  # The level lines, and then each set that lies another way or is a stamp's.
     unspelled: int  # How many long lines were found that gave next to no letters.
     cut_short: bool  # There were more than MOST_LINES.
+    is_overprinted: bool  # Somewhere two texts lie across each other, and could not be told apart.
 
 
-def find_lines(pixels: np.ndarray) -> Lines:
-    outlines = _outlines(pixels)
-    if turn := _turn(pixels, outlines):
+def find_lines(pixels: np.ndarray, largest_scale: float = 2.0) -> Lines:
+    outlines, scale = _outlines(pixels, largest_scale)
+    turn, spelled = _turn(pixels, outlines)
+    if turn:
         pixels = np.ascontiguousarray(np.rot90(pixels, -turn))
-        outlines = _outlines(pixels)
-    level, sideways, unspelled = [], [], 0
-    for corners in outlines[:MOST_LINES]:
-        words = spell(pixels, corners)
-        if _is_tall(corners) and _confidence(words) < _CLEAR:
-            turned = max((spell(pixels, np.roll(corners, way, axis=0)) for way in (1, -1)), key=_evidence)
-            if _evidence(turned) > max(2, _evidence(words)):
-                sideways.append(turned)
-                continue
-        width, height = _sides(corners)
-        unspelled += width > 5 * height and sum(len(word.text) for word in words) < 0.3 * width / height
-        if words and not _is_noise(words):
-            level.append(words)
-    return Lines(turn, level, sideways, unspelled, len(outlines) > MOST_LINES)
+        outlines, scale = _outlines(pixels, largest_scale)
+        spelled = {}
+    found = [spelled.get(at) or spell(pixels, corners) for at, corners in enumerate(outlines[:MOST_LINES])]
+    by_turn = _each_way_up(pixels, found)
+    unspelled = sum(map(_is_unspelled, by_turn[0]))
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    level, *turned = ([proofread(grey, line) for line in lines if line.is_text] for lines in by_turn)
+    level, stamps = read_under_stamps(pixels, grey, level, scale)
+    is_overprinted = hides_text(level)
+    level = with_strays(pixels, grey, level, [line for part in (*turned, *stamps) for line in part])
+    parts = [[line for line in part if line.words] for part in (level, *turned, *stamps)]
+    return Lines(turn, parts, unspelled, len(outlines) > MOST_LINES, is_overprinted)
 
 
-def _outlines(pixels: np.ndarray) -> list[np.ndarray]:
+def _outlines(pixels: np.ndarray, largest_scale: float) -> tuple[list[np.ndarray], float]:
+    """The corners of each line, and the scale at which they were found."""
     area = pixels.shape[0] * pixels.shape[1]
-    scale = min(2.0, sqrt(_FIRST_LOOK / area))
+    scale = min(largest_scale, sqrt(_FIRST_LOOK / area))
     found = networks().find(pixels, scale)
-    height = float(np.percentile([min(_sides(corners)) for corners in found], 25)) if found else 0
-    closer = min(2.0, sqrt(_CLOSER_LOOK / area), 1.5 * _SMALL_PRINT / max(height, 1))
+    height = float(np.percentile([min(sides(corners)) for corners in found], 25)) if found else 0
+    closer = min(largest_scale, sqrt(_CLOSER_LOOK / area), 1.5 * _SMALL_PRINT / max(height, 1))
     if height * scale < _SMALL_PRINT and closer > scale:
-        found = networks().find(pixels, closer)
-    return [_from_top_left(corners) for corners in found]
-
-
-def _from_top_left(corners: np.ndarray) -> np.ndarray:
-    """The corners, beginning with the side that runs most nearly to the right."""
-    sides = np.roll(corners, -1, axis=0) - corners
-    return np.roll(corners, -int((sides[:, 0] / np.hypot(*sides.T)).argmax()), axis=0)
-
-
-def _sides(corners: np.ndarray) -> tuple[float, float]:
-    return float(np.hypot(*(corners[1] - corners[0]))), float(np.hypot(*(corners[3] - corners[0])))
+        found, scale = networks().find(pixels, closer), closer
+    return found, scale
 
 
 def _is_tall(corners: np.ndarray) -> bool:
-    width, height = _sides(corners)
+    width, height = sides(corners)
     return height > 1.5 * width
 
 
-def _turn(pixels: np.ndarray, outlines: list[np.ndarray]) -> int:
-    """The lines' shapes show whether the page lies on its side, and spelling a few shows which end is up."""
-    tall = [corners for corners in outlines if _is_tall(corners)]
-    wide = [corners for corners in outlines if not _is_tall(corners)]
-    on_its_side = sum(max(_sides(corners)) for corners in tall) > sum(
-        max(_sides(corners)) for corners in wide
-    )
-    # Lines of some ten letters are long enough to tell by, and cheap to spell.
-    by_use = sorted(tall if on_its_side else wide, key=lambda c: abs(max(_sides(c)) / min(_sides(c)) - 7))
+def _turn(pixels: np.ndarray, outlines: list[np.ndarray]) -> tuple[int, dict[int, Line]]:
+    """The lines' shapes show whether the page lies on its side, and spelling a few shows which end is up.
 
-    def sample(turn: int) -> list[Word]:
-        return [word for c in by_use[:_SAMPLE] for word in spell(pixels, np.roll(c, turn, axis=0))]
+    Those few are returned too, by their places in `outlines`.
+    """
+    lengths = np.array([max(sides(corners)) for corners in outlines])
+    is_tall = np.array([_is_tall(corners) for corners in outlines], bool)
+    on_its_side = lengths[is_tall].sum() > lengths[~is_tall].sum()
+    # Lines of some ten letters are long enough to tell by, and cheap to spell.
+    chosen = np.flatnonzero(is_tall == on_its_side).tolist()
+    chosen.sort(key=lambda at: abs(lengths[at] / min(sides(outlines[at])) - 7))
+
+    def sample(turn: int) -> dict[int, Line]:
+        return {at: spell(pixels, np.roll(outlines[at], turn, axis=0)) for at in chosen[:_SAMPLE]}
 
     turn = int(on_its_side)
-    words = sample(turn)
-    if _confidence(words) >= _CLEAR and _evidence(words) > 4 * _SAMPLE:
-        return turn
-    return turn + 2 if _evidence(sample(turn + 2)) > 1.1 * _evidence(words) else turn
+    lines = sample(turn)
+    evidence = _evidence(lines.values())
+    if evidence >= _CLEAR * sum(line.length for line in lines.values()) and evidence > 4 * _SAMPLE:
+        return turn, lines
+    return turn + 2 if _evidence(sample(turn + 2).values()) > 1.1 * evidence else turn, lines
 
 
-def _evidence(words: list[Word]) -> float:
-    """How many letters were read, each counted by its word's confidence."""
-    return sum(len(word.text) * word.confidence for word in words)
+def _each_way_up(pixels: np.ndarray, lines: list[Line]) -> list[list[Line]]:
+    """The lines by the quarter turns at which they read best, as of a note up the margin or a pasted slip."""
+    by_turn: list[list[Line]] = [[], [], [], []]
+    for line in lines:
+        turn = 0
+        if _is_tall(line.corners) and line.confidence < _CLEAR:
+            ways = {way: spell(pixels, np.roll(line.corners, way, axis=0)) for way in (1, 3)}
+            way = max(ways, key=lambda way: ways[way].evidence)
+            if ways[way].evidence > max(2, line.evidence):
+                turn, line = way, ways[way]
+        elif line.confidence < _CLEAR:
+            other = spell(pixels, np.roll(line.corners, 2, axis=0))
+            if other.confidence >= _CLEAR and other.evidence > max(2, 1.1 * line.evidence):
+                turn, line = 2, other
+        by_turn[turn].append(line)
+    return by_turn
 
 
-def _confidence(words: list[Word]) -> float:
-    return _evidence(words) / max(1, sum(len(word.text) for word in words))
+def _evidence(lines: Iterable[Line]) -> float:
+    return sum(line.evidence for line in lines)
 
 
-def _is_noise(words: list[Word]) -> bool:
-    text = "".join(word.text for word in words)
-    return len(text) == 1 and not text.isdigit() and words[0].confidence < _NOISE
+def _is_unspelled(line: Line) -> bool:
+    width, height = sides(line.corners)
+    return width > 5 * height and line.length < 0.3 * width / height

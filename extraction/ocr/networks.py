@@ -33,7 +33,7 @@ class Networks:
         self.alphabet: list[str] = ["", *filter(None, characters), " "]  # The first stands for no character.
 
     def find(self, pixels: np.ndarray, scale: float) -> list[np.ndarray]:
-        """The four corners of each line, clockwise, found on a copy that is `scale` times as large."""
+        """The four corners of each line, clockwise from its top left, found at this scale."""
         height, width = pixels.shape[:2]
         size = [max(32, round(side * scale / 32) * 32) for side in (width, height)]
         small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
@@ -48,12 +48,18 @@ class Networks:
             if min(long, short) >= 3 and means[labels[y, x]] >= _LINE:
                 growth = _GROWTH * long * short / (long + short)
                 corners = cv2.boxPoints((centre, (long + growth, short + growth), angle))
-                lines.append(corners * (width / size[0], height / size[1]))
+                lines.append(_from_top_left(corners * (width / size[0], height / size[1])))
         return lines
 
     def spell(self, strip: np.ndarray) -> np.ndarray:
         """For each frame of a line from left to right, the probability of each entry of the alphabet."""
         return _run(self._speller, strip)
+
+
+def _from_top_left(corners: np.ndarray) -> np.ndarray:
+    """The corners, beginning with the side that runs most nearly to the right."""
+    edges = np.roll(corners, -1, axis=0) - corners
+    return np.roll(corners, -int((edges[:, 0] / np.hypot(*edges.T)).argmax()), axis=0)
 
 
 def networks() -> Networks:

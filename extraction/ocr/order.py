@@ -51,11 +51,17 @@ def paragraphs(lines: list[list[Word]]) -> list[list[Row]]:
     return [paragraph for block in _blocks(_rows(_levelled(lines))) for paragraph in _parted(block)]
 
 
-def _levelled(lines: list[list[Word]]) -> list[Phrase]:
+def levelling_of(lines: list[list[Word]]) -> np.ndarray:
+    """The matrix that turns points so that these lines run to the right, whichever way they lie."""
     runs = np.array([words[-1].corners[1] - words[0].corners[0] for words in lines])
     lengths = np.hypot(*runs.T)
-    slant = np.median(np.arctan2(runs[:, 1], runs[:, 0])[lengths >= np.percentile(lengths, 60)])
-    levelling = np.array([[np.cos(slant), -np.sin(slant)], [np.sin(slant), np.cos(slant)]])
+    runs = runs[lengths >= np.percentile(lengths, 60)] @ (1, 1j)
+    slant = np.angle(runs.sum()) + np.median(np.angle(runs * runs.sum().conjugate()))
+    return np.array([[np.cos(slant), -np.sin(slant)], [np.sin(slant), np.cos(slant)]])
+
+
+def _levelled(lines: list[list[Word]]) -> list[Phrase]:
+    levelling = levelling_of(lines)
     phrases = []
     for words in lines:
         first, last = words[0].corners @ levelling, words[-1].corners @ levelling

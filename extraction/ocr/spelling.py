@@ -10,11 +10,12 @@ import regex
 
 from extraction.ocr.networks import FRAME_WIDTH, STRIP_HEIGHT, networks
 
-_WIDEST_STRIP = 4800  # A longer line is squeezed, which bounds the memory that it takes.
+WIDEST_STRIP = 4800  # A longer line is squeezed, which bounds the memory that it takes.
 _MARGIN = 8  # Of plain background at each end of a strip.
 _SPACE = 0.3  # The probability from which a space is written between two letters.
 _WIDE_GAP = 0.6 * STRIP_HEIGHT  # So much blank paper parts two words, whatever the network says.
 _ROOM_FOR_ANOTHER = 1.7  # So many usual steps between two letters of a word hold a third.
+_NOISE = 0.5  # The confidence under which a lone letter is a speck, a logo's edge or a tick.
 _IN_FIGURE = regex.compile(r"\d[\d.,]|[.,\p{Sc}]\d")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _FULL_WIDTH = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFF01, 0xFF5F)}
@@ -25,7 +26,33 @@ class Word:
     text: str
     corners: np.ndarray  # In the picture's pixels: top left, top right, bottom right, bottom left, as read.
     confidence: float  # Of its least certain letter.
+    centres: np.ndarray  # Of each of its characters, in the picture's pixels.
     spaced: bool = True  # Whether a space comes before it. Chinese and Japanese characters have none.
+    doubt: str = ""  # What the ink says against this reading, however sure the network was.
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Line:
+    corners: np.ndarray  # As a word's.
+    words: list[Word]
+
+    @property
+    def length(self) -> int:
+        return sum(len(word.text) for word in self.words)
+
+    @property
+    def evidence(self) -> float:
+        """How many letters were read, each counted by its word's confidence."""
+        return sum(len(word.text) * word.confidence for word in self.words)
+
+    @property
+    def confidence(self) -> float:
+        return self.evidence / max(1, self.length)
+
+    @property
+    def is_text(self) -> bool:
+        is_noise = self.length == 1 and not self.words[0].text.isdigit() and self.confidence < _NOISE
+        return bool(self.words) and not is_noise
 
 
 @dataclass(slots=True)
@@ -37,13 +64,13 @@ class _Letter:
     confidence: float
 
 
-def spell(pixels: np.ndarray, corners: np.ndarray) -> list[Word]:
+def spell(pixels: np.ndarray, corners: np.ndarray) -> Line:
     """The words between four corners, which begin at the line's top left as it is read."""
     strip, to_picture = _strip(pixels, corners)
     frames = networks().spell(strip)
     letters = _letters(frames)
     if not letters:
-        return []
+        return Line(corners, [])
     blank = _blank_columns(strip)
     unspaced = any(_UNSPACED.match(letter.text) for letter in letters)
     groups, spaces, gaps = [[letters[0]]], [True], []
@@ -66,22 +93,33 @@ def spell(pixels: np.ndarray, corners: np.ndarray) -> list[Word]:
         text = "".join(letter.text for letter in group)
         box = np.array([[left, 0, 1], [right, 0, 1], [right, STRIP_HEIGHT, 1], [left, STRIP_HEIGHT, 1]])
         confidence = min(letter.confidence for letter in group)
-        words.append(
-            Word(text if unspaced else text.translate(_FULL_WIDTH), box @ to_picture.T, confidence, spaced)
-        )
-    return words
+        centres = np.array([[_centre(letter), STRIP_HEIGHT / 2, 1] for letter in group for _ in letter.text])
+        text = text if unspaced else text.translate(_FULL_WIDTH)
+        words.append(Word(text, box @ to_picture.T, confidence, centres @ to_picture.T, spaced))
+    return Line(corners, words)
+
+
+def sides(corners: np.ndarray) -> tuple[float, float]:
+    """A box's width and height, as it is read."""
+    return float(np.hypot(*(corners[1] - corners[0]))), float(np.hypot(*(corners[3] - corners[0])))
+
+
+def cut_out(pixels: np.ndarray, corners: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """What lies between four corners, level and at this width and height."""
+    along, down = corners[1] - corners[0], corners[3] - corners[0]
+    length, height = (max(1, round(side)) for side in sides(corners))
+    cutting = np.column_stack([along / length, down / height, corners[0]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    level = cv2.warpAffine(pixels, cutting, (length, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.resize(level, size, interpolation=cv2.INTER_AREA if height > size[1] else cv2.INTER_CUBIC)
 
 
 def _strip(pixels: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The line cut out level at the network's height, and the matrix that takes its points back."""
     along, down = corners[1] - corners[0], corners[3] - corners[0]
-    length, height = max(1, round(np.hypot(*along))), max(1, round(np.hypot(*down)))
-    cutting = np.column_stack([along / length, down / height, corners[0]])
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    level = cv2.warpAffine(pixels, cutting, (length, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    width = min(_WIDEST_STRIP, max(FRAME_WIDTH, round(length * STRIP_HEIGHT / height)))
-    shrinking = cv2.INTER_AREA if height > STRIP_HEIGHT else cv2.INTER_CUBIC
-    strip = cv2.resize(level, (width, STRIP_HEIGHT), interpolation=shrinking)
+    length, height = (max(1, round(side)) for side in sides(corners))
+    width = min(WIDEST_STRIP, max(FRAME_WIDTH, round(length * STRIP_HEIGHT / height)))
+    strip = cut_out(pixels, corners, (width, STRIP_HEIGHT))
     paper = np.median(strip[::4, ::4].reshape(-1, 3), axis=0).tolist()
     after = _MARGIN + -width % FRAME_WIDTH
     strip = cv2.copyMakeBorder(strip, 0, 0, _MARGIN, after, cv2.BORDER_CONSTANT, value=paper)

@@ -19,6 +19,7 @@ _LEGIBLE = 0.5  # A page is not read if most of its letters are in words under t
 _FEWEST_LETTERS = 4  # A picture with no text in it still gives a stray letter or two.
 _INKED = 0.002  # The share of a page's pixels that differ from its paper, above which it is not blank.
 _NO_TEXT = "it holds a picture, handwriting or a script that OCR does not know, and no clear text"
+_OVERPRINTED = "a stamp or handwriting hides part of its text"
 _UNSURE = "OCR is unsure of the text here. Compare it with the page."
 _LOST_POINT = "OCR may have missed a decimal point here. Compare it with the page."
 _SPLIT_FIGURE = re.compile(r"(?<![\d.,:/-])\d+(?:,\d{3})* \d\d(?![\w.,:/%-])")
@@ -44,24 +45,25 @@ def transcribe(picture: Image) -> Transcript:
         corners = (word.corners / size).clip(0, 1)
         box = Box(0, *corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()).turned(-lines.turn)
         boxes.append(WordBox(start, end, line, box.left, box.top, box.right, box.bottom))
-        if word.confidence < SURE:
-            doubts.append(Doubt(start, end, _UNSURE))
+        if word.doubt or word.confidence < SURE:
+            doubts.append(Doubt(start, end, word.doubt or _UNSURE))
     doubts += (Doubt(*figure.span(), _LOST_POINT) for figure in _SPLIT_FIGURE.finditer(text))
     if failure := _failure(pixels, lines):
         doubts = [Doubt(0, len(text), _UNSURE)] if text else []
+    elif lines.is_overprinted:
+        failure = _OVERPRINTED
     layout = PageLayout(*picture.size, tuple(boxes), lines.turn)
     return Transcript(text, layout, tuple(sorted(doubts, key=lambda doubt: doubt.start)), failure)
 
 
 def _in_order(lines: Lines) -> Iterator[tuple[str, int, Word]]:
     """Each word, with the white space before it and the number of its line."""
-    blocks = [[[phrase.words for phrase in row] for row in rows] for rows in paragraphs(lines.level)]
     line = 0
-    for rows in (*blocks, *([[words]] for words in lines.sideways)):
+    for rows in (rows for part in lines.parts for rows in paragraphs([line.words for line in part])):
         gap = "\n\n"
         for row in rows:
-            for words in row:
-                for word in words:
+            for phrase in row:
+                for word in phrase.words:
                     yield gap or " " * word.spaced, line, word
                     gap = ""
                 gap = " "
@@ -71,11 +73,11 @@ def _in_order(lines: Lines) -> Iterator[tuple[str, int, Word]]:
 def _failure(pixels: np.ndarray, lines: Lines) -> str:
     if lines.cut_short:
         return f"it has more than the limit of {MOST_LINES:,} lines, and the rest were left out"
-    words = [word for line in (*lines.level, *lines.sideways) for word in line]
+    words = [word for part in lines.parts for line in part for word in line.words]
     if sum(len(word.text) for word in words if word.confidence >= SURE) < _FEWEST_LETTERS:
         return _NO_TEXT if _is_inked(pixels) else ""
     legible = sum(len(word.text) for word in words if word.confidence >= _LEGIBLE)
-    if 2 * legible < sum(len(word.text) for word in words) or 3 * lines.unspelled > len(lines.level):
+    if 2 * legible < sum(len(word.text) for word in words) or 3 * lines.unspelled > len(lines.parts[0]):
         return "most of it is too faint or blurred, or in a script that OCR does not know"
     return ""
 

@@ -1,0 +1,85 @@
+import io
+from random import Random
+
+import pytest
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from extraction.checks.doubts import DoubtIndex
+from extraction.formats import read
+from extraction.pipeline import Pipeline
+from tests import spoiling
+from tests.pictures import FONT, drawn, saved
+
+pytestmark = pytest.mark.slow
+
+
+def load(data):
+    [document] = read(io.BytesIO(data), "a.png")
+    return document
+
+
+def is_doubted(document, quote):
+    start = document.text.index(quote)
+    return bool(DoubtIndex(document.doubts).reasons(start, start + len(quote)))
+
+
+def spoiled(spoil, seed):
+    random = Random(f"{spoil.__name__} {seed}")
+    page = spoiling.Page(random, ImageFont.load_default(random.choice([20, 24, 28])))
+    spoil(page)
+    document = load(page.scanned())
+    spans = Pipeline.of(["rules"]).run(document).spans
+    return page, document, spans, {span.text for span in spans if span.status == "auto_accepted"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("spoil", spoiling.HARMFUL)
+def test_each_value_of_a_spoiled_page_is_right_or_doubted(spoil, seed):
+    page, document, spans, accepted = spoiled(spoil, seed)
+    assert accepted <= page.true_values
+    assert page.date in accepted
+    assert document.escalated or "MONEY" in {span.label for span in spans}
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("spoil", spoiling.HARMLESS)
+def test_each_value_of_a_clean_page_is_accepted(spoil, seed):
+    page, document, _, accepted = spoiled(spoil, seed)
+    assert (accepted, document.escalated) == (page.true_values, False)
+
+
+def test_raised_cents_are_written_raised():
+    page = drawn(["The lamp is now $24"], (560, 120))
+    right = 40 + FONT.getlength("The lamp is now $24")
+    ImageDraw.Draw(page).text((right, 42), "99", "black", FONT.font_variant(size=17))
+    document = load(saved(page))
+    assert (document.text, is_doubted(document, "$24")) == ("The lamp is now $24⁹⁹", True)
+
+
+@pytest.mark.parametrize("shown", [ImageOps.grayscale, ImageOps.invert])
+def test_a_minus_that_stands_apart_is_read_and_a_dashed_line_is_not(shown):
+    cells = [(40, 40, "Refund"), (330, 40, "-"), (440, 40, "$45.10"), (40, 100, "Fee"), (440, 100, "$3.20")]
+    page = drawn(cells, (600, 170))
+    for left in range(110, 400, 14):
+        ImageDraw.Draw(page).line((left, 118, left + 7, 118), "black", 2)
+    document = load(saved(shown(page)))
+    assert document.text.startswith("Refund - $45.10\n")
+    assert (is_doubted(document, "$45.10"), is_doubted(document, "$3.20")) == (True, False)
+
+
+def test_a_letter_with_an_accent_that_ocr_lacks_is_doubted():
+    page = drawn(["Paid to Pham Minh in Hanoi"], (560, 120))
+    x, y = 40 + FONT.getlength("Paid to Ph") + FONT.getlength("a") / 2, 40 + FONT.getbbox("a")[3] + 4
+    ImageDraw.Draw(page).ellipse((x - 2, y - 2, x + 2, y + 2), "black")  # The Vietnamese ạ.
+    document = load(saved(page))
+    words = document.text.split()
+    assert [is_doubted(document, word) for word in words] == [False, False, True, False, False, False]
+
+
+@pytest.mark.parametrize("turn", [1, 2, 3])
+def test_a_slip_that_was_pasted_on_any_way_up_is_read_after_the_page(turn):
+    claim = ["Expense claim for a visit", "Approved by the site manager", "The receipt is on the right"]
+    slip = ["City Parking", "Fee $16.90"]
+    page = drawn(claim, (800, 300))
+    page.paste(drawn(slip, (240, 160)).rotate(90 * turn, Image.Resampling.NEAREST, expand=True), (520, 30))
+    assert load(saved(page)).text == "\n".join([*claim, "", *slip])
