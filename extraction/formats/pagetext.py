@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from extraction.layout import PageLayout
+from extraction.layout import Box, PageLayout
 from extraction.spans import Doubt, Issue
 
 
@@ -15,3 +15,5 @@ class PageText:
     doubts: tuple[Doubt, ...] = ()
     issues: tuple[Issue, ...] = ()
     scanned: bool = False  # It shows something that its text layer does not hold, so it needs OCR.
+    pictures: tuple[Box, ...] = ()  # The places that may hold text of their own. OCR then reads only those.
+    suspect: str = ""  # Some of its text that may be gibberish, for OCR to compare with the page.

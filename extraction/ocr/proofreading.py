@@ -27,6 +27,7 @@ _FIGURE = regex.compile("[0-9]{2,}")
 _MANY_STROKES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _BROAD = regex.compile(rf"{_MANY_STROKES.pattern}|[%‰@©®™½¼¾]")
 _DASHES = regex.compile(r"[\p{Pd}=~_*+.]{2}|[–—―→←]")
+_CELLS = regex.compile(r"\p{Sc}?\d[\d.,|]+")  # Figures, perhaps with the rule between them.
 _LIKE_A_RULE = "|1Il![]"
 _ABOVE, _BELOW = (230, 216), (220, 202)  # Unicode's classes of accents.
 _IN_TWO_PIECES = "\u0308\u030b\u030f"
@@ -40,7 +41,7 @@ def proofread(grey: np.ndarray, line: Line) -> Line:
     is_framed = [_is_crossed(band.marks_with_rules, place) for place in band.places]
     words = []
     for number, (word, place) in enumerate(zip(line.words, band.places, strict=True)):
-        is_illegible = number in unread or word.confidence < _LEGIBLE
+        is_illegible = number in unread or (word.confidence < _LEGIBLE and not _CELLS.fullmatch(word.text))
         if _is_struck(band, word, place):
             word = replace(word, doubt=STRUCK)
         elif is_illegible and any(is_framed[max(0, number - 1) : number + 2]):

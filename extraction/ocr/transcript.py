@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 from PIL.Image import Image
 
@@ -18,6 +19,9 @@ SURE = 0.9  # A word with a letter under this confidence is in doubt.
 _LEGIBLE = 0.5  # A page is not read if most of its letters are in words under this confidence.
 _FEWEST_LETTERS = 4  # A picture with no text in it still gives a stray letter or two.
 _INKED = 0.002  # The share of a page's pixels that differ from its paper, above which it is not blank.
+_MARGIN = 24  # The pixels of paper that are added around a picture, which may be cropped close to its text.
+_PART_SCALE = 0.75  # Its lines are looked for at about the scale that its page's would be.
+_FEWEST_LINES = 4  # Fewer illegible ones are a logo or a signature.
 _NO_TEXT = "it holds a picture, handwriting or a script that OCR does not know, and no clear text"
 _OVERPRINTED = "a stamp or handwriting hides part of its text"
 _UNSURE = "OCR is unsure of the text here. Compare it with the page."
@@ -36,8 +40,43 @@ class Transcript:
 def transcribe(picture: Image) -> Transcript:
     """`picture` is in RGB. Boxes are in shares of it as it is given, even where it was turned to be read."""
     pixels = np.asarray(picture)
-    lines = find_lines(pixels)
-    size = picture.size[::-1] if lines.turn % 2 else picture.size
+    return _transcript(pixels, find_lines(pixels))
+
+
+def transcribe_part(picture: Image, place: Box) -> Transcript:
+    """A picture that stands at `place` on a typed page, with boxes in shares of that page.
+
+    It may well be a logo, a signature or a photo. So stray letters are dropped, and it fails only if it has
+    several lines.
+    """
+    pixels = np.asarray(picture)
+    rim = np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    pixels = cv2.copyMakeBorder(pixels, *[_MARGIN] * 4, cv2.BORDER_CONSTANT, value=np.median(rim, 0).tolist())
+    lines = find_lines(pixels, _PART_SCALE)
+    found = _transcript(pixels, lines)
+    if sum(map(len, lines.parts)) + lines.unspelled < _FEWEST_LINES:
+        found = replace(found, failure="")
+    words = [word for part in lines.parts for line in part for word in line.words]
+    if not found.failure and not any(map(_is_worth_keeping, words)):
+        return Transcript("", PageLayout(1, 1), (), "")
+    size, origin = np.array(picture.size * 2), np.array(place[1:3] * 2)
+    extent = np.array(place[3:] * 2) - origin
+    boxes = []
+    for word in found.layout.words:
+        shares = ((word[3:] * (size + 2 * _MARGIN) - _MARGIN) / size).clip(0, 1)
+        boxes.append(WordBox(word.start, word.end, word.line, *(origin + shares * extent).tolist()))
+    return replace(found, layout=replace(found.layout, words=tuple(boxes)))
+
+
+def _is_worth_keeping(word: Word) -> bool:
+    if word.confidence >= SURE:
+        return len(word.text) > 1 or not word.text.isascii()
+    return len(word.text) > 2 and any(map(str.isdigit, word.text))
+
+
+def _transcript(pixels: np.ndarray, lines: Lines) -> Transcript:
+    height, width = pixels.shape[:2]
+    size = (height, width) if lines.turn % 2 else (width, height)
     text, boxes, doubts = "", [], []
     for gap, line, word in _in_order(lines):
         text += gap * bool(text) + word.text
@@ -52,7 +91,7 @@ def transcribe(picture: Image) -> Transcript:
         doubts = [Doubt(0, len(text), _UNSURE)] if text else []
     elif lines.is_overprinted:
         failure = _OVERPRINTED
-    layout = PageLayout(*picture.size, tuple(boxes), lines.turn)
+    layout = PageLayout(width, height, tuple(boxes), lines.turn)
     return Transcript(text, layout, tuple(sorted(doubts, key=lambda doubt: doubt.start)), failure)
 
 

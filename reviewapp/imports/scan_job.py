@@ -10,6 +10,7 @@ from extraction.errors import InputError
 from extraction.formats.documents import scans
 from extraction.formats.pagetext import PageText
 from extraction.formats.problems import UnusableFile
+from extraction.formats.source import Source
 from extraction.layout import PageLayout, WordBox, upright_turn
 from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.imports import read_job
@@ -51,10 +52,10 @@ def give_up(job: Job, cause: str) -> None:
 
 def _read_page(original: Original, number: int) -> tuple[PageText, bytes | None]:
     try:
-        picture = pictures.picture_of(original, number, scans.OCR_PIXELS)
+        with open_original(original) as file:
+            page, picture = scans.read_scan(Source(file, "", formats.ReadOptions()), original.format, number)
     except InputError:
-        picture = None
-    page = scans.scanned_page(picture, number)
+        return scans.scanned_page(None, number), None
     if not (picture and original.kept):
         return page, None
     return page, pictures.as_jpeg(pictures.upright(picture, upright_turn(page.layout)))

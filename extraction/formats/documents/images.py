@@ -1,4 +1,4 @@
-"""Scans and photos. Each picture of a TIFF is a page, and any other image is one page."""
+"""Scans and photos. Each full-size picture of a TIFF is a page, and any other image is one page."""
 
 import warnings
 from collections.abc import Iterator
@@ -28,6 +28,8 @@ _KINDS = (
     "GIF",
     "BMP",
 )  # Pillow knows others, some by running programs.
+_REDUCED_OR_MASK = 0b101  # Bits of a TIFF's NewSubfileType.
+_OLD_REDUCED = 2  # A value of the tag that it replaced.
 _DAMAGED = "the image is damaged or was cut short. Save it again, as PNG, JPEG, TIFF or HEIC."
 _TOO_LARGE = "the image has more than the limit of {:,} pixels. Scan it at 300 dots an inch, or shrink it."
 
@@ -39,17 +41,19 @@ def read(source: Source) -> Iterator[Document | FileProblem]:
 def typed_pages(source: Source) -> list[PageText]:
     """Each page's size, from the file's headers alone."""
     with _opened(source) as image:
-        frames = ImageSequence.Iterator(image) if image.format == "TIFF" else [image]
-        sizes = [_shown_size(frame) for frame in islice(frames, limits.MAX_SCANNED_PAGES + 1)]
+        sizes = [_shown_size(frame) for frame in islice(_pages(image), limits.MAX_SCANNED_PAGES + 1)]
     if any(width * height > limits.MAX_PIXELS for width, height in sizes):
         raise source.unusable(_TOO_LARGE.format(limits.MAX_PIXELS))
     return [PageText("", PageLayout(*size), scanned=True) for size in sizes]
 
 
+def typed_page(source: Source, number: int) -> PageText:
+    return typed_pages(source)[number - 1]
+
+
 def picture(source: Source, number: int, pixels: int) -> Image.Image | None:
     with _opened(source) as image:
-        if image.format == "TIFF":
-            image.seek(number - 1)
+        next(islice(_pages(image), number - 1, None), None)  # The image moves on to that page.
         width, height = _shown_size(image)
         scale = min(1.0, sqrt(pixels / (width * height)))
         image.draft(None, (max(1, round(image.width * scale)), max(1, round(image.height * scale))))
@@ -76,6 +80,20 @@ def _opened(source: Source) -> Iterator[Image.Image]:
         raise
     except (OSError, ValueError, EOFError, SyntaxError, TypeError, KeyError, RuntimeError):
         raise source.unusable(_DAMAGED) from None
+
+
+def _pages(image: Image.Image) -> Iterator[Image.Image]:
+    """The image at each of its pages. A TIFF may also hold thumbnails and masks, which are none."""
+    has_pages = False
+    for frame in ImageSequence.Iterator(image) if image.format == "TIFF" else ():
+        tags = frame.getexif()
+        is_extra = tags.get(ExifTags.Base.NewSubfileType, 0) & _REDUCED_OR_MASK
+        if not is_extra and tags.get(ExifTags.Base.SubfileType) != _OLD_REDUCED:
+            has_pages = True
+            yield frame
+    if not has_pages:
+        image.seek(0 if image.format == "TIFF" else image.tell())
+        yield image
 
 
 def _shown_size(image: Image.Image) -> tuple[int, int]:

@@ -1,26 +1,31 @@
 """The pages of a PDF or an image that only OCR can read.
 
-A reader of pages has `typed_pages(source)`, which gives every page as far as it is known without OCR, and
-`picture(source, number, pixels)`, which shows one. The application calls `scanned_page` for each page in a
-job of its own, and then reads the file again with those pages as `ReadOptions.scans`.
+A reader of pages has `typed_pages(source)` and `typed_page(source, number)`, which give pages as far as they are
+known without OCR, and `picture(source, number, pixels)`, which shows one. If its pages can have `pictures`, it
+also has `pictures_in`. The application calls `read_scan` for each page in a job of its own, and then reads the
+file again with those pages as `ReadOptions.scans`.
 """
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from extraction.errors import EngineError
 from extraction.formats import limits
+from extraction.formats.documents.insets import with_inset
 from extraction.formats.documents.paged import join_pages
 from extraction.formats.pagetext import PageText
 from extraction.formats.problems import FileProblem
 from extraction.formats.registry import FORMATS, load
 from extraction.formats.source import Source
-from extraction.layout import PageLayout
-from extraction.spans import LEFT_OUT, Document, Issue, Original
+from extraction.layout import Box, PageLayout
+from extraction.spans import LEFT_OUT, Document, Doubt, Issue, Original
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 OCR_PIXELS = 5_000_000  # An A4 page at about 230 dots an inch.
+
+_GIBBERISH = "This text may be gibberish, and OCR could not compare it with the page."
 
 
 def read_pages(source: Source, format: str) -> Document | FileProblem:
@@ -33,18 +38,77 @@ def read_pages(source: Source, format: str) -> Document | FileProblem:
     given, on_page = source.options.scans, source.options.on_page
     if given is not None and (unread := tuple(number for number in numbers if number not in given)):
         return Document("", source.id, source=source.name, original=Original(source.file, format, unread))
+    is_escalated = False
     for done, number in enumerate(numbers, 1):
-        read = scanned_page(page_picture(source, format, number), number) if given is None else given[number]
-        shown = pages[number - 1].layout
-        pages[number - 1] = replace(read, layout=replace(read.layout, width=shown.width, height=shown.height))
+        typed = pages[number - 1]
+        read = read_scan(source, format, number, typed)[0] if given is None else given[number]
+        is_escalated |= bool(read.issues)
+        pages[number - 1] = _in_place_of(typed, read)
         if on_page:
             on_page(source.name, done, len(numbers))
     if not any(page.text for page in pages):
+        if format == "image" and source.attachment_depth:  # It is a logo or a photo, as likely as not.
+            return FileProblem(source.name, None, "no text was found in this picture.", refused=False)
         raise source.unusable("no text was found in it. If it has some, scan it again, larger or sharper.")
     document = join_pages(source, pages)
-    if isinstance(document, Document) and any(pages[number - 1].issues for number in numbers):
+    if isinstance(document, Document) and is_escalated:
         return replace(document, escalated=True)
     return document
+
+
+def _in_place_of(typed: PageText, read: PageText) -> PageText:
+    """A page as OCR read it, at its own size and with its own issues. Where OCR gave nothing, its text stays."""
+    issues = typed.issues + read.issues
+    if read.text:
+        layout = replace(read.layout, width=typed.layout.width, height=typed.layout.height)
+        return replace(read, layout=layout, issues=issues)
+    doubts = (Doubt(0, len(typed.text), _GIBBERISH),) if typed.suspect else typed.doubts
+    return replace(typed, doubts=doubts, issues=issues)
+
+
+def read_scan(
+    source: Source, format: str, number: int, typed: PageText | None = None
+) -> "tuple[PageText, Image | None]":
+    """A page with what OCR adds to it, and its picture if the whole of it was read.
+
+    Its only issues are those of OCR, each of which says that some of the page could not be read.
+    """
+    reader = load(FORMATS[format].reader)
+    page: PageText = replace(typed or reader.typed_page(source, number), issues=())
+    is_typed = bool(page.pictures or page.suspect)
+    try:
+        if page.suspect or not is_typed:
+            picture = page_picture(source, format, number)
+            read = scanned_page(picture, number)
+            if not is_typed or not _shows(read.text, page.suspect):
+                return read, picture
+        if page.pictures:
+            pictures = reader.pictures_in(source, page.pictures, OCR_PIXELS)
+            for place, picture in zip(page.pictures, pictures, strict=True):
+                page = _with_picture(page, place, picture)
+    except EngineError:
+        if not is_typed:
+            raise
+        return unread_page(number, "part of it needs OCR, which does not run on this computer"), None
+    return page, None
+
+
+def _shows(read: str, typed: str) -> bool:
+    """Whether OCR read much the same, by runs of three characters. It need not have them in the same order."""
+    read, typed = ("".join(text.lower().split()) for text in (read, typed))
+    runs = [typed[at : at + 3] for at in range(len(typed) - 2)]
+    return 2 * sum(run in read for run in runs) > len(runs)
+
+
+def _with_picture(page: PageText, place: Box, picture: "Image") -> PageText:
+    """The page with the text of one of its pictures. A logo, a signature or a photo leaves it as it is."""
+    from extraction.ocr.transcript import transcribe_part
+
+    found = transcribe_part(picture, place)
+    if found.failure:
+        issue = Issue(LEFT_OUT, f"A picture on page {place.page} could not be read: {found.failure}.")
+        page = replace(page, issues=(*page.issues, issue))
+    return with_inset(page, PageText(found.text, found.layout, found.doubts)) if found.text else page
 
 
 def page_picture(source: Source, format: str, number: int, pixels: int = OCR_PIXELS) -> "Image | None":

@@ -3,11 +3,12 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from email.message import EmailMessage
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import ExifTags, Image, ImageDraw, ImageFilter, TiffImagePlugin
 
 from extraction.errors import InputError
 from extraction.formats import ReadOptions, document_from_json, document_to_json, limits, read
@@ -171,3 +172,26 @@ def test_boxes_and_layout_come_back_from_json_lines():
     with pytest.raises(InputError, match='"layout" must have'):
         document_from_json(document_to_json(document) | {"pages": [0, 5]})
     assert document_from_json({"text": "a", "layout": "wide"}).meta == {"layout": "wide"}
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_tiffs_thumbnail_is_no_page(place):
+    frames = [(drawn(["Pay $5 now"]), 0), (drawn(["Pay $7 later"]), 2)]
+    frames.insert(place, (drawn(["Pay $5 now"]).reduce(4), 1))
+    with TiffImagePlugin.AppendingTiffWriter(file := io.BytesIO()) as tiff:
+        for picture, kind in frames:
+            picture.save(tiff, "TIFF", tiffinfo={ExifTags.Base.NewSubfileType: kind})
+            tiff.newFrame()
+    document = load(file.getvalue(), "a.tif")
+    assert (document.text, len(document.pages)) == ("Pay $5 now\n\nPay $7 later", 2)
+
+
+def test_an_attached_picture_with_no_text_gives_a_notice():
+    photo = drawn([], (2400, 1800))
+    ImageDraw.Draw(photo).ellipse((400, 300, 1900, 1500), "grey")
+    message = EmailMessage()
+    message["From"] = "ann@example.com"
+    message.set_content("A photo is attached.")
+    message.add_attachment(saved(photo), "image", "png", filename="photo.png")
+    _, notice = read(io.BytesIO(message.as_bytes()), "a.eml")
+    assert (notice.message, notice.refused) == ("no text was found in this picture.", False)

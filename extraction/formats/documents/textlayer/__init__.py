@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 import pypdfium2
 
-from extraction.formats.documents.textlayer import flow, visibility
+from extraction.formats.documents.textlayer import answers, flow, visibility
+from extraction.formats.documents.textlayer.gibberish import suspect_text
 from extraction.formats.documents.textlayer.glyphs import Glyphs, Indices
 from extraction.formats.documents.textlayer.lettering import Lettering
 from extraction.formats.documents.textlayer.overlays import Overlays, flattened, overlays_of
+from extraction.formats.documents.textlayer.pictures import KnownPictures, pictures_of_text
 from extraction.formats.pagetext import PageText
-from extraction.layout import PageLayout, WordBox
+from extraction.layout import Box, PageLayout, WordBox
 from extraction.packedwords import PackedWords
 from extraction.spans import LEFT_OUT, Doubt, Issue
 
 _ROW = np.dtype("<i4,<i4,<i4,<f8,<f8,<f8,<f8")  # A word as `PackedWords` holds it.
-_LARGE_PICTURE = 0.15  # Of the page. A smaller one is taken for a logo or a signature.
 _MOST_STAMPED_WORDS = 30  # What a scanner or a signing service writes on a scan.
 _LEAST_DRAWN_LETTERS = 200  # So many shapes on a page with next to no text are its letters.
 
@@ -26,12 +28,15 @@ _GARBLED = "This page's fonts do not say which characters they draw."
 _CORRECTED = "This text is struck out or marked for a change."
 
 
-def read_page(page: pypdfium2.PdfPage, number: int) -> PageText:
-    """`number` counts from 1."""
+def read_page(page: pypdfium2.PdfPage, number: int, known: KnownPictures) -> PageText:
+    """`number` counts from 1. The page's pictures are added to `known`."""
     size, overlays = page.get_size(), overlays_of(page)
     if min(size) < 1:
         return PageText("", PageLayout(1, 1), issues=_issues([f"Page {number} is cropped to nothing."]))
     left_out = list(_unread(page.pdf, overlays, number))
+    packet = answers.xfa_answers(page.pdf) if overlays.answers else set()
+    if packet and not any(overlays.answers.values()):
+        left_out.append(f"The form stores answers that page {number} may not show. Those were left out.")
     with ExitStack() as stack:
         if overlays.is_painted:
             page = stack.enter_context(flattened(page.pdf, number - 1))
@@ -47,16 +52,22 @@ def read_page(page: pypdfium2.PdfPage, number: int) -> PageText:
         if len(shown) < len(words.texts):
             left_out.append(f"Page {number} holds text that it does not show. That text was left out.")
         is_garbled = _is_garbled(words)
-        text, boxes, doubts = _set(words, shown, overlays) if len(shown) else ("", (), ())
-        is_bare = len(shown) <= _MOST_STAMPED_WORDS and not is_recognised and not overlays.written
-        scanned = is_garbled or (
-            is_bare and (pictured > 0.5 or len(glyphs.drawings.boxes) > _LEAST_DRAWN_LETTERS)
-        )
-    if is_recognised or is_garbled:
-        doubts = (Doubt(0, len(text), _RECOGNISED if is_recognised else _GARBLED),)
-    elif pictured > _LARGE_PICTURE and not scanned:
-        left_out.append(f"Page {number} has a large picture. Any words in it were not read.")
-    return PageText(text, PageLayout(size[0], size[1], boxes), doubts, _issues(left_out), bool(scanned))
+        text, boxes, doubts = _set(words, shown, overlays, packet) if len(shown) else ("", (), ())
+        if is_recognised or is_garbled:
+            doubts = (Doubt(0, len(text), _RECOGNISED if is_recognised else _GARBLED),)
+        typed = PageText(text, PageLayout(size[0], size[1], boxes), doubts, _issues(left_out))
+
+        is_bare = len(shown) <= _MOST_STAMPED_WORDS and not is_recognised and not overlays.answers
+        is_drawn = np.count_nonzero(~glyphs.drawings.is_picture) > _LEAST_DRAWN_LETTERS
+        is_scan = pictured > 0.5 and not overlays.written
+        if is_garbled or (is_bare and (is_scan or is_drawn)):
+            return replace(typed, scanned=True)
+        pictures: tuple[Box, ...] = ()
+        if pictured and not is_recognised:
+            places = pictures_of_text(glyphs, words.boxes[shown], known)
+            pictures = tuple(Box(number, *place) for place in glyphs.shares(places).tolist())
+    suspect = suspect_text(text)
+    return replace(typed, scanned=bool(pictures or suspect), pictures=pictures, suspect=suspect)
 
 
 def _issues(messages: list[str]) -> tuple[Issue, ...]:
@@ -88,7 +99,7 @@ def _is_garbled(words: Lettering) -> bool:
 
 
 def _set(
-    words: Lettering, shown: Indices, overlays: Overlays
+    words: Lettering, shown: Indices, overlays: Overlays, packet: set[str]
 ) -> tuple[str, Sequence[WordBox], tuple[Doubt, ...]]:
     """The text of the words that are shown, with their boxes and doubts."""
     glyphs = words.glyphs
@@ -97,6 +108,7 @@ def _set(
         inside = visibility.overlapping(visibility.cores(words), glyphs.upright(overlays.written))[0]
         objects = glyphs.objects(words.starts[inside].tolist())
         filled = {w for w, own in zip(inside.tolist(), objects, strict=True) if own in glyphs.drawings.nested}
+        answers.doubt_stale(words, sorted(filled), overlays.answers, packet)
     if overlays.corrected:
         marked = visibility.overlapping(visibility.cores(words), glyphs.upright(overlays.corrected))[0]
         words.doubt(set(marked.tolist()), _CORRECTED)

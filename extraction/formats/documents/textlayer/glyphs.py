@@ -4,7 +4,8 @@ import ctypes
 import math
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
@@ -23,6 +24,7 @@ LEFT, TOP, RIGHT, BOTTOM = range(4)
 
 _MARKS = re.compile("[\0\x02\ufffe]")  # A hyphen at a line's end, or a glyph with no character.
 _FAR = 100_000
+_MOST_SEGMENTS = 5_000  # Of one path. A longer one is a drawing, and no table.
 _MOST_PIXELS = 2000  # Along one side of a rendered page.
 
 
@@ -42,6 +44,8 @@ _object_of = _by_address(raw.FPDFText_GetTextObject, _ADDRESS)
 _is_unmapped = _by_address(raw.FPDFText_HasUnicodeMapError, _INT)
 _font_of = _by_address(raw.FPDFTextObj_GetFont, _ADDRESS, _ADDRESS)
 _mode_of = _by_address(raw.FPDFTextObj_GetTextRenderMode, _INT, _ADDRESS)
+_set_mode = _by_address(raw.FPDFTextObj_SetTextRenderMode, _INT, _ADDRESS, _INT)
+_bounds_of = _by_address(raw.FPDFPageObj_GetBounds, _INT, *[_ADDRESS] * 5)
 _fill_of = _by_address(raw.FPDFPageObj_GetFillColor, _INT, *[_ADDRESS] * 5)
 _clip_of = _by_address(raw.FPDFPageObj_GetClipPath, _ADDRESS, _ADDRESS)
 _count_clips = _by_address(raw.FPDFClipPath_CountPaths, _INT, _ADDRESS)
@@ -53,6 +57,8 @@ _type_of = _by_address(raw.FPDFPageObj_GetType, _INT, _ADDRESS)
 # Where PDFium writes boxes, made once. Only one thread at a time is ever inside the library.
 _BOXES = np.zeros((1024, 4), np.float32)
 _BOX_POINTERS = [ctypes.byref(ctypes.c_float.from_buffer(box.data)) for box in _BOXES]
+_SIDES = (ctypes.c_float * 4)()
+_SIDE_ADDRESSES = [ctypes.addressof(_SIDES) + 4 * side for side in range(4)]
 
 
 def _typed(address: int) -> Any:
@@ -68,6 +74,7 @@ class Drawings:
     order: Indices  # Each one's place in `painted`.
     painted: list[int]  # The address of every object, text too, in the order of painting.
     nested: set[int]  # Those inside a form object, which can hide them in ways that PDFium does not tell.
+    matrices: dict[int, pypdfium2.PdfMatrix]  # For each drawing inside one, from there to the page.
 
 
 class Glyphs:
@@ -207,16 +214,16 @@ class Glyphs:
     @cached_property
     def drawings(self) -> Drawings:
         painted: list[int] = []
-        count = raw.FPDFPage_CountObjects(self.page)
-        outer = list(map(_page_object, repeat(ctypes.byref(self.page.raw.contents)), range(count)))
+        outer = _objects_of(self.page)
         found = list(_drawn(outer, None, painted))
-        rectangles, kinds, order = zip(*found, strict=True) if found else ((), (), ())
+        rectangles, kinds, order, matrices = zip(*found, strict=True) if found else ((), (), (), ())
         return Drawings(
             self.upright(rectangles),
             np.array(kinds, int) == raw.FPDF_PAGEOBJ_IMAGE,
             np.array(order, np.intp),
             painted,
-            set(painted).difference(outer) if len(painted) > count else set(),
+            set(painted).difference(outer) if len(painted) > len(outer) else set(),
+            {painted[place]: matrix for place, matrix in zip(order, matrices, strict=True) if matrix},
         )
 
     def set_aside(self, text_objects: set[int]) -> None:
@@ -230,40 +237,100 @@ class Glyphs:
 
     def ink_of(self, text_objects: set[int]) -> tuple[NDArray[np.bool_], float]:
         """The pixels of the page that these objects change, and how many make a point."""
-        scale = min(2, _MOST_PIXELS / max(self.width, self.height))
+        page = np.array([0, 0, self.width, self.height])
+        whole, scale = self.shown_in(page)
+        with _unpainted(text_objects):
+            return np.abs(whole - self.shown_in(page)[0]) > 8, scale
 
-        def rendered() -> NDArray[np.int16]:
-            options = {"grayscale": True, "draw_annots": False, "may_draw_forms": False}
-            bitmap = self.page.render(scale, **options)
-            return np.array(bitmap.to_numpy(), np.int16).reshape(bitmap.height, bitmap.width)
+    def shown_in(self, box: Boxes, *, without_text: bool = False) -> tuple[NDArray[np.int16], float]:
+        """How bright each pixel in one box is, and how many pixels make a point."""
+        scale = min(2, _MOST_PIXELS / max(box[2:] - box[:2]))
+        crop = box[LEFT], self.height - box[BOTTOM], self.width - box[RIGHT], box[TOP]
+        with text_left_out(self.page) if without_text else nullcontext():
+            bitmap = self.page.render(
+                scale, crop=crop, grayscale=True, draw_annots=False, may_draw_forms=False
+            )
+        return np.array(bitmap.to_numpy(), np.int16).reshape(bitmap.height, bitmap.width), scale
 
-        whole, modes = rendered(), {text_object: _mode_of(text_object) for text_object in text_objects}
-        for text_object in modes:
-            raw.FPDFTextObj_SetTextRenderMode(_typed(text_object), raw.FPDF_TEXTRENDERMODE_INVISIBLE)
-        without = rendered()
+    def picture_hash(self, drawing: int) -> int:
+        """A hash of a picture's bytes as the file stores them."""
+        picture = _typed(self.drawings.painted[self.drawings.order[drawing]])
+        content = ctypes.create_string_buffer(raw.FPDFImageObj_GetImageDataRaw(picture, None, 0))
+        raw.FPDFImageObj_GetImageDataRaw(picture, content, len(content))
+        return hash(content.raw)
+
+    def lacks_glyph(self, index: int) -> bool:
+        """Whether the PDF leaves a character's font to this machine, which has none that can draw it."""
+        font = ctypes.cast(_font_of(_object_of(self._layer, index)), raw.FPDF_FONT)
+        if raw.FPDFFont_GetIsEmbedded(font):
+            return False
+        return not raw.FPDFFont_GetGlyphPath(font, ord(self.text[index]), 1.0)
+
+    def stroked_edges(self, drawing: int) -> Boxes:
+        """The lines of a path that run down the page. A table's whole grid may be one path."""
+        address = self.drawings.painted[self.drawings.order[drawing]]
+        path, own = _typed(address), raw.FS_MATRIX()
+        is_stroked = ctypes.c_int()
+        if not raw.FPDFPath_GetDrawMode(path, ctypes.c_int(), is_stroked) or not is_stroked.value:
+            return np.zeros((0, 4))
+        raw.FPDFPageObj_GetMatrix(path, own)
+        matrix = pypdfium2.PdfMatrix.from_raw(own)
+        if outer := self.drawings.matrices.get(address):
+            matrix = matrix.multiply(outer)
+        x, y = ctypes.c_float(), ctypes.c_float()
+        pieces, last = [], (0.0, 0.0)
+        for number in range(min(_MOST_SEGMENTS, raw.FPDFPath_CountSegments(path))):
+            segment = raw.FPDFPath_GetPathSegment(path, number)
+            raw.FPDFPathSegment_GetPoint(segment, x, y)
+            point = matrix.on_point(x.value, y.value)
+            if raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO:
+                pieces.append((*last, *point))
+            last = point
+        boxes = self.upright(pieces)
+        return boxes[boxes[:, RIGHT] - boxes[:, LEFT] < 0.5]
+
+
+@contextmanager
+def _unpainted(text_objects: Iterable[int]) -> Iterator[None]:
+    modes = {text_object: _mode_of(text_object) for text_object in text_objects}
+    for text_object in modes:
+        _set_mode(text_object, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+    try:
+        yield
+    finally:
         for text_object, mode in modes.items():
-            raw.FPDFTextObj_SetTextRenderMode(_typed(text_object), mode)
-        return np.abs(whole - without) > 8, scale
+            _set_mode(text_object, mode)
+
+
+def text_left_out(page: pypdfium2.PdfPage) -> AbstractContextManager[None]:
+    """Meanwhile, the page is rendered with its pictures and shapes alone."""
+    painted: list[int] = []
+    deque(_drawn(_objects_of(page), None, painted), maxlen=0)
+    return _unpainted(own for own in painted if _type_of(own) == raw.FPDF_PAGEOBJ_TEXT)
+
+
+def _objects_of(page: pypdfium2.PdfPage) -> list[int]:
+    count = raw.FPDFPage_CountObjects(page)
+    return list(map(_page_object, repeat(ctypes.byref(page.raw.contents)), range(count)))
 
 
 def _drawn(
     objects: list[int], matrix: pypdfium2.PdfMatrix | None, painted: list[int]
-) -> Iterator[tuple[Sequence[float], int, int]]:
-    """The bounds, kind and order of all that is not text. Every object is added to `painted`."""
+) -> Iterator[tuple[Sequence[float], int, int, pypdfium2.PdfMatrix | None]]:
+    """The bounds, kind, order and matrix of all that is not text. Every object is added to `painted`."""
     kinds = np.fromiter(map(_type_of, objects), int, len(objects))
     done = 0
     for at in np.flatnonzero(kinds != raw.FPDF_PAGEOBJ_TEXT).tolist():
         painted += objects[done : at + 1]
-        done, drawing = at + 1, _typed(objects[at])
+        done = at + 1
         if kinds[at] == raw.FPDF_PAGEOBJ_FORM:
-            own = raw.FS_MATRIX()
+            drawing, own = _typed(objects[at]), raw.FS_MATRIX()
             raw.FPDFPageObj_GetMatrix(drawing, own)
             inner = pypdfium2.PdfMatrix.from_raw(own)
             held = [_form_object(objects[at], n) for n in range(raw.FPDFFormObj_CountObjects(drawing))]
             yield from _drawn(held, inner.multiply(matrix) if matrix else inner, painted)
         else:
-            sides = [ctypes.c_float() for _ in range(4)]
-            raw.FPDFPageObj_GetBounds(drawing, *sides)
-            bounds = [side.value for side in sides]
-            yield matrix.on_rect(*bounds) if matrix else bounds, int(kinds[at]), len(painted) - 1
+            _bounds_of(objects[at], *_SIDE_ADDRESSES)
+            bounds = _SIDES[:]
+            yield matrix.on_rect(*bounds) if matrix else bounds, int(kinds[at]), len(painted) - 1, matrix
     painted += objects[done:]

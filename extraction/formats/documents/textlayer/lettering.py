@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from extraction.formats.documents import scripts, symbols
+from extraction.formats.documents.textlayer.cells import cell_starts
 from extraction.formats.documents.textlayer.glyphs import BOTTOM, LEFT, RIGHT, TOP, Boxes, Glyphs, Indices
 
 _OTHER, _SPACE, _LETTER, _DIGIT, _IDEOGRAPH, _UNREADABLE = range(6)
@@ -27,6 +28,7 @@ _BULLETS = {0xF0B7: "•", 0xF0A7: "▪"}  # Word's, which keep their codes in w
 _GAPS = np.array(["", " ", "\t", "\n", "\n\n"], object)
 
 _SPACED_OUT = "The characters here are spaced out, and were joined."
+_TWO_CELLS = "These digits stand slightly apart, and were taken for the figures of two columns."
 _OTHER_FONT = "A character here is drawn in a font of its own, and may show another sign."
 
 
@@ -51,6 +53,10 @@ class Lettering:
         breaks[glyphs.line_end_hyphens] = True
         self._breaks = np.concatenate(([0], np.cumsum(breaks)))
         self._spaces = np.concatenate(([0], np.cumsum(kinds == _SPACE)))
+        ruled, unruled = cell_starts(
+            glyphs, self.measured, self.measured_boxes, kinds[self.measured] == _DIGIT
+        )
+        self._cell_starts = np.append(ruled, unruled)
         heads = np.flatnonzero(self._begins_word(kinds[self.measured]))
         self.heads: Indices = heads  # Each word's first place in `measured`, and the place after its last.
         self.tails: Indices = np.append(heads[1:], len(self.measured))
@@ -65,6 +71,8 @@ class Lettering:
         self.texts = [text[a:b] for a, b in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
         self.gaps = np.full(len(heads), " ", object)  # What stands before each.
         self.doubts: defaultdict[int, list[str]] = defaultdict(list)
+        for word in np.searchsorted(heads, unruled).tolist():
+            self.doubt((word - 1, word), _TWO_CELLS)
 
     def _begins_word(self, kinds: NDArray[np.uint8]) -> NDArray[np.bool_]:
         at, before, after = self.measured, self.measured_boxes[:-1], self.measured_boxes[1:]
@@ -75,6 +83,7 @@ class Lettering:
         is_moved |= np.abs(after[:, TOP] - before[:, TOP]) > 0.12 * height
         is_moved &= (kinds[:-1] != _LETTER) | (kinds[1:] != _LETTER)
         is_parted = (np.diff(self._spaces[at]) > 0) | (np.diff(self._breaks[at]) > 0)
+        is_parted[self._cell_starts - 1] = True
         return np.append(True, is_moved | is_parted | (kinds[:-1] == _IDEOGRAPH) | (kinds[1:] == _IDEOGRAPH))
 
     def doubt(self, words: Iterable[int], reason: str) -> None:
@@ -113,6 +122,8 @@ class Lettering:
         goes_on = is_level & (distance > -0.2)
         is_spaced = np.where(breaks > 0, distance > 0.12, is_spaced | (goes_on & (distance > 0.6)))
         gaps = np.where(goes_on & (distance > 1.5), 2, is_spaced)
+        if len(self._cell_starts):
+            gaps[np.isin(self.heads[after], self._cell_starts)] = 2
         gaps = np.where((breaks > 0) & ~goes_on, np.minimum(breaks, 2) + 2, gaps)
         self.gaps[after] = _GAPS[gaps]
         cuts = [0, *(np.flatnonzero(gaps > 2) + 1).tolist(), len(words)]

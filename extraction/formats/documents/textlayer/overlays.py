@@ -1,6 +1,7 @@
 """What lies over a page's own content: a form's answers, typed notes, stamps, strike-outs and comments."""
 
 import ctypes
+import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ _UNSHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 class Overlays:
     written: list[Rectangle] = field(default_factory=list)  # Where text was added.
     corrected: list[Rectangle] = field(default_factory=list)  # Where text was marked as no longer standing.
+    answers: dict[Rectangle, str] = field(default_factory=dict)  # As a form stores what was typed.
     has_comments: bool = False
     has_files: bool = False
     is_painted: bool = False  # Whether any changes what the page shows.
@@ -39,16 +41,31 @@ def overlays_of(page: pypdfium2.PdfPage) -> Overlays:
         found.has_files |= kind == raw.FPDF_ANNOT_FILEATTACHMENT
         if kind in _WRITTEN:
             found.written.append(rectangle)
+            if kind == raw.FPDF_ANNOT_WIDGET:
+                found.answers[rectangle] = _answer(page.pdf, annotation)
         elif kind in _CORRECTING:
             found.corrected.append(rectangle)
         is_shown = kind in _WRITTEN and (
             kind != raw.FPDF_ANNOT_FREETEXT or raw.FPDFAnnot_HasKey(annotation, b"AP")
         )
-        empty = ctypes.sizeof(ctypes.c_ushort)
-        found.has_comments |= (
-            not is_shown and raw.FPDFAnnot_GetStringValue(annotation, b"Contents", None, 0) > empty
+        found.has_comments |= not is_shown and bool(
+            _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
         )
     return found
+
+
+def _answer(pdf: pypdfium2.PdfDocument, widget: Any) -> str:
+    load_form(pdf)
+    if not pdf.formenv or raw.FPDFAnnot_GetFormFieldType(pdf.formenv, widget) != raw.FPDF_FORMFIELD_TEXTFIELD:
+        return ""
+    return _string(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, widget)
+
+
+def _string(getter: Any, *arguments: Any) -> str:
+    size = getter(*arguments, None, 0)
+    units = (ctypes.c_ushort * (size // 2))()
+    getter(*arguments, units, size)
+    return bytes(units).decode("utf-16-le", "replace").rstrip("\0")
 
 
 def _annotations(page: pypdfium2.PdfPage) -> Iterator[Any]:
@@ -60,11 +77,23 @@ def _annotations(page: pypdfium2.PdfPage) -> Iterator[Any]:
                 raw.FPDFPage_CloseAnnot(annotation)
 
 
+def load_form(pdf: pypdfium2.PdfDocument) -> None:
+    """Have PDFium draw the answers that the file stores without an appearance, or with one out of date."""
+    if pdf.formenv:
+        return
+    logger = logging.getLogger("pypdfium2")
+    level = logger.level
+    logger.setLevel(logging.ERROR)  # It warns that it cannot run XFA, which a hybrid form does not need.
+    try:
+        pdf.init_forms()
+    finally:
+        logger.setLevel(level)
+
+
 @contextmanager
 def flattened(pdf: pypdfium2.PdfDocument, index: int) -> Iterator[pypdfium2.PdfPage]:
     """The page with its overlays made part of its content, in memory, so that its text layer has them."""
-    if pdf.get_formtype() == raw.FORMTYPE_ACRO_FORM:
-        pdf.init_forms()  # PDFium then draws the answers that the file stores without an appearance.
+    load_form(pdf)
     with closing(pdf[index]) as page:
         for annotation in _annotations(page):
             if raw.FPDFAnnot_GetFlags(annotation) & _UNSHOWN:

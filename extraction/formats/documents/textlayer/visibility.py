@@ -13,6 +13,9 @@ _MOST_DRAWINGS = 5_000  # A map may have a million. The widest are the ones that
 
 STRUCK = "This text is struck through."
 _PARTLY_HIDDEN = "Part of this text is covered or cut off on the page."
+_NO_FONT = (
+    "Neither the PDF nor this computer has a font for this text, so it cannot be told whether it shows."
+)
 _OVERPRINTED = "Other text is printed over this."
 
 
@@ -84,7 +87,9 @@ def _seen_words(words: Lettering) -> Mask:
         if suspects:
             is_suspect = np.array([own in suspects for own in objects])
             is_unpainted = np.array([own in suspects and glyphs.is_unpainted(own) for own in objects])
-            is_seen &= ~is_suspect | (_inked(boxes, *glyphs.ink_of(suspects)) & ~is_unpainted)
+            is_inked = _inked(boxes, *glyphs.ink_of(suspects))
+            is_inked |= _without_a_font(words, is_seen & is_suspect & ~is_inked & ~is_unpainted)
+            is_seen &= ~is_suspect | (is_inked & ~is_unpainted)
     is_shown = np.logical_or.reduceat(is_seen, words.heads)
     is_sign = np.array(
         [not glyphs.text[index].isalnum() for index in words.measured[~is_seen].tolist()], bool
@@ -92,6 +97,16 @@ def _seen_words(words: Lettering) -> Mask:
     lost = np.searchsorted(words.heads, np.flatnonzero(~is_seen)[~is_sign], "right") - 1
     words.doubt(set(lost[is_shown[lost]].tolist()), _PARTLY_HIDDEN)
     return is_shown
+
+
+def _without_a_font(words: Lettering, is_blank: Mask) -> Mask:
+    """Which of the characters that left no ink cannot be drawn here, hidden or not. Doubts their words."""
+    lacking = np.zeros_like(is_blank)
+    for at in np.flatnonzero(is_blank).tolist():
+        index = int(words.measured[at])
+        lacking[at] = words.glyphs.text[index] > "\xff" and words.glyphs.lacks_glyph(index)
+    words.doubt(set((np.searchsorted(words.heads, np.flatnonzero(lacking), "right") - 1).tolist()), _NO_FONT)
+    return lacking
 
 
 def _under_drawings(words: Lettering) -> set[int]:
