@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
+from PIL import ImageOps
 from PIL.Image import Image
 
 from extraction.layout import Box, PageLayout, WordBox
@@ -51,7 +51,8 @@ def transcribe_part(picture: Image, place: Box) -> Transcript:
     """
     pixels = np.asarray(picture)
     rim = np.vstack([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    pixels = cv2.copyMakeBorder(pixels, *[_MARGIN] * 4, cv2.BORDER_CONSTANT, value=np.median(rim, 0).tolist())
+    paper = tuple(np.median(rim, axis=0).astype(int).tolist())
+    pixels = np.asarray(ImageOps.expand(picture, _MARGIN, paper))
     lines = find_lines(pixels, _PART_SCALE)
     found = _transcript(pixels, lines)
     if sum(map(len, lines.parts)) + lines.unspelled < _FEWEST_LINES:

@@ -13,10 +13,9 @@ def with_inset(page: PageText, inset: PageText) -> PageText:
     """The boxes of both are in shares of the page."""
     words, added = list(page.layout.words), list(inset.layout.words)
     count, gap_before, gap_after = _place(page, added)
-    if gap_before:
-        at = words[count - 1].end
-    else:
-        at = words[count].start if words else 0
+    at = 0
+    if words:
+        at = words[count - 1].end if gap_before else words[count].start
     start = at + len(gap_before)
     growth = len(gap_before + inset.text + gap_after)
 
@@ -34,9 +33,12 @@ def with_inset(page: PageText, inset: PageText) -> PageText:
         Doubt(doubt.start + growth * (doubt.start >= at), doubt.end + growth * (doubt.end > at), doubt.reason)
         for doubt in page.doubts
     )
+    rest = page.text[at:]
+    if rest.startswith("\t") and not more_lines and _gap(page, added[-1], words[count]) == " ":
+        rest = " " + rest[1:]  # The wide gap was the picture.
     return replace(
         page,
-        text=page.text[:at] + gap_before + inset.text + gap_after + page.text[at:],
+        text=page.text[:at] + gap_before + inset.text + gap_after + rest,
         layout=replace(page.layout, words=boxes),
         doubts=tuple(sorted(doubts, key=lambda doubt: doubt.start)),
     )
@@ -44,6 +46,13 @@ def with_inset(page: PageText, inset: PageText) -> PageText:
 
 def _moved(word: WordBox, characters: int, lines: int) -> WordBox:
     return word._replace(start=word.start + characters, end=word.end + characters, line=word.line + lines)
+
+
+def _gap(page: PageText, one: WordBox, other: WordBox) -> str:
+    """The white space between two words of a line, whichever way it runs."""
+    across = (max(one.left, other.left) - min(one.right, other.right)) * page.layout.width
+    down = (max(one.top, other.top) - min(one.bottom, other.bottom)) * page.layout.height
+    return "\t" if max(across, down) > -_CELL_GAP * min(across, down) else " "
 
 
 def _place(page: PageText, added: list[WordBox]) -> tuple[int, str, str]:
@@ -60,8 +69,7 @@ def _place(page: PageText, added: list[WordBox]) -> tuple[int, str, str]:
         distances = {at: max(left - boxes[at].right, boxes[at].left - right) for at in level}
         earlier = [at for at in level if boxes[at].left < left]
         nearest = min(earlier or level, key=distances.__getitem__)
-        shape = (page.layout.width / page.layout.height) ** (-1 if turn % 2 else 1)
-        gap = "\t" if distances[nearest] * shape > _CELL_GAP * (bottom - top) else " "
+        gap = _gap(page, added[0 if earlier else -1], words[nearest])
         return (nearest + 1, gap, "") if earlier else (nearest, "", gap)
 
     above = [at for at, box in enumerate(boxes) if (box.top + box.bottom) / 2 < top]

@@ -1,9 +1,9 @@
 """The pages of a PDF or an image that only OCR can read.
 
-A reader of pages has `typed_pages(source)` and `typed_page(source, number)`, which give pages as far as they are
-known without OCR, and `picture(source, number, pixels)`, which shows one. If its pages can have `pictures`, it
-also has `pictures_in`. The application calls `read_scan` for each page in a job of its own, and then reads the
-file again with those pages as `ReadOptions.scans`.
+A reader of pages has `typed_pages(source)` and `typed_page(source, number)`, which give pages as far as they
+are known without OCR, and `picture(source, number, pixels)`, which shows one. If its pages can have
+`pictures`, it also has `pictures_in`. The application calls `read_scan` for each page in a job of its own,
+and then reads the file again with those pages as `ReadOptions.scans`.
 """
 
 from dataclasses import replace
@@ -57,7 +57,7 @@ def read_pages(source: Source, format: str) -> Document | FileProblem:
 
 
 def _in_place_of(typed: PageText, read: PageText) -> PageText:
-    """A page as OCR read it, at its own size and with its own issues. Where OCR gave nothing, its text stays."""
+    """A page as OCR read it, at its own size and with its own issues. If OCR gave nothing, its text stays."""
     issues = typed.issues + read.issues
     if read.text:
         layout = replace(read.layout, width=typed.layout.width, height=typed.layout.height)
@@ -94,7 +94,7 @@ def read_scan(
 
 
 def _shows(read: str, typed: str) -> bool:
-    """Whether OCR read much the same, by runs of three characters. It need not have them in the same order."""
+    """Whether OCR read much the same, by runs of three characters. Their order does not matter."""
     read, typed = ("".join(text.lower().split()) for text in (read, typed))
     runs = [typed[at : at + 3] for at in range(len(typed) - 2)]
     return 2 * sum(run in read for run in runs) > len(runs)

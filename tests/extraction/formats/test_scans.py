@@ -187,8 +187,7 @@ def test_a_tiffs_thumbnail_is_no_page(place):
 
 
 def test_an_attached_picture_with_no_text_gives_a_notice():
-    photo = drawn([], (2400, 1800))
-    ImageDraw.Draw(photo).ellipse((400, 300, 1900, 1500), "grey")
+    photo = Image.linear_gradient("L").resize((2400, 1800))
     message = EmailMessage()
     message["From"] = "ann@example.com"
     message.set_content("A photo is attached.")

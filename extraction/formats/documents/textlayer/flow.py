@@ -108,11 +108,12 @@ def part_columns(words: Lettering, lines: list[Line]) -> list[Line]:
     if len(after_gutters) < 2 or len(lines) > _MOST_LINES:
         return lines
     parted: list[Line] = []
+    sides = words.boxes[:, [LEFT, RIGHT]].tolist()
     at = 0
     while at < len(lines):
         line = lines[at]
         edges = [] if after_gutters.isdisjoint(line[3:]) else [w for w in line[3:] if w in after_gutters][:3]
-        found = (_columns(words, lines[at:], word) for word in edges)
+        found = (_columns(words, sides, lines[at:], word) for word in edges)
         if columns := next(filter(None, found), None):
             left, right = columns
             parted += [*filter(None, left), *part_columns(words, list(filter(None, right)))]
@@ -123,21 +124,24 @@ def part_columns(words: Lettering, lines: list[Line]) -> list[Line]:
     return parted
 
 
-def _columns(words: Lettering, lines: list[Line], first: int) -> tuple[list[Line], list[Line]] | None:
+def _columns(
+    words: Lettering, sides: list[list[float]], lines: list[Line], first: int
+) -> tuple[list[Line], list[Line]] | None:
     """The two sides of the lines that leave a gutter free before the word `first`, if both are prose."""
-    height = words.heights[first]
-    low, high = words.boxes[first, LEFT] - 3 * height, words.boxes[first, LEFT]
+    height, high = float(words.heights[first]), sides[first][0]
+    low = high - 3 * height
     left: list[Line] = []
     right: list[Line] = []
     for line in lines:
-        boxes = words.boxes[line]
-        is_left = boxes[:, LEFT] < (low + high) / 2
-        low = boxes[is_left, RIGHT].max(initial=low)
-        high = boxes[~is_left, LEFT].min(initial=high)
+        middle = (low + high) / 2
+        before = [word for word in line if sides[word][0] < middle]
+        after = [word for word in line if sides[word][0] >= middle]
+        low = max([low, *(sides[word][1] for word in before)])
+        high = min([high, *(sides[word][0] for word in after)])
         if high - low < _GUTTER * height:
             break
-        left.append([word for word, side in zip(line, is_left, strict=True) if side])
-        right.append([word for word, side in zip(line, is_left, strict=True) if not side])
+        left.append(before)
+        right.append(after)
     return (left, right) if _is_prose(words, left) and _is_prose(words, right) else None
 
 
@@ -145,11 +149,11 @@ def _is_prose(words: Lettering, lines: list[Line]) -> bool:
     """Most lines are long, or carry their sentence on in the next."""
     lines = [line for line in lines if line]
     running = sum(
-        len(line) >= 3 and (words.texts[following[0]][:1].islower() or len(line) >= 6)
+        2 * np.count_nonzero(words.has_digit[line]) < len(line)
         for line, following in pairwise(lines)
-        if words.has_digit[line].mean() < 0.5
+        if len(line) >= 3 and (words.texts[following[0]][:1].islower() or len(line) >= 6)
     )
-    return len(lines) > 1 and running >= (len(lines) - 1) / 2
+    return len(lines) > 1 and int(running) >= (len(lines) - 1) / 2
 
 
 def end_lines(words: Lettering, lines: list[Line]) -> None:

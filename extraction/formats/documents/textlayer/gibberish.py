@@ -3,32 +3,64 @@
 This only raises a suspicion, and must cost next to nothing. OCR then compares the text with the page.
 """
 
+import unicodedata
 from string import ascii_lowercase
 
 import numpy as np
 
 # Per cent of the letters a to z, roughly, over the languages of Europe.
-_SHARES = "8.5 1.6 3 4 12 1.5 2 2.6 7.5 .8 1.4 4.5 3 7 6.5 2.4 .3 6.5 6.5 7 3.6 1.6 1.3 .4 1.4 .8"
-_SUSPECT_PAGE, _SUSPECT_LINE = -8, -18  # Sums of scores.
-_SUSPECT_MEAN = -0.1
+_SHARES = "9 1.8 3 4 11 1.4 2.2 2.6 7.5 1.3 2.6 4.5 3.2 7 6.5 2.6 .3 6 6 6.5 3.8 1.8 1.8 .4 2 1.8"
+_SUSPECT_PAGE, _SUSPECT_LINE = -5, -20  # Sums of scores.
+_SUSPECT_MEAN = -0.04  # Of a page's characters.
 
-_OTHER, _SMALL, _CAPITAL, _DIGIT, _SIGN, _RARE = range(6)
-_KINDS = np.zeros(0x10000, np.uint8)
-_KINDS[0x61:0x7B], _KINDS[0x41:0x5B], _KINDS[0x30:0x3A] = _SMALL, _CAPITAL, _DIGIT
-_KINDS[[*b"!#$%*+<=>?[\\]^_`{|}~;"]] = _SIGN
-_KINDS[[*map(ord, "¡¢¤¦¨ª¬¯´¶¸¼¾¿")]] = _KINDS[0x180:0x19F] = _KINDS[0x3400:0x4DC0] = _RARE
+_OTHER, _VOWEL, _CONSONANT, _BIG_VOWEL, _BIG_CONSONANT, _DIGIT, _STOP, _SIGN, _RARE = range(9)
+_SMALL, _CAPITALS = [_VOWEL, _CONSONANT], [_BIG_VOWEL, _BIG_CONSONANT]
+_VOWELS, _CONSONANTS = [_VOWEL, _BIG_VOWEL], [_CONSONANT, _BIG_CONSONANT]
 
-# A character's score is the logarithm of how much likelier it is in a language than in gibberish.
-_SCORES = np.zeros(0x10000, np.float32)
-for _letter, _share in zip(ascii_lowercase, _SHARES.split(), strict=True):
-    _SCORES[[ord(_letter), ord(_letter.upper())]] = np.log(float(_share) * 26 / 100)
-_SCORES[0xC0:0x180] = -0.5
-_SCORES[_KINDS == _RARE] = -2
 
-# The same for one kind of character straight after another.
-_PAIR_SCORES = np.zeros((6, 6), np.float32)
-_PAIR_SCORES[_SMALL, _CAPITAL] = _PAIR_SCORES[_SIGN, [_SMALL, _CAPITAL]] = -1.5
-_PAIR_SCORES[[_SIGN, _DIGIT], [_SIGN, _SIGN]] = -0.5
+def _kinds() -> np.ndarray:
+    kinds = np.zeros(0x10000, np.uint8)
+    for letter in filter(str.isalpha, map(chr, (*range(0x41, 0x7B), *range(0xC0, 0x180)))):
+        is_vowel = unicodedata.normalize("NFD", letter.lower())[0] in "aeiouyæøœı"
+        kinds[ord(letter)] = (_VOWELS if is_vowel else _CONSONANTS)[letter.isupper()]
+    kinds[[*b"0123456789"]] = _DIGIT
+    kinds[[*b"\"&'(),-./:"]] = _STOP
+    kinds[[*b"!#$%*+;<=>?@[\\]^_`{|}~"]] = _SIGN
+    kinds[[*map(ord, "¡¢¤¦¨ª¬¯´¶¸¼¾¿")]] = kinds[0x180:0x18F] = kinds[0x3400:0x4DC0] = _RARE
+    return kinds
+
+
+def _scores() -> np.ndarray:
+    """For each character, the logarithm of how much likelier it is in a language than in gibberish."""
+    scores = np.zeros(0x10000, np.float32)
+    for letter, share in zip(ascii_lowercase, _SHARES.split(), strict=True):
+        scores[[ord(letter), ord(letter.upper())]] = np.log(float(share) * 26 / 100)
+    scores[0xC0:0x100] = -0.4
+    scores[_KINDS == _RARE] = -2
+    return scores
+
+
+def _pair_scores() -> np.ndarray:
+    """The same for one kind of character straight after another."""
+    scores = np.zeros((9, 9), np.float32)
+    letters, marks = _SMALL + _CAPITALS, [_STOP, _SIGN]
+    for first, second, score in (
+        (_VOWELS, _CONSONANTS, 0.2),
+        (_CONSONANTS, _VOWELS, 0.2),
+        (_CONSONANTS, _CONSONANTS, -0.35),
+        (_SMALL, _CAPITALS, -1.5),
+        ([_SIGN], letters, -1.5),
+        (letters, [_SIGN], -0.5),
+        (letters, [_DIGIT], -0.7),
+        ([_DIGIT], letters, -0.7),
+        (marks, marks, -0.8),
+    ):
+        scores[np.ix_(first, second)] = score
+    return scores
+
+
+_KINDS = _kinds()
+_SCORES, _PAIR_SCORES = _scores(), _pair_scores()
 
 
 def suspect_text(text: str) -> str:
@@ -37,7 +69,7 @@ def suspect_text(text: str) -> str:
     if len(codes) < 2:
         return ""
     kinds = _KINDS.take(codes)
-    scores = _SCORES.take(codes[1:]) + _PAIR_SCORES.take(6 * kinds[:-1] + kinds[1:])
+    scores = _SCORES.take(codes[1:]) + _PAIR_SCORES.take(len(_PAIR_SCORES) * kinds[:-1] + kinds[1:])
     scores *= codes[1:] != codes[:-1]  # A row of X or of _ is a blank on a form.
     starts = np.append(0, np.flatnonzero(codes[1:] == ord("\n")))
     sums = np.add.reduceat(scores, starts)

@@ -240,9 +240,10 @@ class Glyphs:
         page = np.array([0, 0, self.width, self.height])
         whole, scale = self.shown_in(page)
         with _unpainted(text_objects):
-            return np.abs(whole - self.shown_in(page)[0]) > 8, scale
+            without, _ = self.shown_in(page)
+        return np.maximum(whole, without) - np.minimum(whole, without) > 8, scale
 
-    def shown_in(self, box: Boxes, *, without_text: bool = False) -> tuple[NDArray[np.int16], float]:
+    def shown_in(self, box: Boxes, *, without_text: bool = False) -> tuple[NDArray[np.uint8], float]:
         """How bright each pixel in one box is, and how many pixels make a point."""
         scale = min(2, _MOST_PIXELS / max(box[2:] - box[:2]))
         crop = box[LEFT], self.height - box[BOTTOM], self.width - box[RIGHT], box[TOP]
@@ -250,7 +251,7 @@ class Glyphs:
             bitmap = self.page.render(
                 scale, crop=crop, grayscale=True, draw_annots=False, may_draw_forms=False
             )
-        return np.array(bitmap.to_numpy(), np.int16).reshape(bitmap.height, bitmap.width), scale
+        return np.array(bitmap.to_numpy()).reshape(bitmap.height, bitmap.width), scale
 
     def picture_hash(self, drawing: int) -> int:
         """A hash of a picture's bytes as the file stores them."""

@@ -68,9 +68,9 @@ def _touch(one: list[float], other: list[float]) -> bool:
     return max(across, max(one[TOP], other[TOP]) - min(one[BOTTOM], other[BOTTOM])) < 1
 
 
-def _edges(grey: NDArray[np.int16]) -> NDArray[np.intp]:
+def _edges(grey: NDArray[np.uint8]) -> NDArray[np.intp]:
     """For each row of pixels, how often it steps between ink and paper."""
-    slopes = grey[:, 2:] - grey[:, :-2]
+    slopes = grey[:, 2:].astype(np.int16) - grey[:, :-2]
     steps = (slopes > _EDGE).view(np.int8) - (slopes < -_EDGE).view(np.int8)
     return np.asarray(np.count_nonzero((steps[:, 1:] != steps[:, :-1]) & (steps[:, 1:] != 0), axis=1))
 
@@ -82,7 +82,7 @@ def _runs(is_set: NDArray[np.bool_]) -> list[list[int]]:
     return runs
 
 
-def _has_strokes(grey: NDArray[np.int16], scale: float) -> bool:
+def _has_strokes(grey: NDArray[np.uint8], scale: float) -> bool:
     """Whether strokes stand side by side anywhere, across or down. A tint, a rule or a frame has none."""
     return any(
         end - start >= 2 * scale
@@ -91,7 +91,7 @@ def _has_strokes(grey: NDArray[np.int16], scale: float) -> bool:
     )
 
 
-def _is_print(grey: NDArray[np.int16], scale: float) -> bool:
+def _is_print(grey: NDArray[np.uint8], scale: float) -> bool:
     """Whether it has long lines, or is mostly small ones. A logo has an emblem, or a few large letters."""
     edges = _edges(grey)
     is_wide = grey.shape[1] > _WIDEST_LOGO * scale
