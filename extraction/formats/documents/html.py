@@ -203,11 +203,17 @@ class _Page:
         out.gap = out.gap or " " * (not is_kept and text.endswith(" "))
 
 
+def named_charset(page: bytes) -> str:
+    """The character set that a page names for itself, if any."""
+    named = _CHARSET.search(page, 0, 4096)
+    return named[1].decode() if named else ""
+
+
 def read(source: Source) -> Iterator[Document | FileProblem]:
-    named = _CHARSET.search(source.head(4096))
+    named = named_charset(source.head(4096))
     if named and not source.options.encoding and source.foreign_bytes:
         with suppress(LookupError, ValueError):
-            name = codecs.lookup(named[1].decode()).name
+            name = codecs.lookup(named).name
             if b"<".decode(name) == "<" and not name.startswith("utf") and b"\0" not in source.head(64):
                 source.encoding = "cp1252" if name in ("iso8859-1", "ascii") else name
     page = shown(source, source.text(limits.MAX_RECORD_CHARACTERS))

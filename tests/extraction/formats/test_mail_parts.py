@@ -89,6 +89,24 @@ def test_an_email_that_was_saved_in_wide_characters_reads_the_same(encoding, lab
     assert letter(message.decode().encode(encoding)).text == "Pay 52,00 €"
 
 
+@pytest.mark.parametrize("named", ["quoted-printable", '"Quoted-Printable"; (as usual)'])
+def test_quoted_printable_lines_are_joined_though_a_server_padded_them(named):
+    message = part("text/plain", b"=A3 21= \n50.00", f"Content-Transfer-Encoding: {named}")
+    assert letter(message).text == "£ 2150.00"
+
+
+@pytest.mark.parametrize(
+    ("written", "subject"), [(b"=?iso-8859-8-i?Q?=E4=F1?=", "הס"), (b"\xa35", "£5"), ("€5".encode(), "€5")]
+)
+def test_a_subject_is_decoded_as_a_body_is(written, subject):
+    assert letter(b"Subject: %b\n\nHello" % written).meta["subject"] == subject
+
+
+def test_an_html_body_may_name_its_own_character_set():
+    page = '<meta charset="windows-1251"><p>Счёт 500'.encode("cp1251")
+    assert letter(part("text/html", page)).text == "Счёт 500"
+
+
 def test_base64_in_pieces_is_read_whole():
     pieces = b"".join(base64.encodebytes(piece) for piece in (b"Pay EUR 21", b"50.00", b" now."))
     document = letter(part("text/plain", pieces, "Content-Transfer-Encoding: BASE64 "))
@@ -111,6 +129,7 @@ def test_base64_that_is_damaged_is_escalated(encoded):
             "> It is $1.5 million.\n>> Is it $2 billion?",
         ),
         ("", "> It is $1.5 \nmillion\n-- \nInes", "> It is $1.5 \nmillion\n-- \nInes"),
+        ("", "> > It is $1.5 \n> > million.", "> > It is $1.5 million."),
         ("; delsp=yes", "> EUR 21 \n> 50.00", "> EUR 2150.00"),
     ],
 )
@@ -137,6 +156,8 @@ def test_a_boundary_and_a_name_that_lack_their_quotes_are_understood():
     [
         (part("multipart/mixed; boundary=b", b"--c\n\nPay $5.\n--c--"), "told apart", True),
         (part("multipart/mixed; boundary=b", b"--b\n\nHello.\n--b--\nPay $5."), "before or after", False),
+        (part("text/plain", b"Hello\nbegin 644 b.txt\n&4&%Y\nend"), "uuencoded", True),
+        (part("text/plain", b"UGF5", "Content-Transfer-Encoding: x-gzip64"), "transfer encoding", True),
         (part("message/partial; number=1", b"Pay $5."), "other emails", True),
         (part("text/plain", b"-----BEGIN PGP MESSAGE-----\n\nhQEM"), "encrypted", True),
         (

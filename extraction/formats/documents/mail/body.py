@@ -15,6 +15,7 @@ from extraction.spans import LEFT_OUT, Document, Doubt, Issue
 _UNDECODED = "Some bytes here are not in the character set that the email names."
 _OTHER_FIGURES = "Its plainer form, which mail programs do not show, has other figures, and was left out."
 _ARMOURED = "-----BEGIN PGP MESSAGE-----"
+_UUENCODED = re.compile(r"^begin [0-7]{3} .{1,200}\n[!-M][ -`]+$", re.MULTILINE)
 _ADDRESS = re.compile(
     r"\b(?:https?|mailto|cid|tel):\S+|\[image: [^\]\n]{0,200}\]|\b\w{1,80}\.(?:png|jpe?g|gif)"
 )
@@ -27,6 +28,8 @@ def document_of(source: Source, mail: Mail) -> Document | FileProblem:
     omissions = list(dict.fromkeys(mail.omissions))
     if _ARMOURED in shown.text:
         omissions.append("Some of it is encrypted. Open it in a mail program, and save its text from there.")
+    if _UUENCODED.search(shown.text):
+        omissions.append("A file is uuencoded in its text, and was not read. Save it from a mail program.")
     text = shown.text or mail.headers.get("subject", "")
     if not text:
         cause = " ".join(["the email has no text of its own.", *omissions, *dict.fromkeys(mail.notes)])
@@ -71,13 +74,13 @@ def _chosen(source: Source, alternatives: Alternatives) -> Document:
     *plainer, shown = forms
     if every[-1].escalated and not every[-1].text:
         shown = _joined([shown, every[-1]])
-    for other in plainer:
-        if alternatives.may_differ and not _says_the_same(other.text, shown.text):
-            shown = _joined([other, shown])
-        elif _figures(other.text) - _figures(shown.text):
-            issues = (*shown.issues, Issue(LEFT_OUT, _OTHER_FIGURES))
-            # With no figure of its own, the richer form is a stub or a picture.
-            shown = replace(shown, issues=issues, escalated=shown.escalated or not _figures(shown.text))
+    if alternatives.may_differ and plainer and not _says_the_same(plainer[0].text, shown.text):
+        return _joined([*plainer, shown])
+    figures = _figures(shown.text) if plainer else set()
+    if any(_figures(other.text) - figures for other in plainer):
+        issues = (*shown.issues, Issue(LEFT_OUT, _OTHER_FIGURES))
+        # With no figure of its own, the richer form is a stub or a picture.
+        return replace(shown, issues=issues, escalated=shown.escalated or not figures)
     return shown
 
 

@@ -12,6 +12,7 @@ from itertools import count
 from typing import Any
 
 from extraction.formats import limits
+from extraction.formats.documents import html
 from extraction.formats.documents.mail import charsets
 from extraction.formats.documents.mail.message import (
     ENCRYPTED,
@@ -46,7 +47,9 @@ _UNQUOTED = re.compile(
     r'(;\s*(?:boundary|name|filename)=)([^";\s](?:[^";]*[^";\s])?)(?=\s*(?:;|$))', re.IGNORECASE
 )
 _LATER_HEADER = re.compile("^content-(type|transfer-encoding):", re.IGNORECASE | re.MULTILINE)
-_NOT_BASE64 = re.compile(rb"^(?![ \t]*[A-Za-z0-9+/=]*[ \t\r]*$|[A-Za-z0-9+/]{20})", re.MULTILINE)
+_WORD_CHARSET = re.compile(r"(?<==\?)[\w-]+(?=\?[BbQq]\?)")  # As in "=?iso-8859-1?Q?".
+_QUOTE_MARKS = re.compile(r">++(?: >++(?= |$))*")
+_NOT_BASE64 = re.compile(rb"^(?![ \t]*+[A-Za-z0-9+/=]*+[ \t\r]*+$|[A-Za-z0-9+/]{20})", re.MULTILINE)
 _OUTSIDE_BASE64 = bytes(byte for byte in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([byte])))
 
 _CUT_SHORT = "The email was cut short, so its end is missing."
@@ -95,6 +98,9 @@ def subject(data: bytes) -> str:
 
 def _header(name: str, value: str) -> Any:
     value = value[:_LONGEST_HEADER].strip()
+    if name.lower() != "content-type" and not value.isascii():  # A boundary has to keep its bytes.
+        value = charsets.decode(value.encode("utf-8", "surrogateescape"), "us-ascii")
+    value = _WORD_CHARSET.sub(lambda label: charsets.codec(label[0]), value)
     if name.lower() in ("content-type", "content-disposition"):
         value = _UNQUOTED.sub(r'\1"\2"', value)
     try:
@@ -146,7 +152,8 @@ def _multipart(part: Any, mail: Mail) -> Body:
 
 def _leaf(part: Any, mail: Mail) -> Body:
     kind, name, charset = part.media_type, part.get_filename() or "", part.get_content_charset("")
-    encoding = str(part.get("content-transfer-encoding", "")).strip(' ";').lower()
+    named = re.search(r"[\w-]+", str(part.get("content-transfer-encoding", "")))
+    encoding = named[0].lower() if named else ""
     data = _content(part, encoding, mail)
     if charsets.codec(charset).startswith("utf-16") and encoding != "base64" and b"\0" not in data:
         charset = "utf-8"  # The label is that of the whole file, which is no longer in UTF-16.
@@ -157,6 +164,8 @@ def _leaf(part: Any, mail: Mail) -> Body:
         inline = not is_attached and ("content-id" in part or "content-location" in part)
         mail.attachments.append(Attachment(name, data, kind, charset, inline))
         return []
+    if kind == "text/html" and charset in ("", "us-ascii"):
+        charset = html.named_charset(data).lower().replace("utf-16", "utf-8")  # It was legible as ASCII.
     text = charsets.decode(data, charset or "us-ascii")
     if kind == "text/html":
         return [Text(text, is_html=True)]
@@ -166,11 +175,17 @@ def _leaf(part: Any, mail: Mail) -> Body:
 
 
 def _content(part: Any, encoding: str, mail: Mail) -> bytes:
-    """A part's bytes. Python's own decoder of base64 stops at the first padding, and says nothing."""
-    if encoding != "base64":
-        return part.get_payload(decode=True) or b""
-    del part["content-transfer-encoding"]
-    return _from_base64(part.get_payload(decode=True) or b"", mail)
+    """A part's bytes. Python's own decoding stops at base64's first padding, and says nothing."""
+    if "uue" not in encoding:
+        del part["content-transfer-encoding"]
+    data: bytes = part.get_payload(decode=True) or b""
+    if encoding == "base64":
+        return _from_base64(data, mail)
+    if encoding == "quoted-printable":  # A server may add spaces after the sign that joins two lines.
+        return binascii.a2b_qp(re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data))
+    if encoding.startswith("x-") and "uue" not in encoding:
+        mail.omissions.append("A part of it is in an unknown transfer encoding, and was read as it stands.")
+    return data
 
 
 def _from_base64(encoded: bytes, mail: Mail) -> bytes:
@@ -193,11 +208,11 @@ def _unflowed(text: str, deletes_space: bool) -> str:
     pieces: list[str] = []
     open_depth = None  # How deep the last line was quoted, if its paragraph goes on.
     for line in text.replace("\r\n", "\n").split("\n"):
-        depth = len(line) - len(line.lstrip(">"))
-        words = line[depth:].removeprefix(" ")
+        marks = quoted[0] if (quoted := _QUOTE_MARKS.match(line)) else ""
+        depth, words = marks.count(">"), line[len(marks) :].removeprefix(" ")
         is_signature = words == "-- "
         if depth != open_depth or is_signature:
-            pieces.append("\n" + (">" * depth + " " if depth else ""))
+            pieces.append("\n" + (f"{marks} " if marks else ""))
         flows = words.endswith(" ") and not is_signature
         pieces.append(words[:-1] if flows and deletes_space else words)
         open_depth = depth if flows else None
