@@ -252,18 +252,17 @@ class _Story:
                 continue
             from extraction.formats.documents import logos
 
+            picture = Source(io.BytesIO(self.package.content(part)), part, ReadOptions())
             try:
-                page = logos.unless_a_logo(
-                    Source(io.BytesIO(self.package.content(part)), part, ReadOptions())
-                )
+                found = logos.unless_a_logo(picture)
             except (UnusableFile, EngineError):  # It is a drawing, or there is no OCR on this machine.
                 self.out.leave_out(_MARGIN_PICTURE)
                 continue
-            if page:
+            if found:
                 self.out.part("\n\n")
-                self.out.add(Document(page.text, doubts=page.doubts))
-                if page.issues:
-                    self.out.leave_out("Some of a picture in a header or footer could not be read.")
+                self.out.add(Document(found.text, doubts=found.doubts))
+                if found.failure:
+                    self.out.leave_out(f"A picture in a header or footer could not be read: {found.failure}.")
 
     def _embedded(self, element: Any, look: Look) -> None:
         """A whole file, which Word turns into paragraphs when it opens the document."""
