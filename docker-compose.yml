@@ -16,6 +16,8 @@ x-app: &app
     SPANREVIEW_SECRET_KEY: ${SPANREVIEW_SECRET_KEY:?see docs/guides/deploying.md}
     SPANREVIEW_SIGNING_KEY: ${SPANREVIEW_SIGNING_KEY:?see docs/guides/deploying.md}
     SPANREVIEW_URL: ${SPANREVIEW_URL:-http://127.0.0.1:8000}
+  # An erasure deletes the backups that upgrades made, so every service that can erase has them.
+  volumes: ["backups:/data", "models:/home/spanreview/.cache"]
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -31,7 +33,6 @@ services:
     <<: *app
     command: [spanreview, service, migrate]
     restart: "no"
-    volumes: ["backups:/data"]
     depends_on:
       postgres: {condition: service_healthy}
       redis: {condition: service_healthy}
@@ -40,7 +41,6 @@ services:
     <<: *app
     command: [spanreview, service, web, --host, 0.0.0.0, --port, "8000"]
     ports: ["${SPANREVIEW_LISTEN:-127.0.0.1:8000}:8000"]
-    volumes: ["models:/home/spanreview/.cache"]
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as r; r.build_opener(r.ProxyHandler({})).open('http://127.0.0.1:8000/healthz')"]
       interval: 15s
@@ -50,14 +50,12 @@ services:
   worker:
     <<: *app
     command: [spanreview, service, worker, --queue, work]
-    volumes: ["models:/home/spanreview/.cache"]
     stop_grace_period: 60s
     healthcheck: *worker-health
 
   io-worker:
     <<: *app
     command: [spanreview, service, worker, --queue, io]
-    volumes: ["models:/home/spanreview/.cache"]
     stop_grace_period: 60s
     healthcheck: *worker-health
 

@@ -74,7 +74,7 @@ def plant(stack):
     taught = [marked(said(n), f"{MARKER} Ltd", label="ORG", id=f"{MARKER}-{n}") for n in range(11, 17)]
     send(api, "POST", f"{P}/documents", documents=[*lots, *taught], truth=True, complete=True)
     stack.processed("marked")
-    [span] = read(api, f"{P}/documents/predicted")["spans"][:1]
+    [span] = [x for x in read(api, f"{P}/documents/predicted")["spans"] if x["label"] == "ORG"]
     answer = {"action": "adjust", "value": f"{MARKER} Limited", "comment": f"It is {MARKER}."}
     send(api, "POST", f"/spans/{span['id']}/decision", **answer)
     send(api, "PATCH", f"{P}/spans/{span['id']}/attributes", attributes={"note": MARKER})
@@ -129,7 +129,7 @@ def test_no_word_or_vector_of_an_erased_document_is_left(tmp_path):
         stack.command("django", "migrate", "sessions", "zero")  # So that the next start makes a backup.
         url, folders = environment.embedded_database_url(stack.home), [stack.home, cache]
         with (
-            stack.start(),
+            stack,
             stack.client(stack.token) as api,
             psycopg.connect(url, autocommit=True) as database,
         ):
@@ -137,6 +137,7 @@ def test_no_word_or_vector_of_an_erased_document_is_left(tmp_path):
             texts = database.execute("SELECT id, digest FROM documents_document WHERE text ~ %s", [MARKER])
             ids, digests = map(list, zip(*texts.fetchall(), strict=True))
             assert len(ids) == 17
+            database.execute("ANALYZE")
 
             def vectors():
                 own = "SELECT vectors FROM training_encoding WHERE document_id = ANY(%s)"
@@ -168,6 +169,9 @@ def test_no_word_or_vector_of_an_erased_document_is_left(tmp_path):
             assert (tables_holding(database, MARKER, *digests), vectors()) == (set(), [])
             assert tables_holding(database, *(vector.hex() for vector in seen)) == set()
             assert files_holding(folders, MARKER.encode(), *map(str.encode, digests), *seen) == set()
-            assert MARKER not in stack.log
+            samples = database.execute(
+                "SELECT tablename, attname FROM pg_stats s WHERE s::text ~* %s", [MARKER]
+            )
+            assert (samples.fetchall(), MARKER in stack.log) == ([], False)
             assert {"stays.txt", "other-row"} <= {x["id"] for x in read(api, f"{P}/documents")["results"]}
             stack.command("verify-audit", "-", input=api.get(f"{P}/exports/audit").text)

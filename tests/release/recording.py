@@ -185,6 +185,9 @@ def fill_a_sheet(stack):
     stack.processed("sheet")
     decide_next(api, "sheet", "reject")
     operate(api, send(api, "POST", f"{SHEET}/removals", documents=["c0.txt"]))
+    send(api, "PUT", f"{SHEET}/archive", archived=True)  # Or it would go on training, and changing its spans.
+    for started in read(api, f"{SHEET}/operations")["results"]:
+        operate(api, {"operation": started["id"]})
 
 
 def link_doses(stack):

@@ -32,6 +32,11 @@ def test_each_service_that_loads_models_keeps_them_in_one_volume():
         assert "models:/home/spanreview/.cache" in SERVICES[name]["volumes"], name
 
 
+def test_each_service_that_erases_reaches_the_backups_that_an_upgrade_makes():
+    for name in ("migrate", "web", "worker", "io-worker"):
+        assert "backups:/data" in SERVICES[name]["volumes"], name
+
+
 def test_a_database_user_who_is_not_its_owner_is_told_so(tmp_path):
     with throwaway_servers(tmp_path / "servers") as urls:
         with psycopg.connect(urls["DATABASE_URL"], autocommit=True) as database:
