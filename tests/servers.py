@@ -100,6 +100,7 @@ class Stack:
         self.stop()
         if self._api:
             self._api.close()
+            self._api = None
 
     @property
     def log(self):
