@@ -205,10 +205,9 @@ def main() -> None:
     texts = [{"id": name, "text": document["text"]} for name, document in gold.items()]
     lines = read(arguments.predictions, labels).values() if arguments.predictions else texts
     project = {"slug": "keys", "labels": sorted({*labels.values()}), "engines": [arguments.engine]}
-    project["threshold"] = 0.9
     chromium = os.environ.get("SPANREVIEW_CHROMIUM") or shutil.which("chromium")
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder) / "data") as stack:
-        stack.api.post("/projects", json=project).raise_for_status()
+        stack.api.post("/projects", json=project | {"threshold": 0.9}).raise_for_status()
         file = ("corpus.jsonl", "\n".join(map(json.dumps, lines)))
         upload = stack.api.post("/projects/keys/imports", files={"file": file}).raise_for_status().json()
         wait_for(lambda: stack.api.get(f"/imports/{upload['id']}").json()["state"] != "running", "it", 900)

@@ -14,7 +14,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "reviewapp.settings")
 os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load the whole web site into each worker.
 
 PERIODIC = {  # A task's name, and the seconds between its runs.
-    "reviewapp.runs.tasks.sweep": 5,
+    "reviewapp.operations.tasks.sweep": 5,
     "reviewapp.webhooks.tasks.dispatch": 2,
     "reviewapp.training.tasks.watch": 2,
     "reviewapp.quality.tasks.watch": 60,

@@ -79,7 +79,6 @@ ROUTES = {
     f"{P}/settings/engines/": dict(GET=AUDIT, POST=MANAGE),
     f"{P}/settings/engines/trial/": dict(POST=MANAGE),
     f"{P}/settings/engines/rerun/": dict(POST=MANAGE),
-    f"{P}/settings/release/": dict(POST=MANAGE),
     f"{P}/settings/webhooks/": dict(GET=AUDIT, POST=MANAGE),
     f"{P}/settings/webhooks/{{id}}/": dict(GET=AUDIT, POST=MANAGE, id="webhook"),
     f"{P}/review/": dict(GET=READ),

@@ -75,7 +75,8 @@ def _with_the_models(
     if field.field == "many":
         misses = [one for one in rest if _chance(one) > max(1 - threshold, 0.1)][:_GUESSES_OF_MANY]
     else:
-        misses = rest[: not leads and sum(map(_chance, rest)) > 1 - threshold]
+        is_surely_empty = sum(map(_chance, rest)) <= 1 - threshold
+        misses = [] if leads or is_surely_empty else rest[:1]
     if not (leads or misses) and (field.required or not supported):
         misses = rest[:1]
     return leads + [_flagged(one, Flag.NEAR_MISS) for one in misses]

@@ -48,7 +48,8 @@ def guess(field: Label, mentions: Mentions) -> list[Choice]:
 
 def cue_scores(field: Label, text: str, places: Sequence[Place], keys: Sequence[str]) -> list[float]:
     cues = [([found.end() for found in pattern.finditer(text)], weight) for pattern, weight in _cues(field)]
-    repeats, is_firm = Counter(keys), bool(_NAMES_A_FIRM.search(field.name))
+    repeats = Counter(keys)
+    is_firm = bool(_NAMES_A_FIRM.search(field.name))
 
     def score(start: int, end: int, key: str) -> float:
         total = 0.3 * math.log(min(repeats[key], 4))

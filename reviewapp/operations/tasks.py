@@ -12,8 +12,7 @@ _SLOTS = threading.BoundedSemaphore(4)
 _TASK_SECONDS = 2
 
 
-# The names are from when the ledger was in `runs`. Messages that wait during an upgrade still have them.
-@app.task(name="reviewapp.runs.tasks.work")
+@app.task
 def work(lane: str) -> None:
     if not _SLOTS.acquire(blocking=False):
         return
@@ -27,7 +26,7 @@ def work(lane: str) -> None:
         wake(lane)
 
 
-@app.task(name="reviewapp.runs.tasks.sweep")
+@app.task
 def sweep() -> None:
     ledger.sweep()
     fold_tallies()

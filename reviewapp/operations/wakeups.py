@@ -19,7 +19,9 @@ MOST_CALLS = 8  # Each worker that finishes a job calls for the next, so a few m
 def wake(lane: str, count: int = 1) -> None:
     try:
         for _ in range(min(count, MOST_CALLS)):
-            app.send_task("reviewapp.runs.tasks.work", [lane], queue=lane, expires=60, ignore_result=True)
+            app.send_task(
+                "reviewapp.operations.tasks.work", [lane], queue=lane, expires=60, ignore_result=True
+            )
     except (BrokerError, RedisError, OSError):
         logger.warning("The broker does not answer. The sweeper will send the work when it is back.")
 

@@ -106,10 +106,3 @@ def trial(request: Request, project: Project) -> HttpResponse:
 def rerun(request: Request, project: Project) -> HttpResponse:
     start_rerun(project=project, user=request.user)
     return redirect("project", project.slug)
-
-
-@require_POST
-@project_view(MANAGE)
-def release(request: Request, project: Project) -> HttpResponse:
-    """For a settings page of release 0.1 that is still open. Today's page shows the counts first."""
-    return redirect("reroute", project.slug)

@@ -13,11 +13,11 @@ from reviewapp.operations.models import Operation
 from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
 from reviewapp.training import versions
-from reviewapp.training.course import Course, course_of
 from reviewapp.training.engine import learns, present_names
 from reviewapp.training.models import Lesson, ModelVersion, Study
-from reviewapp.training.schooling import Assignment, Incumbent, school
 from reviewapp.training.stored_encodings import StoredEncodings
+from reviewapp.training.subprocess_training import ModelInUse, TrainingRequest, train_in_subprocess
+from reviewapp.training.training_data import TrainingData, training_data_of
 
 TRAIN, ACTIVATE = "model.train", "model.activate"
 
@@ -64,18 +64,18 @@ def train(work: Work) -> Result:
         began = timezone.now()
         last_lesson = Lesson.objects.filter(project=project).aggregate(last=Max("id", default=0))["last"]
         Study.objects.filter(project=project).update(changes=0, urgent=False)
-        course, latest = course_of(project), versions.versions_of(project).last()
-        if latest and latest.lessons == course.digest and not latest.retired:
+        training_data, latest = training_data_of(project), versions.versions_of(project).last()
+        if latest and latest.lessons == training_data.digest and not latest.retired:
             return _result(latest)
-        graduate = school(
-            _assignment(project, course),
+        trained = train_in_subprocess(
+            _request(project, training_data),
             StoredEncodings(project.id),
             lambda share: work.progress(int(100 * share), 100),
         )
         with work.step(binding=True):
             project = Project.objects.select_for_update(no_key=True).get(id=project.id)
-            version = versions.store(project, course, graduate, began, last_lesson)
-            version.held_back = versions.why_hold_back(project, graduate.contest)
+            version = versions.store(project, training_data, trained, began, last_lesson)
+            version.held_back = versions.why_hold_back(project, trained.comparison)
             version.save(update_fields=["held_back"])
             data = {name: getattr(version, name) for name in ("version", "digest", "documents", "held_back")}
             chain.append(project, "model.trained", actor=work.owner.username if work.owner else "", data=data)
@@ -85,12 +85,12 @@ def train(work: Work) -> Result:
     return _result(versions.find_version(project, work.checkpoint["version"]))
 
 
-def _assignment(project: Project, course: Course) -> Assignment:
-    incumbent = None
+def _request(project: Project, training_data: TrainingData) -> TrainingRequest:
+    current = None
     if in_use := project.versions.filter(active=True).first():
         seen = frozenset(map(str, in_use.trained_on))
-        incumbent = Incumbent(bytes(in_use.data or b""), seen, present_names(in_use))
-    return Assignment(**vars(course), incumbent=incumbent)
+        current = ModelInUse(bytes(in_use.data or b""), seen, present_names(in_use))
+    return TrainingRequest(**vars(training_data), in_use=current)
 
 
 @operation(ACTIVATE, title="Put version {version} of the model to use", receipt=_receipt)

@@ -17,9 +17,9 @@ from reviewapp.inspections.models import Inspection
 from reviewapp.projects.models import Project
 from reviewapp.projects.policies import revise_policy
 from reviewapp.runs.batches import schedule
-from reviewapp.training.course import Course
 from reviewapp.training.models import ModelVersion, Pick
-from reviewapp.training.schooling import Graduate
+from reviewapp.training.subprocess_training import Comparison, TrainedModel
+from reviewapp.training.training_data import TrainingData
 
 _NOISE = 0.01  # An F1 that is lower by no more than this is no worse.
 _RETIRED = "That version was retired, because it learned from a document that has been erased."
@@ -42,29 +42,29 @@ def usable(version: ModelVersion) -> ModelVersion:
 
 
 def store(
-    project: Project, course: Course, graduate: Graduate, began: datetime, last_lesson: int
+    project: Project, training_data: TrainingData, trained: TrainedModel, began: datetime, last_lesson: int
 ) -> ModelVersion:
     """Call it with the project locked, which keeps an erasure from coming in between."""
-    taught = [int(document.id or 0) for document in course.taught]
-    read = [*taught, *(int(document.id or 0) for document in course.held_out)]
+    train = [int(document.id or 0) for document in training_data.train]
+    read = [*train, *(int(document.id or 0) for document in training_data.held_out)]
     if documents_of(project).filter(id__among=read).count() < len(read):
         raise ConflictError(
             "A document that it learned from was removed meanwhile, so the model was dropped."
         )
     return project.versions.create(
         version=project.versions.aggregate(last=Max("version", default=0))["last"] + 1,
-        lessons=course.digest,
-        data=graduate.data,
-        size=len(graduate.data),
-        trained_on=taught,
-        spans=sum(len(document.spans or ()) for document in course.taught),
+        lessons=training_data.digest,
+        data=trained.data,
+        size=len(trained.data),
+        trained_on=train,
+        spans=sum(len(document.spans or ()) for document in training_data.train),
         last_lesson=last_lesson,
         created_at=began,
-        **graduate.facts,
+        **trained.facts,
     )
 
 
-def why_hold_back(project: Project, contest: tuple[float, float, int] | None) -> str:
+def why_hold_back(project: Project, comparison: Comparison | None) -> str:
     """Empty if a new version may go into use without an admin's word."""
     if project.policy.certified:
         return "The certificate in force belongs to the engines as they are, so it waits for an admin."
@@ -72,10 +72,10 @@ def why_hold_back(project: Project, contest: tuple[float, float, int] | None) ->
         return "An inspection was open, whose sample it would have changed."
     in_use = versions_of(project).filter(active=True).first()
     outdated = in_use and documents_of(project).filter(id__among=in_use.trained_on).count() < in_use.documents
-    if in_use and not outdated and contest and contest[0] < contest[1] - _NOISE:
+    if in_use and not outdated and comparison and comparison.f1 < comparison.f1_in_use - _NOISE:
         return (
-            f"On {contest[2]:,} documents that neither had seen, its F1 was {contest[0]:.3f}, and that of "
-            f"version {in_use.version} was {contest[1]:.3f}."
+            f"On {comparison.documents:,} documents that neither had seen, its F1 was "
+            f"{comparison.f1:.3f}, and that of version {in_use.version} was {comparison.f1_in_use:.3f}."
         )
     return ""
 

@@ -11,7 +11,7 @@ from reviewapp.operations.lifecycle import running
 from reviewapp.projects.access import AUDIT, DECIDE, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
 from reviewapp.projects.setup import update_project
-from reviewapp.training import operations, outlook, stream, versions
+from reviewapp.training import learning_curve, operations, stream, versions
 from reviewapp.training.engine import learns
 from reviewapp.workbench.document_page import page_context
 
@@ -33,11 +33,11 @@ def models(request: Request, project: Project) -> HttpResponse:
         "learns": learns(project),
         "key": uuid.uuid4().hex,
         "training": running(project, operations.TRAIN).first(),
-        "versions": [(version, outlook.f1_of(version.scores)) for version in reversed(stored)],
+        "versions": [(version, learning_curve.f1_of(version.scores)) for version in reversed(stored)],
         "in_use": next((version for version in stored if version.active), None),
-        "plot": stored and outlook.learning_curve(stored),
-        "projection": outlook.projection(stored),
-        "disputes": latest and outlook.disputes(project, request.user, latest),
+        "plot": stored and learning_curve.learning_curve(stored),
+        "projection": learning_curve.projection(stored),
+        "disputes": latest and learning_curve.disputes(project, request.user, latest),
     }
     return render(request, "training/models.html", context)
 

@@ -1,4 +1,4 @@
-"""What programs can rely on: the OpenAPI schema, the pages' addresses, the flags and the documented names.
+"""What programs can rely on: the OpenAPI schema, the flags and the documented names.
 
 Run as a script, it prints that for whichever Spanreview is on the path.
 """
@@ -7,7 +7,6 @@ import argparse
 import inspect
 import json
 import os
-import re
 from importlib import import_module
 from pkgutil import resolve_name
 
@@ -28,11 +27,10 @@ def _parameters(name):
     if inspect.isclass(thing) and issubclass(thing, Exception):
         return {}
     described = {}
-    for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
+    for parameter in inspect.signature(thing).parameters.values():
         plain = isinstance(parameter.default, str | int | float | None)
         described[parameter.name] = {
             "needed": parameter.default is parameter.empty and "VAR" not in parameter.kind.name,
-            **({"place": place} if "POSITIONAL" in parameter.kind.name else {}),
             **({"default": parameter.default} if plain else {}),
         }
     return described
@@ -62,21 +60,12 @@ def _commands():
         yield from _flags(parser, name)
 
 
-def _addresses(patterns, prefix="/"):
-    for pattern in patterns:
-        path = prefix + re.sub(r"<[\w:]+>", "*", str(pattern.pattern))
-        yield from _addresses(pattern.url_patterns, path) if hasattr(pattern, "url_patterns") else [path]
-
-
 def surface():
     from django.test import Client
-    from django.urls import get_resolver
 
     names = [f"{module}:{name}" for module, listed in PYTHON_NAMES.items() for name in listed.split()]
-    pages = {path for path in _addresses(get_resolver().url_patterns) if not path.startswith("/api/")}
     return {
         "openapi": Client().get("/api/v1/openapi.json", headers={"Host": "localhost"}).json(),
-        "pages": sorted(pages),
         "commands": dict(_commands()),
         "python": {name: _parameters(name) for name in names},
     }

@@ -12,7 +12,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 from scipy.sparse import csr_array
 
 from extraction.engines.learned.encodings import Encodings
-from extraction.engines.learned.traits import Words
+from extraction.engines.learned.word_features import Words
 from extraction.engines.ner.architectures import UnusableModel, layer_count, read_config
 from extraction.engines.ner.folders import WEIGHTS, converted_graph, identify
 from extraction.engines.ner.transformer import Transformer, load_once

@@ -1,4 +1,4 @@
-"""Ranking a document's values for a field. Cues score each mention, and a judge weighs each value."""
+"""Ranking a document's values for a field. Cues score each mention, and a reranker weighs each value."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,19 +6,35 @@ from dataclasses import dataclass
 import numpy as np
 
 from extraction.engines.learned.bundle import ModelPart
-from extraction.engines.learned.choosing import BUCKETS, shares
-from extraction.engines.learned.field_cues import Lineup, line_up
+from extraction.engines.learned.field_candidates import Candidates, candidates_of
 from extraction.engines.learned.finder import numbers
-from extraction.engines.learned.traits import Words
+from extraction.engines.learned.softmax import BUCKETS, probabilities
+from extraction.engines.learned.word_features import Words
 from extraction.fields.answers import Ranking
 from extraction.fields.guesses import MOST_CHOICES
 from extraction.fields.mentions import Choice, Mentions, Place
 from extraction.labels import VALUE_TYPES, Conventions, Label
 from extraction.spans import Span
 
-# Where the judge starts, and stays while documents are few. The order is that of `Finalists.table`.
-PRIOR = np.array([0.0, 0.5, 0.2, 0.0, 0.2, 0.0, 0.3, 0.0, 0.0, -1.0, -1.0, 0.0, 0.0])
-_FINALISTS = 12  # From the cues. The tagger and the untrained guess add a few of their own.
+# The reranker's features in the order of a model's file, each with the weight from which it starts. It stays
+# near those weights while documents are few.
+_PRIOR_WEIGHTS = {
+    "bias": 0.0,
+    "cue_score": 0.5,
+    "behind_best_cue_score": 0.2,
+    "is_first": 0.0,
+    "tagger_odds": 0.2,
+    "tagger_total": 0.0,
+    "behind_best_guess": 0.3,
+    "mentions": 0.0,
+    "is_tagged": 0.0,
+    "is_variant": -1.0,
+    "is_third_or_later": -1.0,
+    "is_second": 0.0,
+    "position": 0.0,
+}
+PRIOR = np.array(list(_PRIOR_WEIGHTS.values()))
+_TOP_VALUES = 12  # From the cues. The tagger and the untrained guess add a few of their own.
 
 Tags = Mapping[Place, float]  # The tagger's chance for a place.
 
@@ -30,59 +46,61 @@ def tags_of(spans: Sequence[Span], name: str) -> dict[Place, float]:
 
 
 @dataclass(frozen=True, slots=True)
-class Finalists:
+class TopValues:
     keys: list[str]
     places: list[Place]
     table: np.ndarray
 
     @classmethod
-    def of(cls, lineup: Lineup, scores: np.ndarray, tags: Tags) -> "Finalists":
+    def of(cls, candidates: Candidates, scores: np.ndarray, tags: Tags) -> "TopValues":
         """`scores` are the mentions'. A value has the evidence of all its mentions."""
         if not len(scores):
             return cls([], [], np.zeros((0, len(PRIOR))))
-        values = lineup.values
-        tagged = np.array([tags.get((start, end), 0.0) for start, end in lineup.places.tolist()])
+        values = candidates.values
+        tagged = np.array([tags.get((start, end), 0.0) for start, end in candidates.places.tolist()])
         cued = np.log(np.bincount(values, np.exp(np.clip(scores, -30, 30))))
         surest, guessed = np.zeros(len(cued)), np.full(len(cued), -9.0)
         np.maximum.at(surest, values, tagged)
-        np.maximum.at(guessed, values, lineup.guessed)
+        np.maximum.at(guessed, values, candidates.guessed)
         odds = np.log((surest + 0.005) / (1.005 - surest))
-        best = [np.argsort(-x, kind="stable")[:n] for x, n in ((cued, _FINALISTS), (surest, 5), (guessed, 3))]
+        best = [
+            np.argsort(-x, kind="stable")[:n] for x, n in ((cued, _TOP_VALUES), (surest, 5), (guessed, 3))
+        ]
         kept = np.unique(np.concatenate(best))
         blend = cued + odds / 2
         kept = kept[np.argsort(-blend[kept], kind="stable")]
         order = np.argsort(-(scores + tagged), kind="stable")
         shown = order[np.unique(values[order], return_index=True)[1]][kept]
-        places = [(start, end) for start, end in lineup.places[shown].tolist()]
-        keys = [lineup.keys[value] for value in kept]
+        places = [(start, end) for start, end in candidates.places[shown].tolist()]
+        keys = [candidates.keys[value] for value in kept]
         beaten = [
             [_alike(keys[n], places[n], keys[m], places[m]) for m in range(n)] for n in range(len(kept))
         ]
         is_variant = np.array([any(row) for row in beaten])
         ahead = np.cumsum(~is_variant) - ~is_variant
-        columns = [
-            np.ones(len(kept)),
-            np.clip(cued[kept], -10, 10),
-            np.maximum(cued[kept] - cued.max(), -10),
-            ahead == 0,
-            odds[kept],
-            np.log1p(np.bincount(values, tagged)[kept]),
-            np.maximum(guessed[kept] - guessed.max(), -5),
-            np.log(np.bincount(values)[kept]),
-            surest[kept] > 0,
-            is_variant,
-            ahead >= 2,
-            ahead == 1,
-            np.log1p(lineup.places[shown, 0] / 1000),
-        ]
-        return cls(keys, places, np.column_stack(columns).astype(float))
+        features = {
+            "bias": np.ones(len(kept)),
+            "cue_score": np.clip(cued[kept], -10, 10),
+            "behind_best_cue_score": np.maximum(cued[kept] - cued.max(), -10),
+            "is_first": ahead == 0,
+            "tagger_odds": odds[kept],
+            "tagger_total": np.log1p(np.bincount(values, tagged)[kept]),
+            "behind_best_guess": np.maximum(guessed[kept] - guessed.max(), -5),
+            "mentions": np.log(np.bincount(values)[kept]),
+            "is_tagged": surest[kept] > 0,
+            "is_variant": is_variant,
+            "is_third_or_later": ahead >= 2,
+            "is_second": ahead == 1,
+            "position": np.log1p(candidates.places[shown, 0] / 1000),
+        }
+        return cls(keys, places, np.column_stack([features[name] for name in _PRIOR_WEIGHTS]).astype(float))
 
     def groups(self, field: Label) -> np.ndarray:
         """The values of a field of one compete. Those of a field of many stand or fall alone."""
         return np.arange(len(self.keys)) * (field.field == "many")
 
-    def choices(self, field: Label, judge: np.ndarray) -> list[Choice]:
-        chances = shares(self.table @ judge, self.groups(field)) if self.keys else np.zeros(0)
+    def choices(self, field: Label, reranker: np.ndarray) -> list[Choice]:
+        chances = probabilities(self.table @ reranker, self.groups(field)) if self.keys else np.zeros(0)
         found: list[Choice] = []
         for row in np.argsort(-chances, kind="stable").tolist():
             key, place, chance = self.keys[row], self.places[row], float(chances[row])
@@ -104,14 +122,14 @@ def _alike(key: str, place: Place, other_key: str, other: Place) -> bool:
 class FieldRanker:
     field: Label
     weights: np.ndarray
-    judge: np.ndarray
+    reranker: np.ndarray
     supported: bool
 
     def rank(self, mentions: Mentions, words: Words, tagged: Sequence[Span]) -> Ranking:
         tags = tags_of(tagged, self.field.name)
-        lineup = line_up(self.field, mentions, words, tags)
-        finalists = Finalists.of(lineup, self.weights[lineup.cues].sum(axis=1), tags)
-        return Ranking(finalists.choices(self.field, self.judge), self.supported)
+        candidates = candidates_of(self.field, mentions, words, tags)
+        top_values = TopValues.of(candidates, self.weights[candidates.cues].sum(axis=1), tags)
+        return Ranking(top_values.choices(self.field, self.reranker), self.supported)
 
 
 def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) -> ModelPart:
@@ -122,7 +140,7 @@ def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) ->
     ]
     arrays: dict[str, np.ndarray] = {
         "weights": np.array([ranker.weights for ranker in rankers], np.float16),
-        "judges": np.array([ranker.judge for ranker in rankers], np.float32),
+        "judges": np.array([ranker.reranker for ranker in rankers], np.float32),
     }
     settings: dict[str, object] = {"fields": fields, "date_order": conventions.date_order}
     settings |= {"currency": conventions.currency, "currency_chosen": conventions.currency is not None}
@@ -132,16 +150,16 @@ def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) ->
 def rankers_from_part(part: ModelPart) -> tuple[list[FieldRanker], Conventions]:
     """Raises KeyError, TypeError or ValueError for a part that does not hold together."""
     listed = part.settings["fields"]
-    weights, judges = (
+    weights, rerankers = (
         numbers(part, "weights", len(listed), BUCKETS),
         numbers(part, "judges", len(listed), len(PRIOR)),
     )
     rankers = []
-    for entry, own, judge in zip(listed, weights, judges, strict=True):
+    for entry, own, reranker in zip(listed, weights, rerankers, strict=True):
         if entry["type"] not in ("", *VALUE_TYPES) or entry["values"] not in ("one", "many"):
             raise ValueError("an unknown kind of field")
         field = Label(str(entry["name"]), str(entry["description"]), entry["type"], field=entry["values"])
-        rankers.append(FieldRanker(field, own, judge, entry["supported"] is True))
+        rankers.append(FieldRanker(field, own, reranker, entry["supported"] is True))
     if part.settings["date_order"] not in ("", "dmy", "mdy"):
         raise ValueError("an unknown order of dates")
     currency = part.settings["currency"]

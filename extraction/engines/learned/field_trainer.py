@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from extraction.engines.learned.appraisal import holds_up
-from extraction.engines.learned.choosing import BUCKETS, fit_choice, fit_cues
-from extraction.engines.learned.field_cues import Lineup, line_up
-from extraction.engines.learned.field_ranker import PRIOR, FieldRanker, Finalists, tags_of
-from extraction.engines.learned.traits import Words, read_words
+from extraction.engines.learned.field_candidates import Candidates, candidates_of
+from extraction.engines.learned.field_ranker import PRIOR, FieldRanker, TopValues, tags_of
+from extraction.engines.learned.held_out import holds_up
+from extraction.engines.learned.softmax import BUCKETS, fit_choice, fit_cues
+from extraction.engines.learned.word_features import Words, read_words
 from extraction.fields.answers import FOUND
 from extraction.fields.mentions import Choice, Mentions, Place
 from extraction.fields.places import locate
@@ -17,8 +17,8 @@ from extraction.labels import Conventions, Label
 from extraction.spans import Document, Span
 
 _FOLDS = 5
-_CUE_VARIANCE, _JUDGE_VARIANCE = 0.3, 0.3
-_MOST_TAGGED = 3  # Mentions of one value that the tagger is taught. Later ones are mostly in passing.
+_CUE_VARIANCE, _RERANKER_VARIANCE = 0.3, 0.3
+_MOST_TAGGED = 3  # Mentions of one value that the tagger learns from. Later ones are mostly in passing.
 
 Counts = tuple[int, int, int]  # Values that are known, that were given, and that were right.
 
@@ -48,7 +48,7 @@ class Case:
         }
         return cls(document.id, mentions, read_words(document.text), known)
 
-    def teaches(self, field: Label) -> bool:
+    def is_example_of(self, field: Label) -> bool:
         """A value that is nowhere in the text says nothing of what is there."""
         values = self.known.get(field.name)
         return values is not None and (not values or any(values.values()))
@@ -74,35 +74,37 @@ def fit_ranker(
     field: Label,
     cases: Sequence[tuple[Case, Sequence[Span]]],
     chosen: Collection[str],
-    pulse: Callable[[], None],
+    report_progress: Callable[[], None],
 ) -> tuple[FieldRanker, list[tuple[str | None, Counts]]]:
     """Each case comes with what a tagger that never saw it found. Also gives cross-validated counts."""
-    cases = [pair for pair in cases if pair[0].teaches(field)]
+    cases = [pair for pair in cases if pair[0].is_example_of(field)]
     tags = [tags_of(spans, field.name) for _, spans in cases]
     right = [case.right_keys(field) for case, _ in cases]
-    lineups = []
+    all_candidates = []
     for (case, _), own in zip(cases, tags, strict=True):
-        pulse()
-        lineups.append(line_up(field, case.mentions, case.words, own))
+        report_progress()
+        all_candidates.append(candidates_of(field, case.mentions, case.words, own))
     folds = np.arange(len(cases)) % _FOLDS
     members = []
     for fold in range(_FOLDS):
-        pulse()
+        report_progress()
         others = np.flatnonzero(folds != fold) if len(cases) > 1 else range(len(cases))
-        members.append(_fit_cues(field, [(lineups[n], right[n]) for n in others]))
-    finalists = [
-        Finalists.of(lineup, members[fold][lineup.cues].sum(axis=1), own)
-        for lineup, fold, own in zip(lineups, folds, tags, strict=True)
+        members.append(_fit_cues(field, [(all_candidates[n], right[n]) for n in others]))
+    top_values = [
+        TopValues.of(candidates, members[fold][candidates.cues].sum(axis=1), own)
+        for candidates, fold, own in zip(all_candidates, folds, tags, strict=True)
     ]
-    judged = list(zip(finalists, right, strict=True))
-    judges = [_fit_judge(field, [judged[n] for n in np.flatnonzero(folds != k)]) for k in range(_FOLDS)]
+    examples = list(zip(top_values, right, strict=True))
+    rerankers = [
+        _fit_reranker(field, [examples[n] for n in np.flatnonzero(folds != k)]) for k in range(_FOLDS)
+    ]
     fair = [n for n, (case, _) in enumerate(cases) if case.id not in chosen]
-    choices = {n: finalists[n].choices(field, judges[folds[n]]) for n in fair}
+    choices = {n: top_values[n].choices(field, rerankers[folds[n]]) for n in fair}
     answers = [(c.confidence, c.key in right[n], n) for n in fair for c in _given(field, choices[n])]
     cells = [(cases[n][0].id, answered(field, cases[n][0], choices[n])) for n in fair]
     supported = bool(answers) and holds_up(*np.array(answers, float).T)
     spec = replace(field, patterns=(), terms=(), required=False)
-    return FieldRanker(spec, np.mean(members, axis=0), _fit_judge(field, judged), supported), cells
+    return FieldRanker(spec, np.mean(members, axis=0), _fit_reranker(field, examples), supported), cells
 
 
 def answered(field: Label, case: Case, choices: Sequence[Choice]) -> Counts:
@@ -114,13 +116,13 @@ def _given(field: Label, choices: Sequence[Choice]) -> list[Choice]:
     return [choice for choice in choices[: 1 if field.field == "one" else None] if choice.confidence >= FOUND]
 
 
-def _fit_cues(field: Label, cases: Sequence[tuple[Lineup, set[str]]]) -> np.ndarray:
+def _fit_cues(field: Label, cases: Sequence[tuple[Candidates, set[str]]]) -> np.ndarray:
     cues, groups, right, count = [], [], [], 0
-    for lineup, keys in cases:
-        is_right = np.array([key in keys for key in lineup.keys], bool)[lineup.values]
+    for candidates, keys in cases:
+        is_right = np.array([key in keys for key in candidates.keys], bool)[candidates.values]
         if len(is_right) and (is_right.any() or not keys):
-            own = lineup.values * (field.field == "many")
-            cues.append(lineup.cues)
+            own = candidates.values * (field.field == "many")
+            cues.append(candidates.cues)
             groups.append(count + own)
             right.append(is_right)
             count += own.max() + 1
@@ -129,11 +131,11 @@ def _fit_cues(field: Label, cases: Sequence[tuple[Lineup, set[str]]]) -> np.ndar
     return fit_cues(np.concatenate(cues), np.concatenate(groups), np.concatenate(right), _CUE_VARIANCE)
 
 
-def _fit_judge(field: Label, cases: Sequence[tuple[Finalists, set[str]]]) -> np.ndarray:
+def _fit_reranker(field: Label, cases: Sequence[tuple[TopValues, set[str]]]) -> np.ndarray:
     cases = [pair for pair in cases if pair[0].keys]
     if not cases:
         return PRIOR
-    groups = [100 * number + finalists.groups(field) for number, (finalists, _) in enumerate(cases)]
-    right = np.array([key in keys for finalists, keys in cases for key in finalists.keys])
-    table = np.concatenate([finalists.table for finalists, _ in cases])
-    return fit_choice(table, np.concatenate(groups), right, PRIOR, _JUDGE_VARIANCE)
+    groups = [100 * number + top_values.groups(field) for number, (top_values, _) in enumerate(cases)]
+    right = np.array([key in keys for top_values, keys in cases for key in top_values.keys])
+    table = np.concatenate([top_values.table for top_values, _ in cases])
+    return fit_choice(table, np.concatenate(groups), right, PRIOR, _RERANKER_VARIANCE)

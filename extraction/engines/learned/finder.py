@@ -5,27 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from extraction.engines.learned.bundle import ModelPart
-from extraction.engines.learned.judge import FEATURES, Judge
+from extraction.engines.learned.calibrator import FEATURES, Calibrator
+from extraction.engines.learned.decoding import ScoredSection
 from extraction.engines.learned.lexicon import Lexicon
 from extraction.engines.learned.linear import CueWeights
-from extraction.engines.learned.network import Committee, Standardiser, weight_shapes
+from extraction.engines.learned.network import Ensemble, Standardiser, weight_shapes
 from extraction.engines.learned.shortlist import Shortlist, shortlist
-from extraction.engines.learned.suggestions import JudgedSection
-from extraction.engines.learned.traits import Words
+from extraction.engines.learned.word_features import Words
 
 NO_ENCODER = "none"
 
 
 @dataclass(frozen=True, slots=True)
-class Learners:
+class Scorers:
     linear: CueWeights
-    committee: Committee | None  # None without an encoder.
+    ensemble: Ensemble | None  # None without an encoder.
     lexicon: Lexicon
 
     def shortlist(self, words: Words, vectors: np.ndarray | None) -> Shortlist:
         network = linear = self.linear.scores(words)
-        if self.committee and vectors is not None:
-            network = self.committee.scores(words, vectors)
+        if self.ensemble and vectors is not None:
+            network = self.ensemble.scores(words, vectors)
         return shortlist(words, network, linear, self.lexicon)
 
 
@@ -35,30 +35,31 @@ class SpanFinder:
     supported: tuple[str, ...]
     encoder: str
     encoder_digest: str
-    learners: Learners
-    judge: Judge
+    scorers: Scorers
+    calibrator: Calibrator
 
     @property
-    def committee(self) -> Committee | None:
-        return self.learners.committee
+    def ensemble(self) -> Ensemble | None:
+        return self.scorers.ensemble
 
-    def judge_section(self, words: Words, vectors: np.ndarray | None) -> JudgedSection:
-        spans = self.learners.shortlist(words, vectors)
-        return JudgedSection(words.edges, spans, self.judge.chances(spans))
+    def score_section(self, words: Words, vectors: np.ndarray | None) -> ScoredSection:
+        spans = self.scorers.shortlist(words, vectors)
+        return ScoredSection(words.edges, spans, self.calibrator.chances(spans))
 
     def to_part(self) -> ModelPart:
-        linear, lexicon = self.learners.linear, self.learners.lexicon
+        """The arrays' names belong to the file format, in which the calibrator is `judge`."""
+        linear, lexicon = self.scorers.linear, self.scorers.lexicon
         arrays = {
             "cues": linear.cues,
             "cue_weights": linear.weights.astype(np.float16),
             "phrases": lexicon.keys,
             "phrase_counts": lexicon.counts,
-            "judge": self.judge.weights.astype(np.float32),
+            "judge": self.calibrator.weights.astype(np.float32),
         }
-        if committee := self.committee:
-            arrays |= {"centre": committee.standardiser.centre, "scale": committee.standardiser.scale}
-            for name in committee.members[0]:
-                arrays[f"network.{name}"] = np.array([m[name] for m in committee.members], np.float16)
+        if ensemble := self.ensemble:
+            arrays |= {"centre": ensemble.standardiser.centre, "scale": ensemble.standardiser.scale}
+            for name in ensemble.members[0]:
+                arrays[f"network.{name}"] = np.array([m[name] for m in ensemble.members], np.float16)
         settings = {
             "labels": list(self.labels),
             "supported": list(self.supported),
@@ -78,22 +79,22 @@ class SpanFinder:
         counts = numbers(part, "phrase_counts", len(phrases) + 1, len(labels), 2)
         if not len(cues) or (counts < 0).any():
             raise ValueError("no cues, or a negative count")
-        learners = Learners(
+        scorers = Scorers(
             CueWeights(cues, numbers(part, "cue_weights", len(cues) + 1, len(labels), 3)),
-            None if encoder == NO_ENCODER else _committee(part, len(labels)),
+            None if encoder == NO_ENCODER else _ensemble(part, len(labels)),
             Lexicon(phrases, counts),
         )
-        judge = Judge(numbers(part, "judge", len(labels), FEATURES + 1))
-        return cls(labels, supported, encoder, digest, learners, judge)
+        calibrator = Calibrator(numbers(part, "judge", len(labels), FEATURES + 1))
+        return cls(labels, supported, encoder, digest, scorers, calibrator)
 
 
-def _committee(part: ModelPart, labels: int) -> Committee:
+def _ensemble(part: ModelPart, labels: int) -> Ensemble:
     (width,), (members, hidden) = part.arrays["centre"].shape, part.arrays["network.word_bias"].shape
     if not members:
         raise ValueError("no networks")
     shapes = weight_shapes(width, labels, hidden)
     stacks = {name: numbers(part, f"network.{name}", members, *shape) for name, shape in shapes.items()}
-    return Committee(
+    return Ensemble(
         Standardiser(numbers(part, "centre", width), numbers(part, "scale", width)),
         tuple({name: stack[member] for name, stack in stacks.items()} for member in range(members)),
     )

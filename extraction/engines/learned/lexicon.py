@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from extraction.engines.learned.chain import END, START
-from extraction.engines.learned.lessons import KNOWN
-from extraction.engines.learned.traits import CAPITALS, EXACT, FORM, MIXER, Words
+from extraction.engines.learned.training_set import KNOWN
+from extraction.engines.learned.word_features import CAPITALS, EXACT, FORM, MIXER, Words
 
 LONGEST_PHRASE = 10  # Words.
 
@@ -17,7 +17,7 @@ def phrase_keys(words: Words) -> np.ndarray:
 
     Case counts only in a word with several capitals, so that `AS` is not `as`.
     """
-    spellings = np.where(words.looks[:, CAPITALS], words.hashes[:, EXACT], words.hashes[:, FORM])
+    spellings = np.where(words.indicators[:, CAPITALS], words.hashes[:, EXACT], words.hashes[:, FORM])
     keys = np.zeros((len(words), LONGEST_PHRASE), np.uint64)
     keys[:, 0] = spellings
     for more in range(1, min(LONGEST_PHRASE, len(words))):

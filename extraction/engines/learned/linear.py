@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from extraction.engines.learned import traits
-from extraction.engines.learned.lessons import Lessons, SentenceBatch
-from extraction.engines.learned.traits import ENDING_3, FORM, GAP, MIXER, OUTLINE, SHAPE, Words
+from extraction.engines.learned import word_features
+from extraction.engines.learned.training_set import SentenceBatch, TrainingSet
+from extraction.engines.learned.word_features import ENDING_3, FORM, GAP, MIXER, OUTLINE, SHAPE, Words
 
-# A cue joins one or more traits, each of the word that lies so many places away.
+# A cue joins one or more features, each of the word that lies so many places away.
 _CUES = (
     (),
-    *(((trait, 0),) for trait in range(traits.GAP + 1)),
+    *(((feature, 0),) for feature in range(word_features.GAP + 1)),
     *(((FORM, away),) for away in (-3, -2, -1, 1, 2, 3)),
-    *(((trait, away),) for trait in (SHAPE, ENDING_3) for away in (-1, 1)),
-    *(((trait, away), (trait, away + 1)) for trait in (FORM, OUTLINE) for away in (-2, -1, 0, 1)),
+    *(((feature, away),) for feature in (SHAPE, ENDING_3) for away in (-1, 1)),
+    *(((feature, away), (feature, away + 1)) for feature in (FORM, OUTLINE) for away in (-2, -1, 0, 1)),
     ((FORM, -1), (OUTLINE, 0), (FORM, 1)),
     ((FORM, 0), (GAP, 0)),
 )
@@ -38,17 +38,17 @@ class CueWeights:
         return _scores(_table(rows, len(self.weights)), self.weights)
 
 
-def choose_cues(lessons: Lessons) -> np.ndarray:
+def choose_cues(training_set: TrainingSet) -> np.ndarray:
     """Those of a word in a span, and those seen often. The commonest are kept where there are too many."""
     cues = np.zeros(0, np.uint64)
     worth: np.ndarray = np.zeros(0)
     waiting: list[np.ndarray] = []
-    limit = _MOST_WEIGHTS // (3 * lessons.codes.shape[1])
+    limit = _MOST_WEIGHTS // (3 * training_set.codes.shape[1])
     done = 0
-    for words, end in zip(lessons.texts, lessons.offsets[1:], strict=True):
+    for words, end in zip(training_set.texts, training_set.offsets[1:], strict=True):
         waiting.append(_hashes(words))
-        if end - done > 100_000 or end == lessons.offsets[-1]:
-            fresh = np.repeat(np.where(lessons.marked[done:end], 3.0, 1.0), len(_CUES))
+        if end - done > 100_000 or end == training_set.offsets[-1]:
+            fresh = np.repeat(np.where(training_set.marked[done:end], 3.0, 1.0), len(_CUES))
             cues, where = np.unique(np.append(cues, np.concatenate(waiting)), return_inverse=True)
             worth = np.bincount(where, np.append(worth, fresh)).astype(float)
             kept = np.sort(np.argsort(-worth, kind="stable")[: 2 * limit])
@@ -71,7 +71,7 @@ def fit_cues(
     batches: Iterable[SentenceBatch],
     random: np.random.Generator,
 ) -> CueWeights:
-    """AdaGrad. `rows` are the `cue_rows` of all the lessons' words."""
+    """AdaGrad. `rows` are the `cue_rows` of all the training set's words."""
     weights = np.zeros((len(cues) + 1, labels, 3), np.float32)
     squares = np.full_like(weights, 0.1)
     for batch in batches:
@@ -108,7 +108,7 @@ def _hashes(words: Words) -> np.ndarray:
     around = {away: spaced[places + away] for away in range(-3, 4)}
     hashes = np.tile(np.arange(1, len(_CUES) + 1, dtype=np.uint64), (len(words), 1))
     for column, cue in zip(hashes.T, _CUES, strict=True):
-        for trait, away in cue:
+        for feature, away in cue:
             column *= MIXER
-            column += around[away][:, trait]
+            column += around[away][:, feature]
     return hashes

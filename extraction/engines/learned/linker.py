@@ -7,12 +7,12 @@ from zlib import crc32
 
 import numpy as np
 
-from extraction.engines.learned.appraisal import holds_up
 from extraction.engines.learned.bundle import ModelPart
-from extraction.engines.learned.choosing import BUCKETS, cue_table, fit_cues, joined, shares
 from extraction.engines.learned.finder import numbers
-from extraction.engines.learned.lessons import words_of
-from extraction.engines.learned.traits import FORM, Words, read_words
+from extraction.engines.learned.held_out import holds_up
+from extraction.engines.learned.softmax import BUCKETS, cue_table, fit_cues, joined, probabilities
+from extraction.engines.learned.training_set import words_of
+from extraction.engines.learned.word_features import FORM, Words, read_words
 from extraction.links import LinkType, Pairing, distance, possible_pairs
 from extraction.spans import Document, Span, Status
 
@@ -37,7 +37,9 @@ class Linker:
         for kind in self.kinds:
             if pairs := list(possible_pairs(kind, spans)):
                 scores = self.weights[0][_pair_cues(text, words, spans, kind, pairs)].sum(axis=1)
-                for pair, chance in zip(pairs, shares(scores, np.arange(len(pairs))).tolist(), strict=True):
+                for pair, chance in zip(
+                    pairs, probabilities(scores, np.arange(len(pairs))).tolist(), strict=True
+                ):
                     if chance >= _PROPOSED:
                         yield Pairing(*pair, kind.name, round(chance, 6), kind.name in self.supported)
 
@@ -47,7 +49,7 @@ class Linker:
         for label, name, values in self.listed:
             if label == span.label:
                 scores = self.weights[1][_attribute_cues(words, span, name, values)].sum(axis=1)
-                chances = shares(scores, np.zeros(len(values), int))
+                chances = probabilities(scores, np.zeros(len(values), int))
                 if chances.max() > 0.5:
                     found[name] = values[int(chances.argmax())]
         return replace(span, attributes={**found, **span.attributes}) if found else span
@@ -151,7 +153,7 @@ def _fit_links(
 
     for left_out in (document % _FOLDS == fold for fold in range(_FOLDS)):
         if left_out.any() and not left_out.all():
-            chances[left_out] = shares(
+            chances[left_out] = probabilities(
                 fitted(~left_out)[cues[left_out]].sum(axis=1), np.arange(left_out.sum())
             )
     proposed = [(own.name, (kind == which) & (chances >= _PROPOSED)) for which, own in enumerate(kinds)]

@@ -11,13 +11,13 @@ import numpy as np
 
 from extraction.engines.learned import bundle
 from extraction.engines.learned.bundle import ModelPart
+from extraction.engines.learned.decoding import NEAR_MISS, ScoredSection
 from extraction.engines.learned.encoder import Encoder, load_encoder
 from extraction.engines.learned.encodings import Encodings
 from extraction.engines.learned.field_ranker import FieldRanker, rankers_from_part
 from extraction.engines.learned.finder import NO_ENCODER, SpanFinder
 from extraction.engines.learned.linker import Linker
-from extraction.engines.learned.suggestions import NEAR_MISS, JudgedSection
-from extraction.engines.learned.traits import read_sections, read_words
+from extraction.engines.learned.word_features import read_sections, read_words
 from extraction.errors import EngineError, InputError
 from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
@@ -91,7 +91,7 @@ class LearnedModel:
         Raises EngineError if the encoder cannot be had.
         """
         wanted = self.labels if labels is None else labels
-        sections = self.judge(text, cache, encoder)
+        sections = self.score_sections(text, cache, encoder)
         found = [
             span for section in sections for span in section.suggest(text, self.labels, wanted, near_miss)
         ]
@@ -123,20 +123,22 @@ class LearnedModel:
 
     def uncertainty(self, text: str, cache: Encodings | None = None) -> float:
         """How much reviewing this text would teach, for its length. Only the order has meaning."""
-        sections = list(self.judge(text, cache))
+        sections = list(self.score_sections(text, cache))
         mistakes = sum(np.minimum(section.chances, 1 - section.chances).sum() for section in sections)
         return float(mistakes / (20 + sum(len(section.edges) for section in sections)) ** 0.5)
 
-    def judge(self, text: str, cache: Encodings | None = None, encoder: str = "") -> Iterator[JudgedSection]:
+    def score_sections(
+        self, text: str, cache: Encodings | None = None, encoder: str = ""
+    ) -> Iterator[ScoredSection]:
         """Every span that the model considers, with its chance."""
         if self._finder is None:
             return
         reader = self._load_encoder(self._finder, encoder)
         for words in read_sections(text):
-            yield self._finder.judge_section(words, reader.encode(text, words, cache) if reader else None)
+            yield self._finder.score_section(words, reader.encode(text, words, cache) if reader else None)
 
     def _load_encoder(self, finder: SpanFinder, name: str) -> Encoder | None:
-        if finder.committee is None:
+        if finder.ensemble is None:
             return None
         try:
             encoder = load_encoder(name or self.encoder)
@@ -145,7 +147,7 @@ class LearnedModel:
                 f"This model needs the encoder that it was trained with. {error} "
                 "The option `encoder` takes a folder with a copy."
             ) from error
-        width = len(finder.committee.standardiser.centre)
+        width = len(finder.ensemble.standardiser.centre)
         if (encoder.digest, encoder.width) != (finder.encoder_digest, width):
             raise EngineError(
                 f"The encoder {name or self.encoder} has other weights than this model was trained with. "

@@ -1,7 +1,7 @@
 """Scores for the chain from the encoder's vectors: a small network, with its gradient written out.
 
-A dense layer reads each word's vector and looks, and its sentence's mean vector. Residual layers then mix
-each word with its neighbours in the sentence.
+A dense layer reads each word's vector and indicators, and its sentence's mean vector. Residual layers
+then mix each word with its neighbours in the sentence.
 """
 
 from collections.abc import Iterable
@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from extraction.engines.learned.lessons import Lessons, SentenceBatch
-from extraction.engines.learned.traits import LOOKS, Words
+from extraction.engines.learned.training_set import SentenceBatch, TrainingSet
+from extraction.engines.learned.word_features import INDICATORS, Words
 
 Weights = dict[str, np.ndarray]
 
@@ -19,13 +19,14 @@ _REACHES = (1, 1)  # How far away the neighbours of each residual layer are.
 _RATE = 2e-3
 _DECAY = 0.05
 _INPUT_DROPPED, _DROPPED = 0.5, 0.2
-_LOOK_SIZE = 3.0  # A look is one number among a thousand, and an uncased encoder knows nothing of capitals.
+# An indicator is one number among a thousand, and an uncased encoder knows nothing of capitals.
+_INDICATOR_SIZE = 3.0
 _SENTENCE = 0.5
 _BLOCK = 32  # Sentences that are scored at once.
 
 
 def weight_shapes(width: int, labels: int, hidden: int) -> dict[str, tuple[int, ...]]:
-    layers = {"word": (width + LOOKS, hidden), "sentence": (width, hidden)}
+    layers = {"word": (width + INDICATORS, hidden), "sentence": (width, hidden)}
     layers |= {f"window{n}": (3 * hidden, hidden) for n in range(len(_REACHES))} | {
         "out": (hidden, 3 * labels)
     }
@@ -42,12 +43,12 @@ class Standardiser:
         spread = vectors.std(axis=0, dtype=np.float32)
         return cls(vectors.mean(axis=0, dtype=np.float32), 1 / (spread + spread.mean() + 1) * 2)
 
-    def inputs(self, vectors: np.ndarray, looks: np.ndarray, lengths: np.ndarray) -> "NetworkInputs":
-        words = np.empty((len(vectors), len(self.centre) + LOOKS), np.float32)
-        standard = words[:, :-LOOKS]
+    def inputs(self, vectors: np.ndarray, indicators: np.ndarray, lengths: np.ndarray) -> "NetworkInputs":
+        words = np.empty((len(vectors), len(self.centre) + INDICATORS), np.float32)
+        standard = words[:, :-INDICATORS]
         np.subtract(vectors, self.centre, out=standard)
         standard *= self.scale
-        words[:, -LOOKS:] = looks * _LOOK_SIZE
+        words[:, -INDICATORS:] = indicators * _INDICATOR_SIZE
         member = np.repeat(np.eye(len(lengths), dtype=np.float32), lengths, axis=1)
         means = member @ standard * (_SENTENCE / lengths[:, None]).astype(np.float32)
         return NetworkInputs(words, means, member, np.repeat(np.arange(len(lengths)), lengths))
@@ -118,7 +119,7 @@ class ForwardPass:
 
 
 @dataclass(frozen=True, slots=True)
-class Committee:
+class Ensemble:
     """Networks that learned from different documents. Their scores are averaged."""
 
     standardiser: Standardiser
@@ -129,13 +130,13 @@ class Committee:
         for first in range(0, len(words.sentences) - 1, _BLOCK):
             bounds = words.sentences[first : first + _BLOCK + 1]
             rows = slice(bounds[0], bounds[-1])
-            inputs = self.standardiser.inputs(vectors[rows], words.looks[rows], np.diff(bounds))
+            inputs = self.standardiser.inputs(vectors[rows], words.indicators[rows], np.diff(bounds))
             blocks.append(np.mean([ForwardPass(member, inputs).scores for member in self.members], axis=0))
         return np.concatenate(blocks)
 
 
 def fit_network(
-    lessons: Lessons,
+    training_set: TrainingSet,
     standardiser: Standardiser,
     batches: Iterable[SentenceBatch],
     steps: int,
@@ -144,16 +145,16 @@ def fit_network(
     """AdamW, at a rate that rises briefly and then falls to nothing."""
     weights = {
         name: random.standard_normal(shape, np.float32) * (0.5 / shape[0] ** 0.5 if len(shape) == 2 else 0)
-        for name, shape in weight_shapes(lessons.width, lessons.codes.shape[1], HIDDEN).items()
+        for name, shape in weight_shapes(training_set.width, training_set.codes.shape[1], HIDDEN).items()
     }
     weights["out"] *= 0.2
     weights["out_bias"] -= 1.5  # Spans are rare.
     means, squares = ({name: np.zeros_like(w) for name, w in weights.items()} for _ in range(2))
     for step, batch in enumerate(batches, 1):
         sentences = zip(batch.firsts.tolist(), batch.lengths.tolist(), strict=True)
-        vectors = np.concatenate([lessons.vectors(first, length) for first, length in sentences])
+        vectors = np.concatenate([training_set.vectors(first, length) for first, length in sentences])
         forward = ForwardPass(
-            weights, standardiser.inputs(vectors, lessons.looks[batch.rows], batch.lengths), random
+            weights, standardiser.inputs(vectors, training_set.indicators[batch.rows], batch.lengths), random
         )
         slope = batch.slope(forward.scores)
         slope[np.abs(slope) < 1e-7] = 0  # Products of these would be subnormal, which is very slow.

@@ -1,4 +1,4 @@
-"""The spans that are worth a second look in one section, and the features by which they are judged."""
+"""The spans that are worth a second look in one section, with their features for the calibrator."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,14 @@ import numpy as np
 
 from extraction.engines.learned.chain import END, INSIDE, START, Chain
 from extraction.engines.learned.lexicon import LONGEST_PHRASE, Lexicon, look_up, phrase_keys
-from extraction.engines.learned.traits import CAPITALS, CLOSING, INITIAL, OPENING, PUNCTUATION, Words
+from extraction.engines.learned.word_features import CAPITALS, CLOSING, INITIAL, OPENING, PUNCTUATION, Words
 
 _LONGEST = 500  # Words in a span.
 _FLOOR = 0.004  # A span this probable is listed,
 _RIVAL_FLOOR = 5e-5  # and so is one this probable where it overlaps something likely.
 _LIKELY = 0.1
 _MOST_RIVALS = 24  # In one run of overlapping spans, for each span that the run is expected to hold.
-_SHARPNESS = 0.5  # The weight of each learner's scores in the joint chain.
+_SHARPNESS = 0.5  # The weight of each scorer's scores in the joint chain.
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class _Chains:
 
 
 def shortlist(words: Words, network: np.ndarray, linear: np.ndarray, lexicon: Lexicon) -> Shortlist:
-    """`network` and `linear` are the two learners' scores: words x labels x 3."""
+    """`network` and `linear` are the two scorers' scores: words x labels x 3."""
     chains, phrases = _Chains(network, linear), phrase_keys(words)
     known = look_up(lexicon.keys, phrases)
     likely = _likely(chains)
@@ -152,14 +152,14 @@ def _chain_features(
 
 
 def _shape_features(words: Words, first: np.ndarray, last: np.ndarray) -> list[np.ndarray]:
-    depth = np.append(0, np.cumsum(words.looks[:, OPENING].astype(int) - words.looks[:, CLOSING]))
+    depth = np.append(0, np.cumsum(words.indicators[:, OPENING].astype(int) - words.indicators[:, CLOSING]))
     sentences = np.searchsorted(words.sentences, (first, last), side="right")
     return [
         np.log1p(last - first) / 2,
         first == last,
-        (first == last) & words.looks[first, CAPITALS],
+        (first == last) & words.indicators[first, CAPITALS],
         depth[last + 1] != depth[first],
-        words.looks[first, PUNCTUATION] | words.looks[last, PUNCTUATION],
+        words.indicators[first, PUNCTUATION] | words.indicators[last, PUNCTUATION],
         sentences[0] != sentences[1],
     ]
 
@@ -197,8 +197,10 @@ def _abbreviation_features(
 ) -> list[np.ndarray]:
     """In `long form (LF)`, each form is evidence about the other, wherever else it occurs."""
 
-    def has(look: int, places: np.ndarray) -> np.ndarray:
-        found: np.ndarray = (places >= 0) & (places < len(words)) & words.looks[places % len(words), look]
+    def has(indicator: int, places: np.ndarray) -> np.ndarray:
+        found: np.ndarray = (
+            (places >= 0) & (places < len(words)) & words.indicators[places % len(words), indicator]
+        )
         return found
 
     def shared(where: np.ndarray, value: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Learning spans. Each fold leaves some documents out, and the judge learns from its mistakes there."""
+"""Learning spans. Each fold leaves some documents out, and the calibrator learns from its mistakes there."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,18 +8,18 @@ from typing import IO, Any
 
 import numpy as np
 
-from extraction.engines.learned.appraisal import HeldOut, appraise, marking, shows_mistakes
+from extraction.engines.learned.calibrator import LabelledShortlist, fit_calibrator
+from extraction.engines.learned.decoding import ScoredSection
 from extraction.engines.learned.encoder import NAMED_ENCODERS, Encoder, encoder_for, load_encoder
 from extraction.engines.learned.encodings import Encodings, text_digest
-from extraction.engines.learned.finder import NO_ENCODER, Learners, SpanFinder
-from extraction.engines.learned.judge import Marking, fit_judge
-from extraction.engines.learned.lessons import Lessons, SentenceBatch, truth_codes
+from extraction.engines.learned.finder import NO_ENCODER, Scorers, SpanFinder
+from extraction.engines.learned.held_out import HeldOut, label_shortlist, score_held_out, shows_mistakes
 from extraction.engines.learned.lexicon import Lexicon, count_phrases
 from extraction.engines.learned.linear import CueWeights, choose_cues, cue_rows, fit_cues
 from extraction.engines.learned.model import SPANS, LearnedModel
-from extraction.engines.learned.network import Committee, Standardiser, fit_network
-from extraction.engines.learned.suggestions import JudgedSection
-from extraction.engines.learned.traits import Words, read_sections
+from extraction.engines.learned.network import Ensemble, Standardiser, fit_network
+from extraction.engines.learned.training_set import SentenceBatch, TrainingSet, truth_codes
+from extraction.engines.learned.word_features import Words, read_sections
 from extraction.errors import EngineError, InputError
 from extraction.spans import Document
 
@@ -52,40 +52,41 @@ def train_spans(
     progress: Progress = lambda share: None,
 ) -> TrainingResult:
     """See `trainer.train`."""
-    taught = sorted(filter(_teaches, documents), key=_order)
-    names = _labels(taught, labels)
+    training = sorted(filter(_has_annotations, documents), key=_order)
+    names = _labels(training, labels)
     notes = [f"No document has a span of {x}, so it was not learned." for x in labels or () if x not in names]
-    name, reader = _encoder(encoder or encoder_for(d.text for d in taught), not encoder, notes)
+    name, reader = _encoder(encoder or encoder_for(d.text for d in training), not encoder, notes)
     with TemporaryFile() as store:
-        course = _Course(taught, names, reader, cache, store, stage_of(progress, 0, 0.2))
-        learners, markings = course.cross_validate(seed, stage_of(progress, 0.2, 0.9))
-    fair = shows_mistakes(taught)
+        corpus = _Corpus(training, names, reader, cache, store, stage_of(progress, 0, 0.2))
+        scorers, shortlists = corpus.cross_validate(seed, stage_of(progress, 0.2, 0.9))
+    fair = shows_mistakes(training)
     usable = [
-        [m for m in own if fair or d.complete is not False] for d, own in zip(taught, markings, strict=True)
+        [m for m in own if fair or d.complete is not False]
+        for d, own in zip(training, shortlists, strict=True)
     ]
-    judge = fit_judge([m for own in usable for m in own], len(names))
-    predictions = list(course.predictions(markings, usable, stage_of(progress, 0.9, 0.95)))
-    finder = SpanFinder(names, (), name, reader.digest if reader else "", learners, judge)
+    calibrator = fit_calibrator([m for own in usable for m in own], len(names))
+    predictions = list(corpus.predictions(shortlists, usable, stage_of(progress, 0.9, 0.95)))
+    finder = SpanFinder(names, (), name, reader.digest if reader else "", scorers, calibrator)
     model = LearnedModel({SPANS: finder.to_part()})
-    seen = {document.text for document in taught}
-    unseen = [document for document in held_out if _teaches(document) and document.text not in seen]
+    seen = {document.text for document in training}
+    unseen = [document for document in held_out if _has_annotations(document) and document.text not in seen]
     tested = []
     for number, document in enumerate(unseen):
         progress(0.95 + 0.05 * number / len(unseen))
-        tested.append(HeldOut.of(document, list(model.judge(document.text, cache)), names))
+        tested.append(HeldOut.of(document, list(model.score_sections(document.text, cache)), names))
     crossed, apart = (
-        _evidence(group, chosen, shows_mistakes(taught + unseen)) for group in (predictions, tested)
+        _evidence(group, chosen, shows_mistakes(training + unseen)) for group in (predictions, tested)
     )
-    scores, supported = appraise(crossed + apart, names)
+    scores, supported = score_held_out(crossed + apart, names)
     if crossed and apart:
-        scores = appraise(apart, names)[0]
+        scores = score_held_out(apart, names)[0]
     model = LearnedModel({SPANS: replace(finder, supported=supported).to_part()})
     progress(1)
-    return TrainingResult(model, scores, (*predictions, *tested), len(taught), tuple(notes))
+    return TrainingResult(model, scores, (*predictions, *tested), len(training), tuple(notes))
 
 
-class _Course:
-    """The training documents, read, encoded and dealt into folds."""
+class _Corpus:
+    """The training documents, read, encoded and split into folds."""
 
     def __init__(
         self,
@@ -97,7 +98,7 @@ class _Course:
         progress: Progress,
     ) -> None:
         self._documents, self._labels = documents, labels
-        self._folds = _deal(documents, labels)
+        self._folds = _assign_folds(documents, labels)
         self._sections: list[tuple[int, Words]] = []  # Each with the number of its document.
         for number, document in enumerate(documents):
             for words in read_sections(document.text):
@@ -107,46 +108,51 @@ class _Course:
                     store.write(encoder.encode(document.text, words, cache).tobytes())
         texts = [words for _, words in self._sections]
         self._codes = [truth_codes(documents[number], words, labels) for number, words in self._sections]
-        self._lessons = Lessons(texts, self._codes, store, encoder.width if encoder else 0)
+        self._training_set = TrainingSet(texts, self._codes, store, encoder.width if encoder else 0)
 
-    def cross_validate(self, seed: int, progress: Progress) -> tuple[Learners, list[list[Marking]]]:
-        """All the folds' learners as one, and each document's shortlists from the fold that left it out."""
-        lessons, count = self._lessons, max(self._folds) + 1
+    def cross_validate(self, seed: int, progress: Progress) -> tuple[Scorers, list[list[LabelledShortlist]]]:
+        """All the folds' scorers as one, and each document's shortlists from the fold that left it out."""
+        training_set, count = self._training_set, max(self._folds) + 1
         folds = np.array([self._folds[number] for number, _ in self._sections])
-        phrases, counts = count_phrases(lessons.texts, self._codes, folds.tolist())
-        cues = choose_cues(lessons)
-        rows = np.concatenate([cue_rows(cues, words) for words in lessons.texts])
+        phrases, counts = count_phrases(training_set.texts, self._codes, folds.tolist())
+        cues = choose_cues(training_set)
+        rows = np.concatenate([cue_rows(cues, words) for words in training_set.texts])
         standardiser = self._standardiser()
         linears, networks = [], []
-        markings: list[list[Marking]] = [[] for _ in self._documents]
+        shortlists: list[list[LabelledShortlist]] = [[] for _ in self._documents]
         for fold in range(count):
             random, stage = (
                 np.random.default_rng([seed, fold]),
                 stage_of(progress, fold / count, (fold + 1) / count),
             )
-            sentences = np.flatnonzero((folds[lessons.sections] != fold) | (count == 1))
+            sentences = np.flatnonzero((folds[training_set.sections] != fold) | (count == 1))
             batches = self._batches(sentences, LINEAR, random, stage_of(stage, 0, 0.2))[0]
             linears.append(fit_cues(cues, rows, len(self._labels), batches, random))
-            committee = None
+            ensemble = None
             if standardiser:
                 batches, steps = self._batches(sentences, NETWORK, random, stage_of(stage, 0.2, 1))
-                networks.append(fit_network(lessons, standardiser, batches, steps, random))
-                committee = Committee(standardiser, (networks[-1],))
+                networks.append(fit_network(training_set, standardiser, batches, steps, random))
+                ensemble = Ensemble(standardiser, (networks[-1],))
             lexicon = Lexicon(phrases, np.delete(counts, fold, axis=0).sum(axis=0))
             for index in np.flatnonzero(folds == fold) if count > 1 else ():
                 stage(1)
                 number, words = self._sections[index]
-                vectors = lessons.vectors(lessons.offsets[index], len(words))
-                spans = Learners(linears[-1], committee, lexicon).shortlist(words, vectors)
-                markings[number].append(marking(self._documents[number], words.edges, spans, self._labels))
+                vectors = training_set.vectors(training_set.offsets[index], len(words))
+                spans = Scorers(linears[-1], ensemble, lexicon).shortlist(words, vectors)
+                shortlists[number].append(
+                    label_shortlist(self._documents[number], words.edges, spans, self._labels)
+                )
         linear = CueWeights(cues, np.mean([member.weights for member in linears], axis=0))
-        committee = Committee(standardiser, tuple(networks)) if standardiser else None
-        return Learners(linear, committee, Lexicon(phrases, counts.sum(axis=0))), markings
+        ensemble = Ensemble(standardiser, tuple(networks)) if standardiser else None
+        return Scorers(linear, ensemble, Lexicon(phrases, counts.sum(axis=0))), shortlists
 
     def predictions(
-        self, markings: Sequence[Sequence[Marking]], usable: Sequence[Sequence[Marking]], progress: Progress
+        self,
+        shortlists: Sequence[Sequence[LabelledShortlist]],
+        usable: Sequence[Sequence[LabelledShortlist]],
+        progress: Progress,
     ) -> Iterator[HeldOut]:
-        """Each document's spans, from learners and a judge that were all fitted on the other folds."""
+        """Each document's spans, from scorers and a calibrator that were all fitted on the other folds."""
         edges: list[list[np.ndarray]] = [[] for _ in self._documents]
         for number, words in self._sections:
             edges[number].append(words.edges)
@@ -154,27 +160,31 @@ class _Course:
         for fold in range(count) if count > 1 else ():
             progress(fold / count)
             others = [m for own, its in zip(usable, self._folds, strict=True) if its != fold for m in own]
-            judge = fit_judge(others, len(self._labels))
+            calibrator = fit_calibrator(others, len(self._labels))
             for number in np.flatnonzero(np.array(self._folds) == fold).tolist():
-                pairs = zip(edges[number], markings[number], strict=True)
-                sections = [JudgedSection(places, m.spans, judge.chances(m.spans)) for places, m in pairs]
+                pairs = zip(edges[number], shortlists[number], strict=True)
+                sections = [
+                    ScoredSection(places, m.spans, calibrator.chances(m.spans)) for places, m in pairs
+                ]
                 yield HeldOut.of(self._documents[number], sections, self._labels)
 
     def _standardiser(self) -> Standardiser | None:
-        lessons = self._lessons
-        if not lessons.width:
+        training_set = self._training_set
+        if not training_set.width:
             return None
-        sample = slice(None, None, len(lessons.looks) // 10_000 + 1)
-        sentences = zip(lessons.firsts[sample].tolist(), lessons.lengths[sample].tolist(), strict=True)
-        return Standardiser.of(np.concatenate([lessons.vectors(*sentence) for sentence in sentences]))
+        sample = slice(None, None, len(training_set.indicators) // 10_000 + 1)
+        sentences = zip(
+            training_set.firsts[sample].tolist(), training_set.lengths[sample].tolist(), strict=True
+        )
+        return Standardiser.of(np.concatenate([training_set.vectors(*sentence) for sentence in sentences]))
 
     def _batches(
-        self, sentences: np.ndarray, pace: "Pace", random: np.random.Generator, progress: Progress
+        self, sentences: np.ndarray, schedule: "Schedule", random: np.random.Generator, progress: Progress
     ) -> tuple[Iterator[SentenceBatch], int]:
-        size, steps = pace.plan(self._lessons.words_in_a_pass(sentences))
+        size, steps = schedule.plan(self._training_set.words_in_a_pass(sentences))
 
         def reported() -> Iterator[SentenceBatch]:
-            for step, batch in enumerate(islice(self._lessons.batches(sentences, size, random), steps)):
+            for step, batch in enumerate(islice(self._training_set.batches(sentences, size, random), steps)):
                 progress(step / steps)
                 yield batch
 
@@ -182,8 +192,8 @@ class _Course:
 
 
 @dataclass(frozen=True, slots=True)
-class Pace:
-    """How long a learner trains on 10,000 words. More words get fewer passes, in larger batches."""
+class Schedule:
+    """How long a scorer trains on 10,000 words. More words get fewer passes, in larger batches."""
 
     passes: float
     batch: int  # Words.
@@ -195,10 +205,10 @@ class Pace:
         return size, max(60, round(self.passes * min(growth**-0.3, 3) * words / size))
 
 
-LINEAR, NETWORK = Pace(12, 400), Pace(12, 250)
+LINEAR, NETWORK = Schedule(12, 400), Schedule(12, 250)
 
 
-def _teaches(document: Document) -> bool:
+def _has_annotations(document: Document) -> bool:
     read = document.spans is not None and document.complete is not False
     return bool(document.text.strip() and (read or document.complete or document.spans or document.rejected))
 
@@ -241,7 +251,7 @@ def _encoder(name: str, optional: bool, notes: list[str]) -> tuple[str, Encoder 
         return NO_ENCODER, None
 
 
-def _deal(documents: Sequence[Document], labels: Sequence[str]) -> list[int]:
+def _assign_folds(documents: Sequence[Document], labels: Sequence[str]) -> list[int]:
     """Each document's fold. Copies of a text stay together, and with too few texts there is one fold."""
     marked = {d.text for d in documents if any(span.label in labels for span in d.spans or ())}
     texts = sorted(dict.fromkeys(d.text for d in documents), key=lambda text: text not in marked)

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from extraction.engines.learned.appraisal import HeldOut, appraise
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.encodings import Encodings, text_digest
 from extraction.engines.learned.field_ranker import rankers_to_part
 from extraction.engines.learned.field_trainer import Case, Counts, fit_ranker
+from extraction.engines.learned.held_out import HeldOut, score_held_out
 from extraction.engines.learned.linker import fit_linker
 from extraction.engines.learned.model import FIELD_TAGS, FIELDS, LINKS, SPANS, LearnedModel
 from extraction.engines.learned.span_trainer import Progress, TrainingResult, stage_of, train_spans
@@ -46,11 +46,11 @@ def train(
         raise InputError(f"The seed is a whole number from 0, not {seed}.")
     if len(fields) > MOST_FIELDS:
         raise InputError(f"A model learns up to {MOST_FIELDS} fields, not {len(fields)}. Choose some.")
-    taught = sorted(documents, key=lambda d: (text_digest(d.text), d.id or ""))
+    training = sorted(documents, key=lambda d: (text_digest(d.text), d.id or ""))
     names = {field.name for field in fields}
-    filled = [field for field in fields if any((d.fields or {}).get(field.name) for d in taught)]
+    filled = [field for field in fields if any((d.fields or {}).get(field.name) for d in training)]
     if names:
-        present = {span.label for document in taught for span in document.spans or ()}
+        present = {span.label for document in training for span in document.spans or ()}
         labels = [x for x in (sorted(present) if labels is None else labels) if x in present - names]
     if names and not (labels or filled):
         raise InputError(
@@ -59,24 +59,24 @@ def train(
     options: dict[str, Any] = {"chosen": chosen, "encoder": encoder, "seed": seed, "cache": cache}
     parts: dict[str, ModelPart] = {}
     predictions: tuple[HeldOut, ...] = ()
-    scores, count, notes = appraise([], ())[0], 0, []
+    scores, count, notes = score_held_out([], ())[0], 0, []
     counts: dict[str, list[tuple[str | None, Counts]]] = {}
     share = 1.0 if not filled else 0.5 if labels else 0.0
     if share:
         learned = train_spans(
-            taught, held_out=held_out, labels=labels, progress=stage_of(progress, 0, share), **options
+            training, held_out=held_out, labels=labels, progress=stage_of(progress, 0, share), **options
         )
         parts, scores, predictions = learned.model.parts, learned.scores, learned.predictions
         count, notes = learned.documents, list(learned.notes)
     if filled:
-        cases = [Case.of(d, filled, conventions) for d in taught if d.fields and d.text.strip()]
+        cases = [Case.of(d, filled, conventions) for d in training if d.fields and d.text.strip()]
         own, counts = _train_fields(cases, filled, conventions, options, stage_of(progress, share, 1))
         parts, scores, count = parts | own, scores | {"fields": _scores(counts)}, max(count, len(cases))
         notes += _unfound(cases)
     notes += [
         f"No document has a value for {x.name}, so it was not learned." for x in fields if x not in filled
     ]
-    if linker := fit_linker(taught):
+    if linker := fit_linker(training):
         parts = parts | {LINKS: linker.to_part()}
     progress(1)
     cells = {(id, name): own for name, listed in counts.items() for id, own in listed}
@@ -103,8 +103,8 @@ def _train_fields(
     tagged = [(case, unseen.get(case.mentions.text, ())) for case in cases]
     rankers, counts = [], {}
     for number, field in enumerate(fields):
-        pulse = partial(progress, 0.7 + 0.3 * number / len(fields))
-        ranker, counts[field.name] = fit_ranker(field, tagged, options["chosen"], pulse)
+        report_progress = partial(progress, 0.7 + 0.3 * number / len(fields))
+        ranker, counts[field.name] = fit_ranker(field, tagged, options["chosen"], report_progress)
         rankers.append(ranker)
     parts = {FIELDS: rankers_to_part(rankers, conventions), FIELD_TAGS: tagger.model.parts[SPANS]}
     return parts, counts

@@ -49,4 +49,4 @@ class Migration(migrations.Migration):
         ("training", "0002_encodings"),
     ]
 
-    operations = [migrations.RunSQL(STATEMENTS, migrations.RunSQL.noop)]
+    operations = [migrations.RunSQL(tuple(STATEMENTS), migrations.RunSQL.noop)]

@@ -13,7 +13,7 @@ from extraction.text.words import word_spans
 
 # The columns of `hashes`.
 FORM, EXACT, SHAPE, OUTLINE, INITIAL, PREFIX, ENDING_2, ENDING_3, ENDING_4, GAP = range(10)
-LOOKS = 32  # The columns of `looks`, of which these have names:
+INDICATORS = 32  # The columns of `indicators`, of which these have names:
 CAPITALS, PUNCTUATION, OPENING, CLOSING = 5, 9, 15, 16
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # Odd, so multiplying a hash by it loses nothing.
 _SECTION = 10_000  # Words. A longer text is read in sections, which bounds the memory that it needs.
@@ -26,7 +26,7 @@ class Words:
     edges: np.ndarray  # Each word's start and end in the text.
     sentences: np.ndarray  # The first word of each, and last the number of words.
     hashes: np.ndarray
-    looks: np.ndarray  # Yes or no: capitals, digits, length, kind of mark, the space on each side.
+    indicators: np.ndarray  # Yes or no: capitals, digits, length, kind of mark, the space on each side.
 
     def __len__(self) -> int:
         return len(self.edges)
@@ -35,7 +35,7 @@ class Words:
         """The sentences from `first` up to `stop`."""
         bounds = self.sentences[first : stop + 1]
         rows = slice(bounds[0], bounds[-1])
-        return Words(self.edges[rows], bounds - bounds[0], self.hashes[rows], self.looks[rows])
+        return Words(self.edges[rows], bounds - bounds[0], self.hashes[rows], self.indicators[rows])
 
 
 def read_sections(text: str) -> list[Words]:
@@ -49,13 +49,15 @@ def read_words(text: str) -> Words:
     spans = word_spans(text)
     edges = np.array(spans, np.int32).reshape(-1, 2)
     if not spans:
-        return Words(edges, np.zeros(1, int), np.zeros((0, GAP + 1), np.uint64), np.zeros((0, LOOKS), bool))
+        return Words(
+            edges, np.zeros(1, int), np.zeros((0, GAP + 1), np.uint64), np.zeros((0, INDICATORS), bool)
+        )
     starts = np.searchsorted(edges[:, 0], [sentence.start for sentence in split_sentences(text)])
     bounds = np.unique([0, *starts, len(spans)]).tolist()
     firsts = [first for low, high in pairwise(bounds) for first in range(low, high, _LONGEST_SENTENCE)]
     spellings: dict[str, int] = {}
     which = [spellings.setdefault(text[start:end], len(spellings)) for start, end in spans]
-    hashes, looks = (np.array(column)[which] for column in zip(*map(_spelling, spellings), strict=True))
+    hashes, indicators = (np.array(column)[which] for column in zip(*map(_spelling, spellings), strict=True))
     gaps = np.array([3, *(_gap(text[a:b]) for (_, a), (b, _) in pairwise(spans)), 3])
     opens = np.zeros(len(spans) + 1, bool)
     opens[[*firsts, len(spans)]] = True
@@ -64,7 +66,7 @@ def read_words(text: str) -> Words:
         edges,
         np.flatnonzero(opens),
         np.column_stack([hashes, (1 + 4 * gaps[:-1] + gaps[1:]).astype(np.uint64) * MIXER]),
-        np.column_stack([looks, *sides, opens[:-1], opens[1:]]),
+        np.column_stack([indicators, *sides, opens[:-1], opens[1:]]),
     )
 
 
@@ -80,10 +82,10 @@ def _spelling(word: str) -> tuple[np.ndarray, np.ndarray]:
     kinds = ["X" if c.isupper() else "d" if c.isdigit() else "x" if c.isalpha() else c for c in word]
     runs = [(kind, len(list(run))) for kind, run in groupby(kinds)]
     shape, outline = "".join(kind * min(n, 4) for kind, n in runs), "".join(kind for kind, _ in runs)
-    traits = (form, word, shape, outline, form[:1], form[:3], form[-2:], form[-3:], form[-4:])
-    digests = b"".join(blake2b(t.encode(errors="replace"), digest_size=8).digest() for t in traits)
+    word_features = (form, word, shape, outline, form[:1], form[:3], form[-2:], form[-3:], form[-4:])
+    digests = b"".join(blake2b(t.encode(errors="replace"), digest_size=8).digest() for t in word_features)
     capitals = kinds.count("X")
-    looks = [
+    indicators = [
         *(outline == kind for kind in ("x", "X", "Xx", "d")),
         capitals > 0,
         capitals > 1,
@@ -94,4 +96,4 @@ def _spelling(word: str) -> tuple[np.ndarray, np.ndarray]:
         *(len(word) > length for length in (1, 2, 4, 7, 11)),
         *(word in marks for marks in _MARKS),
     ]
-    return np.frombuffer(digests, "<u8"), np.array(looks)
+    return np.frombuffer(digests, "<u8"), np.array(indicators)

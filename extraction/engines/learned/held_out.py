@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from scipy.stats import poisson
 
-from extraction.engines.learned.judge import Marking, coverage
+from extraction.engines.learned.calibrator import LabelledShortlist, coverage
+from extraction.engines.learned.decoding import ScoredSection
 from extraction.engines.learned.shortlist import Shortlist
-from extraction.engines.learned.suggestions import JudgedSection
 from extraction.scoring.metrics.diagnostics import calibration_error
 from extraction.scoring.metrics.scores import mark, score
 from extraction.spans import Document, Flag, Span
@@ -41,7 +41,7 @@ class HeldOut:
     disputes: tuple[Dispute, ...]
 
     @classmethod
-    def of(cls, document: Document, sections: Sequence[JudgedSection], labels: Sequence[str]) -> "HeldOut":
+    def of(cls, document: Document, sections: Sequence[ScoredSection], labels: Sequence[str]) -> "HeldOut":
         spans = [span for section in sections for span in section.suggest(document.text, labels, labels)]
         disputes = [d for d in _disputes(document, spans, sections, labels) if d.strength >= _DISPUTED]
         return cls(document, tuple(spans), tuple(sorted(disputes, key=lambda d: -d.strength)))
@@ -52,7 +52,9 @@ def shows_mistakes(documents: Sequence[Document]) -> bool:
     return sum(len(d.rejected or ()) for d in documents if d.complete is False) >= _LEAST_REJECTIONS
 
 
-def marking(document: Document, edges: np.ndarray, spans: Shortlist, labels: Sequence[str]) -> Marking:
+def label_shortlist(
+    document: Document, edges: np.ndarray, spans: Shortlist, labels: Sequence[str]
+) -> LabelledShortlist:
     """In a partly read document, a span is known only if it touches a decision on its label."""
     starts, ends = edges[spans.first, 0], edges[spans.last, 1]
     right, known = np.zeros(len(spans), bool), np.full(len(spans), document.complete is not False)
@@ -65,10 +67,12 @@ def marking(document: Document, edges: np.ndarray, spans: Shortlist, labels: Seq
     if document.complete is False and len(spans):
         # What no model would suggest was decided only because it is right, and so is no fair sample.
         known &= coverage(spans, spans.features[:, 3]) >= 0.1
-    return Marking(spans, right, known)
+    return LabelledShortlist(spans, right, known)
 
 
-def appraise(evidence: Sequence[HeldOut], labels: Sequence[str]) -> tuple[dict[str, Any], tuple[str, ...]]:
+def score_held_out(
+    evidence: Sequence[HeldOut], labels: Sequence[str]
+) -> tuple[dict[str, Any], tuple[str, ...]]:
     """Scores as `spanreview evaluate --json` gives them, and the labels whose confidences hold up."""
     marked = [
         mark(held.document, [s for s in held.spans if Flag.NEAR_MISS not in s.flags], labels)
@@ -98,7 +102,7 @@ def holds_up(confidence: np.ndarray, right: np.ndarray, document: np.ndarray) ->
 
 
 def _disputes(
-    document: Document, found: Sequence[Span], sections: Sequence[JudgedSection], labels: Sequence[str]
+    document: Document, found: Sequence[Span], sections: Sequence[ScoredSection], labels: Sequence[str]
 ) -> Iterator[Dispute]:
     chances = {
         (labels[kind], start, end): chance

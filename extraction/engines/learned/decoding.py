@@ -1,11 +1,11 @@
-"""From a judged shortlist to spans: the likeliest that do not overlap, near misses, and alternatives."""
+"""From a scored shortlist to spans: the likeliest that do not overlap, near misses, and alternatives."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from extraction.engines.learned.judge import coverage
+from extraction.engines.learned.calibrator import coverage
 from extraction.engines.learned.shortlist import Shortlist
 from extraction.engines.ner.candidates import FUZZY, MAX_ALTERNATIVES, rationale
 from extraction.engines.ner.lattice import Mention
@@ -17,7 +17,7 @@ _RELABELLED = 0.03  # The same words under another label are an alternative from
 
 
 @dataclass(frozen=True, slots=True)
-class JudgedSection:
+class ScoredSection:
     edges: np.ndarray  # Of the section's words.
     spans: Shortlist
     chances: np.ndarray

@@ -1,4 +1,4 @@
-"""The last word on each listed span: a logistic regression, fitted on spans that the learners never saw."""
+"""Each listed span's confidence: a logistic regression, fitted on spans that the scorers never saw."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ _VARIANCE, _LABEL_VARIANCE = 0.5, 0.05
 
 
 @dataclass(frozen=True, slots=True)
-class Marking:
+class LabelledShortlist:
     """A shortlist beside what people decided."""
 
     spans: Shortlist
@@ -23,7 +23,7 @@ class Marking:
 
 
 @dataclass(frozen=True, slots=True)
-class Judge:
+class Calibrator:
     weights: np.ndarray  # Labels x features, and a last column for the bias.
 
     def chances(self, spans: Shortlist) -> np.ndarray:
@@ -43,15 +43,15 @@ def coverage(spans: Shortlist, chances: np.ndarray) -> np.ndarray:
     return np.maximum.reduceat(covered, np.cumsum(lengths) - lengths)
 
 
-def fit_judge(markings: Sequence[Marking], labels: int) -> Judge:
+def fit_calibrator(shortlists: Sequence[LabelledShortlist], labels: int) -> Calibrator:
     prior = np.zeros(FEATURES + 1)
     prior[0] = 3.5
-    if not any(m.known.any() for m in markings):
-        return Judge(np.tile(prior, (labels, 1)))
-    table = np.concatenate([m.spans.features[m.known] for m in markings]).astype(float)
+    if not any(m.known.any() for m in shortlists):
+        return Calibrator(np.tile(prior, (labels, 1)))
+    table = np.concatenate([m.spans.features[m.known] for m in shortlists]).astype(float)
     table = np.column_stack([table, np.ones(len(table))])
-    label = np.concatenate([m.spans.label[m.known] for m in markings])
-    right = np.concatenate([m.right[m.known] for m in markings])
+    label = np.concatenate([m.spans.label[m.known] for m in shortlists])
+    right = np.concatenate([m.right[m.known] for m in shortlists])
     groups = [(table[label == kind], right[label == kind]) for kind in range(labels)]
 
     def weights_of(free: np.ndarray) -> np.ndarray:
@@ -69,4 +69,4 @@ def fit_judge(markings: Sequence[Marking], labels: int) -> Judge:
 
     start = np.zeros((labels + 1) * (FEATURES + 1))
     free = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-5}).x
-    return Judge(weights_of(free))
+    return Calibrator(weights_of(free))

@@ -18,10 +18,10 @@ _FEWEST_HELD_OUT = 15  # With fewer in the dev split, it is learned from too, an
 
 
 @dataclass(frozen=True)
-class Course:
+class TrainingData:
     """Each document's id is its row id."""
 
-    taught: list[Document]
+    train: list[Document]
     held_out: list[Document]
     chosen: set[str]  # Dealt for their doubt.
     labels: list[Label]
@@ -32,14 +32,14 @@ class Course:
     def digest(self) -> str:
         facts = [
             [(d.id, d.complete, d.spans, d.rejected, d.fields, d.relations) for d in group]
-            for group in (self.taught, self.held_out)
+            for group in (self.train, self.held_out)
         ]
         return hashlib.sha256(
             ascii((facts, self.labels, self.encoder, self.conventions)).encode()
         ).hexdigest()
 
 
-def course_of(project: Project) -> Course:
+def training_data_of(project: Project) -> TrainingData:
     """People's decisions and ground truth, but for the test split, which is kept for certificates."""
     settled = stored.Span.objects.filter(document=OuterRef("id"), status__in=("verified", "rejected"))
     documents = documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length")
@@ -52,7 +52,7 @@ def course_of(project: Project) -> Course:
     dev = [document for split, document in entries if split == "dev"]
     held_out = dev if len(dev) >= _FEWEST_HELD_OUT and not all(label.field for label in labels) else []
     doubted = Pick.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
-    return Course(
+    return TrainingData(
         [document for split, document in entries if split == "train" or not held_out],
         held_out,
         set(map(str, doubted)),

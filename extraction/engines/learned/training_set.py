@@ -1,4 +1,4 @@
-"""What the training documents say about each word, dealt out in batches of sentences."""
+"""What the training documents say about each word, in batches of sentences."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 
 from extraction.engines.learned.chain import CERTAIN, END, INSIDE, START, Chain
-from extraction.engines.learned.traits import Words
+from extraction.engines.learned.word_features import Words
 from extraction.spans import Document, Span
 
 KNOWN = 8  # In a word's code, beside a bit for each of START, INSIDE and END.
@@ -43,7 +43,9 @@ def truth_codes(document: Document, words: Words, labels: Sequence[str]) -> np.n
     for _, stretch in stretches([span for span in verified if span.parts]):
         stretch[:] = 0  # A chain cannot give a span in parts, nor should it learn that none is there.
     for _, stretch in stretches([span for span in verified if not span.parts]):
-        if not (stretch & _BITS[INSIDE]).any():  # Of overlapping spans with one label, the longest is taught.
+        if not (
+            stretch & _BITS[INSIDE]
+        ).any():  # Of overlapping spans with one label, the longest is learned.
             stretch[:] = KNOWN | _BITS[INSIDE]
             stretch[0] |= _BITS[START]
             stretch[-1] |= _BITS[END]
@@ -54,7 +56,7 @@ def truth_codes(document: Document, words: Words, labels: Sequence[str]) -> np.n
 class SentenceBatch:
     """Whole sentences, one after another."""
 
-    firsts: np.ndarray  # Each one's first row in the lessons.
+    firsts: np.ndarray  # Each one's first row in the training set.
     lengths: np.ndarray
     rows: np.ndarray
     codes: np.ndarray
@@ -76,14 +78,14 @@ class SentenceBatch:
         return (marginals(scores) - truth).astype(np.float32)
 
 
-class Lessons:
+class TrainingSet:
     """The words of all sections, end to end. Their vectors are large, so they wait in `store`."""
 
     def __init__(
         self, texts: Sequence[Words], codes: Sequence[np.ndarray], store: IO[bytes], width: int
     ) -> None:
         self.texts, self.codes, self.width, self._store = texts, np.concatenate(codes), width, store
-        self.looks = np.concatenate([words.looks for words in texts])
+        self.indicators = np.concatenate([words.indicators for words in texts])
         self.offsets = np.cumsum([0, *map(len, texts)])
         self.firsts = np.concatenate(
             [words.sentences[:-1] + offset for words, offset in zip(texts, self.offsets, strict=False)]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from extraction.engines.learned.traits import MIXER
+from extraction.engines.learned.word_features import MIXER
 
 BUCKETS = 1 << 18
 
@@ -27,7 +27,7 @@ def joined(*columns: np.ndarray) -> np.ndarray:
     return total
 
 
-def shares(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def probabilities(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Each row's chance in its group, where choosing none scores 0."""
     weights = np.exp(np.clip(scores, -60, 60))
     chances: np.ndarray = weights / (1 + np.bincount(groups, weights))[groups]

@@ -7,19 +7,19 @@ from zlib import crc32
 
 import numpy as np
 
-from extraction.engines.learned.choosing import cue_table, joined
-from extraction.engines.learned.traits import FORM, GAP, OUTLINE, PUNCTUATION, SHAPE, Words
+from extraction.engines.learned.softmax import cue_table, joined
+from extraction.engines.learned.word_features import FORM, GAP, OUTLINE, PUNCTUATION, SHAPE, Words
 from extraction.fields.guesses import cue_scores
 from extraction.fields.mentions import Mentions, Place
 from extraction.labels import Label
 
 _AMOUNT = re.compile(r"\D{0,4}(\d[\d,]{0,12}\.\d\d)")
 _NEAR, _FAR, _INSIDE = 4, 14, 3  # Words.
-_DIGIT = 6  # A column of `looks`.
+_DIGIT = 6  # A column of `indicators`.
 
 
 @dataclass(frozen=True, slots=True)
-class Lineup:
+class Candidates:
     """A document's mentions of one field, in order."""
 
     places: np.ndarray
@@ -29,7 +29,7 @@ class Lineup:
     guessed: np.ndarray  # Its score with no training.
 
 
-def line_up(field: Label, mentions: Mentions, words: Words, more: Iterable[Place] = ()) -> Lineup:
+def candidates_of(field: Label, mentions: Mentions, words: Words, more: Iterable[Place] = ()) -> Candidates:
     opening = (place for place in more if mentions.text[place[0]] not in ",.;:)")
     keyed = [(place, mentions.key(field, place)) for place in sorted({*mentions.of(field), *opening})]
     places, own = [place for place, key in keyed if key], [key for _, key in keyed if key]
@@ -39,7 +39,7 @@ def line_up(field: Label, mentions: Mentions, words: Words, more: Iterable[Place
     guessed = np.array(cue_scores(field, mentions.text, places, own))
     keys = list(numbers)
     cues = _cues(mentions.text, words, edges, values, keys, guessed) if places else np.zeros((0, 0), np.int32)
-    return Lineup(edges, values, keys, cues, guessed)
+    return Candidates(edges, values, keys, cues, guessed)
 
 
 def _cues(
@@ -48,11 +48,11 @@ def _cues(
     first = np.searchsorted(words.edges[:, 1], places[:, 0], side="right")
     last = np.searchsorted(words.edges[:, 0], places[:, 1]) - 1
     padded = np.pad(words.hashes, ((_FAR, _FAR), (0, 0)))
-    is_word = ~words.looks[:, PUNCTUATION] & ~words.looks[:, _DIGIT]
+    is_word = ~words.indicators[:, PUNCTUATION] & ~words.indicators[:, _DIGIT]
     spoken, counted = np.pad(words.hashes[is_word, FORM], _FAR), np.cumsum(is_word)
 
-    def at(rows: np.ndarray, trait: int = FORM) -> np.ndarray:
-        return padded[rows + _FAR, trait]
+    def at(rows: np.ndarray, feature: int = FORM) -> np.ndarray:
+        return padded[rows + _FAR, feature]
 
     def before(away: int) -> np.ndarray:
         return spoken[counted[first] - is_word[first] - away + _FAR]
@@ -68,12 +68,12 @@ def _cues(
         np.cumsum(np.bincount(values))[values] - repeats
     )
     size = _sizes(text, places)
-    ending = np.where(words.looks[last, PUNCTUATION] & (last > first), last - 1, last)
+    ending = np.where(words.indicators[last, PUNCTUATION] & (last > first), last - 1, last)
     single = [
         np.zeros(len(first)),
         np.array([crc32(key.encode(errors="replace")) for key in keys])[values],
-        *(at(rows, trait) for rows in (first, ending) for trait in (FORM, SHAPE, OUTLINE)),
-        *(at(rows, trait) for rows in (first - 1, last + 1) for trait in (FORM, OUTLINE)),
+        *(at(rows, feature) for rows in (first, ending) for feature in (FORM, SHAPE, OUTLINE)),
+        *(at(rows, feature) for rows in (first - 1, last + 1) for feature in (FORM, OUTLINE)),
         at(first - 2),
         at(last + 2),
         before(1),
