@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from itertools import product
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -25,12 +26,24 @@ def test_the_lock_was_made_from_the_declared_dependencies():
     assert locked == {canonicalize_name(wanted.name) for wanted in DECLARED}, REMEDY
 
 
+def meet(*requirements):
+    """Whether there is a platform to which all of them apply."""
+    platforms = product(["linux", "darwin"], ["x86_64", "arm64"])
+    return any(
+        all(
+            not x.marker or x.marker.evaluate({"sys_platform": name, "platform_machine": cpu})
+            for x in requirements
+        )
+        for name, cpu in platforms
+    )
+
+
 def test_each_locked_version_is_within_its_declared_bounds():
     for wanted in DECLARED:
         assert wanted.specifier, f"{wanted} needs a lower bound."
         for pin, _ in PINS:
             (exact,) = pin.specifier
-            if pin.name == canonicalize_name(wanted.name):
+            if pin.name == canonicalize_name(wanted.name) and meet(pin, wanted):
                 assert exact.version in wanted.specifier, f"{pin} is not {wanted}. {REMEDY}"
 
 
