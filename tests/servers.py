@@ -164,6 +164,10 @@ class Stack:
         """A one-time link that signs `user` in. The user is made if new."""
         output = self.command("user", "reset" if user in self._users else "add", user).stdout
         self._users.add(user)
+        if user == "admin" and self._token:  # The reset has ended it.
+            self._token = None
+            if self._api:
+                self._api.headers["Authorization"] = f"Bearer {self.token}"
         return re.search(r"https?://\S+", output)[0]
 
     def page(self, browser, user="admin", **context_options):
