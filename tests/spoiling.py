@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import dataclass, field
+from math import sin
 from random import Random
 
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont
@@ -80,6 +81,12 @@ def struck_out(page):
     page.pen.line(line, page.random.choice(["black", "black", "red", "blue"]), page.random.randint(2, 3))
 
 
+def scribbled_out(page):
+    across = range(round(page.left), round(page.write_amount()))
+    wave = [(x, page.baseline - page.size * (0.35 + 0.22 * sin(5 * x / page.size))) for x in across]
+    page.pen.line(wave, page.random.choice(["black", "blue"]), 2)
+
+
 def lone_minus(page):
     end = page.write(page.left + 4 * page.size, page.baseline, "-")
     page.write(end + page.random.uniform(0.5, 4) * page.size, page.baseline, page.amount)
@@ -125,4 +132,4 @@ def upside_down(page):
 
 
 HARMLESS = [clean, underlined, in_a_table]
-HARMFUL = [struck_out, lone_minus, small_cents, tight_columns, stamped, upside_down]
+HARMFUL = [struck_out, scribbled_out, lone_minus, small_cents, tight_columns, stamped, upside_down]

@@ -24,6 +24,7 @@ RULED = "A line runs down between these characters, so they may belong to two co
 _LEGIBLE = 0.6  # A word under this confidence was not made out.
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _FIGURE = regex.compile("[0-9]{2,}")
+_MORE_DIGITS = regex.compile("[.,][0-9]")
 _MANY_STROKES = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _BROAD = regex.compile(rf"{_MANY_STROKES.pattern}|[%‰@©®™½¼¾]")
 _DASHES = regex.compile(r"[\p{Pd}=~_*+.]{2}|[–—―→←]")
@@ -65,16 +66,24 @@ def _is_struck(band: Band, word: Word, place: Place) -> bool:
     if _MANY_STROKES.search(word.text):  # Its own strokes are as wide as it is, so look on past both sides.
         reach = round(0.7 * place.height)
         return bool(band.ink[top:bottom, max(0, left - reach) : right + reach].all(axis=1).any())
-    middles = Marks.of(band.ink[top:bottom, left:right])
-    pitch = (right - left) / len(word.text)
-    is_figure = any(map(str.isdigit, word.text))
+    is_figure = 2 * sum(map(str.isdigit, word.text)) >= len(word.text)
     if len(word.text) < 3 and not is_figure:
         return False
-    least = max(1.1 * place.height, min((3.3 if is_figure else 4.5) * pitch, 0.97 * (right - left)))
-    for mark in np.flatnonzero(middles.width >= least):
-        thickness = (middles.labels[:, middles.left[mark] : middles.right[mark]] == mark + 1).sum(axis=0)
-        # Between the letters there is only the stroke. Letters that have run together are thick all along.
-        if np.percentile(thickness, 20) <= 0.55 * (bottom - top):
+    share = min(3.3 / len(word.text), 0.9) if is_figure else min(4.5 / len(word.text), 0.97)
+    least, thickest = max(1.1 * place.height, share * (right - left)), 0.55 * (bottom - top)
+    if _has_stroke(band.ink[top:bottom, left:right], least, thickest):
+        return True
+    # Digits seldom touch at all, so a stroke shows in them however it slants or waves.
+    rows = slice(round(place.top + 0.1 * place.height), round(place.baseline - 0.12 * place.height))
+    return is_figure and len(word.text) > 2 and _has_stroke(band.ink[rows, left:right], least, thickest)
+
+
+def _has_stroke(ink: np.ndarray, least_width: float, thickest: float) -> bool:
+    """Between the letters there is only the stroke. Letters that have run together are thick all along."""
+    marks = Marks.of(ink)
+    for mark in np.flatnonzero(marks.width >= least_width):
+        thickness = (marks.labels[:, marks.left[mark] : marks.right[mark]] == mark + 1).sum(axis=0)
+        if np.percentile(thickness, 15) <= thickest:
             return True
     return False
 
@@ -187,7 +196,7 @@ def _with_uneven_digits(band: Band, word: Word, place: Place) -> Word:
         for cut in range(1, len(digits)):
             if shift := _shift(band, boxes[:cut], boxes[cut:]):
                 doubt = UNEVEN
-                if shift == "raised":
+                if shift == "raised" and not _MORE_DIGITS.match(text, figure.end()):
                     start, end = places[cut], figure.end()
                     text = text[:start] + text[start:end].translate(_RAISED) + text[end:]
                 break
@@ -227,7 +236,7 @@ def _shift(band: Band, main: np.ndarray, other: np.ndarray) -> str:
     columns = slice(other[:, 0].min() + margin, other[:, 2].max() - margin)
     is_even = np.ptp(other[:, 1]) < 0.15 * height and np.ptp(other[:, 3]) < 0.15 * height
     # A faded digit looks short too, but leaves a trace of ink where the rest of it was.
-    if is_even and bottom - other_bottom > 0.2 * height and other_top - top < 0.12 * height:
+    if is_even and bottom - other_bottom > 0.16 * height and other_top - top < 0.12 * height:
         return "" if band.faint_ink[other_bottom + margin : bottom - margin, columns].any() else "raised"
     if is_even and other_top - top > 0.17 * height:
         return "" if band.faint_ink[top : other_top - margin, columns].any() else "dropped"

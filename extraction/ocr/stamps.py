@@ -12,8 +12,9 @@ from extraction.ocr.proofreading import COVERED, CROSSED, UNREAD, proofread
 from extraction.ocr.spelling import Line, cut_out, sides, spell
 
 _COLOURED = 60  # How far apart a pixel's brightest and darkest channels are, from which it has a colour.
-_LEAST_SHARE = 0.15  # Of the ink in a place, that each of the two inks must have.
+_LEAST_SHARE = 0.1  # Of the ink in a place, that each of the two inks must have.
 _LEGIBLE = 0.7  # Under this confidence, a word in two inks is read again.
+_TOUCHING, _HIDING = 0.01, 0.15  # Shares of a word's box that coloured ink takes.
 _ASKEW = 0.1  # The slope against the page's lines from which a line is no part of them.
 _MOST_STAMPS = 4  # The places on one page that are read again.
 _MOST_LINES = 100  # In one such place.
@@ -81,12 +82,14 @@ def _read_stretch(pixels: np.ndarray, top: int, scale: float) -> list[Line]:
 
 
 def _doubted_under(line: Line, is_coloured: np.ndarray) -> Line:
-    words = [
-        replace(word, doubt=word.doubt or CROSSED)
-        if _within(is_coloured, word.corners).mean() > 0.01
-        else word
-        for word in line.words
-    ]
+    words = []
+    for word in line.words:
+        share = _within(is_coloured, word.corners).mean()
+        if share > _HIDING and word.confidence < _CLEAR:
+            word = replace(word, doubt=COVERED)
+        elif share > _TOUCHING:
+            word = replace(word, doubt=word.doubt or CROSSED)
+        words.append(word)
     return replace(line, words=words)
 
 
@@ -109,11 +112,17 @@ def _askew(lines: list[Line]) -> list[Line]:
 
 
 def _lies_across(line: Line, lines: list[Line]) -> bool:
-    """Whether it covers a fair part of another line."""
+    """Whether it covers a fair part of another line of several words, so that either is hard to read."""
     outline = line.corners.astype(np.float32)
     for other in lines:
         shared, _ = cv2.intersectConvexConvex(outline, other.corners.astype(np.float32))
-        if other is not line and shared > 0.5 * sides(other.corners)[1] ** 2:
+        is_unclear = min(line.confidence, other.confidence) < _CLEAR
+        if (
+            other is not line
+            and is_unclear
+            and len(other.words) > 1
+            and shared > 0.5 * sides(other.corners)[1] ** 2
+        ):
             return True
     return False
 
@@ -121,7 +130,9 @@ def _lies_across(line: Line, lines: list[Line]) -> bool:
 def _is_partly_covered(line: Line) -> bool:
     """A line with no clear word at all may be a logo, a torn edge or a signature."""
     has_clear_word = any(word.confidence >= _CLEAR and word.doubt != COVERED for word in line.words)
-    return has_clear_word and any(word.doubt == COVERED for word in line.words)
+    return has_clear_word and any(
+        word.doubt == COVERED and word.confidence < _CLEAR and len(word.text) > 1 for word in line.words
+    )
 
 
 def _colour_of(pixels: np.ndarray) -> np.ndarray:
@@ -135,8 +146,10 @@ def _colour_of(pixels: np.ndarray) -> np.ndarray:
 def _has_two_inks(pixels: np.ndarray) -> bool:
     is_coloured = _colour_of(pixels)
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    is_ink = grey < 0.7 * np.median(grey)
-    return bool(is_ink.any() and _LEAST_SHARE < is_coloured[is_ink].mean() < 1 - _LEAST_SHARE)
+    paper = np.median(grey)
+    is_ink = grey < 0.7 * paper
+    is_black = is_ink & (pixels.max(axis=2) < 0.5 * paper)  # Faded violet print is neither of the two.
+    return bool(min(is_black.sum(), (is_ink & is_coloured & ~is_black).sum()) > _LEAST_SHARE * is_ink.sum())
 
 
 def _separated(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -22,6 +22,7 @@ _SURE = 0.95
 _DASH = regex.compile(r"[\p{Pd}−]")
 _FIGURE = regex.compile(r"[\d\p{Sc}]")
 _AMOUNT = regex.compile(r"[\p{Sc}\d]|[A-Z]{2,3}\Z")
+_UNOPENED = regex.compile(r"[^(]*\d\)")  # A loss, whose other bracket stands at the edge of its cell.
 _WORTH_KEEPING = regex.compile(r"[\d\p{Sc}()%]|\p{L}{3}")
 
 
@@ -51,8 +52,9 @@ def with_strays(pixels: np.ndarray, grey: np.ndarray, level: list[Line], others:
         line = spell(pixels, _corners(box + margin * np.array([-1, -1, 1, 1]), levelling))
         if line.confidence >= _SURE and _WORTH_KEEPING.search("".join(word.text for word in line.words)):
             added.append(replace(line, words=[replace(word, doubt=_OVERLOOKED) for word in line.words]))
-        for word in beside[rows.gaps(box)[beside] < 0.6 * height].tolist():
-            if _FIGURE.search(rows.words[word].text):
+        for word, gap in zip(beside.tolist(), rows.gaps(box)[beside], strict=True):
+            text = rows.words[word].text
+            if (gap < 0.6 * height and _FIGURE.search(text)) or _UNOPENED.fullmatch(text):
                 rows.doubts.setdefault(word, UNREAD)
     return [*rows.doubted(), *added]
 
@@ -91,9 +93,9 @@ class _Rows:
         row = row[np.argsort(gaps[row])]
         row = row[[not _DASH.fullmatch(self.words[word].text) for word in row]] if len(row) else row
         before, after = row[self.rights[row] <= dash[2]], row[self.rights[row] > dash[2]]
-        is_close = gaps < self.bottoms - self.tops
         is_amount = len(after) and _AMOUNT.match(self.words[after[0]].text)
         is_amount = is_amount and any(_FIGURE.search(self.words[word].text) for word in after[:2])
+        is_close = gaps < (1 if is_amount else 3) * (self.bottoms - self.tops)
         if len(before) and is_close[before[0]] and _FIGURE.search(self.words[before[0]].text):
             return int(after[0] if is_amount and after[0] == row[0] else before[0])
         return int(after[0]) if is_amount else None

@@ -124,7 +124,8 @@ def scanned_page(picture: "Image | None", number: int) -> PageText:
     from extraction.ocr.transcript import transcribe
 
     found = transcribe(picture)
-    issues = unread_page(number, found.failure).issues if found.failure else ()
+    message = f"Page {number} could not be read{' in full' if found.text else ''}: {found.failure}."
+    issues = (Issue(LEFT_OUT, message),) if found.failure else ()
     return PageText(found.text, found.layout, found.doubts, issues, scanned=True)
 
 

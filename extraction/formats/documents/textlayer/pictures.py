@@ -16,6 +16,7 @@ _EDGE = 48  # The step in brightness at the side of a stroke.
 _FEWEST_EDGES = 6  # Along one row of pixels, in the shortest text.
 _EDGES_OF_A_SENTENCE = 44  # More than a name in large letters has.
 _TALLEST_PRINT = 14  # In points.
+_TALLEST_FIGURE = 24  # The same for a picture that is one line and nothing else.
 
 
 # Whether each picture of a file's earlier pages may hold text, by its place and its content.
@@ -101,6 +102,7 @@ def _is_print(grey: NDArray[np.uint8], scale: float) -> bool:
     shares = np.bincount(edges) / len(edges)
     between = int(np.argmax(shares > 0.15))
     lines = [(start, end) for start, end in _runs(edges > between) if end - start >= 3 * scale]
-    tallest = max(_TALLEST_PRINT * scale, grey.shape[1] / 7)
+    is_one_line = len(lines) == 1 and grey.shape[1] > 2 * len(grey)
+    tallest = max((_TALLEST_FIGURE if is_one_line else _TALLEST_PRINT) * scale, grey.shape[1] / 7)
     heights = [end - start for start, end in lines if edges[start:end].max() >= between + _FEWEST_EDGES]
     return bool(heights) and max(end - start for start, end in lines) <= tallest
