@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from extraction.checks.doubts import DoubtIndex
 from extraction.formats import read
+from extraction.ocr.proofreading import STRUCK
 from extraction.pipeline import Pipeline
 from tests import spoiling
 from tests.pictures import FONT, drawn, saved
@@ -38,7 +39,10 @@ def test_each_value_of_a_spoiled_page_is_right_or_doubted(spoil, seed):
     page, document, spans, accepted = spoiled(spoil, seed)
     assert accepted <= page.true_values
     assert page.date in accepted
-    assert document.escalated or "MONEY" in {span.label for span in spans}
+    is_right = not accepted.isdisjoint(page.true_values - {page.date})
+    is_offered = any(span.label == "MONEY" and span.status == "needs_review" for span in spans)
+    is_struck = any(doubt.reason == STRUCK for doubt in document.doubts)  # It may be past reading.
+    assert is_right or is_offered or is_struck or document.escalated
 
 
 @pytest.mark.parametrize("seed", range(2))

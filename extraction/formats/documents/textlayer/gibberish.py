@@ -12,6 +12,7 @@ import numpy as np
 _SHARES = "9 1.8 3 4 11 1.4 2.2 2.6 7.5 1.3 2.6 4.5 3.2 7 6.5 2.6 .3 6 6 6.5 3.8 1.8 1.8 .4 2 1.8"
 _SUSPECT_PAGE, _SUSPECT_LINE = -5, -20  # Sums of scores.
 _SUSPECT_MEAN = -0.04  # Of a page's characters.
+_SUSPECT_LINE_MEAN = -0.35  # A table's row of codes and abbreviations scores better.
 
 _OTHER, _VOWEL, _CONSONANT, _BIG_VOWEL, _BIG_CONSONANT, _DIGIT, _STOP, _SIGN, _RARE = range(9)
 _SMALL, _CAPITALS = [_VOWEL, _CONSONANT], [_BIG_VOWEL, _BIG_CONSONANT]
@@ -77,6 +78,7 @@ def suspect_text(text: str) -> str:
         return text
     if sums.min() > _SUSPECT_LINE:
         return ""
+    lines = zip(text.split("\n"), sums.tolist(), strict=False)
     return "\n".join(
-        line for line, score in zip(text.split("\n"), sums, strict=False) if score <= _SUSPECT_LINE
+        line for line, score in lines if score <= min(_SUSPECT_LINE, _SUSPECT_LINE_MEAN * len(line))
     )
