@@ -18,10 +18,21 @@ _SPACED_DIGITS = re.compile(r"\d (?=\d{3})")
 _GROUPED = re.compile(r"\d{1,3} \d{3}")
 _SIGN = grammar(rf"(?<![\w%)\]/+–{SIGNS}-])(?:[-−–+]|−\x20|(?:minus|negative) )\Z|(?<=–)[-−]\Z")
 _BULLET = re.compile(r"(?:(?:\A|\n)[ \t]*-|:-|–|− |\+\s*-)\Z")
-_DASH_APART = re.compile(r"(?<![\w-])[-–][^\S\n]{1,3}\Z")
+_DASH_APART = re.compile(r"(?<![\w-])[-–][^\S\n]{1,8}\Z")
+_LONG_DASH = re.compile(r"(?:—|--)\x20?\Z")
+# A minus after its figure, or the Soll and Haben of a German statement.
+_MARK_APART = re.compile(r"\x20[-−–SH](?=\x20*(?:[\t\r\n]|\Z))")
 _ENDS_A_LABEL = grammar(
     r"(?<!\bof|\bby|\bto|\bat|\bis)(?<!\bwas|\bare|\band)(?<!\bfrom|\bwere)(?<=[\w%).\"”*])\x20"
 )
+_MAY_BE_NEGATIVE = grammar(
+    r"\b(?:rebate|refund|discount|credit|voucher|coupon|promo|less\b|adjust|correct|revers|return|waive|deduct"
+    r"|reduc|sav(?:ing|ed)|loss|balance|net\b|change|growth|variance|differen|profit|margin|round|rabat|remise)"
+)
+_CHARGE = grammar(
+    r"\b(?:fee|price|cost|charge|rent|rate|fare|salary|wage|premium|ticket|budget|total|due|tuition|fine)s?\W*\Z"
+)
+_GOES_ON = grammar(r"\x20(?:~\x20|(?:each|per|an?|for|in|is|was|and|or|plus)\x20)|\x20each\b|/[a-z]")
 _LINE_START = re.compile(r"(?:\A|\n)[ \t]*\Z")
 _THEN_WORDS = re.compile(r" [^\W\d]")
 _IN_A_COLUMN = grammar(
@@ -124,10 +135,10 @@ def take_sign(text: str, found: Proposal, is_money: bool = False) -> None:
         found.start = sign.start()
         if before(_BULLET, text, unsigned):
             found.offer(0.4, "The dash may be punctuation, not a minus sign.", start=unsigned)
-    elif (dash := before(_DASH_APART, text, unsigned, 4)) and not _is_punctuation(
-        text, dash.start(), found.end
-    ):
+    elif dash := _minus_apart(text, found, is_money):
         found.offer(0.4, "The dash may be a minus sign.", start=dash.start())
+    elif is_money and (mark := _MARK_APART.match(text, found.end)):
+        found.offer(0.4, "Includes the mark, which may change the sign.", end=mark.end())
     elif (
         (opener := before(_OPENED, text, unsigned, 4))
         and (closer := _CLOSED.match(text, found.end))
@@ -142,8 +153,25 @@ def take_sign(text: str, found: Proposal, is_money: bool = False) -> None:
         found.offer(0.4, "Includes the brackets.", opener.start(), closer.end())
 
 
-def _is_punctuation(text: str, dash: int, end: int) -> bool:
-    """A spaced dash is no minus sign after a label, as in `Fee - $5`, or as the bullet of a line of words."""
+def _minus_apart(text: str, found: Proposal, is_money: bool) -> re.Match[str] | None:
+    """A dash that stands apart from the figure, and may still be its sign."""
+    if dash := before(_DASH_APART, text, found.start, 9):
+        return None if _is_punctuation(text, dash.start(), found.end, is_money) else dash
+    dash = before(_LONG_DASH, text, found.start, 3)
+    return dash if dash and _MAY_BE_NEGATIVE.search(_label(text, dash.start())) else None
+
+
+def _is_punctuation(text: str, dash: int, end: int, is_money: bool) -> bool:
+    """A spaced dash is no minus sign as the bullet of a line of words, or after a charge: `Fee - $5`."""
     if before(_LINE_START, text, dash):
         return bool(_THEN_WORDS.match(text, end))
-    return bool(_ENDS_A_LABEL.match(text, dash - 1))
+    if not _ENDS_A_LABEL.match(text, dash - 1):
+        return False
+    label = _label(text, dash)
+    if _MAY_BE_NEGATIVE.search(label):
+        return False
+    return not is_money or bool(_CHARGE.search(label) or _GOES_ON.match(text, end))
+
+
+def _label(text: str, end: int) -> str:
+    return text[max(0, end - 40) : end].rpartition("\n")[2]

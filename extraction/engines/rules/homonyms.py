@@ -19,6 +19,8 @@ _OF_MONEY = re.compile(
     r"|loan|total|cash|earn|sale|sold|sell|buy|bought|worth|spen[dt]|amount|rent|bank|basis\s+point)",
     re.IGNORECASE,
 )
+_HOUR = re.compile(r"(?:[1-9]|1[0-2])p")
+_OF_TIME = re.compile(r"\d[ap]m?-\d|\d:\d\d ?[AaPp]")
 _AFTER_A_FIGURE = re.compile(r"[\d%]\s{1,3}\Z")
 _HEADING = re.compile(r"\d+(?:\.\d+)*\.?(?:\t|\s{2,})[A-Z]|\d+\.\d+\s[A-Z][a-z]")
 _ENDS_A_LINE = re.compile(r"\d+[^\S\n]*\n")
@@ -39,6 +41,8 @@ def _other_meaning(text: str, value_type: str, found: Proposal) -> str:
         and not _OF_MONEY.search(text, max(0, start - _AROUND), end + _AROUND)
     ):
         return "Its unit has other meanings, and nothing near it speaks of money."
+    if _HOUR.fullmatch(text, start, end) and _OF_TIME.search(text, max(0, start - 30), end + 30):
+        return "It may be a time of day."
     if text[start] in "-–" and before(_AFTER_A_FIGURE, text, start, 4):
         return "Its minus may be the dash of a range."
     opens_a_line = not text[max(0, start - 1) : start].strip("\n")

@@ -18,6 +18,9 @@ _OTHER_NUMBER = re.compile(
 _ISSUER = re.compile(r"4|5[0-8]|2[2-7]|3[04-8]|6")
 _DIGITS_BEFORE = re.compile(r"(?:(?<!\d)\d{4} |[+#])\Z")
 _DIGITS_AFTER = re.compile(r" \d{4}(?![\d/])")
+_GROUPED_CARD = rf"((?={_ISSUER.pattern})\d{{4}}(?:(?:[ -]\d{{4}}){{3}}|[ -]\d{{6}}[ -]\d{{4,5}}))"
+_CARD_BEFORE = re.compile(rf"(?<!\d){_GROUPED_CARD} \Z")
+_CARD_AFTER = re.compile(rf" {_GROUPED_CARD}(?!\d)")
 _YEARS = re.compile(r"(?:(?:19|20)\d\d\D?)+")
 
 _IBAN = re.compile(
@@ -72,16 +75,29 @@ def find_card(text: str, at: int) -> Proposal | None:
     if size < 13 or inside_code(text, at, end) or _YEARS.fullmatch(number) or number.startswith("0000"):
         return None
     named = before(_CARD_WORD, text, at, 40)
-    if not named and (
-        not _ISSUER.match(number) or before(_DIGITS_BEFORE, text, at, 5) or _DIGITS_AFTER.match(text, end)
-    ):
+    beside = [] if named else _cards_beside(text, at, end)
+    if beside is None or not (named or _ISSUER.match(number)):
+        return None
+    if beside and not any(read_value("card", one).value for one in (number, *beside)):
         return None
     if read_value("card", number).value:
         fits = size == 16 or (size == 15 and number.startswith(("34", "37"))) or match["gap"]
-        if named or (fits and not before(_OTHER_NUMBER, text, at, 30)):
+        stands_apart = all(read_value("card", one).value for one in beside)
+        if named or (fits and stands_apart and not before(_OTHER_NUMBER, text, at, 30)):
             return Proposal(at, end)
         return Proposal(at, end, 0.6, "One long number in ten passes the Luhn check by chance.")
     return Proposal(at, end, 0.8 if named else 0.6) if named or size == 16 or match["gap"] else None
+
+
+def _cards_beside(text: str, start: int, end: int) -> list[str] | None:
+    """The digits on either side, where they are shaped like cards. None if they make this a longer number."""
+    sides = []
+    if before(_DIGITS_BEFORE, text, start, 5):
+        sides.append(before(_CARD_BEFORE, text, start))
+    if _DIGITS_AFTER.match(text, end):
+        sides.append(_CARD_AFTER.match(text, end))
+    cards = [side[1] for side in sides if side]
+    return cards if len(cards) == len(sides) else None
 
 
 def find_iban(text: str, at: int) -> Proposal | None:

@@ -15,9 +15,12 @@ from collections.abc import Iterator, Sequence
 from enum import Enum
 
 from extraction.engines.rules import vocabulary
+from extraction.engines.rules.calendars import doubt_calendar
+from extraction.engines.rules.cells import is_between_rows
 from extraction.engines.rules.homonyms import doubt_homonym
 from extraction.engines.rules.neighbours import MARKUP, Kind, Neighbour, neighbours
 from extraction.engines.rules.proposal import Proposal, before
+from extraction.engines.rules.scales import doubt_scale
 from extraction.values import money
 from extraction.values.dates import MONTH
 from extraction.values.numbers import NUMBER_WORDS, grammar
@@ -67,6 +70,8 @@ _BEFORE_ADDRESS = re.compile(r".*(?://|@)", re.DOTALL)
 _PORT_OR_PATH = re.compile(r"\]?:\d{1,5}\b|/(?!\d)")
 _POSSESSIVE = re.compile(r"['’]s\b")
 _DANGLING = re.compile(r"(?:(?<!--)-|[−/±^×])[^\S\n]*\n[^\S\n]*\Z|\A-\s")
+_THEN_A_ROW = re.compile(r"[^\S\n]*\n(?=\d)")
+_CELL_OF_AN_AMOUNT = re.compile(rf"\d\x20?[{money.SIGNS}]\t\Z")
 _NEW_CELL = re.compile(r"[^\S\n]*(?:[\n\t]|\x20{3})")
 
 # The marks that part two numbers for good, and those that do so unless the first can take more digits.
@@ -125,6 +130,10 @@ def doubt_strays(text: str, matches: Sequence[Found]) -> None:
         if value_type in _SELF_CHECKING:
             continue
         doubt_homonym(text, value_type, found)
+        if value_type == "money":
+            doubt_scale(text, found)
+        elif value_type == "date":
+            doubt_calendar(text, found)
         chance = 0.1 if found.rivals else 0.35  # A grammar's own alternative is the better informed.
         if not any(rival.end > found.end for rival in found.rivals):
             end = _longer_end(text, value_type, found, following)
@@ -155,7 +164,8 @@ def _longer_end(text: str, value_type: str, found: Proposal, following: Found | 
     written, limit = text[found.start : found.end], following[1].start if following else len(text)
     if following and _are_one_value(text, (value_type, found), following):
         return following[1].end
-    if _PLAINLY_ENDED.match(text, found.end):
+    new_row = _THEN_A_ROW.match(text, found.end)
+    if _PLAINLY_ENDED.match(text, found.end) or (new_row and is_between_rows(text, *new_row.span())):
         return _scaling_end(text, value_type, found, limit)
     if value_type in ("money", "percent", "duration") and (rate := _RATE.match(text, found.end)):
         if (rate[1] or "").lower() not in vocabulary.RATE_BASES:
@@ -180,7 +190,7 @@ def _longer_start(text: str, value_type: str, found: Proposal, previous: Found |
         return previous[1].start
     if value_type == "dosage" and (by_body := before(_DOSE_BY_BODY, text, found.start, 60)):
         return by_body.start()
-    if _PLAINLY_LED.match(text, found.start):
+    if _PLAINLY_LED.match(text, found.start) or before(_CELL_OF_AN_AMOUNT, text, found.start, 4):
         return None
     opening = _opening_before(value_type, written)
     side = neighbours(text, found.start, previous and previous[1].end, value_type, after=False)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
 from extraction.engines.rules import date_forms, dates, dosages, identifiers, money, quantities
+from extraction.engines.rules.cells import Cells
 from extraction.engines.rules.clauses import find_clauses
 from extraction.engines.rules.neighbourhood import doubt_strays
 from extraction.engines.rules.proposal import DIGITS, Proposal
@@ -67,12 +68,16 @@ def search(text: str, wanted: Collection[str]) -> list[tuple[str, Proposal]]:
         text = _ODD_SPACE.sub(" ", _ODD_HYPHEN.sub("-", text))  # One for one, so offsets hold.
     found: list[tuple[str, Proposal]] = []
     key_words = []
+    cells = Cells(text)
     reached: dict[str, int] = defaultdict(int)
     for at, word in _SCANNER.scan(text):
         if word in _FINDERS:
             finders = _AT_NUMBER[word][unit_after(text, at)] if word in _AT_NUMBER else _FINDERS[word]
             for value_type, find in finders:
-                if at >= reached[value_type] and (proposal := find(text, at)):
+                proposal = find(text, at) if at >= reached[value_type] else None
+                if proposal and cells.crosses_an_edge(value_type, proposal):
+                    proposal = find(cells.closed, at)
+                if proposal:
                     reached[value_type] = proposal.end
                     found.append((value_type, proposal))
         elif word in KEY_WORDS:
