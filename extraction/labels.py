@@ -44,11 +44,12 @@ class Label:
 
 @dataclass(frozen=True, slots=True)
 class StatedCurrencies:
-    """What one document says of its money. The first three hold ISO codes."""
+    """What one document says of its money, from the strongest evidence to the weakest, in ISO codes."""
 
     declared: frozenset[str] = frozenset()  # For all of it, as in "All prices are in CAD".
-    used: frozenset[str] = frozenset()  # Somewhere in it, as in "€5" or "Total (EUR)".
-    hinted: frozenset[str] = frozenset()  # Dollars to which a place, a tax or an address points.
+    used: frozenset[str] = frozenset()  # For some of its amounts, as in "€5" or "Total (EUR)".
+    mentioned: frozenset[str] = frozenset()  # In passing, as in "We also accept USD".
+    hinted: frozenset[tuple[str, str]] = frozenset()  # Each with the place, tax or address that points to it.
     shared_signs: frozenset[str] = frozenset()  # Those that several currencies have, such as `$`.
 
 

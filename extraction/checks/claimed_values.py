@@ -1,11 +1,21 @@
 """Checking a value that came with a span against the span's type and its quote."""
 
+import re
+
 from extraction.values import form_of, read_value
-from extraction.values.comparison import amounts_in, comparable, same_amount, same_typed, same_words
-from extraction.values.meaning import Reading
+from extraction.values.comparison import (
+    amounts_in,
+    comparable,
+    figures_in,
+    same_amount,
+    same_typed,
+    same_words,
+)
+from extraction.values.meaning import BARE_FIGURE, Reading
 from extraction.values.reader import ValueReader
 
 _MEASURES = ("date", "duration", "percent", "dosage")
+_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _SHOWN = 80  # Characters of a value in a note.
 
 
@@ -16,8 +26,10 @@ def check_claim(
 
     A value that agrees with its quote gets the type's own form. One that fails stays as it came.
     """
-    if value == reading.value:
-        return value, None
+    if value == reading.value or not value.strip():
+        return reading.value, None
+    if value_type == "percent" and BARE_FIGURE.fullmatch(value):
+        value += "%"
     if value_type in ("", "text"):
         return value, _contradiction(value, quoted) if _contradicts_untyped(value, quoted) else None
     if value.split() == quoted.split():
@@ -31,9 +43,12 @@ def check_claim(
         return own.value or value, None
     meanings = reading.values or _with_a_year(quoted, value_type, own, reader)
     if not meanings:
-        contradicts = bool(reading.note)  # The quote was understood, and has no single value.
+        # With a note, the quote was understood, and has no single value.
+        contradicts = bool(reading.note) or _has_other_figures(own.value or value, quoted, value_type)
         return (value, _contradiction(value, quoted)) if contradicts else (own.value or value, None)
-    same = same_words if value_type == "jurisdiction" else same_typed
+    if value_type == "date" and own.value and _settles_the_century(own.value, quoted, meanings):
+        return own.value, None
+    same = {"jurisdiction": same_words, "email": _same_address}.get(value_type, same_typed)
     agreed = [meaning for meaning in meanings if any(same(meaning, x) for x in own.values or [value])]
     return _outcome(value, quoted, agreed, meanings)
 
@@ -57,12 +72,28 @@ def _check_amount(
         return _outcome(
             value, quoted, [meaning for meaning in meanings if same_amount(meaning, value)], meanings
         )
-    if amounts_in(quoted) and not same_amount(quoted, value):
+    if figures_in(quoted).isdisjoint(abs(number) for number, _ in amounts_in(value)):
         return value, _contradiction(value, quoted)
     own = reader.read_words("amount", value)
     if own.value and not amounts_in(quoted):
         return own.value, None
     return own.value or value, "Nothing in the document gives the currency of its value."
+
+
+def _has_other_figures(value: str, quoted: str, value_type: str) -> bool:
+    """For a quote that could not be read: whether it has figures, and the value has none of them."""
+    if value_type == "date":
+        years = _YEAR.findall(quoted)
+        return bool(years) and not any(year in value for year in years)
+    return value_type in _MEASURES and bool(own := figures_in(quoted)) and own.isdisjoint(figures_in(value))
+
+
+def _settles_the_century(value: str, quoted: str, meanings: tuple[str, ...]) -> bool:
+    return not _YEAR.search(quoted) and any(value[2:] == meaning[2:] for meaning in meanings)
+
+
+def _same_address(one: str, other: str) -> bool:
+    return one.casefold() == other.casefold()
 
 
 def _with_a_year(quoted: str, value_type: str, own: Reading, reader: ValueReader) -> tuple[str, ...]:

@@ -63,6 +63,12 @@ def cue_scores(field: Label, text: str, places: Sequence[Place], keys: Sequence[
     return [score(*place, key) for place, key in zip(places, keys, strict=True)]
 
 
+def follows_a_cue(field: Label, text: str, at: int) -> bool:
+    """Whether the field's name, or a phrase of its description, is among the last words before an offset."""
+    last_words = re.split(r"\d|[.!?]\s", text[max(0, at - 30) : at])[-1]
+    return any(pattern.search(last_words) for pattern, _ in _cues(field))
+
+
 def _cues(field: Label) -> list[tuple[re.Pattern[str], float]]:
     words = [word.casefold() for word in re.findall(r"[^\W_]{3,}", field.name)]
     weights = dict.fromkeys(words, 1.5) | dict.fromkeys(_QUOTED.findall(field.description.casefold()), 2.0)

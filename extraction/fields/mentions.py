@@ -9,7 +9,7 @@ from extraction.engines.base import Setup
 from extraction.engines.rules import RulesEngine
 from extraction.labels import Conventions, Label
 from extraction.text.words import word_spans
-from extraction.values.comparison import amounts_in, comparable, in_months, plain, same_words
+from extraction.values.comparison import amounts_in, comparable, in_small_units, plain, same_words
 from extraction.values.meaning import Reading
 from extraction.values.reader import ValueReader
 
@@ -37,7 +37,7 @@ _JOINERS = {
     "von",
     "s",
 }
-_FIGURE = re.compile(r"(?<![\d.,/:-])\d{1,3}(?:,?\d{3})*[.,]\d\d(?![\d%/:-]|[.,]\d)")
+_FIGURE = re.compile(r"(?<![\d.,/:-])\d{1,3}(?:(?:,?\d{3})*[.,]|(?:\.\d{3})+,)\d\d(?![\d%/:-]|[.,]\d)")
 _CODE = re.compile(r"(?<![^\W_])[A-Za-z]{0,6}[-/#]?\d[\w/.-]{0,28}[^\W_]")
 _NUMERIC_DATE = re.compile(
     r"(?<!\d)\d{1,2}[-/. ]{1,2}(?:\d{1,2}|[A-Za-z]{3})[-/. ]{1,2}(?:20\d\d|\d\d(?![\d.,:]))"
@@ -61,7 +61,9 @@ class Choice:
 def key_of(field: Label, quoted: str, reading: Reading) -> str:
     """The same for all mentions of one value."""
     if reading.value is not None:
-        return plain(reading.value) if field.reads_as == "jurisdiction" else f"={in_months(reading.value)}"
+        return (
+            plain(reading.value) if field.reads_as == "jurisdiction" else f"={in_small_units(reading.value)}"
+        )
     if field.value_type == "money" and len(numbers := {number for number, _ in amounts_in(quoted)}) == 1:
         return f"={numbers.pop().normalize():f}"  # Only its currency is open.
     return comparable(_SPELLED_OUT.sub(lambda word: _SHORT[word[0].casefold()], quoted))
@@ -120,7 +122,10 @@ class Mentions:
                 closing = value.rstrip()[-1]
                 end += closing in ".)%" and self.text[end : end + 1] == closing
                 start -= self._is_minus(start - 1)
-                if same_words(value, self.text[start:end]):
+                is_percent = (
+                    self.text[end : end + 2].lstrip(" ").startswith("%") and self.text[end - 1].isdigit()
+                )
+                if same_words(value, self.text[start:end] + "%" * is_percent):
                     yield start, end
             at = letters.find(wanted, at + 1)
 

@@ -1,13 +1,16 @@
 """Finding a value in its document, however it is written there."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from extraction.fields.guesses import cue_scores
+from extraction.fields.guesses import cue_scores, follows_a_cue
 from extraction.fields.mentions import Mentions, Place, key_of
 from extraction.labels import Conventions, Label
 from extraction.spans import Candidate, Document, Span
 from extraction.values.comparison import amounts_in, same_amount
+
+_CENTS = re.compile(r"[.,]\d\d\Z")
 
 
 def locate(field: Label, value: str, mentions: Mentions) -> list[Place]:
@@ -32,15 +35,22 @@ def value_at(field: Label, value: str, place: Place, mentions: Mentions) -> str 
 
 
 def _of_amount(field: Label, value: str, mentions: Mentions) -> list[Place]:
+    text = mentions.text
+    others = [place for place, own in mentions.typed("money") if own and not same_amount(value, own)]
+
     def states_it(place: Place) -> bool:
-        meanings = mentions.read(field, place).values or [mentions.text[slice(*place)]]
+        if any(start <= place[0] and place[1] <= end for start, end in others):
+            return False  # As `$1.2` is a part of `$1.2 million`.
+        meanings = mentions.read(field, place).values or [text[slice(*place)]]
         return any(same_amount(value, meaning) for meaning in meanings)
 
     if places := list(filter(states_it, mentions.of(field))):
         return places
-    # A figure with no cents and no sign is no candidate, but a known value can stand there.
+    # A figure with no cents and no sign is no candidate. It may be a room or an order, unless the field's own
+    # words stand just before it.
     spellings = {value, *(f"{number:f}" for number, _ in amounts_in(value))}
-    return sorted({place for words in spellings for place in mentions.spelled(words) if states_it(place)})
+    places = sorted({place for words in spellings for place in mentions.spelled(words) if states_it(place)})
+    return [place for place in places if _CENTS.search(text, *place) or follows_a_cue(field, text, place[0])]
 
 
 def _of_value(field: Label, value: str, mentions: Mentions) -> list[Place]:

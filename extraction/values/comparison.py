@@ -49,6 +49,8 @@ def amounts_in(text: str) -> frozenset[Amount]:
 
 @lru_cache(maxsize=4096)
 def _amounts_in(text: str) -> frozenset[Amount]:
+    if text[:1] + text[-1:] == "()" and BARE_FIGURE.fullmatch(text[1:-1]):
+        text = f"-{text[1:-1]}"  # As a spreadsheet shows a negative amount.
     is_bare = bool(BARE_FIGURE.fullmatch(text))
     if is_bare and _CODE_WITH_ZEROS.match(text):
         return frozenset()
@@ -75,9 +77,16 @@ def same_words(one: str, other: str) -> bool:
 
 def same_typed(one: str, other: str) -> bool:
     """Whether two typed values are one: `P2Y` is `P24M`, and `5.00 USD` is `5 USD`."""
-    return in_months(one) == in_months(other) or same_amount(one, other)
+    return in_small_units(one) == in_small_units(other) or same_amount(one, other)
 
 
-def in_months(value: str) -> str:
-    years = re.fullmatch(r"P(\d{1,9})Y", value)
-    return f"P{12 * int(years[1])}M" if years else value
+def in_small_units(value: str) -> str:
+    """Whole years as months, and whole weeks as days. Any other value stays as it is."""
+    if not (length := re.fullmatch(r"P(\d{1,9})([YW])", value)):
+        return value
+    return f"P{12 * int(length[1])}M" if length[2] == "Y" else f"P{7 * int(length[1])}D"
+
+
+def figures_in(text: str) -> set[Decimal]:
+    """Every number, without its sign, that the figures of any text can mean."""
+    return {number for figure in _NUMBER.findall(text) for number, _ in amounts_in(figure)}

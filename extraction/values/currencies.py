@@ -62,12 +62,37 @@ NATIONS = _table(
     "iraqi IQD,jordanian JOD,uae AED,moroccan MAD,saudi SAR,qatari QAR,iranian IRR,kenyan KES,chinese CNY,"
     "japanese JPY,korean KRW,south korean KRW,russian RUB,thai THB,south african ZAR,polish PLN,czech CZK,"
     "brazilian BRL,malaysian MYR,indonesian IDR,nigerian NGN,israeli ILS,spanish ESP,dutch NLG,"
-    "finnish FIM"
+    "finnish FIM,jamaican JMD,namibian NAD,barbadian BBD,barbados BBD,bahamian BSD,fijian FJD,fiji FJD,"
+    "guyanese GYD,guyana GYD,brunei BND,bermudian BMD,belize BZD,tobago TTD,east caribbean XCD,liberian LRD,"
+    "surinamese SRD,cayman islands KYD,uruguayan UYU,dominican DOP,cuban CUP,lebanese LBP,nepalese NPR"
 )
+RARE_CODES = frozenset(
+    "ALL AMD AOA AWG BAM BBD BIF BMD BND BOB BSD BTN BZD CDF CUP CVE DJF DOP ERN FKP GEL GIP GMD GNF GYD HNL "  # noqa: SIM905
+    "HTG KGS KMF KPW KYD LRD LSL LYD MDL MGA MKD MOP MRU MVR MWK MZN NAD NIO PAB PGK SBD SCR SDG SHP SLE SOS "
+    "SRD SSP STN SYP SZL TJS TMT TOP VUV WST XCD XCG XPF YER ZWG".split()
+).union(NAMES.values(), NATIONS.values())
+# These are words or letters in other places, so only an amount that is asked for as one is read with them.
+LOCAL_SIGNS = _table("R ZAR,Fr. CHF,Fr CHF,Ft HUF,TL TRY,lei RON,Kč CZK,zł PLN,N$ NAD")
+# Most other codes are also abbreviations, such as CAD, CHF and BHD.
+PLAIN_CODES = frozenset({"USD", "EUR", "GBP", "JPY", "CNY", "NZD", "SGD", "HKD", "MYR", "MXN"})
 # All that are written with `$`.
-DOLLARS = (*SHARED["$"], *"ARS BRL CLP COP FJD JMD TTD UYU BBD BSD NAD XCD".split())  # noqa: SIM905
+DOLLARS = (
+    *SHARED["$"],
+    *"ARS BRL CLP COP UYU DOP CUP FJD JMD TTD BBD BSD NAD XCD GYD BND BMD BZD LRD SRD KYD".split(),  # noqa: SIM905
+)
+# A sign that means the first of its currencies unless something points to another.
+_MOSTLY = {
+    **dict.fromkeys(("$", "dollar", "buck"), DOLLARS),
+    **dict.fromkeys(("£", "pound"), ("GBP", "EGP", "LBP")),
+    "¢": (*DOLLARS, "EUR"),
+    "c$": ("CAD", "NIO"),
+    "元": ("CNY", "TWD", "HKD", "MOP"),
+}
 
-# The codes that it can be in, the likeliest first. With one, a note on how it was chosen; else the question.
+_SHARED_SIGN = "Several currencies share this sign or name."
+UNSETTLED = "The figure has no currency beside it, and the document does not settle one."
+
+# The codes that it can be in, the likeliest first, with the question or a note on how one was chosen.
 Currencies = tuple[tuple[str, ...], str]
 
 
@@ -76,6 +101,8 @@ def currencies_of(unit: str, conventions: Conventions) -> Currencies:
     """What a sign, a code or a name stands for. `unit` is in lower case."""
     unit = unit.replace(" $", "$").replace("u.s$", "us$").rstrip(".")
     for name in (unit, unit.removesuffix("s")):
+        if name in _MOSTLY:
+            return _of_usual_sign(unit, _MOSTLY[name], conventions)
         if code := OWN_SIGNS.get(name) or NAMES.get(name):
             return (code,), ""
         if (code := name.removesuffix("$").upper()) in CODES:
@@ -87,38 +114,49 @@ def currencies_of(unit: str, conventions: Conventions) -> Currencies:
 
 def currencies_of_figure(conventions: Conventions) -> Currencies:
     """What a figure with no sign of its own is in."""
-    stated = conventions.stated
+    stated, chosen = conventions.stated, conventions.currency
     by_sign = (currencies_of(sign, conventions)[0] for sign in sorted(stated.shared_signs))
-    codes = _each_once(sorted(stated.declared), sorted(stated.used), *by_sign)
-    if len(codes) == 1:
-        return codes, f"The document's amounts are in {codes[0]}."
-    if codes:
-        return codes, "The figure has no currency beside it, and the document does not settle one."
-    if conventions.currency:
-        return (conventions.currency,), f"The figure is read as {conventions.currency}, as was chosen."
+    used = _each_once(sorted(stated.declared), sorted(stated.used), *by_sign)
+    if len(stated.declared) == 1 or len(used) == 1:
+        return used[:1], f"The document's amounts are in {used[0]}."
+    mentioned = sorted((stated.mentioned & PLAIN_CODES) - {chosen})
+    if used or mentioned:
+        codes = used or _each_once([chosen] if chosen else [], mentioned)
+        return codes, UNSETTLED
+    if chosen:
+        return (chosen,), f"The figure is read as {chosen}, as was chosen."
     return (), "The figure has no currency beside it, and the document names none."
 
 
-def _of_shared_sign(unit: str, usual: tuple[str, ...], conventions: Conventions) -> Currencies:
+def _of_usual_sign(unit: str, possible: tuple[str, ...], conventions: Conventions) -> Currencies:
+    """One "C$5" settles nothing: it may be written so because every bare `$` is another dollar."""
     stated, chosen = conventions.stated, conventions.currency
-    is_dollar = usual == SHARED["$"]
-    possible = DOLLARS if is_dollar else usual
-    declared, used, hinted = (_among(possible, x) for x in (stated.declared, stated.used, stated.hinted))
-    named = _each_once(declared, used)
-    # Whoever writes "C$5" once may do so because every bare `$` is another dollar.
-    if len(named) == 1 and (declared or not is_dollar):
-        return named, f"“{unit}” is read as {named[0]}, which the document names."
-    default = None
+    if len(declared := _among(possible, stated.declared)) == 1:
+        return declared, f"“{unit}” is read as {declared[0]}, which the document names."
+    named = _among(possible, stated.declared | stated.used | stated.mentioned)
+    hints = {code: words for code, words in sorted(stated.hinted) if code in possible}
+    is_dollar = possible[0] == "USD"
     if chosen in possible:
-        default, hinted = chosen, ()  # A person's choice outweighs the name of a place.
-    elif usual[0] == "GBP" or (is_dollar and chosen is None):
-        default = usual[0]
-    others = [code for code in _each_once(named, hinted) if code != default]
-    if default and not others:
-        return (default,), f"“{unit}” is read as {default}."
-    if default:
-        return (*others, default), f"The document points to {' or '.join(others)}, so “{unit}” may mean that."
-    return _each_once(others, usual), "Several currencies share this sign or name."
+        default, hints = chosen, {}  # A person's choice outweighs the name of a place.
+    elif is_dollar and chosen is not None:
+        return _each_once(named, hints, SHARED["$"]), _SHARED_SIGN
+    else:
+        default = possible[0]
+    if others := [code for code in named if code != default]:
+        return (*others, default), f"The document names {' and '.join(others)}, so “{unit}” may mean that."
+    if others := [code for code in hints if code != default]:
+        return (default, *others), f"The document has “{hints[others[0]]}”, so “{unit}” may be {others[0]}."
+    return (default,), f"“{unit}” is read as {default}." if is_dollar or default == chosen else ""
+
+
+def _of_shared_sign(unit: str, possible: tuple[str, ...], conventions: Conventions) -> Currencies:
+    stated = conventions.stated
+    named = _among(possible, stated.declared) or _among(possible, stated.used)
+    if len(named) == 1:
+        return named, f"“{unit}” is read as {named[0]}, which the document names."
+    if conventions.currency in possible and not named:
+        return (conventions.currency,), f"“{unit}” is read as {conventions.currency}."
+    return _each_once(named, possible), _SHARED_SIGN
 
 
 def _among(codes: Iterable[str], wanted: Collection[str]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from extraction.labels import Conventions
-from extraction.values.currencies import CODES, NAMES, NATIONS, OWN_SIGNS, SHARED, currencies_of
+from extraction.values.currencies import CODES, NAMES, NATIONS, OWN_SIGNS, RARE_CODES, SHARED, currencies_of
 from extraction.values.meaning import UNREAD, Reading, one_of
 from extraction.values.numbers import (
     FIGURE,
@@ -19,7 +19,7 @@ from extraction.values.numbers import (
     read_numbers,
 )
 
-_HUNDREDTHS = {"cent": "$", "¢": "$", "euro cent": "€", "pence": "£", "penny": "£", "p": "£", "paise": "₹"}
+_HUNDREDTHS = {"cent": "¢", "¢": "¢", "euro cent": "€", "pence": "£", "penny": "£", "p": "£", "paise": "₹"}
 
 SIGNS = "$¥￥＄" + "".join(sign for sign in OWN_SIGNS if len(sign) == 1 and not sign.isalpha())
 _LETTERS = ["us", "u.s.", "c", "ca", "can", "cdn", "a", "au", "nz", "hk", "s", "sg", "nt", "r", "mx", "mex"]
@@ -89,11 +89,6 @@ _FORMS = (
     grammar(AMOUNT_FIRST),
 )
 _CANONICAL = re.compile(r"(-?\d{1,30}(?:\.\d{1,10})?) ([A-Z]{3})")
-_RARE_CODES = frozenset(
-    "ALL AMD AOA AWG BAM BBD BIF BMD BND BOB BSD BTN BZD CDF CUP CVE DJF DOP ERN FKP GEL GIP GMD GNF GYD HNL "  # noqa: SIM905
-    "HTG KGS KMF KPW KYD LRD LSL LYD MDL MGA MKD MOP MRU MVR MWK MZN NAD NIO PAB PGK SBD SCR SDG SHP SLE SOS "
-    "SRD SSP STN SYP SZL TJS TMT TOP VUV WST XCD XCG XPF YER ZWG".split()
-).union(NAMES.values(), NATIONS.values())
 _HEDGE = grammar(r"(?:about|approximately|around|roughly|nearly|some|circa) ")
 _BRACKETED = grammar(rf"\( ?([^()]+?) ?\)( {SCALE})?")
 _SAID_TWICE = re.compile(r"([^()]*[a-z\d€]) ?\(([^()]+)\)", re.IGNORECASE)
@@ -135,7 +130,7 @@ def _read_one(text: str, conventions: Conventions) -> Reading:
     text = _SIGN_AS_POINT.sub(r"\1,\2 €", _SIGNED.sub("", text))
     if text.startswith("(") and text.endswith(")"):
         text = text[1:-1].strip()
-    if (canonical := _CANONICAL.fullmatch(text)) and canonical[2] in _RARE_CODES - _DECIMAL_COMMA:
+    if (canonical := _CANONICAL.fullmatch(text)) and canonical[2] in RARE_CODES - _DECIMAL_COMMA:
         return Reading(_written(Decimal(canonical[1]) * (-1 if negative else 1), canonical[2]))
     match = _FORMS[0].fullmatch(text) or _FORMS[1].fullmatch(text)
     if not match:

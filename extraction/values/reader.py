@@ -10,7 +10,7 @@ from extraction.spans import Parts
 from extraction.values import read_value
 from extraction.values.meaning import BARE_FIGURE, Reading
 
-MARGIN = 16  # How far from a span a reader looks for its sign.
+MARGIN = 32  # How far from a span a reader looks for its sign.
 _OF_MONEY = ("money", "amount")
 
 
@@ -35,7 +35,12 @@ class ValueReader:
             signed = self._with_its_sign(quoted, start - self._offset, end - self._offset)
             if signed and (reading := self.read_words(value_type, signed)).values:
                 return reading
-        return self.read_words(value_type, quoted)
+        reading = self.read_words(value_type, quoted)
+        if value_type in _OF_MONEY and reading.choices:
+            code = self._code_beside(start - self._offset, end - self._offset)
+            if len(named := [value for value in reading.choices if value[-3:] == code]) == 1:
+                return Reading(named[0], note=f"The words beside it say {code}.")
+        return reading
 
     def read_words(self, value_type: str, words: str) -> Reading:
         """The value of words that have no place, as if they stood in this document."""
@@ -51,21 +56,38 @@ class ValueReader:
 
     def _with_its_sign(self, figure: str, start: int, end: int) -> str | None:
         """The figure with the one sign beside it. A sign between two figures may be the other's."""
-        sign_before, sign_after = _signs()
+        sign_before, sign_after, *_ = _patterns()
         before = sign_before.search(self._text, max(0, start - MARGIN), start)
         after = sign_after.match(self._text, end, end + MARGIN)
         if before and (not before["figure"] or before.end("sign") == start or before["sign"][-1] in "$£"):
             return before["sign"] + figure
         return figure + after[0] if after else None
 
+    def _code_beside(self, start: int, end: int) -> str | None:
+        """As in "Total (NZD): $5" and "$5 (CAD)"."""
+        from extraction.values.money import COUNTRIES
+
+        *_, name_before, name_after = _patterns()
+        found = name_after.match(self._text, end, end + MARGIN)
+        found = found or name_before.search(self._text, max(0, start - MARGIN), start)
+        name = " ".join(found["name"].split()) if found else None
+        return name and COUNTRIES.get(name.lower(), name.upper().replace("RMB", "CNY"))
+
 
 @cache
-def _signs() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    from extraction.values.money import SIGN_BEFORE, SIGN_OR_CODE
+def _patterns() -> tuple[re.Pattern[str], ...]:
+    """A sign before a figure and after it, and a currency's name before an amount and after it."""
+    from extraction.values.fields import LOCAL_SIGN
+    from extraction.values.money import CODE, COUNTRY, SIGN_BEFORE, SIGN_OR_CODE
     from extraction.values.numbers import grammar
 
-    space = r"[\x20\u00a0\u202f]?"
+    space, local = r"[\x20\u00a0\u202f]?", f"(?-i:{LOCAL_SIGN})"
+    sign = rf"(?<![a-z])(?:(?<!\S)~)?(?:{SIGN_BEFORE}|{local})"
     return (
-        grammar(rf"(?P<figure>\d{space})?(?P<sign>(?<![a-z])(?:(?<!\S)~)?{SIGN_BEFORE}){space}\Z"),
-        grammar(rf"{space}{SIGN_OR_CODE}(?!\d)(?:(?={space}\D)|{space}\Z|(?<=[A-Z]{{3}}|..€))"),
+        grammar(rf"(?P<figure>\d{space})?(?P<sign>{sign})(?:{space}|(?<=[A-Z]{{3}})\t)\Z"),
+        grammar(
+            rf"{space}(?:{SIGN_OR_CODE}|{local}(?![a-z]))(?!\d)(?:(?={space}\D)|{space}\Z|(?<=[A-Z]{{3}}|..€))"
+        ),
+        grammar(rf"(?<!\d\x20)\b(?P<name>{CODE}|{COUNTRY}(?= dollars))(?: dollars)?\)?:?[\x20\t]{{0,3}}\Z"),
+        grammar(rf"{space}\(?(?P<name>{CODE})\b(?! ?[$\d])"),
     )

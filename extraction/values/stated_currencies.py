@@ -1,62 +1,49 @@
-"""What a whole document says of its money: the currencies that it declares, uses or points to."""
+"""What a whole document says of its money: the currencies that it declares, uses, mentions or points to."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 
 from extraction.labels import StatedCurrencies
-from extraction.values.currencies import CODES, DOLLARS, NATIONS, OWN_SIGNS
+from extraction.values.currencies import CODES, NATIONS, OWN_SIGNS, PLAIN_CODES
+from extraction.values.currency_hints import currency_hints
 from extraction.values.numbers import any_of, grammar
 
-# Most other codes are also abbreviations, such as CAD, CHF and BHD, and count only beside an amount.
-_PLAIN_CODES = frozenset({"USD", "EUR", "GBP", "JPY", "CNY", "NZD", "SGD", "HKD", "MYR", "MXN"})
 _CODE_OF = {code: code for code in CODES} | {"RMB": "CNY", "RM": "MYR", "Rp": "IDR", "SFr": "CHF"}
-_PLAIN_SIGNS = {sign: code for sign, code in OWN_SIGNS.items() if len(sign) == 1 and not sign.isalpha()}
-_SHARED_SIGNS = {"$": "$", "＄": "$", "¥": "¥", "￥": "¥"}
+_SHARED_SIGNS = {"$": "$", "＄": "$", "¥": "¥", "￥": "¥", "£": "£"}
+_OWN_SIGNS = {x: code for x, code in OWN_SIGNS.items() if len(x) == 1 and not x.isalpha() and x != "£"}
 _SHARED_WORDS = {"Rs": "rs", "kr": "kr", "Kr": "kr", "dollars": "$", "Dollars": "$", "pesos": "peso"}
 _NAMES = {"euro": "EUR", "euros": "EUR", "sterling": "GBP", "yen": "JPY", "yuan": "CNY", "ringgit": "MYR"}
-_PLURALS = frozenset(
-    {"dollars", "dollar", "francs", "pounds", "pesos", "rupees", "kroner", "kronor", "funds"}
-)
-
-# Names of places, and of their taxes and firms. A name that another place shares costs only a review.
-_PLACES = {
-    "AUD": "Australia Australian Aussie Sydney Melbourne Brisbane Perth Adelaide Canberra Hobart Queensland "
-    "Tasmania NSW QLD ABN ACN Pty",
-    "CAD": "Canada Canadian Canadien Toronto Montreal Montréal Vancouver Calgary Ottawa Edmonton Winnipeg "
-    "Halifax Ontario Quebec Québec Alberta Manitoba Saskatchewan Scotia Newfoundland HST QST TVQ",
-    "NZD": "Zealand Auckland Wellington Christchurch NZ NZBN",
-    "SGD": "Singapore Singaporean Pte UEN",
-    "HKD": "Kowloon HK",
-    "TWD": "Taiwan Taiwanese Taipei",
-    "MXN": "Mexico México Mexican Guadalajara Monterrey",
-    "ARS": "Argentina Argentine CUIT",
-    "CLP": "Chile Chilean",
-    "COP": "Colombia Colombian Bogotá",
-    "JMD": "Jamaica",
-    "FJD": "Fiji",
-    "TTD": "Tobago",
-}
-_PLACE_OF = {
-    spelling: code for code, names in _PLACES.items() for x in names.split() for spelling in (x, x.upper())
-}
-_DOMAINS = {"au": "AUD", "ca": "CAD", "nz": "NZD", "sg": "SGD", "hk": "HKD", "tw": "TWD", "mx": "MXN"}
-_DIALLING = {"61": "AUD", "64": "NZD", "65": "SGD", "852": "HKD", "886": "TWD", "52": "MXN"}
-_TWO_WORD_PLACES = {("hong", "kong"): "HKD", ("british", "columbia"): "CAD", ("buenos", "aires"): "ARS"}
-_CANADIAN_POSTCODE = re.compile(r"\d(?<=\b[A-CEGHJ-NPR-TVXY]\d)[A-Z] \d[A-Z]\d\b")
-_DIALLED = re.compile(rf"\+ ?\(?({'|'.join(_DIALLING)})(?=[ ().-]*\d[\d ().-]{{6}})")
-_DOMAIN = re.compile(rf"\.(?<=[a-z\d]{{2}}\.)({'|'.join(_DOMAINS)})\b(?!\.?\w)")
+_AFTER_NATIONS = {"dollars", "dollar", "francs", "pounds", "pesos", "rupees", "kroner", "kronor", "funds"}
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _AMOUNT = r"(?:\d[\d,.' ]{0,20}[.,]\d\d|\d{1,3}(?:[,.' ]\d{3})+|\d{3,4})"
-_AMOUNT_AFTER = re.compile(rf"\.?:?[ \t]{{0,3}}-?(?:\$|{_AMOUNT}(?![\w-]))")
+_AMOUNT_AFTER = re.compile(rf"[.)]?:?[ \t]{{0,3}}-?(?:[$¥]|{_AMOUNT}(?![\w-]))")
 _AMOUNT_BEFORE = re.compile(rf"(?:{_AMOUNT}|\$[\d,.]+) ?\Z")
 _LETTERED_DOLLAR = re.compile(r"(?<![A-Za-z])([A-Za-z.]{1,4}\$)|(\$[A-Z]{1,2})(?=\d)")
 _NATION_BEFORE = grammar(rf"(?<![\w.])({any_of(NATIONS)}) \Z")
-_FILLER = r"(?:[^\s.;]+ ){0,8}?"
+# A heading over amounts, in the languages that the rules know some words of, or a cell to itself.
+_HEADING = re.compile(
+    r"(?:(?:total|amount|price|sum|net|montant|prix|betr[aä]ge?|summe|preise?|bedrag|totaal|importe?o?)"
+    r"(?: \w{1,4})?:?[ \t]+|[(/\t\n]|\A)\Z",
+    re.IGNORECASE,
+)
+_ENDS_A_HEADING = re.compile(r"(?: [A-Z]{2,3})?[ ]*(?:[):\t\r\n]|\Z)")
+_ASIDE = re.compile(
+    r"(?:information|reference|equivalent|approx|exchange|\brate\b|kurs|≈)[^\n]*\Z", re.IGNORECASE
+)
+# Only these few wordings speak for every amount. "Amounts in brackets are in" and "Prices are not in" do not.
+_WHERE = r"(?: (?:shown|stated|listed|quoted|given|herein|above|below|(?:in|on|under) this \w+))*"
+_VERB = r"(?: (?:are|is))?(?: (?:shown|stated|quoted|expressed|given|listed|payable|denominated|presented))?"
 _DECLARES = grammar(
-    r"(?:\b(?:currency|\w*währung|devise|valuta|moneda|divisa)\s*[:\t]\s*"
-    rf"|(?:\ball (?:\w+ )?|(?<![^\n(.])\s*)(?:amounts|prices|figures|sums) {_FILLER}in (?:\w+ of )?"
+    r"(?:(?<![^\n\t.])\x20?(?:invoice )?"
+    r"(?:currency|(?:rechnungs)?währung|devise|valuta|moneda|divisa)\s*[:\t]\s*"
+    r"|(?:(?<![^\n\t(.,])\x20?)"
+    rf"(?:(?:all (?:dollar |monetary )?)?(?:amounts|prices|figures|sums|beträge){_WHERE}"
+    r"|this (?:invoice|quote))"
+    rf"{_VERB} in (?:\w+ of )?"
     r"|\(in (?:\w+ of )?"
-    rf"|\breferences to [^.;]{{0,20}}(?:\$|dollars)[^.;]{{0,40}} to )\Z"
+    r"|\breferences to [^.;]{0,20}(?:\$|dollars)[^.;]{0,40} (?:are|shall be) to )\Z"
 )
 _REACH = 120
 
@@ -64,72 +51,75 @@ _REACH = 120
 def stated_currencies(text: str) -> StatedCurrencies:
     """It reads the words once, and looks around only those that name a currency."""
     words = set(_LETTERS.findall(text))
-    declared: set[str] = set()
-    used = {code for sign, code in _PLAIN_SIGNS.items() if sign in text}
-    hinted = _hints(text, words)
-    shared = {sign for written, sign in _SHARED_SIGNS.items() if written in text}
-    if "$" in text:
-        signs = [(x or y).lower() for x, y in _LETTERED_DOLLAR.findall(text)]
-        lettered = [
-            code for sign in signs if (code := OWN_SIGNS.get(sign) or _CODE_OF.get(sign[:-1].upper()))
-        ]
-        used.update(lettered)
-        if len(lettered) == text.count("$"):
-            shared.discard("$")
+    found: dict[str, set[str]] = defaultdict(set)
+    for kind, code in (*_by_signs(text), *_by_words(text, words)):
+        found[kind].add(code)
+    return StatedCurrencies(
+        declared=frozenset(found["declared"]),
+        used=frozenset(found["used"]),
+        mentioned=frozenset(found["mentioned"]),
+        hinted=frozenset(currency_hints(text, words).items()),
+        shared_signs=frozenset(found["shared"]),
+    )
+
+
+def _by_signs(text: str) -> Iterator[tuple[str, str]]:
+    for sign, code in _OWN_SIGNS.items():
+        places = (found.start() for found in re.finditer(sign, text)) if sign in text else None
+        if places:
+            yield "mentioned" if all(_is_an_aside(text, at) for at in places) else "used", code
+    signs = [(x or y).lower() for x, y in _LETTERED_DOLLAR.findall(text)] if "$" in text else []
+    lettered = [code for sign in signs if (code := OWN_SIGNS.get(sign) or _CODE_OF.get(sign[:-1].upper()))]
+    yield from (("used", code) for code in lettered)
+    for written, sign in _SHARED_SIGNS.items():
+        if text.count(written) > (len(lettered) if written == "$" else 0):
+            yield "shared", sign
+
+
+def _by_words(text: str, words: set[str]) -> Iterator[tuple[str, str]]:
     for word in filter(_may_name_a_currency, words):
         for found in re.finditer(rf"{word}(?<![^\W\d_]{word})(?![^\W\d_])", text):
             code, start = _named_at(text, found)
-            if code is None:
-                if word in _SHARED_WORDS and (word.endswith("ars") or _is_beside_an_amount(text, found)):
-                    shared.add(_SHARED_WORDS[word])
-            elif _DECLARES.search(text, max(0, start - _REACH), start):
-                declared.add(code)
-            elif _is_plain(text, found, start) or _is_beside_an_amount(text, found):
-                used.add(code)
-            elif code in DOLLARS:
-                hinted.add(code)
-    return StatedCurrencies(*map(frozenset, (declared, used, hinted, shared)))
+            if code:
+                if kind := _kind_of_evidence(text, start, found.end()):
+                    yield kind, code
+            elif word in _SHARED_WORDS and (
+                word.endswith("ars") or _is_beside_an_amount(text, *found.span())
+            ):
+                yield "shared", _SHARED_WORDS[word]
 
 
 def _may_name_a_currency(word: str) -> bool:
-    return word in _CODE_OF or word in _SHARED_WORDS or word.lower() in _NAMES or word.lower() in _PLURALS
+    folded = word.lower()
+    return word in _CODE_OF or word in _SHARED_WORDS or folded in _NAMES or folded in _AFTER_NATIONS
 
 
 def _named_at(text: str, found: re.Match[str]) -> tuple[str | None, int]:
     """The currency that a word names, and where the name starts: "Canadian dollars" has two words."""
     word, start = found[0], found.start()
-    if word.lower() in _PLURALS and (nation := _NATION_BEFORE.search(text, max(0, start - 24), start)):
+    if word.lower() in _AFTER_NATIONS and (nation := _NATION_BEFORE.search(text, max(0, start - 24), start)):
         return NATIONS.get(" ".join(nation[1].lower().split())), nation.start()
     return _CODE_OF.get(word) or _NAMES.get(word.lower()), start
 
 
-def _is_plain(text: str, found: re.Match[str], start: int) -> bool:
-    """Whether the name can mean nothing but a currency. With a capital, "Euro" may begin a firm's name."""
-    if found[0] in ("RM", "Rp"):
-        return text[start - 1 : start] == "(" and text[found.end() : found.end() + 1] == ")"
-    return found[0] in _PLAIN_CODES or found[0] in ("euro", "euros", "yen", "yuan") or start < found.start()
+def _kind_of_evidence(text: str, start: int, end: int) -> str | None:
+    name = text[start:end]
+    if _DECLARES.search(text, max(0, start - _REACH), start):
+        return "declared"
+    is_plain = name in PLAIN_CODES or name in ("RM", "Euro") or name.islower() or " " in name
+    is_heading = _HEADING.search(text, max(0, start - 24), start) and _ENDS_A_HEADING.match(text, end)
+    if (_is_beside_an_amount(text, start, end) or (is_plain and is_heading)) and not _is_an_aside(
+        text, start
+    ):
+        return "used"
+    may_be_a_name = name == "RM" or (name.istitle() and " " not in name)  # As in "Euro Car Parts".
+    return None if may_be_a_name else "mentioned"
 
 
-def _is_beside_an_amount(text: str, found: re.Match[str]) -> bool:
-    before = _AMOUNT_BEFORE.search(text, max(0, found.start() - 24), found.start())
-    return bool(before or _AMOUNT_AFTER.match(text, found.end()))
+def _is_beside_an_amount(text: str, start: int, end: int) -> bool:
+    return bool(_AMOUNT_BEFORE.search(text, max(0, start - 24), start) or _AMOUNT_AFTER.match(text, end))
 
 
-def _hints(text: str, words: set[str]) -> set[str]:
-    places = words & _PLACE_OF.keys()
-    if text.count("Mexico") == text.count("New Mexico"):
-        places.discard("Mexico")
-    hinted = {_PLACE_OF[place] for place in places}
-    folded = {word.lower() for word in words}
-    hinted.update(code for pair, code in _TWO_WORD_PLACES.items() if _has_phrase(text, folded, *pair))
-    hinted.update(_DOMAINS[ending] for ending in _DOMAIN.findall(text))
-    hinted.update(_DIALLING[prefix] for prefix in _DIALLED.findall(text))
-    if _CANADIAN_POSTCODE.search(text):
-        hinted.add("CAD")
-    if "GST" in words and not hinted:  # The tax of several dollar countries, and not of the United States.
-        hinted.update(("AUD", "CAD", "NZD", "SGD"))
-    return hinted
-
-
-def _has_phrase(text: str, folded: set[str], first: str, second: str) -> bool:
-    return {first, second} <= folded and bool(re.search(rf"{first}\s+{second}", text, re.IGNORECASE))
+def _is_an_aside(text: str, at: int) -> bool:
+    """As in "For information: 100.00 EUR", on an invoice in another currency."""
+    return bool(_ASIDE.search(text, max(0, at - 40), at))

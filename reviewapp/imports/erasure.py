@@ -10,6 +10,8 @@ from reviewapp.documents.models import Chunk, Document, Import, Problem, Submiss
 from reviewapp.projects.models import Project
 
 ERASED = "[erased]"
+_IN_A_MAILBOX = re.compile(r"(?P<file>.+)/[0-9a-f]{12}")
+_FILE_OF_NOTE = re.compile(r"(?P<file>[^/]+)/message \d+/")
 _QUOTATION = re.compile(r"""(?<!\w)(?:"([^"]{6,})"|“([^”]{6,})”|'([^']{6,})')""")
 
 nothing_to_erase(Chunk, because="An erasure waits until the files are read and deleted: see unread_files.")
@@ -22,6 +24,7 @@ def erase_names_and_notes(erasing: Erasing) -> None:
     own = {document.upload_id for document in erasing.documents}
     own.update(Submission.objects.filter(document__among=erasing.ids).values_list("upload", flat=True))
     names = _names_in_files(erasing, imports.filter(id__in=own))
+    _erase_mailbox_notes(Problem.objects.filter(upload__in=imports), erasing)
     _erase_notes(Problem.objects.filter(upload__in=imports), names, said)
     others = Document.objects.exclude(id__among=erasing.ids).exclude(state=Document.State.ERASED)
     for upload in imports.filter(Q(id__in=own) | _holds_any("name", names) | ~Q(failure="")).order_by("id"):
@@ -42,6 +45,16 @@ def _names_in_files(erasing: Erasing, uploads: QuerySet[Import]) -> list[str]:
     return list(
         {document.name.removeprefix(prefix) for document in erasing.documents for prefix in prefixes} - {""}
     )
+
+
+def _erase_mailbox_notes(problems: QuerySet[Problem], erasing: Erasing) -> None:
+    """A note names a message by its number, which no document has. So those on the whole mailbox go."""
+    ids = (_IN_A_MAILBOX.fullmatch(document.name) for document in erasing.documents)
+    for mailbox in {found["file"] for found in ids if found}:
+        inside = problems.filter(source__regex=r"/message \d+/")
+        files = {id: _FILE_OF_NOTE.search(source) for id, source in inside.values_list("id", "source")}
+        own = [id for id, found in files.items() if found and mailbox.endswith(found["file"])]
+        problems.filter(id__among=own).update(source=ERASED, message=ERASED)
 
 
 def _erase_notes(problems: QuerySet[Problem], names: list[str], said: str) -> None:

@@ -13,6 +13,7 @@ from extraction.engines.base import Setup
 from extraction.engines.patterns import check_pattern
 from extraction.errors import InputError
 from extraction.labels import VALUE_TYPES, Label
+from extraction.values.currencies import CODES, RARE_CODES
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.db.tables import reserve_ids
@@ -141,14 +142,14 @@ def _assign(project: Project, settings: Mapping[str, Any]) -> None:
             raise TypeError(f"A project has no setting {name}.")
         if name == "engines" and not isinstance(value, Mapping):
             value = {engine: project.engines.get(engine, {}) for engine in value}
+        if name == "currency" and value and value.upper() not in (*CODES, *RARE_CODES, project.currency):
+            raise InputError(f"currency is a code such as USD or EUR, and {value[:20]!r} is not one.")
         setattr(project, name, value)
     project.currency = project.currency and project.currency.upper()
     if not 0 < len(project.name.strip()) <= len(project.name) <= 200:
         raise InputError("A project's name is 1 to 200 characters.")
     if project.date_order not in ("", "dmy", "mdy"):
         raise InputError("date_order is dmy, mdy, or empty to ask a reviewer each time.")
-    if not re.fullmatch(r"([A-Z]{3})?", project.currency or ""):
-        raise InputError("currency is a code such as USD or EUR.")
     policies.check_share("double_review_rate", project.double_review_rate)
 
 

@@ -60,9 +60,15 @@ def settings(request: Request, project: Project) -> HttpResponse:
     form = SettingsForm(request.POST or None, initial=current)
     if form.is_valid():
         with refusals_shown_on(form):
+            before = project.policy
             setup.update_project(project=project, user=request.user, **form.changes())
             messages.success(request, "Saved. The settings apply to documents from now on.")
-            return redirect("settings", project.slug)
+            moved = (before.threshold, before.set_by_hand) != (
+                project.policy.threshold,
+                project.policy.set_by_hand,
+            )
+            offers_to_apply = moved and counts(project.id).summary["spans"]
+            return redirect("reroute" if offers_to_apply else "settings", project.slug)
         project.refresh_from_db()
     return render(request, "projects/settings.html", {"project": project, "form": form})
 

@@ -175,11 +175,11 @@ def _in_batches(project: Project, documents: QuerySet[Document], handle: Handler
     return counted
 
 
-def set_by_hand(*, project: Project, user: User, threshold: float, learned: bool) -> Policy:
-    """An uncertified threshold, on the raw score or on one fitted to every decision."""
-    policies.check_share("The threshold", threshold)
+def set_by_hand(*, project: Project, user: User, threshold: float | None, learned: bool) -> Policy:
+    """An uncertified threshold, on the raw score or on one fitted to every decision. None is the default."""
+    policies.check_share("The threshold", threshold or 0)
     model = None
-    if learned:
+    if learned and threshold is not None:
         setup = setup_in_use(project)
         rows = population.load(project).rows
         decided = [row for row in rows if setup and row.run in setup.runs and row.right is not None]

@@ -2,7 +2,9 @@ from django import forms
 
 
 class ByHandForm(forms.Form):
-    threshold = forms.FloatField(min_value=0, max_value=1)
+    threshold = forms.FloatField(
+        min_value=0, max_value=1, required=False, help_text="Left empty, only proven sources are accepted."
+    )
     learned = forms.BooleanField(
         required=False, label="Apply it to a confidence learned from the decisions so far"
     )

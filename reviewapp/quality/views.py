@@ -11,6 +11,7 @@ from reviewapp.inspections.progress import bring_up_to_date
 from reviewapp.links.intake import accepted_imported_links
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
+from reviewapp.projects.counts import counts
 from reviewapp.projects.forms import TargetForm, cleaned
 from reviewapp.projects.models import Project
 from reviewapp.quality import dashboard, samples, summaries
@@ -71,7 +72,16 @@ def policy(request: Request, project: Project) -> HttpResponse:
         context |= {"preview": found, "plot": dashboard.trade_off(found["trade_off"], found["max_error"])}
     by_hand = ByHandForm(initial={"threshold": current["threshold"], "learned": current["score"] != "raw"})
     history = project.policies.defer("scorer").select_related("created_by").order_by("-version")[:PAGE]
-    return _page(request, project, "policy", policy=current, by_hand=by_hand, history=history, **context)
+    return _page(
+        request,
+        project,
+        "policy",
+        policy=current,
+        accepted=counts(project.id).summary["auto_accepted"],
+        by_hand=by_hand,
+        history=history,
+        **context,
+    )
 
 
 @require_POST
@@ -88,7 +98,12 @@ def set_by_hand(request: Request, project: Project) -> HttpResponse:
     from reviewapp.quality import certificates
 
     made = certificates.set_by_hand(project=project, user=request.user, **cleaned(ByHandForm(request.POST)))
-    messages.success(request, f"The threshold is {level(made.threshold)}, uncertified.")
+    said = (
+        f"The threshold is {level(made.threshold)}, uncertified."
+        if made.set_by_hand
+        else "No threshold is set."
+    )
+    messages.success(request, said)
     return redirect("reroute", project.slug)
 
 

@@ -87,7 +87,7 @@ def _about_span(
         "options": offered,
         "doubtful": doubtful,
         "why": _why(item, span) if project.shows_scores else [],
-        "waits_for_trust": span.unproven and project.can_manage and not project.policy.trusts_all,
+        "waits_for_trust": span.unproven and project.can_manage,
         "history": history,
         "comments": [entry for entry in history if entry["comment"]],
         "before": showing.slice(min(showing.sentence[0], span.start), span.start),

@@ -295,3 +295,18 @@ def test_the_oldest_vectors_make_room(cast, monkeypatch):
     for key in "abc":
         encodings.put(TEXT, key, b"0123456789")
     assert [bool(encodings.get(TEXT, key)) for key in "abc"] == [False, True, True]
+
+
+@pytest.mark.parametrize("prefix", ["", "may-"])
+def test_a_message_of_a_mailbox_takes_the_names_of_its_unread_attachments_with_it(cast, prefix):
+    first, second = EmailMessage(), EmailMessage()
+    first.set_content("This one goes.")
+    first.add_attachment(b"\0\1", maintype="application", subtype="x-unknown", filename=f"{MARKER}.xyz")
+    second.set_content("This one stays.")
+    mailbox = b"".join(
+        b"From a@example.org Mon May  3 10:00:00 2027\n%s\n" % bytes(x) for x in (first, second)
+    )
+    cast.upload(name="inbox.mbox", data=mailbox, id_prefix=prefix)
+    assert "documents_problem" in tables_holding(MARKER)
+    erase(project=cast.project, user=cast.admin, document=Document.objects.get(text="This one goes."))
+    assert (tables_holding(MARKER), cast.counts()["documents"]) == (set(), 1)

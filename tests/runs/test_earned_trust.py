@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.urls import reverse
 
 from extraction import extract
 from extraction.merge import merge
@@ -147,3 +148,16 @@ def test_a_moved_edge_takes_the_currency_that_a_far_part_of_the_document_gives(c
     cast.upload(marked(text, "$5", id="far"))
     cast.decide("adjust", end=len(text) - 1)
     assert cast.api().get(f"{P}/documents/far").json()["spans"][0]["value"] == "5000000 CAD"
+
+
+def test_the_policy_page_sets_and_clears_the_threshold_and_offers_to_apply_it(cast):
+    cast.upload(SURE)
+    browser, page = cast.browser(), reverse("policy-by-hand", args=["deals"])
+    browser.post(page, {"threshold": 0.9})
+    assert "Apply it to them" in browser.get("/projects/deals/").text
+    assert browser.post(page, {"threshold": ""}).url == reverse("reroute", args=["deals"])
+    assert not cast.api().get(P).json()["set_by_hand"]
+
+
+def test_a_currency_that_does_not_exist_is_refused(cast):
+    assert cast.api().patch(P, {"currency": "XYZ"}, "application/json").status_code == 422

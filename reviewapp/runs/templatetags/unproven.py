@@ -13,12 +13,15 @@ register = template.Library()
 
 @register.inclusion_tag("runs/unproven.html")
 def unproven_notice(project: Project) -> dict[str, Any]:
-    if project.policy.trusts_all or not project.shows_scores:
+    if not project.shows_scores:
         return {}
     spans = Span.objects.filter(project=project, unproven=True)
+    waiting = spans.filter(status=Span.Status.NEEDS_REVIEW).exists()
+    if project.policy.trusts_all:
+        return {"project": project, "waiting_from_before": waiting and project.can_manage}
     return {
         "project": project,
-        "waiting": spans.filter(status=Span.Status.NEEDS_REVIEW).exists(),
+        "waiting": waiting,
         "accepted": spans.filter(status=Span.Status.AUTO_ACCEPTED).count(),
         "links": accepted_imported_links(project).count(),
     }

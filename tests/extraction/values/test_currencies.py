@@ -30,6 +30,13 @@ def read(text, figure, currency=None):
         ("Refund\t-$75.87", "75.87", "-75.87 USD"),
         ("Währung:\tGBP\nSumme 163,16", "163,16", "163.16 GBP"),
         ("Menge\tEinzel/€\nSumme 20,00", "20,00", "20 EUR"),
+        ("Total R 1,500.00\nWe also accept USD", "1,500.00", "1500 ZAR"),
+        ("Total Fr. 250.00\nEUR account: 4", "250.00", "250 CHF"),
+        ("Total 1.500,00 TL", "1.500,00", "1500 TRY"),
+        ("Total N$1,500.00", "1,500.00", "1500 NAD"),
+        ("Währung: GBP\nSteuer in EUR\t183,14\nSumme 163,16", "163,16", "163.16 GBP"),
+        ("Währung: GBP\nSteuer in EUR\t183,14", "183,14", "183.14 EUR"),
+        ("Montant EUR HT\n29.99", "29.99", "29.99 EUR"),
         ("Total (RM)\n12.50", "12.50", "12.50 MYR"),
         ("Deposit CHF 20.00\nTotal 80.00", "80.00", "80 CHF"),
         ("Subtotal $90.00\nTotal 99.00", "99.00", "99 USD"),
@@ -55,6 +62,55 @@ def test_a_figure_in_a_document_with_two_currencies_is_asked_about(chosen):
     assert (reading.value, reading.choices) == (None, ("112 EUR", "112 GBP"))
 
 
+@pytest.mark.parametrize("chosen", [None, "CZK"])
+@pytest.mark.parametrize(
+    "aside", ["For information: 100.00 EUR", "Bank charges for USD transfers are yours.", "EUR rate 25"]
+)
+def test_a_currency_that_is_only_mentioned_settles_nothing(aside, chosen):
+    reading = read(f"Total 2500.00\n{aside}", "2500.00", chosen)
+    assert (reading.value, bool(reading.open_question)) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "chosen", "value"),
+    [
+        ("All amounts are in Egyptian pounds. The fee is £500.", None, "500 EGP"),
+        ("The fee is £500.", "EGP", "500 EGP"),
+        ("The fee is £500.", "EUR", "500 GBP"),
+        ("Currency: TWD\n總計 1500元", None, "1500 TWD"),
+        ("香港 總數 1500元", None, None),
+        ("Total C$1,500 Managua, Nicaragua", None, None),
+        ("The fee is 50 cents in Dublin.", None, None),
+        ("Amount (AUD)\n$500.00", "USD", None),
+        ("Amount due (CAD) $500.00", "USD", "500 CAD"),
+        ("Total in Canadian dollars: $500.00", None, "500 CAD"),
+        ("Total $1,500 (CAD)", None, "1500 CAD"),
+        ("Total RMB ¥1,500", None, "1500 CNY"),
+    ],
+)
+def test_every_sign_that_several_currencies_share_follows_its_document(text, chosen, value):
+    [span] = extract(text, labels=["MONEY"], conventions=Conventions(currency=chosen)).spans
+    assert span.value == value
+
+
+def test_where_only_a_place_points_to_another_dollar_usd_comes_first_and_the_place_is_named():
+    reading = read("Ship to Kowloon.\nTotal $4.11", "$4.11")
+    assert (reading.choices, "“Kowloon”" in reading.open_question) == (("4.11 USD", "4.11 HKD"), True)
+
+
+@pytest.mark.parametrize(
+    ("known", "text"),
+    [
+        ("12.00", "Room 12, Total $99.00"),
+        ("150", "Order 150. Total $9.00"),
+        ("19.00", "Total VAT 19.00% of €119.00"),
+        ("1.2", "Total $1.2 million"),
+    ],
+)
+def test_a_known_amount_lands_on_no_other_kind_of_number(known, text):
+    assert locate(TOTAL, known, Mentions(text, Conventions())) == []
+
+
 def test_a_dollar_invoice_is_never_read_in_the_projects_euros():
     assert not [x for x in read("Tax $9.00\nTotal 99.00", "99.00", "EUR").values if x.endswith("EUR")]
 
@@ -78,7 +134,15 @@ def dollars(text, currency=None):
         "A deposit of C$200 is due.",
         "A deposit of 200.00 AUD is due.",
         "Some of our debt is denominated in Canadian dollars.",
-        "Currency: CAD. A deposit of US$200 is due.",
+        "The flat is in Barbados.",
+        "Write to Main Street, Oakville, ON.",
+        "Moneda: Peso Mexicano",
+        "The fee is 500 Jamaican dollars.",
+        "Amounts in brackets are in Canadian dollars.",
+        "Prices can also be shown in Australian dollars.",
+        "Prices are not in Canadian dollars.",
+        "Last year all prices were in Canadian dollars.",
+        "Prices are not quoted in US dollars. Toronto.",
     ],
 )
 def test_a_bare_dollar_goes_to_review_where_the_document_points_to_another(more):
@@ -93,6 +157,10 @@ def test_a_bare_dollar_goes_to_review_where_the_document_points_to_another(more)
         ("All amounts are in Canadian dollars.", None, "CAD"),
         ("All amounts are in Canadian dollars.", "USD", "CAD"),
         ("Currency: NZD", "EUR", "NZD"),
+        ("Currency: CAD. A deposit of US$200 is due.", None, "CAD"),
+        ("This invoice is in CAD.", "USD", "CAD"),
+        ("All amounts are in Jamaican dollars.", None, "JMD"),
+        ("Write to Vancouver, WA 98660.", None, "USD"),
         ("The flat is in Sydney. All prices in USD.", None, "USD"),
         ("The flat is in Sydney.", "AUD", "AUD"),
         ("References to dollars in this lease are to Australian dollars.", None, "AUD"),
@@ -155,6 +223,7 @@ def test_a_known_amount_is_not_found_in_another_currency():
         ("1.5%", "15%", False),
         ("1.5 mg", "15 mg", False),
         ("5", "5%", False),
+        ("(120.00)", "120.00", False),
         ("007", "7", False),
         ("1.200,50 €", "1200.50 EUR", True),
         ("12.5", "12.50 MYR", True),
