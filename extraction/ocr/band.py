@@ -1,7 +1,6 @@
 """The ink in and around one line of text, as separate marks, and where its letters stand among them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -13,7 +12,6 @@ _MARGIN = 32  # The pixels around the line's own box, which is STRIP_HEIGHT high
 _BROADEST_STROKE = 25  # Anything broader is shading or a highlighter, which count as paper.
 _INK = 0.45  # The share of the line's full contrast from which a pixel is ink.
 _FAINT_INK = 0.2  # The same for what may be the faded part of a letter.
-_FIRM_INK = 0.62  # The same for more than the blur between two letters.
 _RULE = 1.7  # In heights of a capital. No letter has a straight stroke so long.
 _NEIGHBOURS = 7  # The letters from which a word's top and baseline are told. Paper curls, so they are near.
 _TALL = frozenset("0123456789ABCDEFGHIKLMNOPRSTUVWXYZbdhkl")
@@ -92,7 +90,6 @@ class Band:
         strength = contrast(cut, _BROADEST_STROKE, is_dark=lightest - usual > 1.5 * (usual - darkest))
         full = np.percentile(strength[box], 95)
         self.ink, self.faint_ink = strength > _INK * full, strength > _FAINT_INK * full
-        self._firm_ink = strength > _FIRM_INK * full
         self.marks_with_rules = self.marks = Marks.of(self.ink)
 
         self.text = "".join(word.text for word in line.words)
@@ -132,11 +129,6 @@ class Band:
         self.marks = Marks.of(self.ink)
         changes = np.diff(rules[_MARGIN + STRIP_HEIGHT // 2] > 0, prepend=False, append=False)
         return [(left, right) for left, right in np.flatnonzero(changes).reshape(-1, 2).tolist()]
-
-    @cached_property
-    def firm_marks(self) -> Marks:
-        """The marks, parted where only blur joins them, as it does the lines of small and close print."""
-        return Marks.of(self.ink & self._firm_ink)
 
     @property
     def ends(self) -> tuple[int, int]:

@@ -21,7 +21,6 @@ UNREAD = "The page has a letter, an accent or a sign here that OCR did not read.
 UNEVEN = "The digits of this figure differ in size or height, so some may be cents or a note."
 RULED = "A line runs down between these characters, so they may belong to two columns."
 
-_PLAIN = 0.95  # A word of letters with this confidence is doubted only on firm evidence.
 _LEGIBLE = 0.6  # A word under this confidence was not made out.
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _FIGURE = regex.compile("[0-9]{2,}")
@@ -44,12 +43,11 @@ def proofread(grey: np.ndarray, line: Line) -> Line:
     words = []
     for number, (word, place) in enumerate(zip(line.words, band.places, strict=True)):
         is_illegible = number in unread or (word.confidence < _LEGIBLE and not _CELLS.fullmatch(word.text))
-        is_plain = word.confidence >= _PLAIN and word.text.rstrip(".,:;").isalpha()
         if _is_struck(band, word, place):
             word = replace(word, doubt=STRUCK)
         elif is_illegible and any(is_framed[max(0, number - 1) : number + 2]):
             word = replace(word, doubt=COVERED)
-        elif is_framed[number] and _is_crossed(band.firm_marks if is_plain else band.marks, place):
+        elif is_framed[number] and _is_crossed(band.marks, place):
             word = replace(word, doubt=CROSSED)
         elif number in unread or _has_unread_accent(band, word, place):
             word = replace(word, doubt=UNREAD)

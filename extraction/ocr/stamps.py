@@ -144,7 +144,8 @@ def _colour_of(pixels: np.ndarray) -> np.ndarray:
 
 
 def _has_two_inks(pixels: np.ndarray) -> bool:
-    is_coloured = _colour_of(pixels)
+    # A screenshot has fringes of opposite colours on the two sides of each stroke, which a blur cancels.
+    is_coloured = _colour_of(cv2.blur(pixels, (5, 1)))
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     paper = np.median(grey)
     is_ink = grey < 0.7 * paper

@@ -188,7 +188,9 @@ def test_chinese_whose_font_is_not_in_the_file_is_kept_on_any_machine():
         "/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>/FontDescriptor<</Flags 6>>>>"
     )
     text = "合计金额".encode("utf-16-be").hex()
-    content = f"q 10 150 300 100 re W n BT/T 12 Tf 20 200 Td<{text}>Tj ET Q " + at(20, 180, "$5")
+    content = f"q 10 150 m 310 150 l 310 250 l 5 250 l h W n BT/T 12 Tf 20 200 Td<{text}>Tj ET Q " + at(
+        20, 180, "$5"
+    )
     data = pdf(content, more=[glyphs]).replace(b"/Subtype/Type1/BaseFont/Times-Roman", font.encode())
     [found] = read(io.BytesIO(data), "a.pdf")
     assert (found.text, found.issues) == ("合计金额\n$5", ())

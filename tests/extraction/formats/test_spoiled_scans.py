@@ -2,7 +2,7 @@ import io
 from random import Random
 
 import pytest
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageChops, ImageDraw, ImageFont, ImageOps
 
 from extraction.checks.doubts import DoubtIndex
 from extraction.formats import read
@@ -78,6 +78,14 @@ def test_a_letter_with_an_accent_that_ocr_lacks_is_doubted():
     document = load(saved(page))
     words = document.text.split()
     assert [is_doubted(document, word) for word in words] == [False, False, True, False, False, False]
+
+
+def test_print_is_read_through_a_coloured_stamp():
+    page, stamp = drawn(["Amount due $3,180.00 in all", "Thank you for the order"]), drawn([])
+    ImageDraw.Draw(stamp).text((190, 25), "PAID", "#d02020", FONT.font_variant(size=60), stroke_width=2)
+    document = load(saved(ImageChops.multiply(page, stamp)))
+    assert document.text == "Amount due $3,180.00 in all\nThank you for the order\n\nPAID"
+    assert (is_doubted(document, "$3,180.00"), is_doubted(document, "order")) == (True, False)
 
 
 @pytest.mark.parametrize("turn", [1, 2, 3])
