@@ -38,7 +38,9 @@ def read_under_stamps(
             is_coloured = np.zeros(grey.shape, np.uint8)
             is_coloured[top:bottom] = _colour_of(pixels[top:bottom])
             lines = [line for line, inside in zip(lines, is_inside, strict=True) if not inside]
-            lines += (_doubted_under(proofread(grey, line), is_coloured) for line in again)
+            cleaned = grey.copy()
+            cleaned[top:bottom] = print_alone[..., 0]
+            lines += (_doubted_under(proofread(cleaned, line), is_coloured) for line in again)
             stamps.append([_doubted_under(line, is_coloured) for line in stamp])
     return lines, stamps
 
@@ -115,14 +117,10 @@ def _lies_across(line: Line, lines: list[Line]) -> bool:
     """Whether it covers a fair part of another line of several words, so that either is hard to read."""
     outline = line.corners.astype(np.float32)
     for other in lines:
+        if other is line or len(other.words) < 2 or min(line.confidence, other.confidence) >= _CLEAR:
+            continue
         shared, _ = cv2.intersectConvexConvex(outline, other.corners.astype(np.float32))
-        is_unclear = min(line.confidence, other.confidence) < _CLEAR
-        if (
-            other is not line
-            and is_unclear
-            and len(other.words) > 1
-            and shared > 0.5 * sides(other.corners)[1] ** 2
-        ):
+        if shared > 0.5 * sides(other.corners)[1] ** 2:
             return True
     return False
 
@@ -159,8 +157,9 @@ def _separated(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     brightest = pixels.max(axis=2)
     # Coloured ink hardly darkens its own channel, so print that shows through it is still dark there.
     paper = float(np.median(brightest))
-    ink = float(np.median(brightest[is_coloured])) if is_coloured.any() else paper
-    black = np.interp(brightest, (0.25 * ink, 0.85 * ink), (0, paper)).astype(np.uint8)
+    darkest, ink = np.percentile(brightest[is_coloured], (3, 50)) if is_coloured.any() else (0, paper)
+    darkest = min(darkest, 0.85 * ink)  # Under an opaque ink there is only noise to bring out.
+    black = np.interp(brightest, (darkest, 0.25 * darkest + 0.75 * ink), (0, paper)).astype(np.uint8)
     is_near = cv2.dilate(is_coloured.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     print_alone = np.where(is_near, black, brightest)
     colour_alone = np.where(is_coloured[..., None], pixels, np.uint8(paper))

@@ -80,8 +80,12 @@ def read_scan(
         if page.suspect or not is_typed:
             picture = page_picture(source, format, number)
             read = scanned_page(picture, number)
-            if not is_typed or not _shows(read.text, page.suspect):
+            if not is_typed:
                 return read, picture
+            if not _shows(read.text, page.suspect):
+                # The rest of the page may be sound, and in a script that OCR does not know.
+                keeps_text = read.issues and page.suspect != page.text
+                return (replace(read, text="") if keeps_text else read), picture
         if page.pictures:
             pictures = reader.pictures_in(source, page.pictures, OCR_PIXELS)
             for place, picture in zip(page.pictures, pictures, strict=True):
