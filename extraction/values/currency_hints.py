@@ -57,14 +57,12 @@ _PHRASES = {
     "MXN": ("M.N.",),
     "NAD": ("N$",),
 }
-# Each opens with a fixed character, by which `re` leaps through a long text.
-_PATTERNS = {
-    "CAD": (
-        r"\d(?<=\b[A-CEGHJ-NPR-TVXY]\d)[A-Z] \d[A-Z]\d\b",
-        r", (?<=[a-z], )(?:ON|QC|BC|AB|MB|SK|NS|NB)\b",
-    ),
-    "AUD": (r" (?:VIC|TAS|ACT|WA|SA|NT) \d{4}\b(?![-.,]?\d)",),
-}
+# Each opens with a digit or a fixed character, by which `re` leaps through a long text.
+_ADDRESSES = (
+    ("CAD", re.compile(r"[0-9](?<=\b[A-CEGHJ-NPR-TVXY]\d)[A-Z] \d[A-Z]\d\b")),
+    ("CAD", re.compile(r", (?<=[a-z], )(?:ON|QC|BC|AB|MB|SK|NS|NB)\b")),
+    ("AUD", re.compile(r"[0-9](?:(?<=(?:VIC|TAS|ACT) \d)|(?<= (?:WA|SA|NT) \d))\d{3}\b(?![-.,]?\d)")),
+)
 _DOMAINS = {"au": "AUD", "ca": "CAD", "nz": "NZD", "sg": "SGD", "hk": "HKD", "tw": "TWD", "mx": "MXN"}
 _DIALLING = {"61": "AUD", "64": "NZD", "65": "SGD", "852": "HKD", "886": "TWD", "52": "MXN"}
 _DIALLED = re.compile(rf"\+ ?\(?({'|'.join(_DIALLING)})(?=[ ().-]*\d[\d ().-]{{6}})")
@@ -78,8 +76,8 @@ def currency_hints(text: str, words: set[str]) -> dict[str, str]:
     hints |= {code: x for code, phrases in _PHRASES.items() for x in phrases if x in text}
     hints |= {_DOMAINS[ending]: f".{ending}" for ending in _DOMAIN.findall(text)}
     hints |= {_DIALLING[prefix]: f"+{prefix}" for prefix in _DIALLED.findall(text)}
-    for code, patterns in _PATTERNS.items():
-        for found in filter(None, (re.search(pattern, text) for pattern in patterns)):
+    for code, address in _ADDRESSES:
+        if found := address.search(text):
             hints.setdefault(code, found[0].strip(", "))
     if "GST" in words and hints.keys().isdisjoint(_WITH_GST):
         hints |= dict.fromkeys(_WITH_GST, "GST")

@@ -16,6 +16,10 @@ _SHARED_WORDS = {"Rs": "rs", "kr": "kr", "Kr": "kr", "dollars": "$", "Dollars": 
 _NAMES = {"euro": "EUR", "euros": "EUR", "sterling": "GBP", "yen": "JPY", "yuan": "CNY", "ringgit": "MYR"}
 _AFTER_NATIONS = {"dollars", "dollar", "francs", "pounds", "pesos", "rupees", "kroner", "kronor", "funds"}
 
+_CURRENCY_WORDS = {*_CODE_OF, *_SHARED_WORDS} | {
+    spelling for word in (*_NAMES, *_AFTER_NATIONS) for spelling in (word, word.title(), word.upper())
+}
+
 _LETTERS = re.compile(r"[^\W\d_]+")
 _AMOUNT = r"(?:\d[\d,.' ]{0,20}[.,]\d\d|\d{1,3}(?:[,.' ]\d{3})+|\d{3,4})"
 _AMOUNT_AFTER = re.compile(rf"[.)]?:?[ \t]{{0,3}}-?(?:[$¥]|{_AMOUNT}(?![\w-]))")
@@ -50,7 +54,7 @@ _REACH = 120
 
 def stated_currencies(text: str) -> StatedCurrencies:
     """It reads the words once, and looks around only those that name a currency."""
-    words = set(_LETTERS.findall(text))
+    words = set(_LETTERS.findall(" ".join(set(text.split()))))  # Most words repeat, and `split` is quick.
     found: dict[str, set[str]] = defaultdict(set)
     for kind, code in (*_by_signs(text), *_by_words(text, words)):
         found[kind].add(code)
@@ -77,7 +81,7 @@ def _by_signs(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _by_words(text: str, words: set[str]) -> Iterator[tuple[str, str]]:
-    for word in filter(_may_name_a_currency, words):
+    for word in words & _CURRENCY_WORDS:
         for found in re.finditer(rf"{word}(?<![^\W\d_]{word})(?![^\W\d_])", text):
             code, start = _named_at(text, found)
             if code:
@@ -87,11 +91,6 @@ def _by_words(text: str, words: set[str]) -> Iterator[tuple[str, str]]:
                 word.endswith("ars") or _is_beside_an_amount(text, *found.span())
             ):
                 yield "shared", _SHARED_WORDS[word]
-
-
-def _may_name_a_currency(word: str) -> bool:
-    folded = word.lower()
-    return word in _CODE_OF or word in _SHARED_WORDS or folded in _NAMES or folded in _AFTER_NATIONS
 
 
 def _named_at(text: str, found: re.Match[str]) -> tuple[str | None, int]:

@@ -8,6 +8,7 @@ import orjson
 from extraction import formats, spans
 from extraction.errors import InputError
 from extraction.formats.documents import scans
+from extraction.formats.inputs import read_source
 from extraction.formats.pagetext import PageText
 from extraction.formats.problems import UnusableFile
 from extraction.formats.source import Source
@@ -76,7 +77,11 @@ def _entries(original: Original) -> list[Entry]:
     options = formats.ReadOptions(original.format, originals=True, scans=pages)
     given = {"id": original.name, "meta": json.loads(original.meta or "{}")}
     try:
-        read = formats.read(open_original(original), original.source, options)
+        source = Source(open_original(original), original.source, options)
+        source.attachment_depth = int(
+            "parent" in given["meta"]
+        )  # An attached photo with no text is no fault.
+        read = read_source(source)
         return [
             read_job.detached_entry(replace(e, **given) if isinstance(e, spans.Document) else e) for e in read
         ]

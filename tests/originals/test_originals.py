@@ -197,3 +197,13 @@ def test_erasure_removes_the_file_and_its_pages_and_a_copy_that_is_with_ocr(cast
     assert [model.objects.count() for model in (Piece, Scan, Page)] == [0, 0, 0]
     cast.work()
     assert (shown(cast, copy)["refused"], Original.objects.count(), cast.spans()) == (1, 0, [])
+
+
+def test_an_attached_photo_with_no_text_is_no_fault_of_the_import(cast):
+    mail = EmailMessage()
+    mail.set_content("The photo is attached.")
+    mail.add_attachment(
+        saved(drawn([], size=(1600, 1200))), maintype="image", subtype="png", filename="a.png"
+    )
+    upload = cast.upload(name="cover.eml", data=mail.as_bytes())
+    assert (upload.imported, upload.refused, upload.scanned_pages) == (1, 0, 1)

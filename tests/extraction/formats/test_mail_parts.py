@@ -58,7 +58,7 @@ def test_figures_that_only_the_plain_form_has_are_reported():
         ("shift_jis", "cp932", "①5,000円"),
         ("iso-2022-jp", "iso2022-jp", "Please pay 5,000円 by Friday."),
         ("gb2312", "gb18030", "金额 €12000"),
-        ("gb2312", "gbk", "Please pay 12000元."),
+        ("gb2312", "gbk", "请付 12000元."),
         ("gb2312", "utf-8", "金额 12000元"),
         ("ks_c_5601-1987", "cp949", "금액 5000원"),
         ("windows-1251", "cp1251", "Счёт 500"),

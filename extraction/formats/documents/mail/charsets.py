@@ -1,7 +1,6 @@
 """An email's bytes as text. A character set is named by a MIME label, or by a Windows code page."""
 
 import codecs
-import re
 from functools import lru_cache
 
 import webencodings
@@ -27,8 +26,7 @@ _CODE_PAGES = {
     54936: "gb18030",
     65000: "utf-7",
 }
-_TWO_BYTE = ("gb18030", "big5hkscs", "cp932", "euc_jp", "cp949")
-_WIDE_IN_UTF8 = re.compile(rb"[\xe2-\xef][\x80-\xbf]{2}")
+_SEVEN_BIT = ("iso2022_jp", "iso2022_kr", "hz", "utf-7")  # Any text in these is valid UTF-8 as well.
 
 
 def code_page(number: int) -> str:
@@ -52,9 +50,7 @@ def codec(label: str) -> str:
 def decode(data: bytes, label: str) -> str:
     """As UTF-8 if the bytes are that, and else as they are labelled. Bytes that are neither become U+FFFD."""
     named = codec(label)
-    # ISO-2022-JP is always valid UTF-8 as well, and a lone 元 in GBK is by chance. Their labels are believed.
-    is_believed = data.isascii() or (named in _TWO_BYTE and not _WIDE_IN_UTF8.search(data))
-    allowed = [named] if is_believed else ["utf_8", "utf_16", named]
+    allowed = [named] if named in _SEVEN_BIT else ["utf_8", "utf_16", named]
     # The library is given no sample to judge by eye: on a short text it prefers "Â£5" to "£5".
     found = from_bytes(
         data, steps=1, chunk_size=1, threshold=100, cp_isolation=allowed, preemptive_behaviour=False
