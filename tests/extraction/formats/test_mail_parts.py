@@ -79,7 +79,7 @@ def test_bytes_that_fit_no_reading_are_in_doubt():
     document = letter(part("text/plain; charset=utf-8", b"Pay \xa35"))
     assert (document.text, [(doubt.start, doubt.end) for doubt in document.doubts]) == (
         "Pay \ufffd5",
-        [(4, 5)],
+        [(0, 6)],
     )
 
 

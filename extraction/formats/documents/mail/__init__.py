@@ -1,6 +1,7 @@
 """Email. Each kind of file is parsed into a `message.Mail`, which `attachments` turns into documents."""
 
 import io
+import re
 
 from extraction.formats.detection import COMPOUND_FILE
 from extraction.formats.documents.mail import charsets, mailbox, mime, outlook, tnef
@@ -10,6 +11,9 @@ from extraction.formats.problems import UnusableFile
 from extraction.formats.registry import TNEF
 from extraction.formats.source import Items, Source
 
+# Apple Mail's .emlx has the email's length in bytes, then the email, then the program's own notes.
+_APPLE_LENGTH = re.compile(rb"(\d{1,10}) *\r?\n")
+
 
 def read(source: Source) -> Items:
     head = source.head(8)
@@ -18,6 +22,11 @@ def read(source: Source) -> Items:
         return
     if head.startswith(TNEF):
         yield from documents_of(source, tnef.parse(source, _whole(source)))
+        return
+    if length := _APPLE_LENGTH.match(source.head(32)):
+        size = int(length[1])
+        data = _whole(source)[length.end() :][:size]
+        yield from documents_of(source, mime.parse(source, data, is_cut=len(data) < size))
         return
     if b"\0" in head:  # An editor saved it as UTF-16.
         source.file = io.BytesIO(charsets.from_wide(_whole(source)).encode())

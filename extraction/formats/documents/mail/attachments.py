@@ -8,7 +8,7 @@ from dataclasses import replace
 from extraction.errors import EngineError
 from extraction.formats import limits
 from extraction.formats.detection import detect_by_content, extension
-from extraction.formats.documents.mail import charsets, mime
+from extraction.formats.documents.mail import charsets, damage, mime
 from extraction.formats.documents.mail.body import document_of
 from extraction.formats.documents.mail.message import Attachment, Mail
 from extraction.formats.documents.mail.wrappers import unwrapped
@@ -37,7 +37,10 @@ def documents_of(source: Source, mail: Mail) -> Items:
         inner = source.attached(io.BytesIO(_bytes(attachment)), _unique(_name(attachment), taken))
         try:
             for item in _attached(inner, attachment):
-                yield _as_child(item, source, inner) if isinstance(item, Document) else item
+                if isinstance(item, Document):
+                    yield _as_child(_with_doubts(item, attachment), source, inner)
+                else:
+                    yield item
         except UnusableFile as error:
             yield error.problem
 
@@ -105,6 +108,15 @@ def _is_logo(source: Source, attachment: Attachment) -> bool:
         return logos.is_within(source, largest) and logos.unless_a_logo(source) is None
     except EngineError as error:  # There is no OCR on this machine, and the rest of the email needs none.
         raise source.unusable(str(error)) from None
+
+
+def _with_doubts(document: Document, attachment: Attachment) -> Document:
+    """Add what only the email knows: that the file was cut short, or was decoded by its label."""
+    if attachment.is_cut:
+        document = damage.doubt_last_line(document)
+    if attachment.media_type.startswith("text/") and attachment.charset:
+        document = damage.doubt_garbled_lines(document)
+    return document
 
 
 def _as_child(document: Document, parent: Source, attachment: Source) -> Document:

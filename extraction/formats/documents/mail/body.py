@@ -4,22 +4,20 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from extraction.formats import limits
 from extraction.formats.assembly import build
 from extraction.formats.documents import html
+from extraction.formats.documents.mail import damage, forms
 from extraction.formats.documents.mail.message import Alternatives, Body, Mail, Text
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.source import Source
 from extraction.spans import LEFT_OUT, Document, Doubt, Issue
 
-_UNDECODED = "Some bytes here are not in the character set that the email names."
-_OTHER_FIGURES = "Its plainer form, which mail programs do not show, has other figures, and was left out."
+_OTHER_FIGURES = (
+    "Another form of its body, which mail programs do not show, has other figures, signs or currencies, "
+    "and was left out."
+)
 _ARMOURED = "-----BEGIN PGP MESSAGE-----"
 _UUENCODED = re.compile(r"^begin [0-7]{3} .{1,200}\n[!-M][ -`]+$", re.MULTILINE)
-_ADDRESS = re.compile(
-    r"\b(?:https?|mailto|cid|tel):\S+|\[image: [^\]\n]{0,200}\]|\b\w{1,80}\.(?:png|jpe?g|gif)"
-)
-_SAME_WORDS = 0.8  # A form that shares so many of its words with another says the same.
 
 
 def document_of(source: Source, mail: Mail) -> Document | FileProblem:
@@ -38,14 +36,14 @@ def document_of(source: Source, mail: Mail) -> Document | FileProblem:
     document = build(source, {"id": source.id, "text": text, "meta": meta})
     if isinstance(document, FileProblem):
         return document
-    undecoded = [Doubt(*run.span(), _UNDECODED) for run in re.finditer("\ufffd+", text)]
     issues = [*(Issue(LEFT_OUT, message) for message in (*omissions, *mail.notes)), *shown.issues]
-    return replace(
+    document = replace(
         document,
-        doubts=(*shown.doubts, *undecoded[: limits.MAX_SPANS]),
+        doubts=shown.doubts,
         issues=tuple({issue.message: issue for issue in issues}.values()),
         escalated=bool(omissions) or shown.escalated,
     )
+    return damage.doubt_garbled_lines(document)
 
 
 def _shown(source: Source, body: Body) -> Document:
@@ -53,10 +51,17 @@ def _shown(source: Source, body: Body) -> Document:
 
 
 def _text(source: Source, text: Text) -> Document:
-    if not text.is_html:
-        return Document(text.content.replace("\r\n", "\n").strip())
+    shown = _page(source, text.content) if text.is_html else _plain(text.content)
+    return damage.doubt_last_line(shown) if text.is_cut else shown
+
+
+def _plain(content: str) -> Document:
+    return damage.doubt_markup(Document(content.replace("\r\n", "\n").strip()))
+
+
+def _page(source: Source, markup: str) -> Document:
     try:
-        shown = html.shown(source, text.content, is_email=True).finish()
+        shown = html.shown(source, markup, is_email=True).finish()
     except UnusableFile as error:  # Its attachments, and its plain form, can still be read.
         issue = Issue(LEFT_OUT, f"Its formatted body could not be read: {error.problem.message}")
         return Document("", issues=(issue,), escalated=True)
@@ -68,31 +73,19 @@ def _text(source: Source, text: Text) -> Document:
 def _chosen(source: Source, alternatives: Alternatives) -> Document:
     """The last form that has any text, as RFC 2046 says. What only another form holds is reported."""
     every = [_shown(source, form) for form in alternatives.forms]
-    forms = [form for form in every if form.text.strip()]
-    if not forms:
+    with_text = [form for form in every if form.text.strip()]
+    if not with_text:
         return _joined(every)
-    *plainer, shown = forms
+    *hidden, shown = with_text
     if every[-1].escalated and not every[-1].text:
         shown = _joined([shown, every[-1]])
-    if alternatives.may_differ and plainer and not _says_the_same(plainer[0].text, shown.text):
-        return _joined([*plainer, shown])
-    figures = _figures(shown.text) if plainer else set()
-    if any(_figures(other.text) - figures for other in plainer):
+    if alternatives.may_differ and hidden and not forms.says_the_same(hidden[0].text, shown.text):
+        return _joined([*hidden, shown])
+    if differing := [form for form in hidden if forms.has_other_figures(form.text, shown.text)]:
         issues = (*shown.issues, Issue(LEFT_OUT, _OTHER_FIGURES))
-        # With no figure of its own, the richer form is a stub or a picture.
-        return replace(shown, issues=issues, escalated=shown.escalated or not figures)
+        is_stub = any(forms.is_stub(form.text, shown.text) for form in differing)
+        return replace(shown, issues=issues, escalated=shown.escalated or is_stub)
     return shown
-
-
-def _figures(text: str) -> set[str]:
-    """Not those of links, pictures and lists, which only a plain form writes out."""
-    text = re.sub(r"(?m)^[ \t>]*\d+[.)]\s", " ", _ADDRESS.sub(" ", text))
-    return set(re.findall(r"\d+", text))
-
-
-def _says_the_same(plain: str, rich: str) -> bool:
-    words, rich_words = (set(re.findall(r"[^\W\d_]+", _ADDRESS.sub(" ", text))) for text in (plain, rich))
-    return len(words & rich_words) >= _SAME_WORDS * len(words)
 
 
 def _joined(parts: Iterable[Document]) -> Document:

@@ -16,6 +16,7 @@ class Text:
 
     content: str
     is_html: bool = False
+    is_cut: bool = False  # Its end is missing.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,7 @@ class Attachment:
     media_type: str = ""
     charset: str = ""
     inline: bool = False  # It is shown inside the body.
+    is_cut: bool = False  # Its end is missing.
 
 
 @dataclass(slots=True)

@@ -13,7 +13,7 @@ from typing import Any
 
 from extraction.formats import limits
 from extraction.formats.documents import html
-from extraction.formats.documents.mail import charsets
+from extraction.formats.documents.mail import charsets, damage
 from extraction.formats.documents.mail.message import (
     ENCRYPTED,
     HEADERS,
@@ -50,10 +50,11 @@ _LATER_HEADER = re.compile("^content-(type|transfer-encoding):", re.IGNORECASE |
 _WORD_CHARSET = re.compile(r"(?<==\?)[\w-]+(?=\?[BbQq]\?)")  # As in "=?iso-8859-1?Q?".
 _QUOTE_MARKS = re.compile(r">++(?: >++(?= |$))*")
 _NOT_BASE64 = re.compile(rb"^(?![ \t]*+[A-Za-z0-9+/=]*+[ \t\r]*+$|[A-Za-z0-9+/]{20})", re.MULTILINE)
+_HALF_AN_ESCAPE = re.compile(rb"=[0-9A-F]")
 _OUTSIDE_BASE64 = bytes(byte for byte in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([byte])))
 
 _CUT_SHORT = "The email was cut short, so its end is missing."
-_DAMAGED_BASE64 = "A part of it is damaged or was cut short, so some of that part is missing."
+_DAMAGED_PART = "A part of it is damaged or was cut short, so some of that part is missing."
 
 
 class _Part(EmailMessage):
@@ -67,7 +68,8 @@ class _Part(EmailMessage):
         return "application/octet-stream" if self.media_type.startswith("message/") else self.media_type
 
 
-def parse(source: Source, data: bytes) -> Mail:
+def parse(source: Source, data: bytes, is_cut: bool = False) -> Mail:
+    """`is_cut` says that the file which held the email is known to be too short."""
     parts = count()
 
     def new_part(policy: Any) -> _Part:
@@ -84,7 +86,14 @@ def parse(source: Source, data: bytes) -> Mail:
                 "this is not an email: it has no headers. To read it as text, use --from text."
             )
         mail = Mail(_headers(message))
-        mail.body = _body(message, mail)
+        mail.body = _body(message, mail, is_cut)
+        match mail.body:
+            # With no closing boundary to miss, only the markup can show that the end is missing.
+            case [Text(page, is_html=True)] if not message.is_multipart() and damage.is_unfinished(page):
+                mail.body = [Text(page, is_html=True, is_cut=True)]
+                is_cut = True
+        if is_cut:
+            mail.omissions.append(_CUT_SHORT)
     except RecursionError:
         raise too_many_parts(source) from None
     return mail
@@ -116,7 +125,7 @@ def _headers(message: EmailMessage) -> dict[str, str]:
     return {name: value for name, value in headers.items() if value}
 
 
-def _body(part: Any, mail: Mail) -> Body:
+def _body(part: Any, mail: Mail, is_cut: bool) -> Body:
     """Return what a part adds to the body. Its attachments, and what could not be read, go to `mail`."""
     kind = part.media_type
     if _has_defect(part, errors.MissingHeaderBodySeparatorDefect) and _LATER_HEADER.search(
@@ -130,7 +139,7 @@ def _body(part: Any, mail: Mail) -> Body:
     elif part.is_multipart():
         return _multipart(part, mail)
     elif kind not in _NO_CONTENT:
-        return _leaf(part, mail)
+        return _leaf(part, mail, is_cut)
     return []
 
 
@@ -139,22 +148,27 @@ def _has_defect(part: Any, kind: type[errors.MessageDefect]) -> bool:
 
 
 def _multipart(part: Any, mail: Mail) -> Body:
-    if _has_defect(part, errors.CloseBoundaryNotFoundDefect):
+    is_cut = _has_defect(part, errors.CloseBoundaryNotFoundDefect)
+    if is_cut:
         mail.omissions.append(_CUT_SHORT)
     # Nearly every preamble is a word to programs that know no MIME, and has no figure.
     if re.search(r"\d", part.preamble or "") or re.search(r"\w", part.epilogue or ""):
         mail.notes.append("Text before or after its parts, which mail programs do not show, was left out.")
-    bodies = [_body(inner, mail) for inner in part.get_payload()]
+    parts = part.get_payload()
+    bodies = [_body(inner, mail, is_cut and inner is parts[-1]) for inner in parts]
     if part.media_type == "multipart/alternative":
         return [Alternatives(bodies)]
     return [piece for body in bodies for piece in body]
 
 
-def _leaf(part: Any, mail: Mail) -> Body:
+def _leaf(part: Any, mail: Mail, is_cut: bool) -> Body:
     kind, name, charset = part.media_type, part.get_filename() or "", part.get_content_charset("")
     named = re.search(r"[\w-]+", str(part.get("content-transfer-encoding", "")))
     encoding = named[0].lower() if named else ""
-    data = _content(part, encoding, mail)
+    data, is_whole = _content(part, encoding, mail)
+    if not is_whole:
+        mail.omissions.append(_DAMAGED_PART)
+        is_cut = True
     if charsets.codec(charset).startswith("utf-16") and encoding != "base64" and b"\0" not in data:
         charset = "utf-8"  # The label is that of the whole file, which is no longer in UTF-16.
     is_attached = part.get_content_disposition() == "attachment"
@@ -162,45 +176,46 @@ def _leaf(part: Any, mail: Mail) -> Body:
         mail.omissions.append("Its parts could not be told apart, so they were read as one plain text.")
     elif name or is_attached or kind not in (*PLAIN_TYPES, "text/html"):
         inline = not is_attached and ("content-id" in part or "content-location" in part)
-        mail.attachments.append(Attachment(name, data, kind, charset, inline))
+        mail.attachments.append(Attachment(name, data, kind, charset, inline, is_cut))
         return []
     if kind == "text/html" and charset in ("", "us-ascii"):
         charset = html.named_charset(data).lower().replace("utf-16", "utf-8")  # It was legible as ASCII.
     text = charsets.decode(data, charset or "us-ascii")
     if kind == "text/html":
-        return [Text(text, is_html=True)]
+        return [Text(text, is_html=True, is_cut=is_cut)]
     if str(part.get_param("format", "")).lower() == "flowed":
         text = _unflowed(text, str(part.get_param("delsp", "")).lower() == "yes")
-    return [Text(text)]
+    return [Text(text, is_cut=is_cut)]
 
 
-def _content(part: Any, encoding: str, mail: Mail) -> bytes:
-    """A part's bytes. Python's own decoding stops at base64's first padding, and says nothing."""
+def _content(part: Any, encoding: str, mail: Mail) -> tuple[bytes, bool]:
+    """A part's bytes, and whether they are whole. Python's own decoding stops at base64's first padding."""
     if "uue" not in encoding:
         del part["content-transfer-encoding"]
     data: bytes = part.get_payload(decode=True) or b""
     if encoding == "base64":
-        return _from_base64(data, mail)
+        return _from_base64(data)
     if encoding == "quoted-printable":  # A server may add spaces after the sign that joins two lines.
-        return binascii.a2b_qp(re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data))
+        joined = re.sub(rb"=[ \t]++(?=\r?\n)", b"=", data)
+        return binascii.a2b_qp(joined), not _HALF_AN_ESCAPE.fullmatch(joined[-2:])
     if encoding.startswith("x-") and "uue" not in encoding:
         mail.omissions.append("A part of it is in an unknown transfer encoding, and was read as it stands.")
-    return data
+    return data, True
 
 
-def _from_base64(encoded: bytes, mail: Mail) -> bytes:
+def _from_base64(encoded: bytes) -> tuple[bytes, bool]:
     """Some programs encode a part in pieces, each with its own padding. A list may add a plain footer."""
     if stray := _NOT_BASE64.search(encoded):
         encoded = encoded[: stray.start()]
-        mail.omissions.append(_DAMAGED_BASE64)
-    data = bytearray()
-    for piece in re.finditer(rb"[^=]+", encoded.translate(None, _OUTSIDE_BASE64)):
-        digits = piece[0]
-        if len(digits) % 4 == 1:
-            digits = digits[:-1]
-            mail.omissions.append(_DAMAGED_BASE64)
+    data, is_whole = bytearray(), stray is None
+    for piece in re.finditer(rb"([^=]+)(=?)", encoded.translate(None, _OUTSIDE_BASE64)):
+        digits, padding = piece.groups()
+        if len(digits) % 4 == 1:  # One digit is less than a byte.
+            digits, is_whole = digits[:-1], False
+        elif len(digits) % 4 and not padding:
+            is_whole = False
         data += binascii.a2b_base64(digits + b"==")
-    return bytes(data)
+    return bytes(data), is_whole
 
 
 def _unflowed(text: str, deletes_space: bool) -> str:
