@@ -21,7 +21,7 @@ from extraction.values.numbers import (
 
 _HUNDREDTHS = {"cent": "¢", "¢": "¢", "euro cent": "€", "pence": "£", "penny": "£", "p": "£", "paise": "₹"}
 
-SIGNS = "$¥￥＄" + "".join(sign for sign in OWN_SIGNS if len(sign) == 1 and not sign.isalpha())
+SIGNS = "$¥￥＄￡￦" + "".join(sign for sign in OWN_SIGNS if len(sign) == 1 and not sign.isalpha())
 _LETTERS = ["us", "u.s.", "c", "ca", "can", "cdn", "a", "au", "nz", "hk", "s", "sg", "nt", "r", "mx", "mex"]
 LEADING_WORDS = frozenset(
     {*(code.lower() for code in CODES), *_LETTERS, "u", "rs", "rm", "rp", "dm", "sfr", "kr"}
@@ -50,8 +50,10 @@ _CHANGE = (
     rf"(?: and)? (?P<change>\d\d?|{IN_WORDS})"
     rf"(?: {_HUNDREDTH}\b|(?<=\d)[cp¢](?!\w)|(?<=\d\d|ty|ve)(?=[.!?]?\Z|[.!?]\s))"
 )
+# A dash that stands apart counts only before cents, or before a figure that no word or further part follows.
+_MINUS = r"~(?:\x20(?=[\d,.']{1,18}[.,]\d\d(?![.\d])|\d[\d,]{0,14}+(?![\w%/:-]|\.\d|\x20\w)))?"
 SIGN_FIRST = (
-    rf"(?P<unit>{SIGN_BEFORE}) ?(?P<minus>~)?(?P<open>\( ?)?"
+    rf"(?P<unit>{SIGN_BEFORE}) ?(?P<minus>{_MINUS})?(?P<open>\( ?)?"
     rf"(?P<amount>{FIGURE}(?:{SCALED}|{SCALE}|{_SHORT})?)"
     rf"(?(open) ?\)(?P<scale> {SCALE})?)"
     rf"(?:\x20(?P<code>{CODE}|(?:{any_of(NATIONS)} )?(?:dollars|pesos))\b(?! ?\$?\d))?"
@@ -90,7 +92,7 @@ _FORMS = (
 )
 _CANONICAL = re.compile(r"(-?\d{1,30}(?:\.\d{1,10})?) ([A-Z]{3})")
 _HEDGE = grammar(r"(?:about|approximately|around|roughly|nearly|some|circa) ")
-_BRACKETED = grammar(rf"\( ?([^()]+?) ?\)( {SCALE})?")
+_BRACKETED = grammar(rf"[(<] ?([^()]+?) ?[)>]( {SCALE})?")
 _SAID_TWICE = re.compile(r"([^()]*[a-z\d€]) ?\(([^()]+)\)", re.IGNORECASE)
 _DOT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _COMMA_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3} ?€")
@@ -162,8 +164,12 @@ def _read_one(text: str, conventions: Conventions) -> Reading:
         question = "The comma may mark thousands or decimals."
     if len(codes) > 1:
         question, note = note, ""
-    sign = -1 if negative or found.get("minus") or found.get("open") else 1
-    return one_of((_written(sign * n, code) for n in amounts for code in codes), question, note)
+    signs = [-1 if negative or found.get("minus") or found.get("open") else 1]
+    if found.get("minus") == "- ":
+        signs.append(1)
+        question = "The dash may be a minus sign, or punctuation."
+    values = (_written(sign * n, code) for sign in signs for n in amounts for code in codes)
+    return one_of(values, question, note)
 
 
 def _written(amount: Decimal, code: str) -> str:

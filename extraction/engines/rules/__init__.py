@@ -28,7 +28,7 @@ class RulesEngine(Engine):
 
     @property
     def version(self) -> str:
-        return "rules-5"
+        return "rules-6"
 
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
         from extraction.engines.rules.captions import Captions

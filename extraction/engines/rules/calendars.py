@@ -11,7 +11,9 @@ _FULL_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _IN_FIGURES = re.compile(r"\d+\s?[-/.]\s?\d+|\d\s?[年년]")
 _COMMON_ERA = re.compile(r"\b(?:A\.?D|B\.?C\.?E?|C\.?E)\b|ค\.ศ|[公西][元暦]")
 _OTHER_ERA = (
-    r"(?:A\.?H|S\.?H|B\.?E|B\.?S|E\.?C|V\.?S|(?i:hijri|shamsi|jalali|(?:[bv]ikram )?sa[mn][bv]at))\b\.?"
+    r"(?:A\.?H|S\.?H|B\.?E|B\.?S|E\.?C|V\.?S"
+    r"|(?i:hijri|shamsi|jalali|(?:[bv]ikram )?sa[mn][bv]at|bangabda|minguo|anno (?:mundi|hegirae)"
+    r"|(?:sh?|ś)aka(?: era)?|(?:buddhist|kollam) era))\b\.?"
 )
 _ERA_AFTER = re.compile(rf"\x20?\(?(?:{_OTHER_ERA}|H\b|هـ|ه\.|ዓ\.ም)")
 _ERA_BEFORE = re.compile(rf"(?:\b{_OTHER_ERA}|พ\.ศ\.?|民[國国]|令和|平成|昭和|단기)[\x20:：]{{0,2}}\Z")

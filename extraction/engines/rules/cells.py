@@ -78,6 +78,8 @@ class Cells:
                     return True
             elif _is_row(_line_before(text, gap.start())) or _is_row(_line_after(text, gap.end())):
                 return True
+            elif value_type == "money" and _is_whole_line(text, found.start, gap.start()):
+                return True  # Prose does not wrap after one word, but a table of one column does.
             elif value_type == "money" and text[gap.end() : found.end].isdigit():
                 return bool(_ROW_NUMBER.match(text, gap.end()))
         return value_type == "date" and len(gaps) > 1
@@ -94,6 +96,10 @@ def _line_before(text: str, at: int) -> str:
 
 def _line_after(text: str, at: int) -> str:
     return text[at : at + _REACH].partition("\n")[0]
+
+
+def _is_whole_line(text: str, start: int, end: int) -> bool:
+    return _line_before(text, end).strip() == text[start:end]
 
 
 def _is_row(line: str) -> bool:

@@ -6,6 +6,7 @@ A preposition stays outside the span, and each end of a range is a span of its o
 import re
 
 from extraction.engines.rules.date_forms import AND_YEAR, DATE, DAY, KINDS, NO_DATE, PART_OF_DAY, YEAR
+from extraction.engines.rules.figures import is_price
 from extraction.engines.rules.proposal import Proposal, before, inside_code
 from extraction.values.dates import (
     MONTH,
@@ -73,7 +74,6 @@ _LAST_YEAR = grammar(r",? (?:of )?(?P<year>\d{4})\Z")
 _MONTH_BEFORE = grammar(rf"\b{MONTH}\x20?(?:~|/)\x20?\Z")
 _SHARES_YEAR = grammar(rf"(?: (?:to|through|until|and) | ?~ ?)(?:{DAY} {MONTH}|{MONTH}(?: {DAY})?),? {YEAR}")
 _AFTER_A_NAME = re.compile(r"[A-Za-z] \Z")
-_PRICE_BEFORE = re.compile(r"[$£€]\s?\Z")
 
 
 def find_date(text: str, at: int) -> Proposal | None:
@@ -109,7 +109,7 @@ def _stands_alone(text: str, found: Proposal, kind: str) -> bool:
             start = 0
     else:
         return not text[start - 1 : start].isalnum() and not inside_code(text, start, len(text))
-    return not inside_code(text, start, end) and not before(_PRICE_BEFORE, text, found.start, 2)
+    return not inside_code(text, start, end) and not is_price(text, found.start)
 
 
 def _is_serial(text: str, found: Proposal, kind: str) -> bool:

@@ -60,6 +60,8 @@ def find_dosage(text: str, at: int) -> Proposal | None:
     match = None if start is None else _DOSE.match(text, start)
     if not match or _CONCENTRATION.match(text, match.end()) or match["unit"] == "G":
         return None
+    if figures.is_price(text, match.start()):
+        return None
     if match["low"] and text[at - 1 : at].isalpha():  # The 12 of "B12 - 500 mcg" is part of a name.
         return None
     found = Proposal(*match.span())

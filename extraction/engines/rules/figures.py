@@ -7,18 +7,28 @@ value that looks sound, so each of these checks sends it to review with the whol
 import re
 
 from extraction.engines.rules.proposal import Proposal, before, inside_number
-from extraction.values.money import SIGNS
+from extraction.values.money import CODE, SIGNS
 from extraction.values.numbers import FIGURE, IN_WORDS, NUMBER, SCALE, TO, grammar
 
 YEAR = re.compile(r"(?:19|20)\d\d")
+
+_IN_BRACKETS = "Accounts put a negative number in brackets."
 
 _LEADING_POINT = re.compile(r"(?<![\w.%)\]])\.\d")
 _LEADING_ZERO = re.compile(r"0\d")
 _SPACED_DIGITS = re.compile(r"\d (?=\d{3})")
 _GROUPED = re.compile(r"\d{1,3} \d{3}")
+# A sign straight after a figure is that figure's. A code is a currency for certain only before cents.
+_CURRENCY_BEFORE = re.compile(rf"(?:(?<!\d)(?<!\d\s)[{SIGNS}]\x20|[{SIGNS}])\Z")
+_CODE_BEFORE = grammar(rf"(?<!\d\s)\b{CODE}\x20?\Z")
+_WITH_CENTS = re.compile(r"[\d,.]{1,18}[.,]\d\d(?!\d)")
 _SIGN = grammar(rf"(?<![\w%)\]/+–{SIGNS}-])(?:[-−–+]|−\x20|(?:minus|negative) )\Z|(?<=–)[-−]\Z")
 _BULLET = re.compile(r"(?:(?:\A|\n)[ \t]*-|:-|–|− |\+\s*-)\Z")
-_DASH_APART = re.compile(r"(?<![\w-])[-–][^\S\n]{1,8}\Z")
+_DASH_APART = re.compile(r"(?<![\w-])(?:[-–][^\S\n]{1,8}|[-–−]\x20{0,16}\|\x20{0,16})\Z")
+# Japanese and Korean spell a minus out, and the mark of a long vowel is often typed for one.
+_UNSPACED_MINUS = re.compile(r"(?:マイナス|마이너스|(?<![ァ-ヶ])ー)\x20?\Z")
+_DASHED_LINE = re.compile(r"^[ \t]*[-–][ \t]+\S", re.MULTILINE)
+_LIST_REACH = 300  # How far from a bullet the next one of its list may stand.
 _LONG_DASH = re.compile(r"(?:—|--)\x20?\Z")
 # A minus after its figure, or the Soll and Haben of a German statement.
 _MARK_APART = re.compile(r"\x20[-−–SH](?=\x20*(?:[\t\r\n]|\Z))")
@@ -70,6 +80,13 @@ def number_start(text: str, at: int) -> int | None:
     if inside_number(text, at) or (text[at - 1].isalpha() and _GROUPED.match(text, at)):
         return None  # The 12 of "B12 500 mcg" is part of a name.
     return at - 1 if text[at - 1] == "." and _LEADING_POINT.match(text, at - 1) else at
+
+
+def is_price(text: str, at: int) -> bool:
+    """Whether the figure here has a currency before it, so that it is no day, dose or length of time."""
+    if before(_CURRENCY_BEFORE, text, at, 2):
+        return True
+    return bool(_WITH_CENTS.match(text, at) and before(_CODE_BEFORE, text, at, 4))
 
 
 def offer_whole_number(text: str, found: Proposal) -> None:
@@ -139,6 +156,9 @@ def take_sign(text: str, found: Proposal, is_money: bool = False) -> None:
         found.offer(0.4, "The dash may be a minus sign.", start=dash.start())
     elif is_money and (mark := _MARK_APART.match(text, found.end)):
         found.offer(0.4, "Includes the mark, which may change the sign.", end=mark.end())
+    elif is_money and text.endswith("<", 0, unsigned) and text.startswith(">", found.end):
+        found.note = found.note or _IN_BRACKETS
+        found.offer(0.4, "Includes the brackets.", unsigned - 1, found.end + 1)
     elif (
         (opener := before(_OPENED, text, unsigned, 4))
         and (closer := _CLOSED.match(text, found.end))
@@ -149,28 +169,38 @@ def take_sign(text: str, found: Proposal, is_money: bool = False) -> None:
             or (not before(_COUNT, text, opener.start(), 2) and _ENDS_A_CELL.match(text, closer.end()))
         )
     ):
-        found.note = found.note or "Accounts put a negative number in brackets."
+        found.note = found.note or _IN_BRACKETS
         found.offer(0.4, "Includes the brackets.", opener.start(), closer.end())
 
 
 def _minus_apart(text: str, found: Proposal, is_money: bool) -> re.Match[str] | None:
     """A dash that stands apart from the figure, and may still be its sign."""
-    if dash := before(_DASH_APART, text, found.start, 9):
+    if dash := before(_DASH_APART, text, found.start, 34):
         return None if _is_punctuation(text, dash.start(), found.end, is_money) else dash
+    if minus := before(_UNSPACED_MINUS, text, found.start, 5):
+        return minus
     dash = before(_LONG_DASH, text, found.start, 3)
     return dash if dash and _MAY_BE_NEGATIVE.search(_label(text, dash.start())) else None
 
 
 def _is_punctuation(text: str, dash: int, end: int, is_money: bool) -> bool:
-    """A spaced dash is no minus sign as the bullet of a line of words, or after a charge: `Fee - $5`."""
+    """A spaced dash is no minus sign as a bullet in a list, or after a charge: `Fee - $5`."""
     if before(_LINE_START, text, dash):
-        return bool(_THEN_WORDS.match(text, end))
+        return _is_bullet(text, dash, end)
     if not _ENDS_A_LABEL.match(text, dash - 1):
         return False
     label = _label(text, dash)
     if _MAY_BE_NEGATIVE.search(label):
         return False
     return not is_money or bool(_CHARGE.search(label) or _GOES_ON.match(text, end))
+
+
+def _is_bullet(text: str, dash: int, end: int) -> bool:
+    """A list has more than one dashed line, and a line such as `- $5 coupon` may be a deduction in any."""
+    words = text[end : end + 40].partition("\n")[0]
+    if not _THEN_WORDS.match(words) or _MAY_BE_NEGATIVE.search(words):
+        return False
+    return len(_DASHED_LINE.findall(text, max(0, dash - _LIST_REACH), end + _LIST_REACH)) > 1
 
 
 def _label(text: str, end: int) -> str:

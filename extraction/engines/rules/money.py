@@ -3,6 +3,7 @@
 import re
 
 from extraction.engines.rules import figures
+from extraction.engines.rules.neighbours import UNSPACED
 from extraction.engines.rules.proposal import Proposal, before, inside_code
 from extraction.values import money
 from extraction.values.numbers import FIGURE, SCALE, grammar
@@ -36,16 +37,15 @@ _ONLY_MONEY = frozenset({"usd", "eur", "gbp", "rs"})
 _SCORE = re.compile(r"\d(?:\.\d)?")
 _VARIABLE = re.compile(r"\$\d")
 _IN_CODE = re.compile(r"[`{}=\\_^]|[\"']\$\d[\"']|\$[a-z(@?]|\d\$|\b(?:echo|SELECT|WHERE|VALUES)\b")
+# With no spaces, 港币500元 is in Hong Kong dollars, 第3元素 is an element, and 5m円形 is a circle.
+_MAY_BEGIN_A_WORD = re.compile(r"[\d万亿]元|[a-z]円")
 _LONGEST_ROW = 12
 
 
 def find_money(text: str, at: int) -> Proposal | None:
     match = _SIGN_FIRST.match(text, at)
-    if (
-        not match
-        and not text[at - 1 : at].isalpha()
-        and (start := figures.number_start(text, at)) is not None
-    ):
+    is_inside_word = text[at - 1 : at].isalpha() and not UNSPACED.match(text, at - 1)
+    if not match and not is_inside_word and (start := figures.number_start(text, at)) is not None:
         match = _AMOUNT_FIRST.match(text, start)
     if not match or (match["unit"].isalpha() and inside_code(text, match.start(), len(text))):
         return None
@@ -78,6 +78,8 @@ def _weigh(text: str, found: Proposal, match: re.Match[str]) -> bool:
         found.sure, found.note = 0.7, f"“{match['unit']}” may not be a currency here."
     elif _VARIABLE.fullmatch(match[0]) and _IN_CODE.search(text, max(0, found.start - 40), found.end + 40):
         found.sure, found.note = 0.7, "It may be a variable in a program or a formula."
+    elif _MAY_BEGIN_A_WORD.search(match[0]) and found.start and UNSPACED.match(text, found.start - 1):
+        found.sure, found.note = 0.7, f"The words around “{unit}” may make it another currency, or none."
     elif unit in ("pound", "pounds"):
         if _WEIGHT.search(text, max(0, found.start - 40), found.end + 12):
             return False

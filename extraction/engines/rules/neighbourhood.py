@@ -23,7 +23,7 @@ from extraction.engines.rules.proposal import Proposal, before
 from extraction.engines.rules.scales import doubt_scale
 from extraction.values import money
 from extraction.values.dates import MONTH
-from extraction.values.numbers import NUMBER_WORDS, grammar
+from extraction.values.numbers import NUMBER_WORDS, SHORT_SCALES, any_of, grammar
 
 Found = tuple[str, Proposal]  # With its value type.
 
@@ -69,7 +69,7 @@ _TIGHT_BEFORE = re.compile(rf"[{_CLOSERS}.]*(?:[,;:|—…。，、；：！？(
 _BEFORE_ADDRESS = re.compile(r".*(?://|@)", re.DOTALL)
 _PORT_OR_PATH = re.compile(r"\]?:\d{1,5}\b|/(?!\d)")
 _POSSESSIVE = re.compile(r"['’]s\b")
-_DANGLING = re.compile(r"(?:(?<!--)-|[−/±^×])[^\S\n]*\n[^\S\n]*\Z|\A-\s")
+_DANGLING = re.compile(r"(?:(?<!--)-|[–−/±^×])[^\S\n]*\n(?:[^\S\n]|>)*\Z|\A-\s")
 _THEN_A_ROW = re.compile(r"[^\S\n]*\n(?=\d)")
 _CELL_OF_AN_AMOUNT = re.compile(rf"\d\x20?[{money.SIGNS}]\t\Z")
 _NEW_CELL = re.compile(r"[^\S\n]*(?:[\n\t]|\x20{3})")
@@ -92,6 +92,8 @@ _IS_YEARLESS = grammar(r"\D+\d\d?")
 _PLURAL = re.compile(r"[a-z]{2,}[^\Wsuia]s|people|men|women|children")
 _NAMES_A_YEAR = grammar(r"(?:\d{4}|(?:this|that|last|next|the \w+) year)\Z")
 _LIKE_A_COUNTRY = re.compile(r"[A-Z]{1,3}|[A-Z][a-z]{3,}(?:an|ese)")
+# No dollar is commonly written with one of these letters, as it is with A, C, J, R or S.
+_LETTERED_THING = grammar(rf"\b{any_of(vocabulary.LETTERED)}\x20(?-i:[BD-IK-QT-Z])\x20\Z")
 _SMALL_NUMBER_APART = re.compile(r"\d\d? ")
 _HAS_CENTS = re.compile(r"[.,]\d\d\Z")
 _SELDOM_SCALED = re.compile(r"\d{4}\Z|\d[,.'’]\d{3}|[$£]\s?\d+\.\d\d\Z")
@@ -104,6 +106,11 @@ _PHRASE = re.compile(r"(?:(?![.;!?]\s|\n\s*\n).){0,60}", re.DOTALL)
 _WITHIN_A_FEW_WORDS = r"(?:\W+\w+){0,%d}?\W+"
 _SCALES_AMOUNT = grammar(
     _WITHIN_A_FEW_WORDS % 3 + rf"(?:{vocabulary.SCALE_WORD}|000s?|(?<=\()(?-i:MM?|K)\))(?![a-z])"
+)
+# After cents, a lone B or T is a class of tax on a receipt.
+_SCALE_IN_NEXT_CELL = grammar(
+    rf"(?:[\x20\t|]++{any_of(SHORT_SCALES.keys() - {'b', 't'})}|(?<=\d)(?<![.,]\d\d)[\x20\t|]++[bt])"
+    r"(?=\x20*(?:[\t\r\n|]|\x20\x20|\Z))"
 )
 _NAMES_CURRENCY = grammar(
     _WITHIN_A_FEW_WORDS % 3 + rf"(?:{money.COUNTRY} (?:dollars?|currency|funds)|pesos|{money.CODE})\b"
@@ -191,6 +198,8 @@ def _longer_start(text: str, value_type: str, found: Proposal, previous: Found |
     if value_type == "dosage" and (by_body := before(_DOSE_BY_BODY, text, found.start, 60)):
         return by_body.start()
     if _PLAINLY_LED.match(text, found.start) or before(_CELL_OF_AN_AMOUNT, text, found.start, 4):
+        return None
+    if written[0] == "$" and before(_LETTERED_THING, text, found.start, 12):
         return None
     opening = _opening_before(value_type, written)
     side = neighbours(text, found.start, previous and previous[1].end, value_type, after=False)
@@ -360,7 +369,9 @@ def _scaling_end(text: str, value_type: str, found: Proposal, limit: int) -> int
         patterns = [_SCALES_DOSE]
     else:
         written = text[found.start : found.end]
-        patterns = [_SCALES_AMOUNT, *[_NAMES_CURRENCY] * bool(_BARE_DOLLARS.search(written))]
+        patterns = [_SCALES_AMOUNT, _SCALE_IN_NEXT_CELL]
+        if _BARE_DOLLARS.search(written):
+            patterns.append(_NAMES_CURRENCY)
     for pattern in patterns:
         if scaling := pattern.match(text, found.end, phrase.end()):
             unclosed = scaling[0].count("(") > scaling[0].count(")") and text.startswith(")", scaling.end())

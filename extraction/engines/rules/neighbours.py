@@ -17,7 +17,7 @@ _STEP_BACKWARDS = re.compile(r"((?:>[a-z]{1,6}/?<|\]\d{1,3}\[|[\W_])*)([^\W_]*)"
 _BREAK = re.compile(r"(?:\s{1,3}|[\u00ad\u200b-\u200f\u2060\ufeff]|-\s{1,3}|\s{1,3}-)([^\W_]+)")
 _LAST_LETTERS = re.compile(r"[^\W\d_]*")
 _NAME = re.compile(r"(?![IOSlox]\d)[A-Za-z]+[0-9]{1,3}")  # As B12, unless the letter may be a misread digit.
-_UNSPACED = re.compile(r"[\u2e80-\ud7ff]")  # Chinese, Japanese and Korean put no space round a number.
+UNSPACED = re.compile(r"[\u2e80-\ud7ff]")  # Chinese, Japanese and Korean put no space round a number.
 _UNSPACED_NUMERALS = "〇零一二三四五六七八九十百千万萬亿億兆半点點负負余多천만억조"
 
 
@@ -50,7 +50,7 @@ def neighbours(text: str, at: int, other: int | None, value_type: str, after: bo
         if not word:
             yield Neighbour(Kind.VALUE if meets_other else Kind.NOTHING, gap, "", edge)
             return
-        if _UNSPACED.match(nearest := step[2][0]):
+        if UNSPACED.match(nearest := step[2][0]):
             kind = Kind.TERM if nearest in _UNSPACED_NUMERALS else Kind.WORD
             yield Neighbour(kind, gap or " ", nearest, at + direction * (step.start(2) + 1))
         elif not word.isalpha() and not _NAME.fullmatch(word):

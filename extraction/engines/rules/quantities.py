@@ -96,7 +96,7 @@ def find_duration(text: str, at: int) -> Proposal | None:
     match = None if start is None else _DURATION.match(text, start)
     if not match or before(_RATE_OR_AGE, text, at) or _TIME_OF_DAY.match(text, at):
         return None
-    if (at and text[at - 1] in "$£€") or (text[at - 1 : at].isalpha() and text[at - 1] not in "xX"):
+    if figures.is_price(text, match.start()) or (text[at - 1 : at].isalpha() and text[at - 1] not in "xX"):
         return None
     found = Proposal(*match.span())
     first = last = match[0].lower()

@@ -8,6 +8,7 @@ _AROUND = 80  # Characters on each side that show the language and the subject.
 _DOUBTED = 0.7
 
 _SCALE = re.compile(r"\d\s*(cr|mil|bil|billions?|trillions?|tn|[bmt])(?![a-z])", re.IGNORECASE)
+_PHRASE_END = re.compile(r"[.!?;:]\s|[\n\t|\"“”]")
 _RUPEES = re.compile(r"₹|\b(?:rs|inr|pkr|npr|bdt|rupee|taka)", re.IGNORECASE)
 _ACCOUNT = re.compile(
     r"\b(?:bal(?:ance)?|statement|ledger|account|a/c|credit(?:ed)?|debit(?:ed)?|dr)\b", re.IGNORECASE
@@ -46,11 +47,18 @@ def doubt_scale(text: str, found: Proposal) -> None:
         if scale.end() == found.end:
             found.end = scale.start() + 1
             found.offer(0.4, "Includes the mark, read as crore.", end=scale.end())
-    elif _is_english(word, written, around):
+    elif _is_english(word, written, around) and _is_english(word, written, _own_phrase(text, found)):
         return
     else:
         found.note = f"“{scale[1]}” is another number in some languages."
     found.sure = min(found.sure, _DOUBTED)
+
+
+def _own_phrase(text: str, found: Proposal) -> str:
+    """An English note may quote another language, so English in another sentence or line settles nothing."""
+    lead = _PHRASE_END.split(text[max(0, found.start - _AROUND) : found.start])[-1]
+    rest = _PHRASE_END.split(text[found.end : found.end + _AROUND])[0]
+    return lead + text[found.start : found.end] + rest
 
 
 def _is_english(word: str, written: str, around: str) -> bool:

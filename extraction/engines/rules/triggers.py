@@ -10,7 +10,7 @@ from extraction.values.numbers import DASH, FRACTION_SIGNS, NUMBER_WORDS, PARTS,
 # ASCII letters in lower case, and a space for any other character. A pattern that opens with a space then
 # leaps from word to word.
 _FOLD = bytes(code | 32 if chr(code).isalpha() and code < 128 else 32 for code in range(256))
-_FIGURE_OR_SIGN = re.compile(rf"[\d@$£¥{FRACTION_SIGNS}฿\u20a0-\u20bf＄￥](?:(?<=\d)\d*)?")
+_FIGURE_OR_SIGN = re.compile(rf"[\d@$£¥{FRACTION_SIGNS}฿\u20a0-\u20bf＄￡￥￦](?:(?<=\d)\d*)?")
 _ASCII_FIGURE_OR_SIGN = re.compile(r"[0-9@$](?:(?<=[0-9])[0-9]*)?")  # The same, and quicker.
 
 _WITHIN_NUMBER = any_of({*NUMBER_WORDS, *PARTS, "a", "an", "and", "of", "or", "to", "point"})

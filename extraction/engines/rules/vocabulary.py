@@ -43,6 +43,8 @@ NUMBERED = _words(
     "table figure fig section article clause chapter page item step note exhibit schedule line row no "
     "version phase stage grade type group arm cycle visit day week"
 )
+# A capital after one of these is its letter, and not the country of a dollar.
+LETTERED = _words("size plan room vitamin type option class grade tier zone block row seat lot model part")
 # These may tie a number to a match, so the word beyond them is judged too.
 LINKS_BEFORE = _words("and or to plus of through a an x point")
 LINKS_AFTER = _words("and or to plus through a an x")
