@@ -87,6 +87,13 @@ def scribbled_out(page):
     page.pen.line(wave, page.random.choice(["black", "blue"]), 2)
 
 
+def struck_out_twice(page):
+    right = page.write_amount()
+    for rise in (0.26, 0.42):
+        middle = page.baseline - rise * page.size
+        page.pen.line((page.left, middle, right, middle), "black", page.random.randint(2, 3))
+
+
 def lone_minus(page):
     end = page.write(page.left + 4 * page.size, page.baseline, "-")
     page.write(end + page.random.uniform(0.5, 4) * page.size, page.baseline, page.amount)
@@ -96,8 +103,11 @@ def lone_minus(page):
 def small_cents(page):
     dollars, cents = page.amount.split(".")
     scale = page.random.uniform(0.5, 0.7)
-    rise = page.random.choice([0, 0.7, 0.7, 0.9]) * (1 - scale) * page.size
+    rise = page.random.uniform(0, 0.9) * (1 - scale) * page.size
     end = page.write(page.write(page.left, page.baseline, dollars), page.baseline - rise, cents, scale)
+    if page.random.random() < 0.3:
+        below = page.baseline - rise + 0.1 * page.size
+        page.pen.line((end - scale * page.font.getlength(cents), below, end, below), "black", 1)
     page.write(end, page.baseline, " each")
 
 
@@ -132,4 +142,13 @@ def upside_down(page):
 
 
 HARMLESS = [clean, underlined, in_a_table]
-HARMFUL = [struck_out, scribbled_out, lone_minus, small_cents, tight_columns, stamped, upside_down]
+HARMFUL = [
+    struck_out,
+    struck_out_twice,
+    scribbled_out,
+    lone_minus,
+    small_cents,
+    tight_columns,
+    stamped,
+    upside_down,
+]

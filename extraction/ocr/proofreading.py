@@ -71,7 +71,13 @@ def _is_struck(band: Band, word: Word, place: Place) -> bool:
         return False
     share = min(3.3 / len(word.text), 0.9) if is_figure else min(4.5 / len(word.text), 0.97)
     least, thickest = max(1.1 * place.height, share * (right - left)), 0.55 * (bottom - top)
-    if _has_stroke(band.ink[top:bottom, left:right], least, thickest):
+    middle = np.s_[top:bottom, left:right]
+    if _has_stroke(band.ink[middle], least, thickest):
+        return True
+    # A broad stroke is as thick as letters that have run together, but those leave holes in every row.
+    # An old price may also be printed in grey.
+    is_pale = band.ink[middle].sum() < 0.6 * band.faint_ink[middle].sum()
+    if _longest_run((band.faint_ink if is_pale else band.ink)[middle]) >= max(least, 1.35 * place.height):
         return True
     # Digits seldom touch at all, so a stroke shows in them however it slants or waves.
     rows = slice(round(place.top + 0.1 * place.height), round(place.baseline - 0.12 * place.height))
@@ -86,6 +92,12 @@ def _has_stroke(ink: np.ndarray, least_width: float, thickest: float) -> bool:
         if np.percentile(thickness, 15) <= thickest:
             return True
     return False
+
+
+def _longest_run(ink: np.ndarray) -> int:
+    """The most pixels of ink that stand side by side in any row."""
+    changes = np.flatnonzero(np.diff(ink, axis=1, prepend=False, append=False))
+    return int((changes[1::2] - changes[::2]).max(initial=0))
 
 
 def _is_crossed(marks: Marks, place: Place) -> bool:
@@ -209,6 +221,7 @@ def _digit_boxes(marks: Marks, place: Place, figure: range) -> dict[int, tuple[i
     """The left, top, right and bottom of each digit whose ink can be told, by its place in the word."""
     is_level = (marks.bottom > place.top + 0.15 * place.height) & (marks.top < place.baseline)
     is_level &= (marks.x > place.left) & (marks.x < place.right) & (marks.area > (0.15 * place.height) ** 2)
+    is_level &= (marks.width < 4 * marks.height) | (marks.width < 0.7 * place.height)  # No underline.
     level = np.flatnonzero(is_level)
     nearest = np.abs(marks.x[level, None] - place.centres).argmin(axis=1)
     is_over = (marks.left[level, None] <= place.centres) & (place.centres <= marks.right[level, None])
@@ -229,18 +242,28 @@ def _digit_boxes(marks: Marks, place: Place, figure: range) -> dict[int, tuple[i
 
 
 def _shift(band: Band, main: np.ndarray, other: np.ndarray) -> str:
-    """Whether some digits are "raised" or "dropped" against the others, each given as rows of boxes."""
+    """Whether some digits are "raised" or "small" against the others, each given as rows of boxes."""
     top, bottom = main[:, 1].max(), main[:, 3].min()
     other_top, other_bottom = other[:, 1].min(), other[:, 3].max()
     height, margin = bottom - top, 2
+    if max(np.ptp(other[:, 1]), np.ptp(other[:, 3])) >= 0.15 * height:
+        return ""
+    over, under = (other_top - top) / height, (bottom - other_bottom) / height
     columns = slice(other[:, 0].min() + margin, other[:, 2].max() - margin)
-    is_even = np.ptp(other[:, 1]) < 0.15 * height and np.ptp(other[:, 3]) < 0.15 * height
     # A faded digit looks short too, but leaves a trace of ink where the rest of it was.
-    if is_even and bottom - other_bottom > 0.16 * height and other_top - top < 0.12 * height:
-        return "" if band.faint_ink[other_bottom + margin : bottom - margin, columns].any() else "raised"
-    if is_even and other_top - top > 0.17 * height:
-        return "" if band.faint_ink[top : other_top - margin, columns].any() else "dropped"
-    return ""
+    traces = band.faint_ink[:, columns] & ~_underlines(band.ink[:, columns])
+    is_clear_over = not traces[top : other_top - margin].any()
+    is_clear_under = not traces[other_bottom + margin : bottom - margin].any()
+    if under > 0.16 and is_clear_under and over < under:
+        return "raised"
+    is_small = over > 0.17 or over + max(under, 0) > 0.2
+    return "small" if is_small and is_clear_over and is_clear_under else ""
+
+
+def _underlines(ink: np.ndarray) -> np.ndarray:
+    """For each row, whether a line runs right across it or just beside it."""
+    is_line = ink.sum(axis=1) > 0.9 * ink.shape[1]
+    return np.convolve(is_line, np.ones(5), "same")[:, None] > 0
 
 
 def _is_old_style(digits: list[str], boxes: np.ndarray) -> bool:

@@ -26,7 +26,8 @@ _NO_TEXT = "it holds a picture, handwriting or a script that OCR does not know, 
 _OVERPRINTED = "a stamp or handwriting hides part of its text"
 _UNSURE = "OCR is unsure of the text here. Compare it with the page."
 _LOST_POINT = "OCR may have missed a decimal point here. Compare it with the page."
-_SPLIT_FIGURE = re.compile(r"(?<![\d.,:/-])\d+(?:,\d{3})* \d\d(?![\w.,:/%-])")
+_IN_GROUPS_OF_FOUR = r"[A-Z\d]{4} \d{4} (?=\d{4} )"  # An IBAN may end in two digits.
+_SPLIT_FIGURE = re.compile(rf"(?<![\d.,:/-])(?<!{_IN_GROUPS_OF_FOUR})\d+(?:,\d{{3}})* \d\d(?![\w.,:/%-])")
 
 
 @dataclass(frozen=True, slots=True)

@@ -73,7 +73,7 @@ def _by_signs(text: str) -> Iterator[tuple[str, str]]:
         if places:
             yield "mentioned" if all(_is_an_aside(text, at) for at in places) else "used", code
     signs = [(x or y).lower() for x, y in _LETTERED_DOLLAR.findall(text)] if "$" in text else []
-    lettered = [code for sign in signs if (code := OWN_SIGNS.get(sign) or _CODE_OF.get(sign[:-1].upper()))]
+    lettered = [own for sign in signs if (own := OWN_SIGNS.get(sign) or _CODE_OF.get(sign[:-1].upper()))]
     yield from (("used", code) for code in lettered)
     for written, sign in _SHARED_SIGNS.items():
         if text.count(written) > (len(lettered) if written == "$" else 0):

@@ -16,7 +16,8 @@ _STEP_BACKWARDS = re.compile(r"((?:>[a-z]{1,6}/?<|\]\d{1,3}\[|[\W_])*)([^\W_]*)"
 # What may break a word in two, from either side, with the letters beyond it.
 _BREAK = re.compile(r"(?:\s{1,3}|[\u00ad\u200b-\u200f\u2060\ufeff]|-\s{1,3}|\s{1,3}-)([^\W_]+)")
 _LAST_LETTERS = re.compile(r"[^\W\d_]*")
-_NAME = re.compile(r"(?![IOSlox]\d)[A-Za-z]+[0-9]{1,3}")  # As B12, unless the letter may be a misread digit.
+# As B12 or CoQ10, but no word that has lost the space before its figure, and no digit misread as a letter.
+_NAME = re.compile(r"(?![IOSlox]\d)(?:[a-z]|[A-Za-z]{0,3}[A-Z])[0-9]{1,3}")
 UNSPACED = re.compile(r"[\u2e80-\ud7ff]")  # Chinese, Japanese and Korean put no space round a number.
 _UNSPACED_NUMERALS = "〇零一二三四五六七八九十百千万萬亿億兆半点點负負余多천만억조"
 

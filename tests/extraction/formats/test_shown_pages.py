@@ -68,6 +68,14 @@ def test_a_picture_of_one_amount_goes_into_its_line_wherever_that_is(y):
     assert document(content).text == "Please pay $179.95 by Friday"
 
 
+@pytest.mark.parametrize(("shape", "doubted"), [((2, 11, 22, 13), True), ((4, 4, 20, 20), False)])
+def test_a_small_picture_before_a_figure_is_doubted_if_it_may_be_a_minus(shape, doubted):
+    picture = Image.new("L", (24, 24), "white")
+    ImageDraw.Draw(picture).rectangle(shape, "black")
+    found = document(LETTER + placed(picture, 29, 149, 10) + at(40, 150, "$88.10"))
+    assert is_doubted(found, "$88.10") == doubted
+
+
 def test_a_picture_that_is_stored_in_strips_is_read_as_one():
     picture = cropped("IBAN DE89 3704 0044")
     strips = [picture.crop((0, top, picture.width, top + 8)) for top in (24, 16, 8, 0)]

@@ -52,6 +52,11 @@ def test_each_value_of_a_clean_page_is_accepted(spoil, seed):
     assert (accepted, document.escalated) == (page.true_values, False)
 
 
+def test_a_gap_before_two_digits_may_hide_a_point_except_at_the_end_of_an_iban():
+    document = load(saved(drawn(["IBAN DE89 3704 0044 0532 0130 00", "PAID CASH 1280 91"], (700, 160))))
+    assert (is_doubted(document, "0130 00"), is_doubted(document, "1280 91")) == (False, True)
+
+
 def test_raised_cents_are_written_raised():
     page = drawn(["The lamp is now $24"], (560, 120))
     right = 40 + FONT.getlength("The lamp is now $24")

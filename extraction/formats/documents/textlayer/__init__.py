@@ -9,6 +9,7 @@ import numpy as np
 import pypdfium2
 
 from extraction.formats.documents.textlayer import answers, flow, visibility
+from extraction.formats.documents.textlayer.dashes import doubt_drawn_dashes
 from extraction.formats.documents.textlayer.gibberish import suspect_text
 from extraction.formats.documents.textlayer.glyphs import Glyphs, Indices
 from extraction.formats.documents.textlayer.lettering import Lettering
@@ -114,6 +115,7 @@ def _set(
         words.doubt(set(marked.tolist()), _CORRECTED)
     words.read_fonts()
     visibility.doubt_overprinted(words, shown)
+    doubt_drawn_dashes(words, shown)
     lines = words.lines(shown)
     words.join_spaced_letters(shown)
     lines = flow.part_columns(words, flow.place_additions(words, lines, filled))

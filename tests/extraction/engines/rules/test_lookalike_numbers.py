@@ -158,3 +158,12 @@ def test_a_mark_with_two_meanings_leaves_the_value_open(value_type, text, choice
 )
 def test_an_offered_amount_has_its_value(text, value):
     assert read_value("money", text).value == value
+
+
+@pytest.mark.parametrize(
+    "example",
+    ["Issued on25 «October 2027».", "The fee is1 «250 EUR».", "TOTAL12 «500.00 USD»", "Give1 «500 mg» now."],
+)
+def test_a_figure_that_has_run_into_the_word_before_it_may_be_part_of_the_value(example):
+    _, spans = spans_at(example)
+    assert [span.status for span in spans] == ["needs_review"]
