@@ -10,7 +10,7 @@ from PIL.Image import Image
 
 from extraction.layout import Box, PageLayout, WordBox
 from extraction.ocr.lines import MOST_LINES, Lines, find_lines
-from extraction.ocr.order import paragraphs
+from extraction.ocr.order import Row, paragraphs
 from extraction.ocr.spelling import Word
 from extraction.spans import Doubt
 
@@ -22,10 +22,13 @@ _INKED = 0.002  # The share of a page's pixels that differ from its paper, above
 _MARGIN = 24  # The pixels of paper that are added around a picture, which may be cropped close to its text.
 _PART_SCALE = 0.75  # Its lines are looked for at about the scale that its page's would be.
 _FEWEST_LINES = 4  # Fewer illegible ones are a logo or a signature.
+_CELL_GAP = 1.2  # In heights of a line. Two spaces of a typewriter are less.
 _NO_TEXT = "it holds a picture, handwriting or a script that OCR does not know, and no clear text"
 _OVERPRINTED = "a stamp or handwriting hides part of its text"
 _UNSURE = "OCR is unsure of the text here. Compare it with the page."
 _LOST_POINT = "OCR may have missed a decimal point here. Compare it with the page."
+_UPSIDE_DOWN = "This may lie upside down, and would then be another amount. Compare it with the page."
+_READS_BOTH_WAYS = re.compile(r"(?<!\S)[0689.,]+\$(?!\S)")  # As 66$, which is $99.
 _IN_GROUPS_OF_FOUR = r"[A-Z\d]{4} \d{4} (?=\d{4} )"  # An IBAN may end in two digits.
 _SPLIT_FIGURE = re.compile(rf"(?<![\d.,:/-])(?<!{_IN_GROUPS_OF_FOUR})\d+(?:,\d{{3}})* \d\d(?![\w.,:/%-])")
 
@@ -89,6 +92,7 @@ def _transcript(pixels: np.ndarray, lines: Lines) -> Transcript:
         if word.doubt or word.confidence < SURE:
             doubts.append(Doubt(start, end, word.doubt or _UNSURE))
     doubts += (Doubt(*figure.span(), _LOST_POINT) for figure in _SPLIT_FIGURE.finditer(text))
+    doubts += (Doubt(*figure.span(), _UPSIDE_DOWN) for figure in _READS_BOTH_WAYS.finditer(text))
     if failure := _failure(pixels, lines):
         doubts = [Doubt(0, len(text), _UNSURE)] if text else []
     elif lines.is_overprinted:
@@ -103,12 +107,20 @@ def _in_order(lines: Lines) -> Iterator[tuple[str, int, Word]]:
     for rows in (rows for part in lines.parts for rows in paragraphs([line.words for line in part])):
         gap = "\n\n"
         for row in rows:
-            for phrase in row:
-                for word in phrase.words:
-                    yield gap or " " * word.spaced, line, word
-                    gap = ""
-                gap = " "
+            for space, word in _spaced(row):
+                yield gap or space, line, word
+                gap = ""
             gap, line = "\n", line + 1
+
+
+def _spaced(row: Row) -> Iterator[tuple[str, Word]]:
+    """Each word with what parts it from the one before: a tab where the gap is that between two cells."""
+    end = row[0].left
+    for phrase in row:
+        for word, (left, right) in zip(phrase.words, phrase.edges, strict=True):
+            is_spaced = word.spaced or word is phrase.words[0]
+            yield "\t" if left - end > _CELL_GAP * phrase.height else " " * is_spaced, word
+            end = right
 
 
 def _failure(pixels: np.ndarray, lines: Lines) -> str:

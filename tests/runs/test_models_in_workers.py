@@ -88,5 +88,5 @@ def test_real_workers_run_the_tagger_while_a_slow_language_model_is_waited_for(t
             )
             server.steps[:] = [FIVE]
             server._closing.set()
-            assert stack.processed("slow")["auto_accepted"] == 12
+            assert stack.processed("slow")["spans"] == 12
         assert KEY not in stack.log

@@ -83,7 +83,7 @@ def test_a_slanted_table_is_read_row_by_row():
         (x, 60 + 40 * n, cell) for n, row in enumerate(rows) for x, cell in zip((40, 560), row, strict=True)
     ]
     page = drawn(cells, (720, 300)).rotate(4, Image.Resampling.BICUBIC, fillcolor="white")
-    assert load(saved(page), "a.png").text == "\n".join(map(" ".join, rows))
+    assert load(saved(page), "a.png").text == "\n".join(map("\t".join, rows))
 
 
 def test_two_columns_are_read_one_after_the_other():

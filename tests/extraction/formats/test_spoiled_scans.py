@@ -57,6 +57,27 @@ def test_a_gap_before_two_digits_may_hide_a_point_except_at_the_end_of_an_iban()
     assert (is_doubted(document, "0130 00"), is_doubted(document, "1280 91")) == (False, True)
 
 
+def test_the_cells_of_a_scanned_table_make_no_value_together():
+    rows = [
+        ("Team", "Staff", "Month", "Units"),
+        ("North", "12", "March", "2040"),
+        ("Bolts", "7", "$450", "120"),
+    ]
+    cells = [(40 + 170 * x, 40 + 50 * y, cell) for y, row in enumerate(rows) for x, cell in enumerate(row)]
+    document = load(saved(drawn(cells, (720, 220))))
+    assert document.text == "\n".join(map("\t".join, rows))
+    spans = Pipeline.of(["rules"]).run(document).spans
+    assert "$450" in [span.text for span in spans]
+    assert not any("\t" in span.text for span in spans)
+
+
+def test_an_amount_that_reads_both_ways_up_is_right_or_doubted():
+    page = drawn(["Expense claim for a visit", "Approved by the site manager"], (800, 200))
+    page.paste(drawn(["$99"], (130, 110)).rotate(180), (600, 60))
+    document = load(saved(page))
+    assert "$99" in document.text or is_doubted(document, "66$")
+
+
 def test_raised_cents_are_written_raised():
     page = drawn(["The lamp is now $24"], (560, 120))
     right = 40 + FONT.getlength("The lamp is now $24")
@@ -72,7 +93,7 @@ def test_a_minus_that_stands_apart_is_read_and_a_dashed_line_is_not(shown):
     for left in range(110, 400, 14):
         ImageDraw.Draw(page).line((left, 118, left + 7, 118), "black", 2)
     document = load(saved(shown(page)))
-    assert document.text.startswith("Refund - $45.10\n")
+    assert document.text.startswith("Refund\t-\t$45.10\n")
     assert (is_doubted(document, "$45.10"), is_doubted(document, "$3.20")) == (True, False)
 
 
