@@ -12,6 +12,7 @@ import numpy as np
 import regex
 
 from extraction.ocr.band import Band, Marks, Place
+from extraction.ocr.networks import STRIP_HEIGHT
 from extraction.ocr.spelling import Line, Word
 
 STRUCK = "This text is struck through."
@@ -222,6 +223,7 @@ def _digit_boxes(marks: Marks, place: Place, figure: range) -> dict[int, tuple[i
     is_level = (marks.bottom > place.top + 0.15 * place.height) & (marks.top < place.baseline)
     is_level &= (marks.x > place.left) & (marks.x < place.right) & (marks.area > (0.15 * place.height) ** 2)
     is_level &= (marks.width < 4 * marks.height) | (marks.width < 0.7 * place.height)  # No underline.
+    is_level &= marks.height < 1.5 * STRIP_HEIGHT  # No shadow or frame that the digits have run into.
     level = np.flatnonzero(is_level)
     nearest = np.abs(marks.x[level, None] - place.centres).argmin(axis=1)
     is_over = (marks.left[level, None] <= place.centres) & (place.centres <= marks.right[level, None])
@@ -251,7 +253,9 @@ def _shift(band: Band, main: np.ndarray, other: np.ndarray) -> str:
     over, under = (other_top - top) / height, (bottom - other_bottom) / height
     columns = slice(other[:, 0].min() + margin, other[:, 2].max() - margin)
     # A faded digit looks short too, but leaves a trace of ink where the rest of it was.
-    traces = band.faint_ink[:, columns] & ~_underlines(band.ink[:, columns])
+    traces = band.faint_ink[:, columns]
+    if len(other) > 1:  # Cents may be underlined.
+        traces = traces & ~_underlines(band.ink[:, columns])
     is_clear_over = not traces[top : other_top - margin].any()
     is_clear_under = not traces[other_bottom + margin : bottom - margin].any()
     if under > 0.16 and is_clear_under and over < under:
