@@ -106,9 +106,8 @@ class Candidate:
     flags: tuple[str, ...] = ()
     notes: str = ""
     alternatives: tuple[Alternative, ...] = ()
-    engines: tuple[
-        str, ...
-    ] = ()  # Each engine that proposed exactly this, first the one that vouches for it.
+    # Each engine that proposed exactly this, first the one that vouches for it.
+    engines: tuple[str, ...] = ()
     # How a model saw the span, for the learned confidence alone: see extraction.scoring.confidence.sketches.
     sketch: bytes = field(default=b"", kw_only=True, repr=False, compare=False)
     id: str | None = field(default=None, kw_only=True)  # By which its document's links and fields name it.

@@ -12,7 +12,7 @@ from extraction.values.comparison import (
     same_words,
 )
 from extraction.values.meaning import BARE_FIGURE, Reading
-from extraction.values.reader import ValueReader
+from extraction.values.reader import MONEY_TYPES, ValueReader
 
 _MEASURES = ("date", "duration", "percent", "dosage")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
@@ -36,7 +36,7 @@ def check_claim(
         return reading.value, None  # It only repeats the quote, so it settles nothing.
     if fault := type_fault(value, value_type):
         return value, fault
-    if value_type in ("money", "amount"):
+    if value_type in MONEY_TYPES:
         return _check_amount(value, quoted, reading, reader)
     own = reader.read_words(value_type, value)
     if value_type == "clause":  # Our reading of its kind is no more than a second opinion.
@@ -56,7 +56,7 @@ def check_claim(
 def type_fault(value: str, value_type: str) -> str | None:
     """Why this is no value of its type."""
     form = form_of(value_type)
-    if not form or value_type == "jurisdiction" or (value_type in ("money", "amount") and amounts_in(value)):
+    if not form or value_type == "jurisdiction" or (value_type in MONEY_TYPES and amounts_in(value)):
         return None
     own = read_value(value_type, value)
     if own.problem:

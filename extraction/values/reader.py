@@ -11,7 +11,7 @@ from extraction.values import read_value
 from extraction.values.meaning import BARE_FIGURE, Reading
 
 MARGIN = 32  # How far from a span a reader looks for its sign.
-_OF_MONEY = ("money", "amount")
+MONEY_TYPES = ("money", "amount")
 
 
 class ValueReader:
@@ -36,7 +36,7 @@ class ValueReader:
             if signed and (reading := self.read_words(value_type, signed)).values:
                 return reading
         reading = self.read_words(value_type, quoted)
-        if value_type in _OF_MONEY and reading.choices:
+        if value_type in MONEY_TYPES and reading.choices:
             code = self._code_beside(start - self._offset, end - self._offset)
             if len(named := [value for value in reading.choices if value[-3:] == code]) == 1:
                 return Reading(named[0], note=f"The words beside it say {code}.")
@@ -44,7 +44,7 @@ class ValueReader:
 
     def read_words(self, value_type: str, words: str) -> Reading:
         """The value of words that have no place, as if they stood in this document."""
-        conventions = self._for_money if value_type in _OF_MONEY else self._conventions
+        conventions = self._for_money if value_type in MONEY_TYPES else self._conventions
         return read_value(value_type, words, conventions)
 
     @cached_property

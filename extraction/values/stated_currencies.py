@@ -69,8 +69,8 @@ def stated_currencies(text: str) -> StatedCurrencies:
 
 def _by_signs(text: str) -> Iterator[tuple[str, str]]:
     for sign, code in _OWN_SIGNS.items():
-        places = (found.start() for found in re.finditer(sign, text)) if sign in text else None
-        if places:
+        if sign in text:
+            places = (found.start() for found in re.finditer(sign, text))
             yield "mentioned" if all(_is_an_aside(text, at) for at in places) else "used", code
     signs = [(x or y).lower() for x, y in _LETTERED_DOLLAR.findall(text)] if "$" in text else []
     lettered = [own for sign in signs if (own := OWN_SIGNS.get(sign) or _CODE_OF.get(sign[:-1].upper()))]

@@ -76,9 +76,8 @@ def erase_locked(project: Project, user: User, documents: Sequence[Document]) ->
         raise ConflictError(
             "An attachment is under a legal hold, so nothing was erased. An admin can release it."
         )
-    whole = Document.objects.filter(id__among={*attached, *(document.id for document in documents)}).order_by(
-        "id"
-    )
+    ids = {*attached, *(document.id for document in documents)}
+    whole = Document.objects.filter(id__among=ids).order_by("id")
     erasing = Erasing(project, user, list(whole))
     for erase_own in erasers():
         erase_own(erasing)

@@ -50,20 +50,21 @@ def _names_in_files(erasing: Erasing, uploads: QuerySet[Import]) -> list[str]:
 def _erase_mailbox_notes(problems: QuerySet[Problem], erasing: Erasing) -> None:
     """A note names a message by its number, which no document has. So those on the whole mailbox go."""
     ids = (_IN_A_MAILBOX.fullmatch(document.name) for document in erasing.documents)
-    for mailbox in {found["file"] for found in ids if found}:
-        inside = problems.filter(source__regex=r"/message \d+/")
-        files = {id: _FILE_OF_NOTE.search(source) for id, source in inside.values_list("id", "source")}
-        own = [id for id, found in files.items() if found and mailbox.endswith(found["file"])]
-        problems.filter(id__among=own).update(source=ERASED, message=ERASED)
+    mailboxes = {found["file"] for found in ids if found}
+    if not mailboxes:
+        return
+    inside = problems.filter(source__regex=r"/message \d+/")
+    files = {id: _FILE_OF_NOTE.search(source) for id, source in inside.values_list("id", "source")}
+    own = [id for id, found in files.items() if found and any(x.endswith(found["file"]) for x in mailboxes)]
+    problems.filter(id__among=own).update(source=ERASED, message=ERASED)
 
 
 def _erase_notes(problems: QuerySet[Problem], names: list[str], said: str) -> None:
     for problem in problems.filter(_holds_any("source", names) | Q(message__regex="[\"“']")).iterator():
         source, message = problem.source, _without(problem.message, said)
         if any(f"/{name}/" in f"/{source}" for name in names):
-            source = message = (
-                ERASED  # It is about an attachment that was not read, and no document has its words.
-            )
+            # It is about an attachment that was not read, and no document has its words.
+            source = message = ERASED
         elif any(_is_named(source, name) for name in names):
             source = ERASED
         if (source, message) != (problem.source, problem.message):

@@ -78,9 +78,8 @@ def _entries(original: Original) -> list[Entry]:
     given = {"id": original.name, "meta": json.loads(original.meta or "{}")}
     try:
         source = Source(open_original(original), original.source, options)
-        source.attachment_depth = int(
-            "parent" in given["meta"]
-        )  # An attached photo with no text is no fault.
+        # An attached photo with no text is no fault.
+        source.attachment_depth = int("parent" in given["meta"])
         read = read_source(source)
         return [
             read_job.detached_entry(replace(e, **given) if isinstance(e, spans.Document) else e) for e in read

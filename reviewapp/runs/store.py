@@ -269,12 +269,8 @@ class Store:
             span_id = self.add(document, state, "", prediction_id, confidence, unproven)
         elif owner and not owner.settled and (self.run.is_import or owner.id not in self._imported):
             routed = (prediction_id, self.router.policy.id, confidence, unproven)
-            if routed != (
-                owner.prediction_id,
-                owner.policy_id,
-                owner.confidence,
-                owner.unproven,
-            ) or state != State.of(owner):
+            routed_before = (owner.prediction_id, owner.policy_id, owner.confidence, owner.unproven)
+            if routed != routed_before or state != State.of(owner):
                 alternatives = as_json(alternatives_to_json(found.alternatives))
                 renumbered = bool(owner.prediction and as_json(owner.prediction.alternatives) != alternatives)
                 owner.prediction_id, owner.policy_id, owner.confidence, owner.unproven = routed
