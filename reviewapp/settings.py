@@ -41,6 +41,25 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", _site.hostname or "localhost
 ALLOWED_HOSTS += os.environ.get("SPANREVIEW_ALLOWED_HOSTS", "").replace(",", " ").split()
 CSRF_TRUSTED_ORIGINS = [f"{_site.scheme}://{_site.netloc}"]
 
+# Lowest first: each imports only those before it.
+APPS = [
+    "audit",
+    "accounts",
+    "projects",
+    "documents",
+    "operations",
+    "review",
+    "links",
+    "runs",
+    "imports",
+    "exports",
+    "workbench",
+    "training",
+    "quality",
+    "webhooks",
+    "removal",
+]
+FORMER_APPS = ["datasets", "erasure", "inspections", "language_model", "mistakes", "originals", "sheets"]
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -52,30 +71,8 @@ INSTALLED_APPS = [
     "django_htmx",
     "ninja",
     "pgtrigger",
-    "reviewapp.audit",
-    "reviewapp.accounts",
-    "reviewapp.projects",
-    "reviewapp.documents",
-    "reviewapp.originals",
-    "reviewapp.operations",
-    "reviewapp.language_model",
-    "reviewapp.review",
-    "reviewapp.workbench",
-    "reviewapp.links",
-    "reviewapp.runs",
-    "reviewapp.inspections",
-    "reviewapp.imports",
-    "reviewapp.exports",
-    "reviewapp.datasets",
-    "reviewapp.sheets",
-    "reviewapp.training",
-    "reviewapp.evaluation",
-    "reviewapp.calls",
-    "reviewapp.quality",
-    "reviewapp.webhooks",
-    "reviewapp.evidence",
-    "reviewapp.erasure",
-    "reviewapp.mistakes",
+    *(f"reviewapp.{app}" for app in APPS),
+    *(f"reviewapp.former_apps.{app}" for app in FORMER_APPS),
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

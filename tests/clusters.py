@@ -18,7 +18,7 @@ def _digest():
     """It changes with whatever would make another schema."""
     digest = hashlib.sha256(f"{version('django')} {version('django-pgtrigger')}".encode())
     package = ROOT / "reviewapp"
-    for path in (*sorted(package.glob("*/migrations/*.py")), package / "settings.py", Path(__file__)):
+    for path in (*sorted(package.rglob("migrations/*.py")), package / "settings.py", Path(__file__)):
         digest.update(path.name.encode() + path.read_bytes())
     return digest.hexdigest()[:16]
 

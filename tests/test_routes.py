@@ -14,11 +14,11 @@ from django.urls import get_resolver
 from extraction.labels import Label
 from reviewapp.accounts.credentials import create_link, create_token
 from reviewapp.api.routes import api
-from reviewapp.datasets.versions import freeze
-from reviewapp.inspections.opening import open_inspection
+from reviewapp.exports.datasets.versions import freeze
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects import members
 from reviewapp.projects.setup import create_project
+from reviewapp.quality.inspections.opening import open_inspection
 from reviewapp.review.decisions import apply_verdict
 from reviewapp.review.journal import Context, Journal
 from reviewapp.review.models import Item

@@ -7,9 +7,9 @@ from ninja import Field, Query, Router, Schema
 
 from reviewapp.api.operations import MAY_START, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.audit import export
-from reviewapp.evidence import trail_files
-from reviewapp.evidence.replay import replay
-from reviewapp.evidence.trail_filters import Filters
+from reviewapp.exports.evidence import trail_files
+from reviewapp.exports.evidence.replay import replay
+from reviewapp.exports.evidence.trail_filters import Filters
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, Request, project_for
 

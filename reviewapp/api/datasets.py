@@ -8,8 +8,8 @@ from ninja import Field, Router, Schema, Status
 from extraction.formats import WRITERS
 from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.api.schemas import Body, Id
-from reviewapp.datasets import files, versions, withdrawals
-from reviewapp.datasets.models import Dataset
+from reviewapp.exports.datasets import files, versions, withdrawals
+from reviewapp.exports.models import Dataset
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 
 router = Router()

@@ -31,11 +31,11 @@ from reviewapp.audit.chain import log_access
 from reviewapp.documents.doubtful_ranges import loaded_doubts
 from reviewapp.documents.excerpts import Excerpt, excerpts
 from reviewapp.documents.models import Document
+from reviewapp.documents.originals.boxes import span_boxes
 from reviewapp.documents.readers import by_old_readers
 from reviewapp.documents.texts import document_named, documents_of
 from reviewapp.imports.uploads import import_lines, progress
 from reviewapp.links.standing import attributes_of, has_attribute, standing_links
-from reviewapp.originals.boxes import span_boxes
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_for
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Decision, Item, Span

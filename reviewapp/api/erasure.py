@@ -6,9 +6,9 @@ from ninja import Field, Router, Schema
 
 from reviewapp.api import documents
 from reviewapp.documents.texts import documents_of
-from reviewapp.erasure.holds import set_hold
-from reviewapp.erasure.removal import erase, find_document, find_to_erase
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
+from reviewapp.removal.erasing import erase, find_document, find_to_erase
+from reviewapp.removal.holds import set_hold
 
 router = Router()
 

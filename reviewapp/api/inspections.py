@@ -7,10 +7,10 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
 from reviewapp.api.schemas import Body, Id
-from reviewapp.inspections import opening, progress
-from reviewapp.inspections.models import Inspection
-from reviewapp.inspections.offers import offers_after
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
+from reviewapp.quality.inspections import opening, progress
+from reviewapp.quality.inspections.offers import offers_after
+from reviewapp.quality.models import Inspection
 
 router = Router()
 

@@ -6,10 +6,10 @@ from ninja import Field, Router, Schema, Status
 
 from extraction.engines.llm.server import ServerSettings
 from reviewapp.api.schemas import Body
-from reviewapp.language_model import server_setup
-from reviewapp.language_model.server_setup import MOST_AT_ONCE, MOST_SECONDS, Entered
-from reviewapp.language_model.trial import SAMPLE, try_server
 from reviewapp.projects.access import Request
+from reviewapp.projects.language_model import server_setup
+from reviewapp.projects.language_model.server_setup import MOST_AT_ONCE, MOST_SECONDS, Entered
+from reviewapp.projects.language_model.trial import SAMPLE, try_server
 
 router = Router()
 

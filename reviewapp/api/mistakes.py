@@ -13,10 +13,10 @@ from reviewapp.api.schemas import Body, Id
 from reviewapp.db.tables import storable
 from reviewapp.documents.models import Import
 from reviewapp.documents.texts import documents_of
-from reviewapp.mistakes import endings, label_changes, removals, reversals
-from reviewapp.mistakes.impacts import impact_on
 from reviewapp.operations.lifecycle import started_with
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for, project_owning
+from reviewapp.removal import endings, label_changes, removals, reversals
+from reviewapp.removal.impacts import impact_on
 
 router = Router()
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from django.http import HttpResponse
 from ninja import Field, Router, Schema
 
+from reviewapp.documents.originals.boxes import layout_of
+from reviewapp.documents.originals.downloads import download, opened_page
+from reviewapp.documents.originals.pictures import page_jpeg
 from reviewapp.documents.texts import document_named
-from reviewapp.originals.boxes import layout_of
-from reviewapp.originals.downloads import download, opened_page
-from reviewapp.originals.pictures import page_jpeg
 from reviewapp.projects.access import READ, Request, project_for
 
 router = Router()

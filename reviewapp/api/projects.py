@@ -6,7 +6,7 @@ from ninja import Field, Router, Schema, Status
 
 from extraction.labels import Label, default_value_type
 from reviewapp.api.schemas import Body, Share
-from reviewapp.originals.intake import waiting_originals
+from reviewapp.documents.originals.intake import waiting_originals
 from reviewapp.projects import policies, setup
 from reviewapp.projects.access import MANAGE, READ, Request, project_for, projects_of
 from reviewapp.projects.counts import counts

@@ -10,13 +10,13 @@ from pydantic import ConfigDict
 
 from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.audit.chain import log_access
-from reviewapp.calls import log as call_log
 from reviewapp.links.scores import link_scores
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 from reviewapp.quality import samples, summaries
 from reviewapp.quality.answers import label_rows
 from reviewapp.runs import rerouting
+from reviewapp.runs.calls import log as call_log
 from reviewapp.runs.router import router_of
 
 router = Router()
@@ -256,7 +256,7 @@ def runs_to_evaluate(request: Request, slug: str) -> Any:
 def evaluate(request: Request, slug: str, scope: Query[ScopeIn]) -> Object:
     """Score predictions against people's decisions, as `spanreview evaluate --json` does."""
     from extraction.scoring.metrics.scores import score
-    from reviewapp.evaluation.marks import Scope, marked
+    from reviewapp.quality.evaluation.marks import Scope, marked
 
     project, chosen = project_for(request.user, AUDIT, slug=slug), Scope(**scope.dict())
     links = link_scores(project) if chosen == Scope() else None
@@ -267,7 +267,7 @@ def evaluate(request: Request, slug: str, scope: Query[ScopeIn]) -> Object:
 def compare(request: Request, slug: str, baseline: Id, scope: Query[ScopeIn]) -> Object:
     """Compare a run with the run `baseline`, on the documents that both went over."""
     from extraction.scoring.metrics.scores import score
-    from reviewapp.evaluation.marks import Scope, compare_runs
+    from reviewapp.quality.evaluation.marks import Scope, compare_runs
 
     project, chosen = project_for(request.user, AUDIT, slug=slug), Scope(**scope.dict())
     before, after, found = compare_runs(project, replace(chosen, run=baseline), chosen)
@@ -287,7 +287,7 @@ class ExamplesIn(Schema):
 def examples(request: Request, slug: str, wanted: Query[ExamplesIn], scope: Query[ScopeIn]) -> list[Object]:
     """The errors of one kind, each under `after`; or what got better or worse since `baseline`."""
     from extraction.scoring.metrics.scores import example
-    from reviewapp.evaluation.marks import Scope, listed
+    from reviewapp.quality.evaluation.marks import Scope, listed
 
     project = project_for(request.user, AUDIT, slug=slug)
     found = listed(project, Scope(**scope.dict()), **wanted.dict())

@@ -12,8 +12,8 @@ from extraction.formats import span_to_json
 from reviewapp.accounts.models import User
 from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
 from reviewapp.api.schemas import Body, Id, Offset, SpanOut, without_scores
+from reviewapp.documents.originals.boxes import span_boxes
 from reviewapp.documents.texts import document_named
-from reviewapp.originals.boxes import span_boxes
 from reviewapp.projects.access import DECIDE, Request, project_for, project_owning
 from reviewapp.projects.models import Project
 from reviewapp.review import decisions, new_spans, operations, queue

@@ -6,9 +6,9 @@ from django.http import StreamingHttpResponse
 from ninja import File, Router, UploadedFile
 
 from reviewapp.api.operations import STARTS, OperationStarted, accepted, key_of
+from reviewapp.exports.sheet import files
+from reviewapp.imports.known_values.operations import start_known
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
-from reviewapp.sheets import files
-from reviewapp.sheets.operations import start_known
 
 router = Router()
 

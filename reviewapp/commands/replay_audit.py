@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with django_session():
-        from reviewapp.evidence.replay import replay
+        from reviewapp.exports.evidence.replay import replay
         from reviewapp.projects.models import Project
 
         projects = {project.slug: project for project in Project.objects.order_by("slug")}

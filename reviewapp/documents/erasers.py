@@ -5,15 +5,13 @@ A test fails for a table that could hold a document's words, or point at a docum
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
-from django.apps import apps
 from django.db.models import Model
-from django.utils.module_loading import autodiscover_modules
 
 from reviewapp.accounts.models import User
+from reviewapp.discovery import modules_named
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
 
@@ -51,7 +49,7 @@ Eraser = Callable[[Erasing], None]
 ProjectEraser = Callable[[Project], None]
 Function = TypeVar("Function", Eraser, ProjectEraser)
 
-_ERASERS: list[tuple[str, Eraser]] = []  # Each with its app.
+_ERASERS: list[tuple[str, Eraser]] = []  # Each with its module.
 _PROJECT_ERASERS: list[tuple[str, ProjectEraser]] = []
 _ACCOUNTED: dict[type[Model], str] = {}
 
@@ -73,7 +71,7 @@ def _registrar(
     registry: list[tuple[str, Function]], models: tuple[type[Model], ...]
 ) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
-        registry.append((function.__module__.rpartition(".")[0], function))
+        registry.append((function.__module__, function))
         _ACCOUNTED.update(dict.fromkeys(models, function.__name__))
         return function
 
@@ -94,16 +92,10 @@ def project_erasers() -> list[ProjectEraser]:
 
 def _in_order(registry: list[tuple[str, Function]]) -> list[Function]:
     """The highest app's first, so that each still finds what the apps below it hold."""
-    _discover()
-    order = [config.name for config in apps.get_app_configs()]
+    order = [module.__name__ for module in modules_named("erasure")]
     return [function for _, function in sorted(registry, key=lambda entry: -order.index(entry[0]))]
 
 
 def accounted_for() -> set[type[Model]]:
-    _discover()
+    modules_named("erasure")
     return set(_ACCOUNTED)
-
-
-@cache
-def _discover() -> None:
-    autodiscover_modules("erasure")

@@ -5,7 +5,7 @@ from typing import Any
 from reviewapp.audit.models import Access, Event, Head
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
 from reviewapp.documents.models import Document, SearchEntry, Submission
-from reviewapp.projects.models import Label, Project, Renaming, Tally
+from reviewapp.projects.models import Label, Project, Renaming, SavedServer, Tally
 
 _EMPTIED: dict[str, Any] = {
     "state": Document.State.ERASED,
@@ -19,6 +19,7 @@ _EMPTIED: dict[str, Any] = {
 }
 
 nothing_to_erase(Event, Head, Access, because="The trail holds numbers, and text only as salted hashes.")
+nothing_to_erase(SavedServer, because="It holds a server's address and key.")
 nothing_to_erase(Label, Renaming, Tally, because="An admin typed the labels, and a tally holds counts.")
 
 

@@ -6,11 +6,9 @@ What can never be changed, such as a decision, keeps the old name, and is read t
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
-from django.utils.module_loading import autodiscover_modules
-
+from reviewapp.discovery import modules_named
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
 
@@ -51,18 +49,13 @@ def settings_relabeller(function: SettingsRelabeller) -> SettingsRelabeller:
 
 
 def relabel(change: Relabelling) -> Relabelling:
-    _discover()
+    modules_named("relabelling")
     for function in _RELABELLERS:
         function(change)
     return change
 
 
 def relabel_settings(project: Project, old: str, new: str) -> None:
-    _discover()
+    modules_named("relabelling")
     for function in _SETTINGS_RELABELLERS:
         function(project, old, new)
-
-
-@cache
-def _discover() -> None:
-    autodiscover_modules("relabelling")

@@ -13,12 +13,11 @@ from django.db.models import Exists, OuterRef
 from extraction import spans as values
 from extraction.spans import Status
 from reviewapp.documents.doubtful_ranges import loaded_doubts
+from reviewapp.documents.originals.boxes import with_boxes
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.references import References
-from reviewapp.inspections import marks
 from reviewapp.links.queue import waiting_links
 from reviewapp.links.standing import standing_links
-from reviewapp.originals.boxes import with_boxes
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Issue, Item
 from reviewapp.review.shapes import issue_value, unpacked
@@ -91,14 +90,15 @@ def records(project: Project, *, finished: bool = False) -> Iterator[values.Docu
 
     With `finished`, only those with nothing left to decide.
     """
-    inspections = marks.passed(project)
+    passed = list(project.inspections.filter(state="passed").defer("sample").order_by("-max_error", "id"))
     for rows in _batches(
         project, Status.AUTO_ACCEPTED, Status.VERIFIED, _finished(project) if finished else None
     ):
-        inspected = marks.inspected(inspections, [row.id for row in rows])
         references = References(project, [row.id for row in rows], by_people=False)
-        for span_id, number in inspected.items():
-            references.extras[span_id]["inspection"] = number
+        for inspection in passed:  # The one with the tightest limit comes last, and is the one that is named.
+            covered = inspection.covered.filter(document__among=[row.id for row in rows])
+            for span_id in covered.values_list("id", flat=True):
+                references.extras[span_id]["inspection"] = inspection.id
         issues = defaultdict(list)
         for issue in Issue.objects.filter(document__among=[row.id for row in rows]).order_by("id"):
             issues[issue.document_id].append(issue_value(issue))

@@ -8,9 +8,9 @@ from django.http import Http404
 
 from extraction import spans as values
 from extraction.checks.routing import as_unproven, route
+from reviewapp.documents.originals.boxes import with_boxes
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import id_batches
-from reviewapp.originals.boxes import with_boxes
 from reviewapp.projects.models import Policy, Project
 from reviewapp.review.models import Prediction
 from reviewapp.review.shapes import predicted

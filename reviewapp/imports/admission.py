@@ -17,6 +17,7 @@ from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, reserve_ids
 from reviewapp.documents.doubtful_ranges import stored_doubts, stored_omissions
 from reviewapp.documents.models import Document, Import, Problem, Submission
+from reviewapp.documents.originals import intake
 from reviewapp.documents.texts import lock_documents
 from reviewapp.imports.repeats import Repeats
 from reviewapp.imports.rereadings import reads_differently
@@ -24,7 +25,6 @@ from reviewapp.imports.signals import superseded
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.operations.ledger import add_jobs
 from reviewapp.operations.models import Job
-from reviewapp.originals import intake
 from reviewapp.projects.setup import check_label, save_label
 from reviewapp.runs.batches import schedule
 from reviewapp.runs.submissions import to_payload

@@ -10,11 +10,11 @@ from extraction import formats, spans
 from extraction.errors import InputError
 from reviewapp.audit import chain
 from reviewapp.documents.models import Import
+from reviewapp.documents.originals.intake import detached, size_of, waiting_originals
 from reviewapp.imports.admission import Batch, Entry, lock_imports
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.operations.ledger import finishing, holding
 from reviewapp.operations.models import Job
-from reviewapp.originals.intake import detached, size_of, waiting_originals
 
 BATCH_ENTRIES = 500
 BATCH_CHARACTERS = 2_000_000

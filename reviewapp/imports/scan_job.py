@@ -13,16 +13,16 @@ from extraction.formats.pagetext import PageText
 from extraction.formats.problems import UnusableFile
 from extraction.formats.source import Source
 from extraction.layout import PageLayout, WordBox, upright_turn
+from reviewapp.documents.models import Original
+from reviewapp.documents.originals import pictures
+from reviewapp.documents.originals.intake import release_from_ocr, waiting_originals
+from reviewapp.documents.originals.pieces import open_original
 from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.imports import read_job
 from reviewapp.imports.admission import Batch, Entry, lock_imports
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.operations.ledger import add_jobs, finishing
 from reviewapp.operations.models import Job
-from reviewapp.originals import pictures
-from reviewapp.originals.intake import release_from_ocr, waiting_originals
-from reviewapp.originals.models import Original
-from reviewapp.originals.pieces import open_original
 
 _ERASED = "a document of this id or file was erased while this one was read. Upload it again if it is wanted."
 

@@ -6,10 +6,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from reviewapp.documents.models import Chunk, Import
+from reviewapp.documents.originals.intake import delete_originals, waiting_originals
 from reviewapp.errors import ConflictError
 from reviewapp.imports import read_job
 from reviewapp.operations.models import Job
-from reviewapp.originals.intake import delete_originals, waiting_originals
 from reviewapp.projects.models import Project
 
 WAIT_SECONDS = 20.0

@@ -14,10 +14,9 @@ from reviewapp import disk
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, storable
-from reviewapp.documents.models import Chunk, Import
+from reviewapp.documents.models import Chunk, Import, Scan
 from reviewapp.operations.ledger import add_jobs
 from reviewapp.operations.models import Job
-from reviewapp.originals.models import Scan
 from reviewapp.projects.models import Project
 
 CHUNK_BYTES = 1 << 20

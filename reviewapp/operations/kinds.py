@@ -2,11 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
-from django.utils.module_loading import autodiscover_modules
-
+from reviewapp.discovery import modules_named
 from reviewapp.operations.models import Operation
 
 Result = dict[str, Any]
@@ -73,10 +71,5 @@ def operation(
 
 
 def kind_named(name: str) -> OperationKind:
-    _discover()
+    modules_named("operations")
     return _KINDS[name]
-
-
-@cache
-def _discover() -> None:
-    autodiscover_modules("operations")

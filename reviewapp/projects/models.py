@@ -2,6 +2,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import pgtrigger
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
@@ -52,6 +53,10 @@ class Project(models.Model):
     @property
     def conventions(self) -> Conventions:
         return Conventions(self.date_order, self.currency)  # type: ignore[arg-type]
+
+    @property
+    def fields(self) -> list["Label"]:
+        return list(self.labels.exclude(field=""))
 
     @property
     def has_fields(self) -> bool:
@@ -185,3 +190,20 @@ class Tally(models.Model):
     state = models.TextField()
     label = models.TextField()
     change = models.BigIntegerField()
+
+
+class SavedServer(models.Model):
+    """The server that a site admin set up. There is at most one."""
+
+    id = models.SmallIntegerField(primary_key=True, default=1)
+    url = models.TextField()
+    model = models.TextField()
+    encrypted_key = models.TextField(blank=True)
+    timeout = models.IntegerField()
+    concurrency = models.IntegerField()
+    changed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    changed_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        db_table = "language_model_savedserver"
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_saved_server")]

@@ -5,10 +5,10 @@ from typing import Any
 
 from django.urls import reverse
 
-from reviewapp.inspections import marks, opening
-from reviewapp.inspections.models import Inspection
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
+from reviewapp.quality.inspections import opening
+from reviewapp.quality.models import Inspection
 from reviewapp.quality.samples import MIN_CHECKS
 
 _LIMIT, _CONFIDENCE = 0.02, 0.95
@@ -48,7 +48,7 @@ def label_rows(project: Project, figures: dict[str, Any]) -> list[LabelRow]:
 def plain_answers(project: Project, figures: dict[str, Any]) -> dict[str, Any]:
     tally, rows = figures["counts"], label_rows(project, figures)
     passed = project.inspections.filter(state=Inspection.State.PASSED).order_by("-id").first()
-    covered = marks.covered_by(passed).count() if passed else 0
+    covered = passed.covered.count() if passed else 0
     return {
         "done": 1 - tally["needs_review"] / tally["spans"] if tally["spans"] else None,
         "labels": rows,
@@ -69,12 +69,7 @@ def _next_step(project: Project, tally: dict[str, int], covered: int) -> Step:
     if latest and latest.state == Inspection.State.OPEN:
         why = f"The inspection needs {latest.checks_left:,} more checks, if none is wrong."
         return Step(why, "Check the sample", page("review"))
-    if (
-        latest
-        and latest.state == Inspection.State.FAILED
-        and unseen
-        and marks.covered_by(latest).count() == unseen
-    ):
+    if latest and latest.state == Inspection.State.FAILED and unseen and latest.covered.count() == unseen:
         return Step("The last inspection failed.", "See what it supports", latest.get_absolute_url())
     if project.policy.suspension:
         return Step("Nothing is being accepted automatically.", "See the policy", page("policy"))

@@ -1,15 +1,18 @@
 from typing import Any
 
 from django.apps import AppConfig
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.signals import post_migrate
+
+from reviewapp.review.signals import check_answered
 
 
 class QualityConfig(AppConfig):
     name = "reviewapp.quality"
 
     def ready(self) -> None:
+        check_answered.connect(_follow_inspection)
         post_migrate.connect(re_examine_certificates, sender=self)
 
 
@@ -25,3 +28,13 @@ def re_examine_certificates(**_: Any) -> None:
         from reviewapp.quality.suspensions import re_examine
 
         re_examine(project)
+
+
+def _follow_inspection(**sent: Any) -> None:
+    """After the commit, since dealing locks other documents. Should it fail, the watcher catches up."""
+    from reviewapp.quality.inspections.progress import bring_up_to_date
+
+    def catch_up() -> None:
+        bring_up_to_date(sent["project"], passed_too=False)
+
+    transaction.on_commit(catch_up, robust=True)

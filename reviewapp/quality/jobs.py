@@ -4,12 +4,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from reviewapp.inspections.progress import bring_up_to_date
 from reviewapp.operations.ledger import finishing
 from reviewapp.operations.models import Job
 from reviewapp.projects.counts import counts
 from reviewapp.quality import summaries
 from reviewapp.quality.habits import learn_corrections
+from reviewapp.quality.inspections.progress import bring_up_to_date
 from reviewapp.quality.models import Summary
 
 _REFRESH_EVERY = timedelta(minutes=10)  # For a large project whose dashboard nobody is looking at.

@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from reviewapp.inspections.progress import bring_up_to_date
 from reviewapp.links.intake import accepted_imported_links
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
@@ -20,6 +19,7 @@ from reviewapp.quality.forms import (
     ByHandForm,
     DrawForm,
 )
+from reviewapp.quality.inspections.progress import bring_up_to_date
 from reviewapp.quality.templatetags.quality import level
 from reviewapp.runs import rerouting
 from reviewapp.runs.router import router_of

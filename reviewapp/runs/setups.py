@@ -13,7 +13,7 @@ from extraction.engines.base import Engine
 from extraction.pipeline import Pipeline
 from reviewapp.db.tables import storable
 from reviewapp.documents.models import Document, Import
-from reviewapp.language_model.server_setup import server_in_force
+from reviewapp.projects.language_model.server_setup import server_in_force
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Span
 from reviewapp.review.shapes import current

@@ -13,7 +13,6 @@ from reviewapp.audit import chain
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
 from reviewapp.errors import ConflictError
-from reviewapp.inspections.models import Inspection
 from reviewapp.projects.models import Project
 from reviewapp.projects.policies import revise_policy
 from reviewapp.runs.batches import schedule
@@ -68,7 +67,7 @@ def why_hold_back(project: Project, comparison: Comparison | None) -> str:
     """Empty if a new version may go into use without an admin's word."""
     if project.policy.certified:
         return "The certificate in force belongs to the engines as they are, so it waits for an admin."
-    if project.inspections.filter(state=Inspection.State.OPEN).exists():
+    if project.inspections.filter(state="open").exists():
         return "An inspection was open, whose sample it would have changed."
     in_use = versions_of(project).filter(active=True).first()
     outdated = in_use and documents_of(project).filter(id__among=in_use.trained_on).count() < in_use.documents

@@ -8,9 +8,9 @@ from django.template.loader import render_to_string
 
 from extraction.checks.routing import doubtful_edges, explain, reasons
 from reviewapp.accounts.models import User
+from reviewapp.documents.originals.leaves import with_pictures
 from reviewapp.documents.texts import excerpt
 from reviewapp.documents.value_readers import reader_of
-from reviewapp.originals.leaves import with_pictures
 from reviewapp.projects.models import Label, Policy, Project
 from reviewapp.review.models import Decision, Issue, Item, Span
 from reviewapp.review.queue import MARGIN, Showing

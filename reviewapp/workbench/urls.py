@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from reviewapp.workbench import bulk_pages, document_page, list_pages, review_page
+from reviewapp.workbench import bulk_pages, document_page, list_pages, review_page, sheet_page
 
 pages = [
     path("review/", review_page.review, name="review"),
@@ -22,5 +22,9 @@ pages = [
     path("queue/accept/", bulk_pages.accept, name="bulk-accept"),
     path("queue/apply/<int:decision_id>/", bulk_pages.apply, name="bulk-apply"),
     path("queue/bulk/<int:decision_id>/", bulk_pages.batch, name="bulk-decision"),
+    path("sheet/", sheet_page.sheet, name="sheet"),
+    path("sheet/export/", sheet_page.export, name="export-sheet"),
+    path("sheet/known/", sheet_page.known_values, name="known-values"),
+    path("documents/<int:document_id>/fields/", sheet_page.document_fields),
 ]
 urlpatterns = [path("projects/<slug:slug>/", include(pages))]

@@ -21,10 +21,10 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 from reviewapp import addresses
 from reviewapp.accounts.credentials import create_token
 from reviewapp.api.routes import api
-from reviewapp.datasets.versions import freeze
-from reviewapp.inspections.opening import open_inspection
+from reviewapp.exports.datasets.versions import freeze
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.members import invite, open_invitations
+from reviewapp.quality.inspections.opening import open_inspection
 from reviewapp.runs.models import Call
 from reviewapp.webhooks import endpoints
 from tests.cast import marked, stored_model

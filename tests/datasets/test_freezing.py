@@ -11,10 +11,10 @@ from django.db import DatabaseError, connection, transaction
 
 from reviewapp.audit import chain
 from reviewapp.audit.models import Event
-from reviewapp.datasets import files, versions
-from reviewapp.datasets.models import Dataset, Entry
-from reviewapp.erasure.removal import erase, find_document
 from reviewapp.errors import ConflictError
+from reviewapp.exports.datasets import files, versions
+from reviewapp.exports.models import Dataset, Entry
+from reviewapp.removal.erasing import erase, find_document
 from reviewapp.review.models import Span
 from tests.cast import marked
 from tests.servers import wait_for

@@ -11,15 +11,15 @@ from django.db import connection, models
 from extraction.scoring.confidence.corrections import ReviewedSpan, learn
 from reviewapp.audit.models import Event
 from reviewapp.audit.verifier import verify
-from reviewapp.datasets.versions import freeze
 from reviewapp.documents.erasers import accounted_for
 from reviewapp.documents.models import Document, Import
-from reviewapp.erasure.removal import erase
-from reviewapp.evidence.replay import replay
+from reviewapp.exports.datasets.versions import freeze
+from reviewapp.exports.evidence.replay import replay
 from reviewapp.imports import unread_files
 from reviewapp.imports.uploads import ImportOptions, start_import
 from reviewapp.operations.ledger import run_next
 from reviewapp.projects.models import Project
+from reviewapp.removal.erasing import erase
 from reviewapp.review import queue
 from reviewapp.review.models import Item, Span
 from reviewapp.runs import process_job

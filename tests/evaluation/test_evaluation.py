@@ -1,8 +1,8 @@
 import pytest
 
 from reviewapp.audit.models import Access
-from reviewapp.datasets.versions import freeze
 from reviewapp.documents.models import Document
+from reviewapp.exports.datasets.versions import freeze
 from reviewapp.review.decisions import mark_read
 from reviewapp.review.journal import Context
 from tests.cast import marked

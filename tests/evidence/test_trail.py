@@ -8,7 +8,7 @@ from django.db import DatabaseError, connection, transaction
 
 from reviewapp.audit.verifier import verify
 from reviewapp.documents.models import Document
-from reviewapp.evidence.replay import replay
+from reviewapp.exports.evidence.replay import replay
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Span
 from reviewapp.review.new_spans import NewSpan, split_span

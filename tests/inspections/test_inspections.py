@@ -3,8 +3,8 @@ import json
 import pytest
 
 from reviewapp import cli
-from reviewapp.evidence.replay import replay
-from reviewapp.inspections import opening
+from reviewapp.exports.evidence.replay import replay
+from reviewapp.quality.inspections import opening
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Item, Span
 from reviewapp.review.undo import undo

@@ -7,8 +7,8 @@ import pytest
 from reviewapp import addresses
 from reviewapp.audit.models import Event
 from reviewapp.documents.models import Document
-from reviewapp.language_model.guard import ALLOW
-from reviewapp.language_model.models import SavedServer
+from reviewapp.projects.language_model.guard import ALLOW
+from reviewapp.projects.models import SavedServer
 from tests.scripted_llm import KEY, ScriptedLlm, boundaries, span
 
 PAGE, API, JSON = "/language-model/", "/api/v1/language-model", "application/json"

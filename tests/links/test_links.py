@@ -6,7 +6,7 @@ import json
 import openpyxl
 import pytest
 
-from reviewapp.evidence.replay import replay
+from reviewapp.exports.evidence.replay import replay
 from reviewapp.links.models import Description, Link
 from reviewapp.review.journal import Context
 from reviewapp.review.new_spans import NewSpan, split_span

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from reviewapp.evidence.replay import replay
+from reviewapp.exports.evidence.replay import replay
 
 API = "/api/v1/projects/deals"
 

@@ -2,9 +2,9 @@
 
 from extraction.labels import Label
 from reviewapp.audit.verifier import verify
-from reviewapp.datasets.versions import freeze
-from reviewapp.erasure.holds import set_hold
+from reviewapp.exports.datasets.versions import freeze
 from reviewapp.projects.setup import create_project, save_label
+from reviewapp.removal.holds import set_hold
 from tests.cast import marked
 from tests.erasure.test_erasing import MARKER, leave_unread, tables_holding
 

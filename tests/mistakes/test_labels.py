@@ -6,11 +6,11 @@ import json
 import pytest
 
 from extraction.labels import Label
-from reviewapp.datasets.versions import freeze
 from reviewapp.documents.models import Document
-from reviewapp.erasure.holds import set_hold
+from reviewapp.exports.datasets.versions import freeze
 from reviewapp.imports.uploads import ImportOptions, start_import
 from reviewapp.projects.setup import save_label
+from reviewapp.removal.holds import set_hold
 from reviewapp.review.models import Item, Prediction, Span
 from tests.cast import marked
 

@@ -1,8 +1,8 @@
 """Importing ground truth for a document that already has some."""
 
 from reviewapp.documents.models import Document
-from reviewapp.erasure.holds import set_hold
-from reviewapp.evidence.replay import replay
+from reviewapp.exports.evidence.replay import replay
+from reviewapp.removal.holds import set_hold
 from tests.cast import marked
 
 TEXT = "Acme pays $5 million, then $6."

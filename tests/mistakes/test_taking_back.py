@@ -5,11 +5,11 @@ import random
 
 import pytest
 
-from reviewapp.datasets.versions import freeze
 from reviewapp.documents.models import Document
-from reviewapp.erasure.holds import set_hold
+from reviewapp.exports.datasets.versions import freeze
 from reviewapp.imports.uploads import ImportOptions, start_import
 from reviewapp.operations.ledger import run_next
+from reviewapp.removal.holds import set_hold
 from tests.cast import marked
 from tests.erasure.test_erasing import MARKER, tables_holding
 

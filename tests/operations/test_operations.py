@@ -7,8 +7,8 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from reviewapp.audit.models import Event
-from reviewapp.datasets.models import Dataset
-from reviewapp.evidence.replay import replay
+from reviewapp.exports.evidence.replay import replay
+from reviewapp.exports.models import Dataset
 from reviewapp.operations import ledger, work
 from reviewapp.operations.models import Job
 from reviewapp.review import bulk

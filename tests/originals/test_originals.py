@@ -12,12 +12,11 @@ from PIL import Image
 from extraction.formats.documents import scans
 from reviewapp.audit import chain
 from reviewapp.audit.models import Access, Event
-from reviewapp.documents.models import Document
+from reviewapp.documents.models import Document, Original, Page, Piece, Scan
 from reviewapp.imports import scan_job
 from reviewapp.imports.uploads import ImportOptions, start_import
 from reviewapp.operations import ledger
 from reviewapp.operations.models import Job
-from reviewapp.originals.models import Original, Page, Piece, Scan
 from reviewapp.review.models import Span
 from tests.pictures import drawn, joined, saved, typed_pdf
 

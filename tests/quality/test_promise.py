@@ -8,7 +8,7 @@ import random
 
 import pytest
 
-from reviewapp.evidence.replay import replay
+from reviewapp.exports.evidence.replay import replay
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Decision, Span
 from tests.cast import marked

@@ -7,9 +7,9 @@ import pytest
 from extraction import extract
 from extraction.labels import Label
 from extraction.scoring.confidence.scorer import Scorer
-from reviewapp.erasure.removal import erase
 from reviewapp.projects.setup import create_project
 from reviewapp.quality.certificates import set_by_hand
+from reviewapp.removal.erasing import erase
 from reviewapp.review.models import Prediction, Span
 from reviewapp.runs.reroute_job import reroute
 

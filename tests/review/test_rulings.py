@@ -4,7 +4,7 @@ import pytest
 
 from reviewapp.audit.models import Event
 from reviewapp.errors import ConflictError
-from reviewapp.evidence.replay import replay
+from reviewapp.exports.evidence.replay import replay
 from reviewapp.review import bulk, new_spans
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Span

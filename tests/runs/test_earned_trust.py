@@ -9,7 +9,7 @@ from extraction import extract
 from extraction.merge import merge
 from extraction.pipeline import Pipeline
 from extraction.spans import Candidate, Document, Span
-from reviewapp.evidence.replay import replay
+from reviewapp.exports.evidence.replay import replay
 from reviewapp.review.models import Issue
 from tests.cast import marked
 from tests.scripted_llm import ScriptedLlm, boundaries, span

@@ -6,7 +6,7 @@ import pytest
 
 from extraction.engines.learned import LearnedModel
 from reviewapp.documents.models import Document
-from reviewapp.evidence.replay import replay
+from reviewapp.exports.evidence.replay import replay
 from reviewapp.operations.models import Operation
 from reviewapp.projects.policies import revise_policy
 from reviewapp.review.journal import Context

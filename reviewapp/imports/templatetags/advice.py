@@ -4,7 +4,7 @@ import re
 
 from django import template
 
-from reviewapp.language_model.server_setup import server_in_force
+from reviewapp.projects.language_model.server_setup import server_in_force
 from reviewapp.projects.models import Project
 
 register = template.Library()

@@ -1,1 +1,0 @@
-"""Removing a document and every quotation of it."""

@@ -1,0 +1,119 @@
+"""The auditor's pages."""
+
+import json
+
+import orjson
+from django.http import Http404, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_safe
+
+from reviewapp.audit import export
+from reviewapp.audit.models import Event
+from reviewapp.db.paging import page_of
+from reviewapp.exports.evidence import trail_files
+from reviewapp.exports.evidence.story import story
+from reviewapp.exports.evidence.trail_filters import SYSTEM, Filters, distinct
+from reviewapp.exports.evidence.wording import entries
+from reviewapp.operations.lifecycle import start
+from reviewapp.operations.models import Operation
+from reviewapp.projects.access import AUDIT, Request, project_view
+from reviewapp.projects.models import Project
+
+MAX_LINKS = 200
+
+
+def _people(project: Project, filters: Filters) -> list[str]:
+    names = {*distinct(project, "actor"), *project.memberships.values_list("user__username", flat=True)}
+    return sorted((names | {filters.person}) - {"", SYSTEM})
+
+
+@require_safe
+@project_view(AUDIT)
+def trail(request: Request, project: Project) -> HttpResponse:
+    filters = Filters.from_query(request.GET)
+    page = page_of(filters.events(project), "-sequence", request.GET.get("after", ""))
+    actions = distinct(project, "action")
+    context = {
+        "project": project,
+        "filters": filters,
+        "entries": entries(project, page.rows),
+        "page": page,
+        "people": [SYSTEM, *_people(project, filters)],
+        "actions": sorted({*actions, *(action.partition(".")[0] for action in actions)}),
+    }
+    return render(request, "evidence/trail.html", context)
+
+
+@require_safe
+@project_view(AUDIT)
+def event(request: Request, project: Project, sequence: int) -> HttpResponse:
+    found = Event.objects.filter(project_id=project.id, sequence=sequence).first()
+    if found is None:
+        raise Http404("The trail has no such event.")
+    context = {
+        "project": project,
+        "entry": entries(project, [found], MAX_LINKS)[0],
+        "data": json.dumps(orjson.loads(found.payload)["data"], indent=2, ensure_ascii=False),
+    }
+    return render(request, "evidence/event.html", context)
+
+
+@require_safe
+@project_view(AUDIT)
+def access_log(request: Request, project: Project) -> HttpResponse:
+    filters = Filters.from_query(request.GET)
+    page = page_of(filters.accesses(project), "-id", request.GET.get("after", ""))
+    context = {
+        "project": project,
+        "filters": filters,
+        "rows": trail_files.describe_accesses(project, page.rows),
+        "page": page,
+        "people": _people(project, filters),
+    }
+    return render(request, "evidence/access.html", context)
+
+
+@require_GET
+@project_view(AUDIT)
+def export_trail(request: Request, project: Project) -> StreamingHttpResponse:
+    format, filters = request.GET.get("format", "jsonl"), Filters.from_query(request.GET)
+    return trail_files.trail(project=project, user=request.user, format=format, filters=filters)
+
+
+@require_GET
+@project_view(AUDIT)
+def export_access_log(request: Request, project: Project) -> StreamingHttpResponse:
+    format, filters = request.GET.get("format", "csv"), Filters.from_query(request.GET)
+    return trail_files.access_log(project=project, user=request.user, format=format, filters=filters)
+
+
+@require_safe
+@project_view(AUDIT)
+def checkpoint(request: Request, project: Project) -> HttpResponse:
+    head = export.checkpoint(project)
+    name = f"{project.slug}-checkpoint-{head['sequence']}.json"
+    return JsonResponse(head, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@project_view(AUDIT)
+def proof(request: Request, project: Project) -> HttpResponse:
+    if request.method == "POST":
+        return redirect(start("trail.replay", project=project, user=request.user))
+    number = request.GET.get("operation", "")
+    replays = project.operations.filter(kind="trail.replay", state=Operation.State.DONE).order_by("-id")
+    shown = (replays.filter(id=number) if number.isdecimal() else replays).first()
+    context = {
+        "project": project,
+        "head": export.checkpoint(project),
+        "replayed": shown,
+        "result": shown and shown.result,
+    }
+    return render(request, "evidence/proof.html", context)
+
+
+@require_safe
+@project_view(AUDIT)
+def span(request: Request, project: Project, span_id: int) -> HttpResponse:
+    context = story(project=project, user=request.user, span_id=span_id)
+    return render(request, "evidence/span.html", context | {"project": project})

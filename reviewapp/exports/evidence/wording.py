@@ -1,0 +1,49 @@
+"""Events as a page shows them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from reviewapp.audit.models import Event
+from reviewapp.exports.evidence.trail_filters import document_names
+from reviewapp.projects.models import Project
+
+SHOWN = 3  # Documents or spans named in one row.
+
+
+@dataclass(frozen=True)
+class Entry:
+    event: Event
+    summary: str
+    documents: list[tuple[int, str | None]]
+    spans: list[dict[str, Any]]
+    more_documents: int
+    more_spans: int
+
+
+def entries(project: Project, events: Sequence[Event], shown: int = SHOWN) -> list[Entry]:
+    names = document_names(project, (number for event in events for number in event.documents[:shown]))
+    found = []
+    for event in events:
+        said = orjson.loads(event.payload)
+        data, spans = said["data"], said["spans"]
+        if not spans and "span" in data and (place := data.get("answer") or data.get("before")):
+            spans = [place | {"id": data["span"], "status": ""}]  # Decided on, but not changed.
+        documents = [(number, names.get(number)) for number in event.documents[:shown]]
+        summary = "" if event.action.startswith("decision.") else _summary(data)
+        more = (len(event.documents) - len(documents), max(len(spans) - shown, 0))
+        found.append(Entry(event, summary, documents, spans[:shown], *more))
+    return found
+
+
+def _summary(data: dict[str, Any]) -> str:
+    """The members that are short enough to read at a glance."""
+    facts = []
+    for name, value in data.items():
+        if isinstance(value, bool):
+            value = "yes" if value else "no"
+        if isinstance(value, str | int | float) and 0 < len(str(value)) < 64:
+            facts.append(f"{name.replace('_', ' ')}: {value}")
+    return " · ".join(facts)

@@ -1,0 +1,1 @@
+"""The sheet: a row for each document, and its files."""

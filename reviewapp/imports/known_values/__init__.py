@@ -1,0 +1,1 @@
+"""Tables of values that were known already."""

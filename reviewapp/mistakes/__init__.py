@@ -1,1 +1,0 @@
-"""Putting mistakes right: labels, imports, documents and whole projects."""

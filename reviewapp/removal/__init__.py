@@ -1,0 +1,1 @@
+"""Taking things back, restoring them, and erasing them for good."""

@@ -1,1 +1,0 @@
-"""The sheet of a project: its page, its files, and tables of values that were known already."""
