@@ -52,11 +52,12 @@ INSERT INTO review_prediction
 SELECT id * 5 + n + 10000, id, 1, 40 * n + 20, 40 * n + 24, '[]', (ARRAY['MONEY', 'DATE'])[1 + n % 2],
     '[]', '', '[]', '["rules"]'
 FROM documents_document, generate_series(0, 4) n WHERE id > 1;
-INSERT INTO review_span (project_id, document_id, start, "end", label, status, prediction_id, confidence)
+INSERT INTO review_answer (project_id, document_id, start, "end", label, status, prediction_id, confidence)
 SELECT 1, document_id, start, "end", label, (ARRAY['needs_review', 'auto_accepted'])[1 + id % 2], id, random()
 FROM review_prediction WHERE document_id > 1;
-INSERT INTO review_item (project_id, document_id, span_id, reason, position)
-SELECT 1, document_id, id, 'doubt', start FROM review_span WHERE document_id > 1 AND status = 'needs_review';
+INSERT INTO review_item (project_id, document_id, answer_id, reason, position)
+SELECT 1, document_id, id, 'doubt', start FROM review_answer
+WHERE document_id > 1 AND status = 'needs_review';
 ANALYZE;
 """
 

@@ -31,7 +31,7 @@ NEEDLE = {
 TABLES = {
     "review_prediction": "prediction_id",
     "audit_event": "sequence",
-    "review_span": "span_id",
+    "review_answer": "answer_id",
     "review_item": "item_id",
     "review_decision": "decision_id",
     "documents_document": "document_id",

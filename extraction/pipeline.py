@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from extraction.engines.llm.server import ServerSettings
 
 _IMPORT = "import"
+NOT_FOUND = "not_found"  # The kind of an issue about a value or a quote that is not in the text.
 _CONVENTIONS = Conventions()
 
 Engines = Sequence[str] | Mapping[str, Mapping[str, Any]]
@@ -104,12 +105,18 @@ class Pipeline:
     def run(self, document: Document, replies: ReplyStore | None = None) -> Extraction:
         """Raises EngineError where an engine cannot run at all."""
         text = document.text
-        findings = self._find(document, replies)
+        placed, unplaced = placed_values(
+            document, self.fields if document.spans is not None else (), self.setup.conventions
+        )
+        findings = self._find(document, placed, replies)
         issues = [*document.issues, *(issue for found in findings.values() for issue in found.issues)]
         trimmed = {source: _trim(text, found.candidates, issues) for source, found in findings.items()}
         merged = _merge(trimmed)
         stated = (document.fields or {}) if _IMPORT in findings else {}
         asked = [x for x in self.fields if stated.get(x.name) != () or x.required]
+        if unplaced:  # No guess of ours takes the place of a value that was given.
+            proposed = {candidate.label for candidate, _ in merged}
+            asked = [x for x in asked if x.name in proposed or x.name not in unplaced]
         if asked:
             merged = self._answer(text, asked, merged, _IMPORT in findings)
         if document.doubts:
@@ -119,16 +126,32 @@ class Pipeline:
         spans = [self._route(text, reader, candidate, engines) for candidate, engines in merged]
         spans.sort(key=lambda span: (span.start, span.end, span.label))
         if document.relations or document.fields:
+            given = len(document.relations or ())
             document = following(document, trimmed.get(_IMPORT, ()), spans)
+            if lost := given - len(document.relations or ()):
+                issues.append(
+                    Issue("invalid_link", f"Links that went with a span that was left out: {lost}.")
+                )
         fields, links = document.fields, document.relations
         calls = [call for found in findings.values() for call in found.calls]
         if asked:
             names = [x.name for x in asked]
             spans = with_ids(spans, (n for n, span in enumerate(spans) if span.label in names))
             fields = {**(fields or {}), **values_of(names, spans)}
+        for name, own in unplaced.items():
+            found = tuple(one for one in (fields or {}).get(name, ()) if one.span)
+            fields = {**(fields or {}), name: (*found, *own)}
+            issues += [
+                Issue(NOT_FOUND, f"The value “{one.value[:200]}” is not in the text.", label=name)
+                for one in own
+            ]
         if links is None or _IMPORT not in findings:
             spans, links = self._join(text, spans, replies, issues, calls)
-        missing = [x for x in self.fields if x.required and not any(s.label == x.name for s in spans)]
+        missing = [
+            x
+            for x in self.fields
+            if x.required and x.name not in unplaced and not any(s.label == x.name for s in spans)
+        ]
         issues += [
             Issue(MISSING_FIELD, f"Nothing was found for {x.name}, which is required.", label=x.name)
             for x in missing
@@ -182,7 +205,9 @@ class Pipeline:
         links = tuple(link_of(pairing, spans, self.setup.threshold) for pairing in pairings)
         return sorted(spans, key=lambda span: (span.start, span.end, span.label)), links if by_kind else None
 
-    def _find(self, document: Document, replies: ReplyStore | None) -> dict[str, Findings]:
+    def _find(
+        self, document: Document, placed: Sequence[Candidate], replies: ReplyStore | None
+    ) -> dict[str, Findings]:
         if document.output is not None and not document.spans:
             from extraction.replies import ground_reply
 
@@ -190,9 +215,7 @@ class Pipeline:
             return {_IMPORT: ground_reply(document.output, document.text, labels)}
         if document.spans is not None:
             spans = map(_as_brought, with_claimed_values(document))
-            return {
-                _IMPORT: Findings((*spans, *placed_values(document, self.fields, self.setup.conventions)))
-            }
+            return {_IMPORT: Findings((*spans, *placed))}
         return {engine.name: engine.run(document.text, replies) for engine in self.engines}
 
     def _route(self, text: str, reader: ValueReader, c: Candidate, engines: tuple[str, ...]) -> Span:

@@ -18,6 +18,7 @@ Attributes = Mapping[str, bool | str]
 UNPROVEN = "UNPROVEN"  # The flag of a span whose source has not shown that its confidence can be trusted.
 GUESSED = "GUESSED"  # The flag of a field's value that only its type and its neighbours speak for.
 RIVAL_VALUE = "RIVAL_VALUE"  # The flag of a field's value with which another competes.
+NOT_IN_TEXT = "NOT_IN_TEXT"  # The flag of a field's value that was given with no place, and has none.
 MISSING_FIELD = "missing_field"  # The kind of an issue about a required field that nothing could fill.
 LEFT_OUT = "left_out"  # The kind of an issue about something in a file that is not in its text.
 

@@ -49,7 +49,6 @@ APPS = [
     "documents",
     "operations",
     "review",
-    "links",
     "runs",
     "imports",
     "exports",
@@ -59,7 +58,16 @@ APPS = [
     "webhooks",
     "removal",
 ]
-FORMER_APPS = ["datasets", "erasure", "inspections", "language_model", "mistakes", "originals", "sheets"]
+FORMER_APPS = [
+    "datasets",
+    "erasure",
+    "inspections",
+    "language_model",
+    "links",
+    "mistakes",
+    "originals",
+    "sheets",
+]
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -159,7 +167,6 @@ JOBS = {
     "read": "reviewapp.imports.read_job",
     "scan": "reviewapp.imports.scan_job",
     "process": "reviewapp.runs.process_job",
-    "reroute": "reviewapp.runs.reroute_job",
     "study": "reviewapp.training.study_job",
     "quality": "reviewapp.quality.jobs",
 }

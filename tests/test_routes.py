@@ -305,7 +305,7 @@ class World:
             "operation_id": start("dataset.freeze", project=project, user=None, arguments={"name": "a"}).id,
             "document": "bill",
             "document_id": decision.document_id,
-            "span_id": decision.span_id,
+            "span_id": decision.answer_id,
             "item_id": Item.objects.filter(state="open").first().id,
             "decision_id": decision.id,
             "bulk": bulk.decisions[0].id,

@@ -19,6 +19,7 @@ _OPENERS = {opener: kind for kind, (openers, _) in enumerate(_KINDS) for opener 
 _CLOSERS = {closer: kind for kind, (_, closers) in enumerate(_KINDS) for closer in closers}
 _BRACKET = re.compile(f"[{re.escape(''.join([*_OPENERS, *_CLOSERS]))}]")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+UNTRIMMED = "As proposed, before trimming."  # The rationale of that alternative.
 _NEARBY = 80  # How many characters away a partner bracket may be.
 
 
@@ -63,7 +64,7 @@ def trim_candidate(text: str, candidate: Candidate) -> tuple[Candidate | None, I
     cause = "whitespace at an edge" if balanced else "an unmatched bracket"
     new_start, new_end = after[0][0], after[-1][1]
     offers = [] if balanced or candidate.parts else _offers(text, start, end)
-    original = Alternative(start, end, rationale="As proposed, before trimming.", parts=candidate.parts)
+    original = Alternative(start, end, rationale=UNTRIMMED, parts=candidate.parts)
     moved = [Flag.FUZZY_START] * (new_start != start) + [Flag.FUZZY_END] * (new_end != end)
     changed = replace(
         candidate,

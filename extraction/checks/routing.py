@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from extraction.spans import GUESSED, RIVAL_VALUE, UNPROVEN, Flag, Status
+from extraction.spans import GUESSED, NOT_IN_TEXT, RIVAL_VALUE, UNPROVEN, Flag, Status
 
 Edge = Literal["start", "end"]
 
@@ -29,6 +29,7 @@ _EXPLANATIONS: dict[str, str] = {
     "SEEN_BEFORE": "A reviewer verified the same words elsewhere.",
     UNPROVEN: "Its source has not yet shown that its confidence can be trusted.",
     GUESSED: "No model has learned this field yet, so this is a guess from the words around it.",
+    NOT_IN_TEXT: "This value came with the document, and was not found in its text.",
     RIVAL_VALUE: "Another value competes with it.",
     Flag.SALVAGED: "It was salvaged from a reply that failed validation.",
     Flag.DOUBTFUL_TEXT: "The text here may not be what the file shows.",

@@ -1,7 +1,9 @@
 """Give a span its typed value, and flag one that fails its type's check, whichever source it came from."""
 
+from extraction.checks.brackets import UNTRIMMED
 from extraction.checks.claimed_values import check_claim
 from extraction.spans import Candidate, Flag
+from extraction.values.comparison import same_words
 from extraction.values.meaning import UNREAD
 from extraction.values.reader import ValueReader
 
@@ -17,8 +19,10 @@ def check_structure(
     reading = reader.read(value_type, *place) if value_type else UNREAD
     value, flags, notes = candidate.value, candidate.flags, candidate.notes
     problems = [reading.problem] if reading.problem else []
-    if value is None or (reading.value is not None and Flag.TRIMMED in flags):
-        value = reading.value  # A value that was read before trimming may belong to the part cut off.
+    if value is None or (
+        reading.value is not None and _was_read_untrimmed(candidate, value_type, reader, claimed)
+    ):
+        value = reading.value  # It may belong to the part that was cut off.
     elif claimed:
         value, fault = check_claim(value, quoted, value_type, reading, reader)
         problems += [fault] if fault else []
@@ -34,6 +38,15 @@ def check_structure(
         if remark not in notes:
             notes = f"{notes} {remark}".lstrip()
     return value, flags, notes
+
+
+def _was_read_untrimmed(candidate: Candidate, value_type: str, reader: ValueReader, claimed: bool) -> bool:
+    """Whether it was trimmed, and its value is only what its quote said before that."""
+    if Flag.TRIMMED not in candidate.flags or not claimed:
+        return Flag.TRIMMED in candidate.flags
+    untrimmed = (one for one in candidate.alternatives if one.rationale == UNTRIMMED)
+    readings = (reader.read(value_type, one.start, one.end, one.parts) for one in untrimmed)
+    return any(same_words(candidate.value or "", value) for reading in readings for value in reading.values)
 
 
 def _with(flags: tuple[str, ...], flag: Flag) -> tuple[str, ...]:

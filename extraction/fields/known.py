@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import BinaryIO
 
 from extraction.errors import InputError
+from extraction.fields.sheet import is_unchecked
 from extraction.formats import ReadOptions
 from extraction.formats.annotations.cells import plain_cell
 from extraction.formats.inputs import read_table
@@ -13,7 +14,7 @@ from extraction.labels import Label
 from extraction.spans import Document, FieldValue
 from extraction.values.comparison import plain
 
-Row = dict[str, tuple[str, ...]]  # By column. No values: the document has none.
+Row = dict[str, tuple[str, ...]]  # By column. No values: the document has none. No column: it is not known.
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +62,7 @@ def read_known(file: BinaryIO, name: str, id_column: str = "id", encoding: str |
         row = {
             column: _values(cell)
             for n, (column, cell) in enumerate(zip(columns, cells, strict=True))
-            if n != at
+            if n != at and not is_unchecked(plain_cell(cell))
         }
         if not id:
             raise InputError(
@@ -88,7 +89,9 @@ def with_known(
         )
     for document in documents:
         if row := table.rows.get(rows.get(document.id or "", "")):
-            known = {name: tuple(map(FieldValue, row[column])) for name, column in columns.items()}
+            known = {
+                name: tuple(map(FieldValue, row[column])) for name, column in columns.items() if column in row
+            }
             document = replace(document, fields={**(document.fields or {}), **known})
         yield document
 

@@ -1,13 +1,13 @@
 """Finding a value in its document, however it is written there."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from extraction.fields.guesses import cue_scores, follows_a_cue
 from extraction.fields.mentions import Mentions, Place, key_of
 from extraction.labels import Conventions, Label
-from extraction.spans import Candidate, Document, Span
+from extraction.spans import Candidate, Document, Fields, FieldValue, Span, Status
 from extraction.values.comparison import amounts_in, same_amount
 
 _CENTS = re.compile(r"[.,]\d\d\Z")
@@ -70,17 +70,25 @@ def _of_value(field: Label, value: str, mentions: Mentions) -> list[Place]:
 
 def placed_values(
     document: Document, fields: Sequence[Label], conventions: Conventions
-) -> Iterator[Candidate]:
-    """The values that a document gives for these fields with no span of that label, where they stand."""
+) -> tuple[list[Candidate], Fields]:
+    """The values that a document gives for these fields with no span of that label: those that stand in its
+    text, where they stand, and those that do not, which wait for review."""
+    placed: list[Candidate] = []
+    unplaced: dict[str, tuple[FieldValue, ...]] = {}
     if not document.fields:
-        return
+        return placed, unplaced
     mentions, spans = Mentions(document.text, conventions), {span.id: span for span in document.spans or ()}
     for field in fields:
         for one in document.fields.get(field.name, ()):
             span = spans.get(one.span) if one.span else None
             places = [(span.start, span.end)] if span else locate(field, one.value, mentions)
-            if places and not (span and span.label == field.name and span.confidence is not None):
-                yield Candidate(*places[0], field.name, confidence=one.confidence)
+            if not places:
+                value = mentions.reader.read_words(field.reads_as, one.value).value or one.value
+                waiting = FieldValue(value, None, one.confidence, Status.NEEDS_REVIEW)
+                unplaced[field.name] = (*unplaced.get(field.name, ()), waiting)
+            elif not (span and span.label == field.name and span.confidence is not None):
+                placed.append(Candidate(*places[0], field.name, confidence=one.confidence))
+    return placed, unplaced
 
 
 def with_claimed_values(document: Document) -> Sequence[Span]:

@@ -1,11 +1,12 @@
 """The sheet: a row for each document, a cell for each field, and line items under their document."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from extraction.spans import Document, FieldValue, Span, Status, page_at
 
 SEVERAL = " | "
+UNKNOWN = "?"  # In a file, it stands for a value that waits for review, or follows one in brackets.
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,23 @@ def written(entries: Iterable[Entry]) -> str:
     return SEVERAL.join(dict.fromkeys(entry.value for entry in entries if entry.value))
 
 
+def marked(entries: Sequence[Entry], *, waiting: bool) -> str:
+    """As `written`, with a mark where the cell is not settled. With `waiting`, the values that wait are
+    given."""
+    words = []
+    for entry in entries:
+        if entry.status != Status.NEEDS_REVIEW:
+            words.append(entry.value)
+        else:
+            words.append(f"{entry.value} ({UNKNOWN})" if waiting and entry.value else UNKNOWN)
+    return SEVERAL.join(dict.fromkeys(filter(None, words)))
+
+
+def is_unchecked(cell: str) -> bool:
+    """Whether a table's cell has that mark, and so says nothing."""
+    return any(word.strip() == UNKNOWN or word.strip().endswith(f"({UNKNOWN})") for word in cell.split("|"))
+
+
 def row_of(document: Document) -> SheetRow:
     """A document with no fields has a cell for each of its labels."""
     standing = [span for span in document.spans or () if span.status is not Status.REJECTED]
@@ -62,6 +80,10 @@ def row_of(document: Document) -> SheetRow:
     for head, target in sorted(pairs, key=lambda pair: (pair[0].start, pair[1].start)):
         item = items.setdefault(head, {head.label: [entry(head)]})
         item.setdefault(column_of(head.label, target.label), []).append(entry(target))
+    for span in (span for span in standing if span.attributes):
+        item = items.setdefault(span, {span.label: [entry(span)]})
+        for name, value in span.attributes.items():
+            item[name] = [Entry(attribute_in_words(value), status=span.status)]
     tables: dict[str, list[Cells]] = {}
     for head, item in items.items():
         tables.setdefault(head.label, []).append(item)
@@ -70,3 +92,7 @@ def row_of(document: Document) -> SheetRow:
 
 def column_of(head: str, target: str) -> str:
     return f"linked {target}" if head == target else target
+
+
+def attribute_in_words(value: bool | str) -> str:
+    return value if isinstance(value, str) else "yes" if value else "no"

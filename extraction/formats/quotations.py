@@ -77,6 +77,10 @@ def grounded(record: Json, text: str) -> Json:
         else:
             lost.add(str(span.get("id")))
             message = f"The quote {json.dumps(span['text'][:200], ensure_ascii=False)} is not in the text."
+            if any(
+                str(span.get("id")) in (str(x["from"]), str(x["to"])) for x in record.get("relations") or ()
+            ):
+                message += " Its links were left out with it."
             issues.append({"kind": "not_found", "message": message, "label": span.get("label")})
     if not issues:
         return record | {"spans": spans}

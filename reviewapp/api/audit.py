@@ -5,10 +5,9 @@ from typing import Any, Literal
 
 from ninja import Field, Query, Router, Schema
 
-from reviewapp.api.operations import MAY_START, OperationStarted, accepted, key_of, prefers_async
+from reviewapp.api.operations import MAY_START, OperationStarted, key_of, reply_of
 from reviewapp.audit import export
 from reviewapp.exports.evidence import trail_files
-from reviewapp.exports.evidence.replay import replay
 from reviewapp.exports.evidence.trail_filters import Filters
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, Request, project_for
@@ -86,6 +85,4 @@ def get_checkpoint(request: Request, slug: str) -> Any:
 def replay_audit(request: Request, slug: str) -> Any:
     """Verify the stored trail, replay it, and compare the outcome with the stored spans and texts."""
     project = project_for(request.user, AUDIT, slug=slug)
-    if prefers_async(request):
-        return accepted(start("trail.replay", project=project, user=request.user, key=key_of(request)))
-    return replay(project)
+    return reply_of(request, start("trail.replay", project=project, user=request.user, key=key_of(request)))

@@ -11,7 +11,18 @@ from reviewapp.webhooks.messages import messages
 
 router = Router()
 
-ChangeType = Literal["span.accepted", "span.changed", "span.withdrawn", "document.finished"]
+ChangeType = Literal[
+    "span.accepted",
+    "span.changed",
+    "span.withdrawn",
+    "document.finished",
+    "cell.accepted",
+    "cell.changed",
+    "cell.withdrawn",
+    "link.accepted",
+    "link.changed",
+    "link.withdrawn",
+]
 
 
 class FeedQuery(Schema):
@@ -42,6 +53,10 @@ class ChangeData(Schema):
     document_id: str | None = Field(description="Your own id. Null, like text and value, after an erasure.")
     document_number: int
     span: ChangedSpan | None
+    cell: dict[str, Any] | None = Field(
+        None, description="`id`, `version`, `label`, `status`, `value`, `span_id`."
+    )
+    link: dict[str, Any] | None = Field(None, description="`id`, `version`, `label`, `status`, `from`, `to`.")
 
 
 class Change(Schema):
@@ -58,12 +73,16 @@ class Feed(Schema):
     more: bool = Field(description="Ask again at once, even if `changes` is empty.")
 
 
-@router.get("/projects/{slug}/changes", response=Feed)
+@router.get("/projects/{slug}/changes", response=Feed, exclude_unset=True)
 def list_changes(request: Request, slug: str, query: Query[FeedQuery]) -> Any:
     """Every change to the records, in commit order. Following the cursor skips none and repeats none."""
     project = project_for(request.user, AUDIT, slug=slug)
     page = changes.read(project.id, changes.parse_cursor(project.id, query.cursor), query.limit)
     found = messages(project.slug, page.changes)
-    quoted = (m["data"]["document_number"] for m in found if m["data"]["span"] and m["data"]["document_id"])
+    quoted = (
+        m["data"]["document_number"]
+        for m in found
+        if m["type"] != changes.FINISHED and m["data"]["document_id"]
+    )
     log_access(project, request.user.username, quoted, "changes")
     return {"changes": found, "cursor": str(page.cursor), "more": page.more}

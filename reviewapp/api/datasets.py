@@ -6,7 +6,14 @@ from typing import Any, Literal
 from ninja import Field, Router, Schema, Status
 
 from extraction.formats import WRITERS
-from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
+from reviewapp.api.operations import (
+    MAY_START,
+    STARTS,
+    OperationStarted,
+    accepted,
+    key_of,
+    reply_of,
+)
 from reviewapp.api.schemas import Body, Id
 from reviewapp.exports.datasets import files, versions, withdrawals
 from reviewapp.exports.models import Dataset
@@ -64,9 +71,8 @@ def list_datasets(request: Request, slug: str) -> Any:
 def freeze_dataset(request: Request, slug: str, body: NewDataset) -> Any:
     """Stores the eval set as a version that no later decision changes."""
     asked: dict[str, Any] = {"project": project_for(request.user, MANAGE, slug=slug), "user": request.user}
-    if prefers_async(request):
-        return accepted(versions.start_freezing(**asked, key=key_of(request), **body.model_dump()))
-    return Status(201, versions.describe(versions.freeze(**asked, **body.model_dump())))
+    started = versions.start_freezing(**asked, key=key_of(request), **body.model_dump())
+    return reply_of(request, started, lambda frozen: Status(201, frozen))
 
 
 @router.get("/projects/{slug}/datasets/{name}/{version}", response=DatasetOut)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from ninja import Field, Schema
 from pydantic import BaseModel, ConfigDict, WithJsonSchema
 
+from reviewapp.api.answers import CellOut
 from reviewapp.api.list_schemas import Paged, Paging
 from reviewapp.api.schemas import Id, Share, SpanOut, Word
 
@@ -84,6 +85,7 @@ class WholeDocument(ListedDocument):
     spans: list[ListedSpan]
     issues: list[dict[str, Any]]
     fields: dict[str, list[dict[str, Any]]] = Field(description="Each value names its `span` by id.")
+    cells: list[CellOut] = Field(description="Those of fields and attributes, with the blanks.")
     relations: list[dict[str, Any]] = Field(description="Each has `id`, `from`, `to`, `label` and `status`.")
 
 
@@ -110,9 +112,10 @@ class ItemQuery(Paging):
 
 class ListedItem(Schema):
     id: int
-    kind: Literal["span", "document"]
+    kind: Literal["span", "cell", "link", "document"]
     document_id: str | None = Field(description=_OWN_ID)
     span_id: int | None
+    answer_id: int | None = Field(description="The id of its span, cell or link.")
     state: str
     stage: str
     reason: str | None = Field(description="Null where scores are hidden from you.")
@@ -132,8 +135,8 @@ class DecisionQuery(Paging):
 
 
 class Answer(Schema):
-    start: int
-    end: int
+    start: int | None
+    end: int | None
     parts: list[tuple[int, int]]
     label: str
     status: str
@@ -145,7 +148,7 @@ class ListedDecision(Schema):
     source: str
     user: str
     document_id: str | None = Field(description=_OWN_ID)
-    span_id: int | None
+    span_id: int | None = Field(description="Or the id of a cell or a link.")
     item_id: int | None
     answer: Answer | None
     resolves: bool = Field(description="Whether the answer became the span's state. A first of two does not.")

@@ -12,6 +12,7 @@ from extraction.formats import span_to_json
 from extraction.spans import Status as SpanStatus
 from extraction.spans import page_at
 from reviewapp.api import imports, review
+from reviewapp.api.answers import by_kind
 from reviewapp.api.document_schemas import (
     DecisionPage,
     DecisionQuery,
@@ -35,10 +36,11 @@ from reviewapp.documents.originals.boxes import span_boxes
 from reviewapp.documents.readers import by_old_readers
 from reviewapp.documents.texts import document_named, documents_of
 from reviewapp.imports.uploads import import_lines, progress
-from reviewapp.links.standing import attributes_of, has_attribute, standing_links
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_for
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Decision, Item, Span
+from reviewapp.review.attributes import attributes_in
+from reviewapp.review.filters import has_attribute
+from reviewapp.review.models import GONE, Answer, Decision, Item, Span
 from reviewapp.review.shapes import current
 
 router = Router()
@@ -85,12 +87,7 @@ def get_document(request: Request, slug: str, id: str) -> Any:
         "pages": document.pages,
         "doubts": loaded_doubts(document.doubts),
         "spans": described,
-        "fields": _fields(project, described),
-        "relations": [
-            {"id": one.link.id, "from": one.source.id, "to": one.target.id, "label": one.link.label}
-            | {"status": one.status, "confidence": one.link.confidence if project.shows_scores else None}
-            for one in standing_links(project, [document.id]).get(document.id, ())
-        ],
+        **_beyond_spans(project, document, described),
         "issues": list(
             document.issues.order_by("id").values("kind", "message", "line", "label", "candidates")
         ),
@@ -122,10 +119,17 @@ def list_items(request: Request, slug: str, query: Query[ItemQuery]) -> Any:
     """It leases nothing."""
     project = _project(request, slug, query)
     _require_scores(project, query.reason is not None)
-    items = _within(project, Item.objects.annotate(name=F("document__name")), query.document_id)
-    rows, after = query.page(items.filter(**query.given("state", "reason", "stage", label="span__label")))
+    items = _within(
+        project, Item.objects.select_related("answer").annotate(name=F("document__name")), query.document_id
+    )
+    rows, after = query.page(items.filter(**query.given("state", "reason", "stage", label="answer__label")))
     hidden = {} if project.shows_scores else {"reason": None}
-    found = [vars(item) | {"kind": item.kind, "document_id": item.name or None} | hidden for item in rows]
+    found = [
+        vars(item)
+        | {"kind": item.kind, "document_id": item.name or None, "span_id": item.span and item.answer_id}
+        | hidden
+        for item in rows
+    ]
     return {"results": found, "next": after}
 
 
@@ -137,11 +141,13 @@ def list_decisions(request: Request, slug: str, query: Query[DecisionQuery]) -> 
     decisions = _within(project, decisions, query.document_id).annotate(
         name=F("document__name"), username=F("user__username"), comment=F("remark__comment")
     )
-    rows, after = query.page(decisions.filter(**query.given("action", "source", "span_id", user="username")))
+    rows, after = query.page(
+        decisions.filter(**query.given("action", "source", span_id="answer", user="username"))
+    )
     found = [
         vars(row)
         | {"user": row.username, "document_id": row.name or None}
-        | {"answer": row.after, "comment": row.comment or ""}
+        | {"span_id": row.answer_id, "answer": row.after, "comment": row.comment or ""}
         for row in rows
     ]
     return {"results": found, "next": after}
@@ -177,30 +183,44 @@ def _document(document: Document) -> dict[str, Any]:
     return vars(document) | names | {"split": document.split}
 
 
-def _fields(project: Project, spans: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
-    return {
-        name: [
-            {"value": s.get("value") or s["text"], "span": s["id"], "status": s["status"]}
-            | {"confidence": s.get("confidence")}
-            for s in spans
-            if s["label"] == name and s["status"] != SpanStatus.REJECTED
-        ]
-        for name in project.labels.exclude(field="").values_list("name", flat=True)
+def _beyond_spans(project: Project, document: Document, spans: list[dict[str, Any]]) -> dict[str, Any]:
+    """Its `fields`, `cells` and `relations`."""
+    answers = document.answers.exclude(kind=Answer.Kind.SPAN).exclude(status=Answer.Status.RETIRED)
+    waiting = document.items.filter(state=Item.State.OPEN).values_list("answer", flat=True)
+    disguised, quotes = (
+        set(() if project.shows_scores else waiting),
+        {span["id"]: span["text"] for span in spans},
+    )
+    found: dict[str, Any] = {
+        "fields": {label.name: [] for label in project.fields},
+        "cells": [],
+        "relations": [],
     }
+    for answer in answers.order_by("start", "end", "owner__start", "target__start", "id"):
+        [(kind, own)] = by_kind(answer, disguised=answer.id in disguised).items()
+        own["confidence"] = answer.confidence if project.shows_scores else None
+        found["cells" if kind == "cell" else "relations"].append(own)
+        if not (answer.owner_id or answer.is_blank or answer.status in GONE):
+            value = {"value": answer.value or quotes.get(answer.id), "span": answer.span and answer.id}
+            said = value | {"status": own["status"], "confidence": own["confidence"]}
+            found["fields"].setdefault(answer.label, []).append(said)
+    return found
 
 
 def _spans(project: Project) -> QuerySet[Span]:
     spans = Span.objects.select_related("prediction").defer("prediction__sketch")
     if project.shows_scores:
         return spans
-    return spans.annotate(queued=Exists(Item.objects.filter(span=OuterRef("id"), state=Item.State.OPEN)))
+    return spans.annotate(queued=Exists(Item.objects.filter(answer=OuterRef("id"), state=Item.State.OPEN)))
 
 
 def _described(
     project: Project, spans: list[Span], texts: dict[int, Excerpt], pages: dict[int, list[int]]
 ) -> list[dict[str, Any]]:
     boxes = span_boxes([(span.document_id, span) for span in spans])
-    attributes = attributes_of(project, texts.keys())
+    attributes = attributes_in(
+        project, Answer.objects.filter(owner__among=[span.id for span in spans]).exclude(status__in=GONE)
+    )
     return [
         _span(project, span, texts[span.document_id], pages[span.document_id])
         | {"boxes": [box._asdict() for box in own], "attributes": attributes.get(span.id, {})}

@@ -5,7 +5,7 @@ from typing import Any
 from ninja import Field, Router, Schema
 
 from reviewapp.api import documents
-from reviewapp.documents.texts import documents_of
+from reviewapp.documents.texts import documents_of, stored_documents
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 from reviewapp.removal.erasing import erase, find_document, find_to_erase
 from reviewapp.removal.holds import set_hold
@@ -16,6 +16,9 @@ router = Router()
 class Erasure(Schema):
     erased: bool
     event: int = Field(description="The event of the trail that records it.")
+    copies: list[str] = Field(
+        description="The ids under which the same text is still stored, removed or not."
+    )
 
 
 class Hold(Schema):
@@ -38,7 +41,8 @@ def erase_document(request: Request, slug: str, id: str, stop_imports: bool = Fa
     project = project_for(request.user, MANAGE, slug=slug, archived=True)
     document = find_to_erase(project, id)
     event = erase(project=project, user=request.user, document=document, stop_imports=stop_imports)
-    return {"erased": True, "event": event}
+    copies = stored_documents(project).filter(digest=document.digest).order_by("id")
+    return {"erased": True, "event": event, "copies": list(copies.values_list("name", flat=True)[:100])}
 
 
 @router.get("/projects/{slug}/holds", response=Holds)

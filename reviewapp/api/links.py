@@ -8,10 +8,13 @@ from pydantic import StrictBool
 from extraction.links import LinkType
 from reviewapp.api.operations import key_of
 from reviewapp.api.schemas import Body, Id, Word
-from reviewapp.links import decisions, definitions
+from reviewapp.operations import lifecycle
+from reviewapp.projects import link_kinds
 from reviewapp.projects.access import DECIDE, MANAGE, READ, Request, project_for
 from reviewapp.projects.models import Project
+from reviewapp.review import connections
 from reviewapp.review.journal import Context
+from reviewapp.runs.operations import REDEFINE
 
 router = Router()
 
@@ -68,7 +71,8 @@ def list_relation_types(request: Request, slug: str) -> Any:
 def save_relation_type(request: Request, slug: str, name: str, body: Ends) -> Any:
     project = project_for(request.user, MANAGE, slug=slug)
     kind = LinkType(name, tuple(body.sources), tuple(body.targets))
-    definitions.save_link_type(project=project, user=request.user, kind=kind)
+    link_kinds.save_link_type(project=project, user=request.user, kind=kind)
+    lifecycle.wait_for_all(project, REDEFINE)
     return _definitions(project)
 
 
@@ -76,14 +80,16 @@ def save_relation_type(request: Request, slug: str, name: str, body: Ends) -> An
 def remove_relation_type(request: Request, slug: str, name: str) -> Any:
     """Its links leave the records until a kind of that name is saved again."""
     project = project_for(request.user, MANAGE, slug=slug)
-    definitions.remove_link_type(project=project, user=request.user, name=name)
+    link_kinds.remove_link_type(project=project, user=request.user, name=name)
+    lifecycle.wait_for_all(project, REDEFINE)
     return Status(204, None)
 
 
 @router.put("/projects/{slug}/attributes/{text:name}", response=Definitions)
 def save_attribute(request: Request, slug: str, name: str, body: AttributeSettings) -> Any:
     project = project_for(request.user, MANAGE, slug=slug)
-    definitions.save_attribute(project=project, user=request.user, name=name, **body.model_dump())
+    link_kinds.save_attribute(project=project, user=request.user, name=name, **body.model_dump())
+    lifecycle.wait_for_all(project, REDEFINE)
     return _definitions(project)
 
 
@@ -91,7 +97,8 @@ def save_attribute(request: Request, slug: str, name: str, body: AttributeSettin
 def remove_attribute(request: Request, slug: str, name: str, label: Word | None = None) -> Any:
     """Of one label, or of all. Its values leave the records until it is saved again."""
     project = project_for(request.user, MANAGE, slug=slug)
-    definitions.remove_attribute(project=project, user=request.user, label=label, name=name)
+    link_kinds.remove_attribute(project=project, user=request.user, label=label, name=name)
+    lifecycle.wait_for_all(project, REDEFINE)
     return Status(204, None)
 
 
@@ -99,7 +106,7 @@ def remove_attribute(request: Request, slug: str, name: str, label: Word | None 
 def decide_relation(request: Request, slug: str, body: LinkAnswer) -> Any:
     """Draws, verifies, corrects or rejects a link. It takes an `Idempotency-Key`."""
     project, context = project_for(request.user, DECIDE, slug=slug), Context(key_of(request))
-    made = decisions.decide_link(project=project, user=request.user, context=context, **body.model_dump())
+    made = connections.decide_link(project=project, user=request.user, context=context, **body.model_dump())
     return {"decision_id": made.id}
 
 
@@ -107,7 +114,7 @@ def decide_relation(request: Request, slug: str, body: LinkAnswer) -> Any:
 def describe_span(request: Request, slug: str, span_id: Id, body: AttributeValues) -> Any:
     """Sets the attributes that are given, and no others. It takes an `Idempotency-Key`."""
     project, context = project_for(request.user, DECIDE, slug=slug), Context(key_of(request))
-    made = decisions.describe_span(
+    made = connections.describe_span(
         project=project, user=request.user, span_id=span_id, values=body.attributes, context=context
     )
     return {"decision_id": made.id}

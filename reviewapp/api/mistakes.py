@@ -55,6 +55,10 @@ class RemovalOut(Schema):
     created_at: datetime = Field(alias="operation.created_at")
 
     @staticmethod
+    def resolve_documents(removal: Any) -> int:
+        return removals.held_by(removal).count()
+
+    @staticmethod
     def resolve_labels(removal: Any) -> list[str]:
         return [label["name"] for label in removal.labels]
 
@@ -128,7 +132,7 @@ def list_removals(request: Request, slug: str, query: Query[Paging]) -> Any:
     "/projects/{slug}/removals/{removal_id}/restore", response={202: OperationStarted}, openapi_extra=STARTS
 )
 def restore_removal(request: Request, slug: str, removal_id: Id) -> Any:
-    """Puts the documents or the label back, with their spans and decisions."""
+    """Puts the documents, the import or the label back, with their spans and decisions."""
     removal = removals.find_removal(project_for(request.user, MANAGE, slug=slug), removal_id)
     return accepted(
         removals.start_on(removals.RESTORE, removal=removal, user=request.user, key=key_of(request))
@@ -141,7 +145,7 @@ def erase_removal(request: Request, slug: str, removal_id: Id, preview: bool = F
     project = project_for(request.user, MANAGE, slug=slug, archived=True)
     removal = removals.find_removal(project, removal_id)
     if preview:
-        return impact_on(project, removals.shelved(removal))
+        return impact_on(project, removals.held_by(removal))
     return accepted(
         removals.start_on(removals.ERASE, removal=removal, user=request.user, key=key_of(request))
     )

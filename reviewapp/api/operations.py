@@ -1,6 +1,7 @@
 """Operations, and the reply of every route that starts one."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any, Literal
 
@@ -22,7 +23,9 @@ def _header(name: str, description: str) -> dict[str, Any]:
 
 
 _KEY = _header("Idempotency-Key", "Repeating a key returns the operation that it first started.")
-_PREFER = _header("Prefer", "With `respond-async`, the reply is 202 and the work becomes an operation.")
+_PREFER = _header(
+    "Prefer", "With `respond-async`, the reply is 202 with the operation, and does not wait for it."
+)
 # For a route's `openapi_extra`.
 STARTS = {"parameters": [_KEY]}
 MAY_START = {"parameters": [_PREFER, _KEY]}
@@ -67,6 +70,12 @@ def accepted(operation: Operation) -> HttpResponse:
     """The reply of a route that declares `202: OperationStarted`."""
     location = {"Location": f"/api/v1/operations/{operation.id}"}
     return JsonResponse({"operation": operation.id}, status=202, headers=location)
+
+
+def reply_of(request: Request, operation: Operation, reply: Callable[[dict[str, Any]], Any] = dict) -> Any:
+    """For a route that replies at once unless it is asked not to. `reply` makes that reply from the
+    result."""
+    return accepted(operation) if prefers_async(request) else reply(lifecycle.wait(operation))
 
 
 def _describe(operation: Operation) -> dict[str, Any]:

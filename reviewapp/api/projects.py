@@ -7,12 +7,15 @@ from ninja import Field, Router, Schema, Status
 from extraction.labels import Label, default_value_type
 from reviewapp.api.schemas import Body, Share
 from reviewapp.documents.originals.intake import waiting_originals
+from reviewapp.operations import lifecycle
 from reviewapp.projects import policies, setup
 from reviewapp.projects.access import MANAGE, READ, Request, project_for, projects_of
 from reviewapp.projects.counts import counts
 from reviewapp.projects.lookalikes import lookalike_pairs, warning
 from reviewapp.projects.models import Project
-from reviewapp.runs import batches, reroute_job
+from reviewapp.runs import batches
+from reviewapp.runs.operations import REDEFINE, RERUN
+from reviewapp.runs.router import REROUTE
 
 router = Router()
 
@@ -141,6 +144,7 @@ def update_project(request: Request, slug: str, body: Settings) -> Any:
 def save_label(request: Request, slug: str, name: str, body: LabelSettings) -> Any:
     project = project_for(request.user, MANAGE, slug=slug)
     setup.save_label(project=project, user=request.user, label=body.spec(name))
+    lifecycle.wait_for_all(project, REDEFINE)
     return _describe(project)
 
 
@@ -148,7 +152,7 @@ def save_label(request: Request, slug: str, name: str, body: LabelSettings) -> A
 def rerun(request: Request, slug: str) -> Any:
     """Runs the engines on every document again. No decision is overwritten."""
     project = project_for(request.user, MANAGE, slug=slug)
-    return Status(202, {"documents": batches.start_rerun(project=project, user=request.user)})
+    return Status(202, lifecycle.wait(lifecycle.start(RERUN, project=project, user=request.user)))
 
 
 @router.post("/projects/{slug}/retry", response={202: Queued})
@@ -161,5 +165,6 @@ def retry(request: Request, slug: str) -> Any:
 @router.post("/projects/{slug}/release", response={202: None})
 def release(request: Request, slug: str) -> Any:
     """Accepts the waiting spans that the policy in force would accept."""
-    reroute_job.reroute(project_for(request.user, MANAGE, slug=slug), request.user)
+    project = project_for(request.user, MANAGE, slug=slug)
+    lifecycle.start(REROUTE, project=project, user=request.user, arguments={"back": False})
     return Status(202, None)

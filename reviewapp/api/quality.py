@@ -8,16 +8,23 @@ from django.http import StreamingHttpResponse
 from ninja import Field, Query, Router, Schema
 from pydantic import ConfigDict
 
-from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
+from reviewapp.api.operations import (
+    MAY_START,
+    STARTS,
+    OperationStarted,
+    accepted,
+    key_of,
+    reply_of,
+)
 from reviewapp.audit.chain import log_access
-from reviewapp.links.scores import link_scores
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
 from reviewapp.quality import samples, summaries
 from reviewapp.quality.answers import label_rows
+from reviewapp.quality.evaluation.link_scores import link_scores
 from reviewapp.runs import rerouting
 from reviewapp.runs.calls import log as call_log
-from reviewapp.runs.router import router_of
+from reviewapp.runs.router import REROUTE, router_of
 
 router = Router()
 Id = Annotated[int, Field(ge=0, lt=2**63)]
@@ -218,19 +225,20 @@ def get_policy(request: Request, slug: str) -> Object:
 def certify_policy(request: Request, slug: str, body: PolicyIn) -> Any:
     """Certify and apply a threshold, once the accepted spans that it does not cover are back in review. If
     none can be certified, the policy stays and a random sample is queued."""
-    from reviewapp.quality.certificates import certify
-
-    asked: Object = {"project": project_for(request.user, MANAGE, slug=slug), "user": request.user}
-    if prefers_async(request):
-        return accepted(start("policy.certify", **asked, arguments=body.dict(), key=key_of(request)))
-    return certify(**asked, **body.dict())
+    project = project_for(request.user, MANAGE, slug=slug)
+    return reply_of(
+        request,
+        start(
+            "policy.certify", project=project, user=request.user, arguments=body.dict(), key=key_of(request)
+        ),
+    )
 
 
 @router.post("/projects/{slug}/reroute", response={202: OperationStarted}, openapi_extra=STARTS)
 def reroute(request: Request, slug: str) -> Any:
     """Routes every unsettled span again under the policy in force, in both directions."""
     project = project_for(request.user, MANAGE, slug=slug)
-    return accepted(start("policy.reroute", project=project, user=request.user, key=key_of(request)))
+    return accepted(start(REROUTE, project=project, user=request.user, key=key_of(request)))
 
 
 @router.get("/projects/{slug}/reroute/preview", response=ReroutePreview)

@@ -10,17 +10,29 @@ from ninja import Field, Router, Schema
 from extraction.checks.routing import doubtful_edges, reasons
 from extraction.formats import span_to_json
 from reviewapp.accounts.models import User
-from reviewapp.api.operations import MAY_START, STARTS, OperationStarted, accepted, key_of, prefers_async
+from reviewapp.api.answers import CellOut, LinkOut, by_kind
+from reviewapp.api.operations import (
+    MAY_START,
+    STARTS,
+    OperationStarted,
+    accepted,
+    key_of,
+    prefers_async,
+    reply_of,
+)
 from reviewapp.api.schemas import Body, Id, Offset, SpanOut, without_scores
+from reviewapp.audit.chain import log_access
 from reviewapp.documents.originals.boxes import span_boxes
 from reviewapp.documents.texts import document_named
-from reviewapp.projects.access import DECIDE, Request, project_for, project_owning
+from reviewapp.projects.access import DECIDE, MANAGE, Request, project_for, project_owning
 from reviewapp.projects.models import Project
-from reviewapp.review import decisions, new_spans, operations, queue
+from reviewapp.review import decisions, default_currency, new_spans, operations, queue
+from reviewapp.review.connections import set_aside
 from reviewapp.review.journal import Context
-from reviewapp.review.models import Decision, Item, Span
+from reviewapp.review.models import Answer, Decision, Item
 from reviewapp.review.shapes import State
 from reviewapp.review.undo import undo as undo_decision
+from reviewapp.review.undo import undoable
 from reviewapp.review.verdicts import Verdict
 
 router = Router()
@@ -34,11 +46,22 @@ class Sentence(Schema):
     text: str
 
 
+class OptionOut(Schema):
+    start: int | None
+    end: int | None
+    text: str | None
+    value: str | None = None
+    span_id: int | None = Field(None, description="For a link, the span that it would lead from instead.")
+
+
 class ItemOut(Schema):
     id: int
-    kind: Literal["span", "document"]
+    kind: Literal["span", "cell", "link", "document"]
     document_id: str
-    span: SpanOut | None
+    span: SpanOut | None = Field(description="Of a cell, its evidence, if it has any.")
+    cell: CellOut | None = None
+    link: LinkOut | None = None
+    options: list[OptionOut] = Field([], description="For a cell or a link: what `choose` picks among.")
     sentence: Sentence
     doubtful_edges: list[str]
     reasons: list[str]
@@ -62,7 +85,15 @@ class VerdictIn(Remarks):
     def verdict(self) -> Verdict:
         parts = None if self.parts is None else tuple(self.parts)
         return Verdict(
-            self.action, self.start, self.end, parts, self.label, self.value, self.alternative, self.version
+            self.action,
+            self.start,
+            self.end,
+            parts,
+            self.label,
+            self.value,
+            self.alternative,
+            self.version,
+            as_text=self.action == "accept",
         )
 
 
@@ -70,13 +101,29 @@ class ItemVerdictIn(VerdictIn):
     next: bool = Field(False, description="Also lease your next item, which saves a request.")
 
 
-class SpanIn(Remarks):
-    document_id: str
+class PieceIn(Body):
     start: Offset
     end: Offset
     label: str
     parts: list[tuple[Offset, Offset]] = []
     value: str | None = None
+
+    def new_span(self) -> new_spans.NewSpan:
+        return new_spans.NewSpan(self.start, self.end, self.label, tuple(self.parts), self.value)
+
+
+class SpanIn(PieceIn, Remarks):
+    document_id: str
+
+
+class SplitIn(Remarks):
+    pieces: list[PieceIn]
+    version: Offset | None = None
+
+
+class MergeIn(PieceIn, Remarks):
+    others: list[Id] = Field(max_length=20)
+    version: Offset | None = None
 
 
 class ReadingIn(Body):
@@ -98,10 +145,24 @@ class DecisionOut(Schema):
     id: int
     action: str
     span: SpanState | None
+    cell: CellOut | None = None
+    link: LinkOut | None = None
+    notice: str = Field("", description="What else it changed that you may not expect.")
 
 
 class ItemDecisionOut(DecisionOut):
     next: ItemOut | None = Field(None, description="If it was asked for: null when no item is left.")
+
+
+class MendsIn(Body):
+    currency: str = Field("", description="For documents that name none. Without it, a reviewer is asked.")
+
+
+class Mends(Schema):
+    count: int
+    mends: list[dict[str, Any]] = Field(
+        description="The first 200. `after` is null where a reviewer will be asked."
+    )
 
 
 def _json(body: dict[str, Any]) -> HttpResponse:
@@ -115,8 +176,16 @@ def _context(request: Request, body: Remarks | None = None) -> Context:
 
 def _decided(decision: Decision, **more: Any) -> HttpResponse:
     span = decision.span
-    state = span and State.of(span).as_json() | {"id": span.id, "version": span.version, "value": span.value}
-    return _json({"id": decision.id, "action": decision.action, "span": state, **more})
+    state = span and State.shown(span).as_json() | {
+        "id": span.id,
+        "version": span.version,
+        "value": span.value,
+    }
+    if notice := set_aside(decision):
+        more["notice"] = notice
+    return _json(
+        {"id": decision.id, "action": decision.action, "span": state, **by_kind(decision.answer), **more}
+    )
 
 
 def _lease(project: Project, user: User) -> dict[str, Any] | None:
@@ -136,7 +205,12 @@ def _item(project: Project, shown: queue.Showing) -> dict[str, Any]:
             why = reasons(found.confidence, found.flags, project.policy.threshold) or why
         if not project.shows_scores:
             span, why = without_scores(span) | {"status": "needs_review"}, []
-    return {
+    elif item.answer:
+        why = _reasons(project, item, item.answer) if project.shows_scores else []
+    own = by_kind(item.answer, disguised=not project.shows_scores)
+    if own:
+        own["options"] = [_option(shown, row) for row in shown.options]
+    return own | {
         "id": item.id,
         "kind": item.kind,
         "document_id": shown.document_name,
@@ -144,6 +218,23 @@ def _item(project: Project, shown: queue.Showing) -> dict[str, Any]:
         "sentence": {"start": start, "end": end, "text": shown.slice(start, end)},
         "doubtful_edges": edges,
         "reasons": why,
+    }
+
+
+def _reasons(project: Project, item: Item, answer: Answer) -> list[str]:
+    if item.reason != Item.Reason.DOUBT or answer.prediction is None:
+        return [item.reason]
+    return reasons(answer.confidence, answer.flags, project.policy.threshold) or [item.reason]
+
+
+def _option(shown: queue.Showing, row: dict[str, Any]) -> dict[str, Any]:
+    text = None if row["start"] is None else shown.slice(row["start"], row["end"])
+    return {
+        "start": row["start"],
+        "end": row["end"],
+        "text": text,
+        "value": row.get("value"),
+        "span_id": row.get("span"),
     }
 
 
@@ -166,11 +257,40 @@ def decide_item(request: Request, item_id: Id, body: ItemVerdictIn) -> HttpRespo
 
 @router.post("/spans/{span_id}/decision", response=DecisionOut, openapi_extra=_KEY)
 def decide_span(request: Request, span_id: Id, body: VerdictIn) -> HttpResponse:
-    """Decides any span, whether or not it is in the queue."""
-    project, context = project_owning(request.user, DECIDE, Span, span_id), _context(request, body)
+    """Decides any span, whether or not it is in the queue. The id of a cell or of a link will do too."""
+    project, context = project_owning(request.user, DECIDE, Answer, span_id), _context(request, body)
     return _decided(
-        decisions.decide_span(
-            project=project, user=request.user, span_id=span_id, verdict=body.verdict(), context=context
+        decisions.decide_answer(
+            project=project, user=request.user, answer_id=span_id, verdict=body.verdict(), context=context
+        )
+    )
+
+
+@router.post("/spans/{span_id}/split", response=DecisionOut, openapi_extra=_KEY)
+def split_span(request: Request, span_id: Id, body: SplitIn) -> HttpResponse:
+    """Puts two or more spans in its place. Each one's copy of its links and attributes waits for review."""
+    project, context = project_owning(request.user, DECIDE, Answer, span_id), _context(request, body)
+    pieces = [piece.new_span() for piece in body.pieces]
+    return _decided(
+        new_spans.split_span(
+            project=project,
+            user=request.user,
+            span_id=span_id,
+            version=body.version,
+            pieces=pieces,
+            context=context,
+        )
+    )
+
+
+@router.post("/spans/{span_id}/merge", response=DecisionOut, openapi_extra=_KEY)
+def merge_spans(request: Request, span_id: Id, body: MergeIn) -> HttpResponse:
+    """Puts one span in the place of this one and the `others`, with the links and attributes of them all."""
+    project, context = project_owning(request.user, DECIDE, Answer, span_id), _context(request, body)
+    versions = dict.fromkeys(body.others) | {span_id: body.version}
+    return _decided(
+        new_spans.merge_spans(
+            project=project, user=request.user, versions=versions, new=body.new_span(), context=context
         )
     )
 
@@ -180,10 +300,7 @@ def add_span(request: Request, slug: str, body: SpanIn) -> HttpResponse:
     """Adds a span that the engines missed."""
     project = project_for(request.user, DECIDE, slug=slug)
     document = document_named(project, body.document_id)
-    new, context = (
-        new_spans.NewSpan(body.start, body.end, body.label, tuple(body.parts), body.value),
-        _context(request, body),
-    )
+    new, context = body.new_span(), _context(request, body)
     return _decided(
         new_spans.add_span(
             project=project, user=request.user, document_id=document.id, new=new, context=context
@@ -224,12 +341,42 @@ def apply_everywhere(request: Request, decision_id: Id) -> HttpResponse:
 )
 def undo(request: Request, decision_id: Id) -> HttpResponse:
     project = project_owning(request.user, DECIDE, Decision, decision_id)
-    if prefers_async(request):
-        return accepted(
-            operations.start_undo(
-                project=project, user=request.user, decision_id=decision_id, key=key_of(request)
-            )
+    if prefers_async(request) or operations.is_long_to_undo(undoable(project, request.user, decision_id)):
+        key = key_of(request)
+        started = operations.start_undo(project=project, user=request.user, decision_id=decision_id, key=key)
+        return reply_of(
+            request, started, lambda result: _decided(Decision.objects.get(id=result["decision"]))
         )
     return _decided(
         undo_decision(project=project, user=request.user, decision_id=decision_id, context=_context(request))
     )
+
+
+@router.post(
+    "/projects/{slug}/currency-mends", response={200: Mends, 202: OperationStarted}, openapi_extra=STARTS
+)
+def mend_currencies(request: Request, slug: str, body: MendsIn, preview: bool = False) -> Any:
+    """Reads again the amounts that stand in USD although their documents do not say so.
+
+    The operation's result gives the number of `spans`, and a `decision` whose undo takes them all back.
+    """
+    project = project_for(request.user, MANAGE, slug=slug)
+    if not preview:
+        return accepted(
+            operations.start_mending(
+                project=project, user=request.user, currency=body.currency, key=key_of(request)
+            )
+        )
+    first, count = default_currency.preview(project, body.currency)
+    log_access(project, request.user.username, (one.span.document_id for one in first), "api")
+    rows = [
+        {
+            "span_id": one.span.id,
+            "document_id": one.document_name,
+            "text": one.quote,
+            "before": one.span.value,
+            "after": one.value,
+        }
+        for one in first
+    ]
+    return {"count": count, "mends": rows}

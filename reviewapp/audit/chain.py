@@ -45,27 +45,32 @@ def append(
     actor: str = "",
     data: Mapping[str, Any] | None = None,
     documents: Sequence[int] = (),
-    spans: Sequence[Mapping[str, Any]] = (),
+    answers: Sequence[Mapping[str, Any]] = (),
 ) -> int:
     """Add an event and return its number. Call it last in a transaction: it locks the project's chain.
 
-    `spans` holds the new state of each span that changed, and no floats. Nothing here can ever be erased, so
-    whatever comes from a document goes through `seal`.
+    `answers` holds the new state of each answer that changed, and no floats. Nothing here can ever be erased,
+    so whatever comes from a document goes through `seal`.
     """
     at = timezone.now()
     said: dict[str, Any] = {"action": action, "data": dict(data or {}), "documents": list(documents)}
     event = _stamp(project, actor, at) | said
-    # Without floats orjson's sorted output is canonical too, and far quicker. "spans" is the last key.
-    states = orjson.dumps(spans, option=orjson.OPT_SORT_KEYS)
-    payload = (rfc8785.dumps(event)[:-1] + b',"spans":' + states + b"}").decode()
+    # Without floats orjson's sorted output is canonical too, and far quicker.
+    members = {name: orjson.Fragment(rfc8785.dumps(value)) for name, value in event.items()}
+    payload = orjson.dumps(members | _states(answers), option=orjson.OPT_SORT_KEYS).decode()
     return int(query(_APPEND, payload, project.id, at, actor, action, list(documents))[0][0])
 
 
 def append_many(project: Audited, events: Sequence[Mapping[str, Any]], *, actor: str) -> None:
-    """The same for many events, each with `action`, `data`, `documents` and `spans`, and no float in any."""
+    """The same for many events, each with `action`, `data`, `documents` and `answers`, and no float in
+    any."""
     at = timezone.now()
     stamp = _stamp(project, actor, at)
-    payloads = [orjson.dumps({**stamp, **event}, option=orjson.OPT_SORT_KEYS).decode() for event in events]
+    whole = (
+        stamp | {name: event[name] for name in ("action", "data", "documents")} | _states(event["answers"])
+        for event in events
+    )
+    payloads = [orjson.dumps(event, option=orjson.OPT_SORT_KEYS).decode() for event in whole]
     head, rows = Head.objects.select_for_update().get(project_id=project.id), []
     for event, payload in zip(events, payloads, strict=True):
         head.sequence, head.previous = head.sequence + 1, head.hash
@@ -75,6 +80,14 @@ def append_many(project: Audited, events: Sequence[Mapping[str, Any]], *, actor:
         rows.append((project.id, *link, at, actor, event["action"], event["documents"]))
     copy_rows(Event, "project_id sequence previous hash payload at actor action documents", rows)
     head.save()
+
+
+def _states(answers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Answers with a place in the text are an event's `spans`. The others, which name their kind, follow."""
+    others = [state for state in answers if "kind" in state]
+    if not others:
+        return {"spans": answers}
+    return {"spans": [state for state in answers if "kind" not in state], "answers": others}
 
 
 def _stamp(project: Audited, actor: str, at: datetime) -> dict[str, Any]:

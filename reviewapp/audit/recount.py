@@ -51,16 +51,23 @@ def recount(terms: dict[str, Any], passed_at: int, events: Iterator[tuple[int, E
     return Recount(terms, standing.through, wrong, fault)
 
 
+def _states(event: Event) -> list[dict[str, Any]]:
+    """In the order of their versions. One that gains or loses its place is retired from a list, and not for
+    good."""
+    states = [*event["spans"], *event.get("answers", ())]
+    return sorted(states, key=lambda state: (state["version"], state["status"] != "retired"))
+
+
 def _pile(terms: dict[str, Any], events: Iterator[tuple[int, Event]]) -> dict[int, dict[str, Any]]:
     accepted: dict[int, dict[str, Any]] = {}
     for sequence, event in events:
-        for span in event["spans"]:
+        for span in _states(event):
             accepted.pop(span["id"], None)
             if span["status"] == "auto_accepted":
                 accepted[span["id"]] = span
         if sequence == terms["pile_at"]:
             break
-    # The trail has no event for what was not found, so the inspection's own list of empty cells is taken.
+    # Before blanks were in the trail, an inspection listed its empty cells itself.
     accepted |= {
         id: {"cell": (document, label), "label": label}
         for id, document, label in terms.get("empty_cells", ())
@@ -80,7 +87,7 @@ def _answers(
             filled[span["document"], span["label"]].discard(span["id"])
             if span["status"] == "verified":
                 filled[span["document"], span["label"]].add(span["id"])
-        for span in (span for span in event["spans"] if span["id"] in drawn):
+        for span in (span for span in _states(event) if span["id"] in drawn):
             was = drawn[span["id"]]
             if event["action"] == "spans.relabelled":
                 was["label"] = span["label"]

@@ -26,7 +26,8 @@ class TakeOver(Operation):
     def database_forwards(self, *_: Any) -> None:
         """Nothing changes in the database."""
 
-    database_backwards = database_forwards
+    def database_backwards(self, *_: Any) -> None:
+        """Nor on the way back."""
 
     def _repointed(self, field: "Field[Any, Any]", app_label: str) -> "Field[Any, Any]":
         if not isinstance(field, ForeignKey):

@@ -26,7 +26,7 @@ class Erasing:
     project: Project
     user: User
     documents: list[Document]
-    spans: list[dict[str, Any]] = field(default_factory=list)  # Their new states, for the erasure's event.
+    answers: list[dict[str, Any]] = field(default_factory=list)  # Their new states, for the erasure's event.
     # Called when every eraser has run. Whatever appends to the trail goes here, since its lock comes last.
     afterwards: list[Callable[[], object]] = field(default_factory=list)
 

@@ -3,13 +3,13 @@
 from typing import Any
 
 from reviewapp.audit.models import Access, Event, Head
-from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
-from reviewapp.documents.models import Document, SearchEntry, Submission
-from reviewapp.projects.models import Label, Project, Renaming, SavedServer, Tally
+from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase, project_eraser
+from reviewapp.documents.models import Claim, Document, SearchEntry, Submission
+from reviewapp.projects.models import Attribute, Label, LinkType, Project, Renaming, SavedServer, Tally
 
 _EMPTIED: dict[str, Any] = {
     "state": Document.State.ERASED,
-    **dict.fromkeys(("name", "text", "digest", "salt", "failure"), ""),
+    **dict.fromkeys(("name", "text", "digest", "salt", "failure", "currency"), ""),
     "meta": "{}",
     "pages": [],
     "doubts": [],
@@ -20,6 +20,7 @@ _EMPTIED: dict[str, Any] = {
 
 nothing_to_erase(Event, Head, Access, because="The trail holds numbers, and text only as salted hashes.")
 nothing_to_erase(SavedServer, because="It holds a server's address and key.")
+nothing_to_erase(Claim, because="It holds two ids.")
 nothing_to_erase(Label, Renaming, Tally, because="An admin typed the labels, and a tally holds counts.")
 
 
@@ -34,3 +35,9 @@ def empty_documents(erasing: Erasing) -> None:
 def forget_corrections(erasing: Erasing) -> None:
     """They are learned again from what is left."""
     Project.objects.filter(id=erasing.project.id).update(corrections=[])
+
+
+@project_eraser(LinkType, Attribute)
+def delete_definitions(project: Project) -> None:
+    project.link_types.all().delete()
+    project.attributes.all().delete()

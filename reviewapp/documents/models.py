@@ -50,16 +50,18 @@ class Problem(models.Model):
     refused = models.BooleanField()
 
 
+ABSENT = ("removed", "erased")  # The states of a document that is not in its project.
+
+
 class Document(models.Model):
-    """Whoever changes a document's spans or items locks this row first."""
+    """Whoever changes a document's answers or items locks this row first."""
 
     class State(models.TextChoices):
         PENDING = "pending"
         DONE = "done"
         FAILED = "failed"
-        # Out of the project. The row stays, because decisions point at it. Erasure empties it, while a
-        # document that was only removed keeps its content, for frozen datasets and to be restored.
-        ERASED = "erased"
+        REMOVED = "removed"  # Out of sight, and whole: see reviewapp.removal.
+        ERASED = "erased"  # Emptied. The row stays, because decisions point at it.
 
     project = project_key()
     upload = models.ForeignKey(Import, models.PROTECT, related_name="documents")
@@ -78,13 +80,14 @@ class Document(models.Model):
     failure = models.TextField(blank=True, db_default="")
     escalated = models.BooleanField(db_default=False)
     complete = models.BooleanField(db_default=False)  # A person has read all of it.
+    currency = models.CharField(max_length=3, db_default="")  # A person's word, where the text gives none.
     legal_hold = models.BooleanField(db_default=False)
     created_at = models.DateTimeField(db_default=Now())
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["project", "name"], condition=~Q(state="erased"), name="document_name"
+                fields=["project", "name"], condition=~Q(state__in=ABSENT), name="document_name"
             )
         ]
         indexes = [
@@ -112,6 +115,18 @@ class Document(models.Model):
         return {8: "dev", 9: "test"}.get(int(self.digest[:8] or "0", 16) % 10, "train")
 
 
+class Claim(models.Model):
+    """Another import brought a document too. It stays for as long as any import that brought it stands."""
+
+    document = models.ForeignKey(
+        Document, models.DO_NOTHING, related_name="claims", db_index=False, db_constraint=False
+    )
+    upload = models.ForeignKey(Import, models.DO_NOTHING, related_name="claims", db_constraint=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["document", "upload"], name="one_claim")]
+
+
 class SearchEntry(models.Model):
     """See reviewapp.documents.search_index."""
 
@@ -133,12 +148,17 @@ class Submission(models.Model):
     digest = models.CharField(max_length=64)  # Stays, so that the same file adds nothing a second time.
     payload = models.TextField(blank=True)  # See reviewapp.runs.submissions.
     truth = models.BooleanField()
-    # What is needed again when a later import is taken back: see reviewapp.runs.truth and .fallbacks.
+    # What is needed again when an import is taken back or restored: see reviewapp.runs.truth and .fallbacks.
     kept = models.JSONField(null=True)
     upload = models.ForeignKey(Import, models.PROTECT, related_name="+", db_index=False, db_constraint=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "digest"], name="submitted_once")]
+
+    @classmethod
+    def standing(cls) -> "models.QuerySet[Submission]":
+        """Those whose import has not been taken back."""
+        return cls.objects.filter(upload__taken_back_at=None)
 
 
 class Original(models.Model):
@@ -158,7 +178,10 @@ class Original(models.Model):
 
     class Meta:
         db_table = "originals_original"
-        indexes = [models.Index(fields=["upload"], condition=Q(document=None), name="original_waiting")]
+        indexes = [
+            models.Index(fields=["upload"], condition=Q(document=None), name="original_waiting"),
+            models.Index(fields=["digest"], name="original_digest"),
+        ]
 
 
 class Piece(models.Model):

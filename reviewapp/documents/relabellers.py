@@ -21,7 +21,8 @@ class Relabelling:
     old: str
     new: str
     documents: dict[int, Document]
-    spans: list[dict[str, Any]] = field(default_factory=list)  # Their new states, for the event.
+    merges: bool = False  # The new name is that of another label.
+    answers: list[dict[str, Any]] = field(default_factory=list)  # Their new states, for the event.
     changed: int = 0  # Spans, the waiting ones too, of which the trail says nothing.
     merged: int = 0  # Spans that gave way to another at the same place.
 

@@ -6,7 +6,7 @@ from django.db.models import Model, QuerySet
 from django.http import Http404
 
 from reviewapp.db.rows import Columns, query
-from reviewapp.documents.models import Document
+from reviewapp.documents.models import ABSENT, Document
 from reviewapp.projects.models import Project
 
 _BULKY = ("text", "meta", "doubts", "omissions")
@@ -18,12 +18,12 @@ FOR NO KEY UPDATE
 
 
 def documents_of(project: Project) -> QuerySet[Document]:
-    return Document.objects.filter(project=project).exclude(state=Document.State.ERASED).defer(*_BULKY)
+    return Document.objects.filter(project=project).exclude(state__in=ABSENT).defer(*_BULKY)
 
 
 def stored_documents(project: Project) -> QuerySet[Document]:
     """The same, with those that were removed and not erased."""
-    return Document.objects.filter(project=project).exclude(digest="").defer(*_BULKY)
+    return Document.objects.filter(project=project).exclude(state=Document.State.ERASED).defer(*_BULKY)
 
 
 def lock_stored(project: Project, ids: Collection[int]) -> dict[int, Document]:
@@ -41,16 +41,18 @@ def lock_document(project: Project, document_id: int) -> Document:
     """Not by `lock_documents`: an id from an address may be too large for an array of ids."""
     for document in documents_of(project).filter(id=document_id).select_for_update(no_key=True):
         return document
-    raise Http404("The document has been erased, or never existed.")
+    raise Http404("The document has been removed or erased, or never existed.")
 
 
 def lock_document_of(project: Project, model: type[Model], row_id: int) -> Document:
-    """The document to which a span or an item belongs."""
+    """The document to which an answer or an item belongs."""
     for row in query(_LOCK_OWNER.format(table=model._meta.db_table), row_id):
         document = _DOCUMENT.load(list(row))
-        if document.project_id == project.id and document.state != Document.State.ERASED:
+        if document.project_id == project.id and document.state not in ABSENT:
             return document
-    raise Http404(f"The project has no such {model.__name__.lower()}, or its document was erased.")
+    raise Http404(
+        f"The project has no such {model._meta.verbose_name}, or its document was removed or erased."
+    )
 
 
 def excerpt(document_id: int, start: int, end: int) -> str:

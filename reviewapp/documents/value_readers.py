@@ -1,5 +1,6 @@
 """Reading values in a stored document, of which only a part is at hand."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 from extraction.labels import StatedCurrencies
@@ -29,8 +30,9 @@ def read_stored(project: Project, document_id: int, value_type: str, parts: Part
 
 
 def _stated_currencies(document_id: int) -> StatedCurrencies:
-    [(digest,)] = query("SELECT digest FROM documents_document WHERE id = %s", document_id)
-    return _scanned(document_id, digest)
+    [(digest, answered)] = query("SELECT digest, currency FROM documents_document WHERE id = %s", document_id)
+    stated = _scanned(document_id, digest)
+    return replace(stated, declared=frozenset([answered])) if answered else stated
 
 
 @lru_cache(maxsize=1024)

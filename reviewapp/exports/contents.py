@@ -16,8 +16,6 @@ from reviewapp.documents.doubtful_ranges import loaded_doubts
 from reviewapp.documents.originals.boxes import with_boxes
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.references import References
-from reviewapp.links.queue import waiting_links
-from reviewapp.links.standing import standing_links
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Issue, Item
 from reviewapp.review.shapes import issue_value, unpacked
@@ -33,16 +31,18 @@ _BATCH_DOCUMENTS = 1_000
 _BATCH = """
 SELECT d.id, d.name, d.text, d.meta, d.pages::text, d.doubts::text, d.escalated,
 d.complete AND NOT EXISTS (
-    SELECT FROM review_span WHERE document_id = d.id AND status IN ('needs_review', 'auto_accepted') OFFSET 0
+    SELECT FROM review_answer WHERE document_id = d.id AND status IN ('needs_review', 'auto_accepted')
+        AND start IS NOT NULL OFFSET 0
 ), (
     SELECT json_agg(json_build_array(
         s.start, s."end", s.label, s.parts, s.value, s.confidence, p.start_confidence, p.end_confidence,
         CASE s.settled WHEN 'import' THEN coalesce(p.flags, '[]') || '"IMPORTED_TRUTH"' ELSE p.flags END,
         p.notes, p.alternatives, p.engines, s.status, s.id
     ) ORDER BY s.start, s."end", s.id)::text
-    FROM review_span s LEFT JOIN review_prediction p ON p.id = s.prediction_id
-    WHERE s.document_id = d.id AND s.status::text || '' IN (%s, %s)
-) FROM documents_document d WHERE d.id = ANY(%s::bigint[]) AND d.state <> 'erased' ORDER BY d.id
+    FROM review_answer s LEFT JOIN review_prediction p ON p.id = s.prediction_id
+    WHERE s.document_id = d.id AND s.start IS NOT NULL AND s.status::text || '' IN (%s, %s)
+) FROM documents_document d
+WHERE d.id = ANY(%s::bigint[]) AND d.state NOT IN ('removed', 'erased') ORDER BY d.id
 """
 
 
@@ -109,13 +109,7 @@ def records(project: Project, *, finished: bool = False) -> Iterator[values.Docu
 def _finished(project: Project) -> list[int]:
     waiting = Item.objects.filter(document=OuterRef("id"), state=Item.State.OPEN)
     idle = documents_of(project).filter(~Exists(waiting), state="done")
-    asked = set(waiting_links(project).values_list("document", flat=True))
-    unlinked = {
-        id
-        for id, own in standing_links(project, asked).items()
-        if any(x.status == "needs_review" for x in own)
-    }
-    return [id for id in idle.values_list("id", flat=True) if id not in unlinked]
+    return list(idle.values_list("id", flat=True))
 
 
 def eval_set(project: Project) -> Iterator[values.Document]:
@@ -130,7 +124,7 @@ def eval_entries(
     for rows in _batches(project, Status.VERIFIED, Status.REJECTED, only):
         found, references = [], References(project, [row.id for row in rows], by_people=True)
         for row in rows:
-            if (spans := row.found(references.extras)) or row.complete:
+            if (spans := row.found(references.extras)) or row.complete or references.is_answered(row.id):
                 verified = tuple(span for span in spans if span.status == Status.VERIFIED)
                 taken = {_place(span) for span in verified}  # Another span was moved onto a rejected one.
                 rejected = tuple(s for s in spans if s.status == Status.REJECTED and _place(s) not in taken)

@@ -1,4 +1,4 @@
-"""Giving exported documents what points at their spans: fields, links and attributes."""
+"""Giving exported documents what points at their spans, or has no place: fields, links and attributes."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -7,65 +7,78 @@ from typing import Any
 
 from extraction import spans as values
 from extraction.spans import FieldValue, Status
-from reviewapp.links.standing import attributes_of, standing_links
 from reviewapp.projects.models import Project
-from reviewapp.review.models import RECORDS, Span
-
-_UNSETTLED = (Span.Status.NEEDS_REVIEW, Span.Status.AUTO_ACCEPTED)
+from reviewapp.review.attributes import attributes_in
+from reviewapp.review.definitions import Definitions
+from reviewapp.review.models import RECORDS, Answer
 
 
 class References:
     """For one batch of documents. With `by_people`, only what people decided, as in an eval set."""
 
     def __init__(self, project: Project, ids: Collection[int], *, by_people: bool) -> None:
-        self._by_people, self._links = by_people, standing_links(project, ids)
-        self._fields = list(project.labels.exclude(field="").values_list("name", flat=True))
-        self._has_kinds = project.link_types.exists()
-        self._statuses: dict[tuple[int, str], set[str]] = defaultdict(set)
+        self._by_people, self._definitions = by_people, Definitions(project)
+        self._counting = (Answer.Status.VERIFIED,) if by_people else RECORDS
+        self._cells: dict[int, dict[str, list[Answer]]] = defaultdict(lambda: defaultdict(list))
+        self._links: dict[int, list[Answer]] = defaultdict(list)
         # The fields that only some spans have, by their ids.
         self.extras: dict[int, dict[str, Any]] = defaultdict(dict)
-        for span_id, attributes in attributes_of(project, ids, by_people=by_people).items():
+        answers = Answer.objects.filter(document__among=ids).exclude(kind=Answer.Kind.SPAN)
+        for answer in answers.exclude(status=Answer.Status.RETIRED).order_by("start", "end", "id"):
+            self._sort(answer)
+        for span_id, attributes in attributes_in(project, answers.filter(status__in=self._counting)).items():
             self.extras[span_id]["attributes"] = attributes
-        for one in (one for own in self._links.values() for one in own):
-            for end in (one.source, one.target):
-                self.extras[end.id]["id"] = f"s{end.id}"
-        spans = Span.objects.filter(document__among=ids, label__in=self._fields)
-        for span_id, document_id, label, status in spans.values_list("id", "document", "label", "status"):
-            self.extras[span_id]["id"] = f"s{span_id}"
-            self._statuses[document_id, label].add(status)
+
+    def is_answered(self, row_id: int) -> bool:
+        """Whether a person has settled any of the document's fields."""
+        return any(
+            own.status == Answer.Status.VERIFIED for cell in self._cells[row_id].values() for own in cell
+        )
 
     def added_to(self, row_id: int, document: values.Document) -> values.Document:
-        if not (self._fields or self._has_kinds):
+        if not (self._cells[row_id] or self._definitions.link_types):
             return document
-        spans = document.spans or ()
-        fields = {
-            name: tuple(
-                FieldValue(s.value or s.text, s.id, s.confidence, s.status) for s in spans if s.label == name
-            )
-            for name in self._fields
-        }
-        known = {
-            name: own for name, own in fields.items() if self._is_known(row_id, name, document, bool(own))
-        }
-        return replace(document, fields=known or None, relations=self._relations(row_id, spans))
+        spans, cells = document.spans or (), self._cells[row_id]
+        by_id = {span.id: span for span in spans}
+        names = dict.fromkeys((*self._definitions.fields, *cells))
+        fields = {name: self._values(cells[name], by_id) for name in names if self._is_known(cells[name])}
+        return replace(document, fields=fields or None, relations=self._relations(row_id, spans))
 
-    def _is_known(self, row_id: int, name: str, document: values.Document, is_filled: bool) -> bool:
-        """An empty list says that the document has none, so a field that still waits is left out."""
-        statuses = self._statuses[row_id, name]
-        if not self._by_people:
-            return is_filled or Span.Status.NEEDS_REVIEW not in statuses
-        is_answered = is_filled or Span.Status.REJECTED in statuses or bool(document.complete)
-        return is_answered and statuses.isdisjoint(_UNSETTLED)
+    def _sort(self, answer: Answer) -> None:
+        if answer.owner_id and answer.target_id:
+            self._links[answer.document_id].append(answer)
+            for end in (answer.owner_id, answer.target_id):
+                self.extras[end]["id"] = f"s{end}"
+        elif not answer.owner_id:
+            self._cells[answer.document_id][answer.label].append(answer)
+            self.extras[answer.id]["id"] = f"s{answer.id}"
+
+    def _is_known(self, cell: Sequence[Answer]) -> bool:
+        """An empty list says that the document has none, so a field that still waits is left out. An eval set
+        has a set only once a person has said that it is complete."""
+        live = [answer for answer in cell if answer.status != Answer.Status.REJECTED]
+        if self._by_people:
+            return bool(live) and all(answer.status == Answer.Status.VERIFIED for answer in live)
+        return any(answer.status in RECORDS for answer in live)
+
+    def _values(self, cell: Sequence[Answer], spans: dict[str | None, values.Span]) -> tuple[FieldValue, ...]:
+        found = []
+        for answer in (answer for answer in cell if answer.status in self._counting):
+            if span := spans.get(f"s{answer.id}"):
+                found.append(FieldValue(span.value or span.text, span.id, span.confidence, span.status))
+            elif answer.start is None and answer.value is not None:
+                found.append(FieldValue(answer.value, None, answer.confidence, Status(answer.status)))
+        return tuple(found)
 
     def _relations(self, row_id: int, spans: Sequence[values.Span]) -> tuple[values.Link, ...] | None:
-        wanted = (Span.Status.VERIFIED, Span.Status.REJECTED) if self._by_people else RECORDS
-        own, ids = self._links.get(row_id, ()), {span.id for span in spans}
+        wanted = (Answer.Status.VERIFIED, Answer.Status.REJECTED) if self._by_people else RECORDS
+        own, starts = self._links[row_id], {span.id: span.start for span in spans}
         links = (
-            values.Link(
-                f"s{x.source.id}", f"s{x.target.id}", x.link.label, x.link.confidence, Status(x.status)
-            )
+            values.Link(f"s{x.owner_id}", f"s{x.target_id}", x.label, x.confidence, Status(x.status))
             for x in own
             if x.status in wanted
         )
-        found = tuple(link for link in links if {link.source, link.target} <= ids)
-        return found if found or (self._has_kinds and not own and not self._by_people) else None
+        found = [link for link in links if link.source in starts and link.target in starts]
+        found.sort(key=lambda link: (starts[link.source], starts[link.target], link.label))
+        has_none = self._definitions.link_types and not own and not self._by_people
+        return tuple(found) if found or has_none else None

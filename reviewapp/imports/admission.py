@@ -16,10 +16,10 @@ from extraction.selection import relabelled
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, reserve_ids
 from reviewapp.documents.doubtful_ranges import stored_doubts, stored_omissions
-from reviewapp.documents.models import Document, Import, Problem, Submission
+from reviewapp.documents.models import ABSENT, Claim, Document, Import, Problem, Submission
 from reviewapp.documents.originals import intake
-from reviewapp.documents.texts import lock_documents
-from reviewapp.imports.repeats import Repeats
+from reviewapp.documents.texts import documents_of, lock_documents
+from reviewapp.imports.repeats import Repeats, file_of, is_whole_file, stored_files
 from reviewapp.imports.rereadings import reads_differently
 from reviewapp.imports.signals import superseded
 from reviewapp.imports.uploads import ImportOptions
@@ -39,6 +39,7 @@ _REREAD = (
     "an earlier version of Spanreview read a file of this id, and its text differs from what this one shows. "
     "The old text was kept, and its values may be wrong. To replace it, upload this again with --replace."
 )
+_SAME_FILE = "the same file is in the project already, under another name, so it was not added again."
 _REPLACED = "it replaced the imported ground truth of {documents}. Taking this import back restores that."
 _TOTALS = ("position", "imported", "duplicates", "refused", "added_labels", "scanned_pages")
 _CONTENT = "text length reader partly_read meta pages doubts omissions"  # The columns that `_content` fills.
@@ -76,6 +77,7 @@ class Batch:
         self.problems: list[formats.FileProblem] = []
         self.new: list[tuple[int, str, str, str, spans.Document]] = []  # id, name, digest, salt, document
         self.files: dict[int, spans.Document] = {}  # Those with an original or pages, by row id.
+        self.claimed: set[int] = set()  # Documents that an earlier import had brought too.
         self.submissions: list[tuple[int, str, str, bool, int]] = []
         self.sizes: dict[bool, dict[int, int]] = {True: {}, False: {}}  # By whether they need the engines.
 
@@ -120,7 +122,8 @@ class Batch:
 
     def _send_to_ocr(self, entry: spans.Document, file: spans.Original) -> None:
         """Each page is a job, and takes its turn as ten documents would."""
-        if intake.is_known(self.upload, (self.options.id_prefix or "") + (entry.id or ""), file):
+        if known := intake.document_of(self.upload, file):
+            self.claimed.update(lock_documents(self.project, [known]))
             self.upload.duplicates += 1
             return
         held, first = intake.hold_for_ocr(self.upload, entry, file), self.upload.scanned_pages
@@ -136,7 +139,7 @@ class Batch:
                 entry = replace(entry, meta={**entry.meta, "parent": self.options.id_prefix + parent})
         if self.options.label_map:
             entry = relabelled(entry, self.options.label_map)
-        if self.options.truth and entry.spans is None:
+        if self.options.truth and entry.spans is None and not entry.fields:
             raise InputError("it has no annotations, so it cannot be ground truth.")
         if len((entry.id or "").encode()) > 1_000:
             raise InputError("its id is longer than 1,000 bytes.")
@@ -161,7 +164,7 @@ class Batch:
             document.id or f"text-{digest[:12]}" for document, digest in zip(documents, digests, strict=True)
         ]
         names = self._as_first_named(documents, names, digests)
-        stored = Document.objects.filter(project=self.project, name__in=names).exclude(state="erased")
+        stored = Document.objects.filter(project=self.project, name__in=names).exclude(state__in=ABSENT)
         locked = lock_documents(self.project, list(stored.values_list("id", flat=True)))
         stale = self._stale(locked, zip(names, digests, documents, strict=True))
         if stale and self.options.replace:
@@ -179,6 +182,8 @@ class Batch:
             if stored_digest != digest:
                 self._refuse(document, _REREAD if document_id in stale else _CLASH)
                 continue
+            if document_id in locked and locked[document_id].upload_id != self.upload.id:
+                self.claimed.add(document_id)
             if document.original or document.layout:
                 self.files.setdefault(document_id, document)
             payload, replaces = self._payload(document), repeats.would_replace_truth(document_id)
@@ -198,17 +203,25 @@ class Batch:
     def _as_first_named(
         self, documents: list[spans.Document], names: list[str], digests: list[str]
     ) -> list[str]:
-        """Files that were uploaded one by one, and now come again in a zip of their folder, are the same."""
-        own = zip(documents, names, strict=True)
-        bare = {
-            name: name.partition("/")[2] for d, name in own if "/" in name and d.source and d.line is None
+        """A file that is here already is the same document, whatever it is called now and whatever it came
+        in."""
+        files = {
+            index: file_of(own, digests[index]) for index, own in enumerate(documents) if is_whole_file(own)
         }
-        earlier = Document.objects.filter(project=self.project, name__in=bare.values()).exclude(
-            state="erased"
+        first_names = stored_files(self.project, files.values())
+        taken = set(
+            documents_of(self.project)
+            .filter(name__in=[names[i] for i in files])
+            .values_list("name", flat=True)
         )
-        known = set(earlier.exclude(upload=self.upload).values_list("name", "digest"))
-        pairs = zip(names, digests, strict=True)
-        return [bare[name] if (bare.get(name), digest) in known else name for name, digest in pairs]
+        same = list(names)
+        for index, file in files.items():
+            if names[index] not in taken and first_names.setdefault(file, names[index]) != names[index]:
+                same[index] = first_names[file]
+                self.problems.append(
+                    formats.FileProblem(documents[index].source, None, _SAME_FILE, refused=False)
+                )
+        return same
 
     def _stale(
         self, locked: dict[int, Document], read: Iterable[tuple[str, str, spans.Document]]
@@ -234,6 +247,8 @@ class Batch:
         rows = ((*owner, *row, *_content(document)) for *row, document in self.new)
         copy_rows(Document, f"project_id upload_id id name digest salt {_CONTENT}", rows)
         copy_rows(Submission, "document_id digest payload truth upload_id", self.submissions)
+        claims = (Claim(document_id=id, upload=self.upload) for id in sorted(self.claimed))
+        Claim.objects.bulk_create(claims, ignore_conflicts=True)
         again = self.sizes[False].keys() - {row[0] for row in self.new}
         Document.objects.filter(id__among=again, state=Document.State.DONE).update(
             state=Document.State.PENDING

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from django.db.models import Q, QuerySet
 
 from reviewapp.documents.erasers import ERASED_CAUSE, Erasing, eraser, nothing_to_erase, project_eraser
-from reviewapp.documents.models import Chunk, Document, Import, Problem, Submission
+from reviewapp.documents.models import ABSENT, Chunk, Claim, Document, Import, Problem, Submission
 from reviewapp.projects.models import Project
 
 ERASED = "[erased]"
@@ -23,10 +23,11 @@ def erase_names_and_notes(erasing: Erasing) -> None:
     imports = Import.objects.filter(project=erasing.project)
     own = {document.upload_id for document in erasing.documents}
     own.update(Submission.objects.filter(document__among=erasing.ids).values_list("upload", flat=True))
+    own.update(Claim.objects.filter(document__among=erasing.ids).values_list("upload", flat=True))
     names = _names_in_files(erasing, imports.filter(id__in=own))
     _erase_mailbox_notes(Problem.objects.filter(upload__in=imports), erasing)
     _erase_notes(Problem.objects.filter(upload__in=imports), names, said)
-    others = Document.objects.exclude(id__among=erasing.ids).exclude(state=Document.State.ERASED)
+    others = Document.objects.exclude(id__among=erasing.ids).exclude(state__in=ABSENT)
     for upload in imports.filter(Q(id__in=own) | _holds_any("name", names) | ~Q(failure="")).order_by("id"):
         # A file of many documents keeps its name, unless it is named for one of these.
         alone = upload.id in own and not others.filter(upload=upload).exists()

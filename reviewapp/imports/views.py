@@ -9,6 +9,7 @@ import orjson
 from django import forms
 from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
+from django.core.validators import RegexValidator
 from django.db.models import BigIntegerField, Case, Count, F, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -44,7 +45,11 @@ def _detected(label: str, names: tuple[str, ...]) -> forms.ChoiceField:
 
 
 class PasteForm(forms.Form):
-    text = forms.CharField(strip=False, widget=forms.Textarea({"rows": 6}))
+    text = forms.CharField(
+        strip=False,
+        widget=forms.Textarea({"rows": 6}),
+        validators=[RegexValidator(r"\S", "The text holds only white space.")],
+    )
     name = forms.CharField(required=False, label="Id (optional)", max_length=200)
 
 

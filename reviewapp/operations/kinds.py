@@ -7,6 +7,10 @@ from typing import Any, TypeVar
 from reviewapp.discovery import modules_named
 from reviewapp.operations.models import Operation
 
+# The lane of what a migration leaves to be done by the code of the day. An upgrade works it off before it
+# ends.
+UPGRADE = "upgrade"
+
 Result = dict[str, Any]
 Function = TypeVar("Function", bound=Callable[..., Result])
 

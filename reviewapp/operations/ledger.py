@@ -61,7 +61,15 @@ def add_jobs(jobs: Sequence[Job]) -> list[Job]:
 
 def run_next(lane: str) -> bool:
     """Do the lane's next job, if there is one."""
-    job = _claim(lane)
+    return _run(_claim("lane = %s", lane))
+
+
+def run_function_of(operation: Operation) -> bool:
+    """Do the job that calls this operation's function, unless a worker has it."""
+    return _run(_claim("kind = 'operation' AND operation_id = %s", operation.id))
+
+
+def _run(job: Job | None) -> bool:
     if job is None:
         return False
     try:
@@ -182,16 +190,16 @@ def _mine(job: Job) -> Any:
     return Job.objects.filter(id=job.id, token=job.token)
 
 
-def _claim(lane: str) -> Job | None:
+def _claim(condition: str, wanted: object) -> Job | None:
     claimed = Job.objects.raw(
-        """
+        f"""
         UPDATE runs_job SET state = 'running', token = %s, heartbeat = now(), attempts = attempts + 1
         WHERE id = (
-            SELECT id FROM runs_job WHERE state = 'waiting' AND lane = %s
+            SELECT id FROM runs_job WHERE state = 'waiting' AND {condition}
             ORDER BY turn, id LIMIT 1 FOR UPDATE SKIP LOCKED
         ) RETURNING *
         """,
-        [uuid.uuid4(), lane],
+        [uuid.uuid4(), wanted],
     )
     return next(iter(claimed), None)
 

@@ -1,6 +1,8 @@
 """Starting, finding and cancelling operations."""
 
+import time
 from collections.abc import Collection, Mapping
+from http import HTTPStatus
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -17,6 +19,8 @@ from reviewapp.operations.kinds import kind_named
 from reviewapp.operations.models import Job, Operation
 from reviewapp.projects.access import AUDIT, MANAGE, projects_of
 from reviewapp.projects.models import Project
+
+_POLL_SECONDS = 0.05
 
 
 @transaction.atomic
@@ -43,6 +47,31 @@ def start(
             return _same(operation, [kind], project, fields["arguments"])
     ledger.add_jobs([Job(project=project, operation=operation, kind="operation", lane=kind_named(kind).lane)])
     return operation
+
+
+def wait(operation: Operation) -> dict[str, Any]:
+    """The result, for a route that replies at once. It raises what the operation was refused for.
+
+    The caller does the work itself unless a worker was quicker, so that it never waits behind other jobs. Any
+    jobs that the function adds go on afterwards. Call it outside a transaction.
+    """
+    while operation.running and operation.result is None:
+        if not ledger.run_function_of(operation):
+            time.sleep(_POLL_SECONDS)
+        operation.refresh_from_db()
+    if operation.result is None:
+        refusal = (
+            InputError
+            if operation.checkpoint.get("status") == HTTPStatus.UNPROCESSABLE_ENTITY
+            else ConflictError
+        )
+        raise refusal(operation.error or "It was cancelled.")
+    return dict(operation.result)
+
+
+def wait_for_all(project: Project, kind: str) -> None:
+    for operation in running(project, kind).order_by("id"):
+        wait(operation)
 
 
 def started_with(key: str | None, *kinds: str, project: Project, user: User) -> Operation | None:

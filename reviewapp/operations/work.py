@@ -166,8 +166,12 @@ def run(job: Job) -> None:
     except _GaveWayError:
         ledger.put_back(job)
     except REFUSALS as refusal:
+        status, cause = describe(refusal)
         with ledger.holding(job):
-            give_up(job, describe(refusal)[1])
+            Operation.objects.filter(id=work.operation.id).update(
+                checkpoint=work.checkpoint | {"status": status}
+            )
+            give_up(job, cause)
 
 
 def give_up(job: Job, cause: str) -> None:

@@ -16,28 +16,38 @@ _INSERT = "INSERT INTO projects_tally (project_id, kind, state, label, change)"
 
 
 def tallied(kind: str, state: str, label: str) -> list[pgtrigger.Trigger]:
-    """Triggers that count a table's rows by project and two of its columns."""
+    """Triggers that count a table's rows by project and two of its columns.
+
+    `kind` is a word, or SQL that gives one for the row `{row}`.
+    """
+
+    def kind_of(row: str) -> str:
+        return f"'{kind}'" if kind.isalpha() else kind.format(row=row)
 
     def many(
         name: str, operation: pgtrigger.Operation, table: pgtrigger.Referencing, sign: str
     ) -> pgtrigger.Trigger:
-        rows = f"SELECT project_id, '{kind}', {state}, {label}, {sign}count(*) FROM changed GROUP BY 1, 3, 4"
+        columns = f"project_id, {kind_of('changed')}, {state}, {label}, {sign}count(*)"
+        groups = "1, 3, 4" if kind.isalpha() else "1, 2, 3, 4"
         return pgtrigger.Trigger(
             name=name,
             level=pgtrigger.Statement,
             when=pgtrigger.After,
             operation=operation,
             referencing=table,
-            func=f"{_INSERT} {rows}; RETURN NULL;",
+            func=f"{_INSERT} SELECT {columns} FROM changed GROUP BY {groups}; RETURN NULL;",
         )
 
+    differs = f"OLD.{state} <> NEW.{state} OR OLD.{label} <> NEW.{label}"
+    if not kind.isalpha():
+        differs += f" OR {kind_of('OLD')} <> {kind_of('NEW')}"
     moved = pgtrigger.Trigger(
         name="count_update",
         when=pgtrigger.After,
         operation=pgtrigger.Update,
-        condition=pgtrigger.Condition(f"OLD.{state} <> NEW.{state} OR OLD.{label} <> NEW.{label}"),
-        func=f"{_INSERT} VALUES (OLD.project_id, '{kind}', OLD.{state}, OLD.{label}, -1), "
-        f"(NEW.project_id, '{kind}', NEW.{state}, NEW.{label}, 1); RETURN NULL;",
+        condition=pgtrigger.Condition(differs),
+        func=f"{_INSERT} VALUES (OLD.project_id, {kind_of('OLD')}, OLD.{state}, OLD.{label}, -1), "
+        f"(NEW.project_id, {kind_of('NEW')}, NEW.{state}, NEW.{label}, 1); RETURN NULL;",
     )
     return [
         many("count_insert", pgtrigger.Insert, pgtrigger.Referencing(new="changed"), ""),
@@ -48,8 +58,8 @@ def tallied(kind: str, state: str, label: str) -> list[pgtrigger.Trigger]:
 
 @dataclass(frozen=True)
 class Counts:
-    """By (kind, state, label): a span's status and label, an item's state and reason, a decision's action
-    and source, and a document's state."""
+    """By (kind, state, label): an answer's status and label, an item's state and reason, a decision's action
+    and source, and a document's state. An answer with a place in the text counts as a span."""
 
     tally: Counter[tuple[str, str, str]]
 

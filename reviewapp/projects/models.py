@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from extraction import labels
+from extraction import labels, links
 from extraction.checks.routing import DEFAULT_THRESHOLD, is_proven
 from extraction.labels import Conventions
 from reviewapp.accounts.models import User
@@ -62,6 +62,14 @@ class Project(models.Model):
     def has_fields(self) -> bool:
         return self.labels.exclude(field="").exists()
 
+    @property
+    def has_amounts(self) -> bool:
+        return self.labels.filter(value_type="money").exists()
+
+    @property
+    def has_sheet(self) -> bool:
+        return self.has_fields or self.link_types.exists() or self.attributes.exists()
+
     def reads_as(self, label: str) -> str:
         return next((found.reads_as for found in self.labels.filter(name=label)), "")
 
@@ -111,6 +119,58 @@ class Label(models.Model):
         if not self.field:
             return self.value_type
         return labels.Label(self.name, value_type=self.value_type, field="one").reads_as or "text"
+
+
+class LinkType(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="link_types")
+    name = models.CharField(max_length=100)
+    sources = models.JSONField(default=list)  # Labels.
+    targets = models.JSONField(default=list)
+    found = models.BooleanField(default=False)  # An import brought it, so later imports may widen it.
+
+    class Meta:
+        db_table = "links_linktype"
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="link_type_name")]
+
+    @property
+    def spec(self) -> links.LinkType:
+        return links.LinkType(self.name, (*self.sources,), (*self.targets,))
+
+    def joins(self, source: str, target: str) -> bool:
+        return source in self.sources and target in self.targets
+
+
+class Attribute(models.Model):
+    """Something that can be said of a label's spans."""
+
+    class Kind(models.TextChoices):
+        YES_NO = "yes_no", "Yes or no"
+        CHOICE = "choice", "One of a list"
+        TEXT = "text", "Text"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="attributes")
+    label = models.CharField(max_length=100)
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind)
+    choices = models.JSONField(default=list)
+
+    class Meta:
+        db_table = "links_attribute"
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "label", "name"], name="attribute_name")]
+
+    @property
+    def spec(self) -> links.AttributeType:
+        return links.AttributeType(self.label, self.name, self.kind, (*self.choices,))
+
+    def read(self, stored: str) -> bool | str:
+        """A cell holds text, so yes and no are stored as true and false."""
+        return {"true": True, "false": False}.get(stored, stored) if self.kind == self.Kind.YES_NO else stored
+
+    @staticmethod
+    def stored(value: bool | str) -> str:
+        return str(value).lower() if isinstance(value, bool) else value
 
 
 class Renaming(models.Model):

@@ -21,6 +21,7 @@ from reviewapp.errors import ConflictError
 from reviewapp.projects import policies
 from reviewapp.projects.guidelines import GUIDELINES
 from reviewapp.projects.models import Policy, Project, Role
+from reviewapp.projects.signals import definitions_changed
 
 SETTINGS = (
     "name",
@@ -102,7 +103,11 @@ def save_label(*, project: Project, user: User | None, label: Label) -> None:
     Project.objects.select_for_update(no_key=True).get(id=project.id)  # Before the trail, as a policy does.
     meaning = {"value_type": label.value_type, "field": label.field}
     retyped = project.labels.filter(name=label.name).exclude(**meaning).exists()
+    shape = {"field": label.field, "required": label.required}
+    before = project.labels.filter(name=label.name).values(*shape).first() or {"field": "", "required": False}
     _store_label(project, label)
+    if shape != before:
+        definitions_changed.send(Project, project=project, user=user)
     data = _describe(label) | ({"retyped": True} if retyped else {})
     chain.append(project, "label.saved", actor=user.username if user else "", data=data)
     policies.guard_settings(project)

@@ -1,5 +1,6 @@
-"""What setting up a project tells the apps above it."""
+"""What a project's settings tell the apps above this one."""
 
 from django.dispatch import Signal
 
-template_applied = Signal()  # Sent with the new `project`, its `user` and the `template`.
+# Sent in the transaction that changed a field, a kind of link or an attribute, with `project` and `user`.
+definitions_changed = Signal()

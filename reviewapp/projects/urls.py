@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from reviewapp.projects import member_pages, views
+from reviewapp.projects import link_pages, member_pages, views
 
 members = [
     path("", member_pages.member_list, name="members"),
@@ -16,6 +16,7 @@ urlpatterns = [
     path("projects/<slug:slug>/settings/labels/", views.labels, name="labels"),
     path("projects/<slug:slug>/settings/labels/<int:label_id>/", views.labels, name="label"),
     path("projects/<slug:slug>/settings/members/", include(members)),
+    path("projects/<slug:slug>/settings/links/", link_pages.definitions, name="link-settings"),
     path("join/<str:secret>/", member_pages.join, name="join"),
     path("users/", member_pages.users, name="users"),
 ]

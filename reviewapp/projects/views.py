@@ -7,12 +7,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from extraction.spans import Status
-from reviewapp.projects import lookalikes, policies, setup
+from reviewapp.projects import link_kinds, lookalikes, policies, setup
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_view, projects_of
 from reviewapp.projects.counts import counts
 from reviewapp.projects.forms import LabelForm, NewProjectForm, SettingsForm, refusals_shown_on
 from reviewapp.projects.models import Project
-from reviewapp.projects.signals import template_applied
 
 
 @login_required
@@ -36,7 +35,8 @@ def new_project(request: Request) -> HttpResponse:
         with refusals_shown_on(form):
             project = setup.create_project(user=request.user, **form.arguments())
             if template := form.chosen_template:
-                template_applied.send(Project, project=project, user=request.user, template=template)
+                for kind in template.links:
+                    link_kinds.save_link_type(project=project, user=request.user, kind=kind)
             for label, other in lookalikes.lookalike_pairs(project):
                 messages.warning(request, lookalikes.warning(label.name, other.name))
             return redirect("imports", project.slug)

@@ -104,7 +104,7 @@ def recall(project: Project) -> dict[str, Any]:
         project=project, reason=Item.Reason.DOCUMENT_CHECK, state=Item.State.DONE, document__complete=True
     )
     chances = dict(checks.order_by("-id").values_list("document", "chance")[:2000])
-    added = Exists(Decision.objects.filter(span=OuterRef("id"), action="add"))
+    added = Exists(Decision.objects.filter(answer=OuterRef("id"), action="add"))
     rows = list(
         Span.objects.filter(document__in=chances, status=Span.Status.VERIFIED)
         .exclude(settled=Span.Settled.IMPORT)

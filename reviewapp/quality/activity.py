@@ -11,7 +11,7 @@ from django.utils import timezone
 from extraction.scoring.metrics.agreement import Vote, agreement
 from reviewapp.projects.models import Project
 from reviewapp.quality.models import Backlog
-from reviewapp.review.decisions import standing
+from reviewapp.review.guards import standing
 from reviewapp.review.models import Decision, Item
 
 DAYS = 30
@@ -77,14 +77,14 @@ def reviewer_agreement(project: Project) -> list[dict[str, Any]]:
     """Only the two blind answers to an item count: whoever settles a dispute has seen both."""
     twice = Item.objects.filter(project=project, answered_by__len__gte=2).order_by("-id")
     # As a subquery, Postgres would run this again for every decision.
-    spans = list(twice.values_list("span", flat=True)[:5000])
-    decisions = standing(Decision.objects.filter(span__in=spans, item__isnull=False))
+    spans = list(twice.values_list("answer", flat=True)[:5000])
+    decisions = standing(Decision.objects.filter(answer__in=spans, item__isnull=False))
     columns = decisions.reverse().values_list("item", "document", "user__username", "before", "after")
     votes: dict[int, list[Vote]] = defaultdict(list)
     for item, document, reviewer, before, after in columns:
         if after and "span" in before and before["item"]["stage"] in (Item.Stage.FIRST, Item.Stage.SECOND):
             was, kept = (
-                str([side[name] for name in ("start", "end", "parts", "label")])
+                str([side.get(name) for name in ("start", "end", "parts", "label", "owner")])
                 for side in (before["span"], after)
             )
             action = (

@@ -1,13 +1,10 @@
 """Setting the policy: by a certificate, or by hand."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from extraction.errors import InputError
 from extraction.scoring.certificate.plan import Proposal, propose
@@ -18,9 +15,9 @@ from extraction.scoring.certificate.wagers import Draw
 from extraction.scoring.confidence import fit
 from extraction.scoring.weights import Case
 from reviewapp.accounts.models import User
-from reviewapp.documents.models import Document
-from reviewapp.documents.texts import lock_documents
 from reviewapp.errors import ConflictError
+from reviewapp.operations import lifecycle
+from reviewapp.operations.work import Work
 from reviewapp.projects import policies
 from reviewapp.projects.models import Policy, Project
 from reviewapp.quality import population, samples
@@ -29,11 +26,7 @@ from reviewapp.quality.observations import examples_of
 from reviewapp.quality.stocktaking import Stocktaking, take_stock
 from reviewapp.runs import rerouting
 from reviewapp.runs.coverage import SetupInUse, setup_in_use
-from reviewapp.runs.reroute_job import reroute
-from reviewapp.runs.router import Router
-
-Handler = Callable[[dict[int, Document]], Mapping[str, int]]
-Batcher = Callable[[QuerySet[Document], Handler], Counter[str]]  # Such as Work.over_documents.
+from reviewapp.runs.router import REROUTE, Router
 
 
 @dataclass(frozen=True)
@@ -128,31 +121,22 @@ def preview(project: Project, max_error: float, confidence: float) -> Preview:
     return Preview(project, max_error, confidence, settings, setup, taken, proposal)
 
 
-def certify(
-    *,
-    project: Project,
-    user: User,
-    max_error: float,
-    confidence: float,
-    release: bool,
-    in_batches: Batcher | None = None,
-) -> dict[str, Any]:
+def certify(work: Work, *, max_error: float, confidence: float, release: bool) -> dict[str, Any]:
     """Put a certified threshold in force. If there is none, queue the sample that it takes.
 
     What the certificate does not cover goes back to review first, so the word "certified" never stands over
     it, even if this is cut short.
     """
+    project, user = work.project, work.user
     found = preview(project, max_error, confidence)
     outcome = found.as_json()
     if shortfall := found.proposal.shortfall:
         return outcome | {"queued": samples.queue_spans(project, user, found.taken, shortfall)}
     accepted = rerouting.with_spans(project, rerouting.ACCEPTED)
-    moved = (in_batches or partial(_in_batches, project))(
-        accepted, partial(rerouting.send_back, found.router)
-    )
+    moved = work.over_documents(accepted, partial(rerouting.send_back, found.router))
     project.policy = _put_in_force(found, user)
     releasing = release and outcome["release_from"] is not None
-    reroute(project, user, back=True, forward=releasing)
+    lifecycle.start(REROUTE, project=project, user=user, arguments={"forward": releasing})
     outcome |= {"version": project.policy.version, "returned": moved["returned"], "releasing": releasing}
     return outcome if releasing else outcome | {"to_release": 0}
 
@@ -165,14 +149,6 @@ def _put_in_force(found: Preview, user: User) -> Policy:
             "The project's settings changed while the threshold was tested. Certify it again."
         )
     return policies.revise_policy(project=project, user=user, **found.policy)
-
-
-def _in_batches(project: Project, documents: QuerySet[Document], handle: Handler) -> Counter[str]:
-    ids, counted = list(documents.order_by("id").values_list("id", flat=True)), Counter[str]()
-    for start in range(0, len(ids), 100):
-        with transaction.atomic():
-            counted.update(handle(lock_documents(project, ids[start : start + 100])))
-    return counted
 
 
 def set_by_hand(*, project: Project, user: User, threshold: float | None, learned: bool) -> Policy:

@@ -15,11 +15,12 @@ def learn_corrections(project: Project) -> None:
     """Erased documents have no predictions, so what they taught is forgotten here."""
     latest = Decision.objects.filter(project=project).exclude(source=Decision.Source.BULK).order_by("-id")
     spans = Span.objects.filter(
-        id__in=list(latest.values_list("span", flat=True)[:_LATEST]),
+        id__in=list(latest.values_list("answer", flat=True)[:_LATEST]),
         status=Span.Status.VERIFIED,
         settled=Span.Settled.PERSON,
         parts=[],
         prediction__parts=[],
+        prediction__start__isnull=False,
     ).annotate(offset=Greatest(Least("start", "prediction__start") - _MARGIN, 0))
     length = Greatest("end", "prediction__end") + _MARGIN - F("offset")
     rows = spans.annotate(window=Substr("document__text", F("offset") + 1, length)).values_list(

@@ -19,7 +19,7 @@ def run(job: Job) -> None:
     project = job.project
     tally = counts(project.id)
     summary, _ = Summary.objects.get_or_create(project=project)
-    marker = [tally.of("decision"), tally.of("document", "erased")]
+    marker = [tally.of("decision"), tally.of("document", "removed", "erased")]
     bring_up_to_date(project)
     if project.policy.certified:
         from reviewapp.quality.suspensions import check_certificate

@@ -56,7 +56,7 @@ class Pile(models.Model):
 
 
 class Member(models.Model):
-    """A span of a pile, as it stood. There may be millions, so no key is checked."""
+    """An answer of a pile, as it stood. There may be millions, so no key is checked."""
 
     pile = models.ForeignKey(
         Pile, models.DO_NOTHING, related_name="members", db_constraint=False, db_index=False

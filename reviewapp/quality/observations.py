@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from extraction.scoring.confidence import features
 from extraction.scoring.confidence.fit import Example
 from extraction.spans import Span
-from reviewapp.documents.models import Document
+from reviewapp.documents.models import ABSENT, Document
 from reviewapp.quality import population
 from reviewapp.quality.stocktaking import Entry
 from reviewapp.review import shapes
@@ -31,14 +31,14 @@ def _describe(rows: Sequence[Row]) -> Iterator[tuple[Row, features.Features, byt
         wanted[row.document][row.run].append(row)
     ids = list(wanted)
     for batch in (ids[index : index + _BATCH] for index in range(0, len(ids), _BATCH)):
-        documents = Document.objects.filter(id__in=batch).exclude(state=Document.State.ERASED)
+        documents = Document.objects.filter(id__in=batch).exclude(state__in=ABSENT)
         texts = dict(documents.values_list("id", "text"))
         company = defaultdict(list)
-        places = Prediction.objects.filter(document__in=batch).values_list(
+        places = Prediction.objects.filter(document__in=batch, start__isnull=False).values_list(
             "document", "run", "start", "end", "label", "confidence"
         )
         for document, run, start, end, label, confidence in places:
-            company[document, run].append(Span(start, end, label, confidence=confidence))
+            company[document, run].append(Span(start or 0, end or 0, label, confidence=confidence))
         predictions = Prediction.objects.in_bulk(
             [row.prediction for document in batch for group in wanted[document].values() for row in group]
         )

@@ -1,14 +1,14 @@
-"""Certifying and routing again, as operations."""
+"""Certifying, as an operation."""
 
 from typing import Any
 
 from django.urls import reverse
 
-from reviewapp.operations.kinds import Receipt, Result, operation
+from reviewapp.operations.kinds import UPGRADE, Receipt, Result, operation
 from reviewapp.operations.models import Operation
 from reviewapp.operations.work import Work
 from reviewapp.quality.templatetags.quality import level
-from reviewapp.runs import rerouting
+from reviewapp.runs.operations import moves_in_words
 
 
 def _certified(done: Operation) -> Receipt:
@@ -16,7 +16,7 @@ def _certified(done: Operation) -> Receipt:
     if result["certified"]:
         text = (
             f"The threshold {level(result['threshold'])} is certified, on {result['evidence']:,} decisions. "
-            + _moved(result["returned"], result["to_release"])
+            + moves_in_words(result["returned"], result["to_release"])
         )
         return Receipt(text, reverse("policy", args=[slug]), "See the policy")
     text = (
@@ -31,27 +31,12 @@ def _certified(done: Operation) -> Receipt:
 def certify(work: Work, **target: Any) -> Result:
     from reviewapp.quality import certificates
 
-    return certificates.certify(
-        project=work.project, user=work.user, in_batches=work.over_documents, **target
-    )
+    return certificates.certify(work, **target)
 
 
-def _rerouted(done: Operation) -> Receipt:
-    text = _moved(done.result["returned"], done.result["released"])
-    if links := done.result.get("links_returned"):
-        text += f" Links sent back to review: {links:,}."
-    return Receipt(text, reverse("policy", args=[done.project.slug]), "See the policy")
+@operation("upgrade.certificate", title="Test an earlier release's certificate again", lane=UPGRADE)
+def re_examine_certificate(work: Work) -> Result:
+    from reviewapp.quality.suspensions import re_examine
 
-
-@operation("policy.reroute", title="Apply the policy to every span", receipt=_rerouted, in_steps=True)
-def reroute(work: Work) -> Result:
-    documents = rerouting.to_route_again(work.project)
-    moved = work.over_documents(
-        documents, lambda locked: rerouting.route_again(work.project, locked, back=True, forward=True)
-    )
-    links = {"links_returned": moved["links_returned"]} if moved["links_returned"] else {}
-    return {"returned": moved["returned"], "released": moved["released"], **links}
-
-
-def _moved(returned: int, released: int) -> str:
-    return f"Accepted spans sent back to review: {returned:,}. Waiting spans accepted: {released:,}."
+    re_examine(work.project)
+    return {}

@@ -22,22 +22,23 @@ _DECIDED = """status IN ('verified', 'rejected', 'retired') AND settled <> ''
     AND policy_id = ANY(%(policies)s) ORDER BY id DESC LIMIT 50000"""
 _ROWS = f"""
 WITH chosen AS MATERIALIZED (
-    SELECT * FROM review_span
-    WHERE project_id = %(project)s AND prediction_id IS NOT NULL
+    SELECT * FROM review_answer
+    WHERE project_id = %(project)s AND prediction_id IS NOT NULL AND overridden = ''
       AND (status <> 'retired' OR cardinality(successors) > 0) AND {{which}}
 )
 SELECT s.id, s.document_id, p.id, p.run_id, p.label, p.confidence, s.confidence, p.flags = '[]',
     coalesce(p.engines ->> 0, ''), p.created_at::date, s.policy_id,
     s.settled = 'person', CASE WHEN s.status IN ('verified', 'rejected', 'retired') THEN
-        s.status = 'verified' AND (s.start, s."end", s.parts, s.label) = (p.start, p."end", p.parts, p.label)
+        s.status = 'verified'
+        AND (s.start, s."end", s.parts, s.label) IS NOT DISTINCT FROM (p.start, p."end", p.parts, p.label)
         AND (p.value IS NULL OR p.value IS NOT DISTINCT FROM s.value)
     END,
     {IN_PART.format("~s.id", "%(step)s")}
-FROM chosen s JOIN review_prediction p ON p.id = s.prediction_id
+FROM chosen s JOIN review_prediction p ON p.id = s.prediction_id AND p.start IS NOT NULL
 ORDER BY s.document_id, s.id
 """
 _ITEMS = """
-SELECT document_id, span_id, bool_or(reason = 'doubt'),
+SELECT document_id, answer_id, bool_or(reason = 'doubt'),
     coalesce(bool_and(state = 'withdrawn') FILTER (WHERE reason = 'doubt'), false),
     min(chance) FILTER (WHERE (sampled OR reason IN ('spot_check', 'document_check')) AND state = 'done')
 FROM review_item WHERE document_id = ANY(%s::bigint[]) GROUP BY 1, 2

@@ -32,8 +32,8 @@ def queue_spans(project: Project, user: User, taken: "Stocktaking", shortfall: "
     if not spans or not shortfall.draw:
         return 0
     priorities = {span: checks.CERTIFICATE_FIRST + place for place, span in enumerate(spans)}
-    waiting = Item.objects.filter(span__among=spans, state=Item.State.OPEN, sampled=True, priority__lt=-1)
-    already = set(waiting.values_list("span", flat=True))
+    waiting = Item.objects.filter(answer__among=spans, state=Item.State.OPEN, sampled=True, priority__lt=-1)
+    already = set(waiting.values_list("answer", flat=True))
     among = len(taken.stock) * taken.part
     dealt = set(checks.deal(project, priorities, len(spans) / among)) - already
     if dealt:
@@ -66,7 +66,7 @@ def queue_documents(*, project: Project, user: User, size: int) -> int:
     """Ask for random documents to be read in full, which is the only way to learn the recall."""
     if not 1 <= size <= 1000:
         raise InputError(f"Draw 1 to 1,000 documents, not {size}.")
-    own = Item.objects.filter(document=OuterRef("id"), span=None)
+    own = Item.objects.filter(document=OuterRef("id"), answer=None)
     taken = own.filter(Q(state=Item.State.OPEN) | Q(reason=Item.Reason.DOCUMENT_CHECK))
     candidates = documents_of(project).filter(~Exists(taken), state=Document.State.DONE)
     pool = list(candidates.values_list("id", flat=True))

@@ -22,7 +22,7 @@ FEWEST_DOCUMENTS = 2_000  # as long as this many are left.
 # came after a person had read the document and marked nothing there.
 _ENTRIES = f"""
 WITH passes AS MATERIALIZED (
-    SELECT d.id, d.length, d.upload_id, a.run_id, a.first_prediction
+    SELECT d.id, d.length, d.upload_id, a.run_id, a.first_prediction, a.last_prediction
     FROM documents_document d JOIN runs_pass a ON a.document_id = d.id AND a.run_id = ANY(%(runs)s)
     WHERE d.project_id = %(project)s AND {IN_PART.format("d.id", "%(part)s")}
 )
@@ -34,22 +34,23 @@ SELECT DISTINCT ON (a.id, p.start, p."end", p.label)
         AND (p.value IS NULL OR p.value IS NOT DISTINCT FROM s.value), false
     ) END,
     CASE WHEN s.settled = 'person' THEN (
-        SELECT min(id) FROM review_decision WHERE span_id = s.id AND resolves AND source <> 'bulk'
+        SELECT min(id) FROM review_decision WHERE answer_id = s.id AND resolves AND source <> 'bulk'
         AND (prediction_id = p.id OR created_at > p.created_at)
     ) END
 FROM passes a JOIN review_prediction p
-    ON p.document_id = a.id AND p.run_id = a.run_id AND p.id >= a.first_prediction
-LEFT JOIN review_span s ON s.id = p.span_id
+    ON p.document_id = a.id AND p.run_id = a.run_id AND p.start IS NOT NULL
+    AND p.id BETWEEN a.first_prediction AND a.last_prediction
+LEFT JOIN review_answer s ON s.id = p.answer_id
 WHERE p.created_at > coalesce(%(since)s::timestamptz, '-infinity')
     AND (s.id IS NULL OR s.status <> 'retired' OR cardinality(s.successors) > 0)
 ORDER BY a.id, p.start, p."end", p.label, s.prediction_id = p.id DESC, p.id DESC
 """
 _DRAWN = (
-    "SELECT span_id FROM review_item WHERE document_id = ANY(%s::bigint[]) AND sampled AND state = 'done'"
+    "SELECT answer_id FROM review_item WHERE document_id = ANY(%s::bigint[]) AND sampled AND state = 'done'"
 )
 _IN_USE = """
 SELECT count(DISTINCT d.id) FROM documents_document d JOIN runs_pass a ON a.document_id = d.id
-WHERE d.project_id = %s AND d.state <> 'erased' AND a.run_id = ANY(%s)
+WHERE d.project_id = %s AND d.state NOT IN ('removed', 'erased') AND a.run_id = ANY(%s)
 """
 
 

@@ -7,12 +7,13 @@ from scipy.special import betainc
 
 from extraction.scoring.certificate.trade_offs import contradicted
 from extraction.scoring.weights import Case
+from reviewapp.operations import lifecycle
 from reviewapp.projects import policies
 from reviewapp.projects.models import Project
 from reviewapp.quality import certificates, population
 from reviewapp.review.models import Span
 from reviewapp.runs import rerouting
-from reviewapp.runs.reroute_job import reroute
+from reviewapp.runs.router import REROUTE
 
 _RECENT = 200
 _UNLIKELY = 0.005
@@ -80,7 +81,7 @@ def re_examine(project: Project) -> None:
         cause = f"it does not cover {uncovered:,} of the spans that stand accepted"
     else:
         policies.revise_policy(project=project, user=None, **found.policy)
-        reroute(project, None, back=True, forward=False)
+        lifecycle.start(REROUTE, project=project, user=None, arguments={"forward": False})
         return
     reason = f"The upgrade tested the certificate under stricter rules, and {cause}. Certify it again."
     policies.revise_policy(project=project, user=None, suspension=reason)

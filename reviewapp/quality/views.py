@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from reviewapp.links.intake import accepted_imported_links
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.counts import counts
@@ -22,7 +21,8 @@ from reviewapp.quality.forms import (
 from reviewapp.quality.inspections.progress import bring_up_to_date
 from reviewapp.quality.templatetags.quality import level
 from reviewapp.runs import rerouting
-from reviewapp.runs.router import router_of
+from reviewapp.runs.rerouting import unproven_connections
+from reviewapp.runs.router import REROUTE, router_of
 
 PAGE = 50
 
@@ -110,8 +110,8 @@ def set_by_hand(request: Request, project: Project) -> HttpResponse:
 @project_view(AUDIT, change=MANAGE)
 def reroute(request: Request, project: Project) -> HttpResponse:
     if request.method == "POST":
-        return redirect(start("policy.reroute", project=project, user=request.user))
+        return redirect(start(REROUTE, project=project, user=request.user))
     router = router_of(project)
     context = {"policy": summaries.describe_policy(router.policy), "holds_queue": router.holds_queue}
-    context["links"] = 0 if router.policy.trusts_all else accepted_imported_links(project).count()
+    context["links"] = 0 if router.policy.trusts_all else unproven_connections(project).count()
     return _page(request, project, "reroute", moves=rerouting.preview(router), **context)

@@ -11,7 +11,7 @@ from django.http import Http404
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.documents.erasers import Erasing, erasers
-from reviewapp.documents.models import Document
+from reviewapp.documents.models import ABSENT, Document
 from reviewapp.documents.texts import documents_of, lock_stored, stored_documents
 from reviewapp.errors import ConflictError
 from reviewapp.imports import unread_files
@@ -30,11 +30,7 @@ def find_document(project: Project, **lookup: Any) -> Document:
 def find_to_erase(project: Project, name: str) -> Document:
     """By the user's own id, even if it was removed."""
     named = stored_documents(project).filter(name=name).order_by("id")
-    return (
-        named.exclude(state=Document.State.ERASED).first()
-        or named.last()
-        or find_document(project, name=name)
-    )
+    return named.exclude(state__in=ABSENT).first() or named.last() or find_document(project, name=name)
 
 
 def attachments_of(project: Project, documents: Sequence[Document]) -> list[int]:
@@ -56,7 +52,7 @@ def erase(*, project: Project, user: User, document: Document, stop_imports: boo
         unread_files.stop_reading(project)
     unread_files.await_reading(project)
     with transaction.atomic():
-        removed = stored_documents(project).filter(name=document.name, state=Document.State.ERASED)
+        removed = stored_documents(project).filter(name=document.name, state=Document.State.REMOVED)
         locked = lock_stored(project, [document.id, *removed.values_list("id", flat=True)])
         if document.id not in locked:
             raise Http404("The document has been erased.")
@@ -85,5 +81,5 @@ def erase_locked(project: Project, user: User, documents: Sequence[Document]) ->
     for call in erasing.afterwards:
         call()
     return chain.append(
-        project, "document.erased", actor=user.username, documents=erasing.ids, spans=erasing.spans
+        project, "document.erased", actor=user.username, documents=erasing.ids, answers=erasing.answers
     )

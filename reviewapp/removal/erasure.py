@@ -2,13 +2,13 @@
 
 from reviewapp.documents.erasers import Erasing, eraser, project_eraser
 from reviewapp.projects.models import Project
-from reviewapp.removal.models import Removal, Shelf
+from reviewapp.removal.models import Mark, Removal
 
 
-@eraser(Shelf)
-def clear_shelves(erasing: Erasing) -> None:
-    """Nothing can bring an erased document's spans back."""
-    Shelf.objects.filter(document__among=erasing.ids).delete()
+@eraser(Mark)
+def clear_marks(erasing: Erasing) -> None:
+    """Nothing can bring an erased document back."""
+    Mark.objects.filter(document__among=erasing.ids).delete()
 
 
 @project_eraser(Removal)

@@ -4,7 +4,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from extraction.errors import InputError
-from reviewapp.documents.texts import documents_of
+from reviewapp.documents.models import Document
+from reviewapp.documents.texts import documents_of, stored_documents
 from reviewapp.errors import ConflictError
 from reviewapp.imports import unread_files
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
@@ -33,6 +34,7 @@ def erase_document(request: Request, project: Project, document_id: int) -> Http
             # Not by name: a message is kept in a cookie.
             messages.success(request, f"The document is erased. Event {event} of the trail records it.")
             return redirect(f"/projects/{project.slug}/documents/")
+    removed = stored_documents(project).filter(state=Document.State.REMOVED)
     context = {
         "project": project,
         "document": document,
@@ -42,6 +44,8 @@ def erase_document(request: Request, project: Project, document_id: int) -> Http
         .filter(id__among=attachments_of(project, [document]))
         .order_by("id"),
         "has_backup": bool(upgrade_backups.stored()),
+        "removed_copies": removed.filter(name=document.name).count(),
+        "removed_twins": removed.filter(digest=document.digest).exclude(name=document.name)[:20],
         "twins": documents_of(project).filter(digest=document.digest).exclude(id=document.id)[:20],
     }
     return render(request, "erasure/erase.html", context, status=status)

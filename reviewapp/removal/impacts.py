@@ -8,8 +8,8 @@ from reviewapp.documents.models import Document
 from reviewapp.errors import ConflictError
 from reviewapp.exports.models import Entry
 from reviewapp.projects.models import Project
-from reviewapp.review.decisions import standing
-from reviewapp.review.models import RECORDS, Decision, Span
+from reviewapp.review.guards import standing
+from reviewapp.review.models import RECORDS, Answer, Decision, Span
 
 
 @dataclass(frozen=True)
@@ -27,17 +27,23 @@ class Impact:
         return sum(self.decisions.values())
 
 
-def impact_on(project: Project, documents: QuerySet[Document], spans: QuerySet[Span] | None = None) -> Impact:
+def impact_on(
+    project: Project, documents: QuerySet[Document], spans: QuerySet[Answer] | None = None
+) -> Impact:
     """Of these spans, or else of the whole documents."""
     ids = documents.values("id")
     if spans is None:
-        spans, decisions = Span.objects.filter(document__in=ids), Decision.objects.filter(document__in=ids)
+        spans, decisions = Answer.objects.filter(document__in=ids), Decision.objects.filter(document__in=ids)
     else:
-        decisions = Decision.objects.filter(project=project, span__in=spans.values("id"))
-    totals = spans.exclude(status=Span.Status.RETIRED).aggregate(
-        spans=Count("id"),
-        records=Count("id", Q(status__in=RECORDS)),
-        truth=Count("id", Q(settled=Span.Settled.IMPORT)),
+        decisions = Decision.objects.filter(project=project, answer__in=spans.values("id"))
+    totals = (
+        spans.filter(start__isnull=False)
+        .exclude(status=Span.Status.RETIRED)
+        .aggregate(
+            spans=Count("id"),
+            records=Count("id", Q(status__in=RECORDS)),
+            truth=Count("id", Q(settled=Span.Settled.IMPORT)),
+        )
     )
     people = standing(decisions).order_by("user__username").values_list("user__username")
     frozen = project.datasets.filter(id__in=Entry.objects.filter(document__in=ids).values("dataset"))

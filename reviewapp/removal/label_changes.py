@@ -13,7 +13,7 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.documents.models import Document
 from reviewapp.documents.relabellers import Relabelling, relabel, relabel_settings
-from reviewapp.documents.texts import documents_of
+from reviewapp.documents.texts import documents_of, lock_stored, stored_documents
 from reviewapp.errors import ConflictError
 from reviewapp.operations import lifecycle
 from reviewapp.operations.models import Job, Operation
@@ -22,10 +22,11 @@ from reviewapp.projects.models import Project, Renaming
 from reviewapp.projects.setup import check_label
 from reviewapp.removal.impacts import Impact, impact_on, refuse_if_held
 from reviewapp.removal.models import Removal
-from reviewapp.removal.shelves import shelve_label
-from reviewapp.review.models import Span
+from reviewapp.removal.sight import hide_label
+from reviewapp.review.models import Answer, Span
 
 RENAME, MERGE, REMOVE = KINDS = ("label.rename", "label.merge", "label.remove")
+RESTORE = "removal.restore"  # It takes its turn with them, since it may bring a label back.
 
 
 def kind_of(project: Project, new: str | None) -> str:
@@ -61,8 +62,8 @@ def _check(project: Project, name: str, new: str | None) -> None:
         check_label(Label(new), 0)
 
 
-def _spans_with(project: Project, name: str) -> QuerySet[Span]:
-    return Span.objects.filter(project=project, label=name).exclude(status=Span.Status.RETIRED)
+def _spans_with(project: Project, name: str) -> QuerySet[Answer]:
+    return Answer.objects.filter(project=project, label=name, owner=None).exclude(status=Span.Status.RETIRED)
 
 
 def _documents_with(project: Project, name: str) -> QuerySet[Document]:
@@ -74,7 +75,7 @@ def carry_out(work: Work, name: str, new: str | None) -> Counter[str]:
     project = work.project
     processing = project.jobs.filter(kind__in=["read", "process"]).exclude(state=Job.State.FAILED)
     if "renaming" not in work.checkpoint:
-        work.wait_for(lifecycle.running(project, *KINDS).filter(id__lt=work.operation.id))
+        work.wait_for(lifecycle.running(project, *KINDS, RESTORE).filter(id__lt=work.operation.id))
         work.wait_for(processing)
         with work.step(binding=True):
             work.checkpoint["renaming"] = _change_label(work, name, new).id
@@ -83,10 +84,10 @@ def carry_out(work: Work, name: str, new: str | None) -> Counter[str]:
 
     def follow(documents: dict[int, Document]) -> Counter[str]:
         if new is None:
-            return shelve_label(work.operation.removal, work.user, documents, name)
-        return _relabel(work, Relabelling(project, name, new, documents))
+            return hide_label(work.operation.removal, work.user, documents, name)
+        return _relabel(work, Relabelling(project, name, new, documents, merges=work.operation.kind == MERGE))
 
-    counts = work.over_documents(documents_of(project), follow, size=200)
+    counts = work.over_documents(stored_documents(project), follow, size=200, lock=lock_stored)
     with work.step():
         project.renamings.filter(id=work.checkpoint["renaming"]).update(ended_at=Now())
     return counts
@@ -131,13 +132,13 @@ def _merged(label: Label, target: Label) -> Label:
 
 def _relabel(work: Work, change: Relabelling) -> Counter[str]:
     relabel(change)
-    if change.spans:
+    if change.answers:
         chain.append(
             work.project,
             "spans.relabelled",
             actor=work.user.username,
             data=work.operation.arguments,
-            documents=sorted({state["document"] for state in change.spans}),
-            spans=change.spans,
+            documents=sorted({state["document"] for state in change.answers}),
+            answers=change.answers,
         )
     return Counter(spans=change.changed, merged=change.merged)

@@ -6,7 +6,7 @@ from reviewapp.projects.models import Project
 
 
 class Removal(models.Model):
-    """Documents or a label that an admin took out of the project, and can put back."""
+    """Documents, an import or a label that an admin took out of the project, and can put back."""
 
     class Kind(models.TextChoices):
         DOCUMENTS = "documents"
@@ -29,15 +29,12 @@ class Removal(models.Model):
         db_table = "mistakes_removal"
 
 
-class Shelf(models.Model):
-    """What a removal took from one document, as far as restoring it needs. It holds no word."""
+class Mark(models.Model):
+    """A removal covers a document. An import that was taken back needs no marks: see
+    reviewapp.removal.sight."""
 
-    removal = models.ForeignKey(Removal, models.CASCADE, related_name="shelves", db_index=False)
-    document = models.ForeignKey(Document, models.PROTECT, related_name="shelves")
-    state = models.CharField(max_length=10, blank=True)  # The document's own, if all of it was removed.
-    spans = models.JSONField(default=list)  # Each as [id, status, settled].
-    items = models.JSONField(default=list)  # The ids of those that were open.
+    removal = models.ForeignKey(Removal, models.CASCADE, related_name="marks", db_index=False)
+    document = models.ForeignKey(Document, models.PROTECT, related_name="marks")
 
     class Meta:
-        db_table = "mistakes_shelf"
         constraints = [models.UniqueConstraint(fields=["removal", "document"], name="one_shelf")]

@@ -70,7 +70,11 @@ def _taken_back(done: Operation) -> Receipt:
     text = f"The import is taken back. That removed {_count(done, 'documents')}"
     if done.result["staying"]:
         text += f", and its spans in {_count(done, 'staying', 'other document')}"
-    return Receipt(f"{text}.", reverse("imports", args=[done.project.slug]), "Back to the imports")
+    return Receipt(
+        f"{text}. It can be restored under Settings, Removed.",
+        reverse("imports", args=[done.project.slug]),
+        "Back to the imports",
+    )
 
 
 @operation(reversals.TAKE_BACK, title="Take back import {import_id}", receipt=_taken_back, in_steps=True)
@@ -82,18 +86,22 @@ def take_back_import(work: Work, import_id: int) -> Result:
 def _restored(done: Operation) -> Receipt:
     text = f"Restored {_count(done, 'documents')}, with {_count(done, 'spans', 'span')}."
     if done.result["kind"] == Removal.Kind.LABEL:
-        text, why = f"The label is back, with {_count(done, 'spans', 'span')}.", "they are removed themselves"
-    else:
-        why = "other documents now have their ids"
+        text = f"The label is back, with {_count(done, 'spans', 'span')}."
+    if done.result.get("staying"):
+        text += f" What the import said of {_count(done, 'staying', 'other document')} counts again."
+    if done.result.get("covered"):
+        text += f" Another removal still covers {_count(done, 'covered')}."
     if done.result["left"]:
-        text += f" It left out {_count(done, 'left')}, because {why}."
+        text += f" It left out {_count(done, 'left')}, because other documents now have their ids."
     return Receipt(text, reverse("documents", args=[done.project.slug]), "See the documents")
 
 
 @operation(removals.RESTORE, title="Restore what was removed", receipt=_restored, in_steps=True)
 def restore_removal(work: Work, removal: int) -> Result:
     found = removals.find_removal(work.project, removal)
-    return _result(removals.restore(work, found), "documents", "spans", "left") | {"kind": found.kind}
+    return _result(removals.restore(work, found), "documents", "spans", "left", "staying", "covered") | {
+        "kind": found.kind
+    }
 
 
 def _erased(done: Operation) -> Receipt:

@@ -1,19 +1,19 @@
 """Taking an import back.
 
-Its new documents are removed. From documents that other imports brought or added to, only its own
-predictions or ground truth go, and what they had replaced comes back.
+The documents that no other import brought are removed. In the others, its predictions or ground truth no
+longer count, and what they had replaced comes back. Nothing is deleted, so all of it can be restored.
 """
 
 from collections import Counter
 from dataclasses import asdict, dataclass
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from extraction.labels import Label
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
-from reviewapp.documents.models import Document, Import, Submission
+from reviewapp.documents.models import Document, Import
 from reviewapp.documents.texts import documents_of
 from reviewapp.errors import ConflictError
 from reviewapp.imports import unread_files
@@ -21,17 +21,13 @@ from reviewapp.operations import lifecycle
 from reviewapp.operations.models import Job, Operation
 from reviewapp.operations.work import Work
 from reviewapp.projects.counts import counts
-from reviewapp.removal import removals
+from reviewapp.removal import removals, sight
 from reviewapp.removal.impacts import Impact, hold_on, impact_on, refuse_if_held
 from reviewapp.removal.models import Removal
-from reviewapp.review.models import Prediction, Span
-from reviewapp.runs import setups
-from reviewapp.runs.fallbacks import revive, withdraw_predictions
-from reviewapp.runs.router import Router
-from reviewapp.runs.store import Store
-from reviewapp.runs.truth import kept_truths, restate_truth
+from reviewapp.review.models import Span
 
 TAKE_BACK = "import.take_back"
+_ALREADY = "That import has already been taken back."
 _LIVE = [status for status in Span.Status.values if status != Span.Status.RETIRED]
 
 
@@ -61,79 +57,42 @@ def start(*, upload: Import, user: User, key: str | None = None) -> Operation:
 
 def _check(upload: Import) -> None:
     if upload.taken_back_at:
-        raise ConflictError("That import has already been taken back.")
+        raise ConflictError(_ALREADY)
 
 
 def _touched(upload: Import) -> QuerySet[Document]:
-    sent = Submission.objects.filter(document=OuterRef("id"), upload=upload)
-    return documents_of(upload.project).filter(Q(upload=upload) | Exists(sent))
+    return documents_of(upload.project).filter(sight.touched_by(upload))
 
 
 def _going(upload: Import) -> QuerySet[Document]:
-    others = Submission.objects.filter(document=OuterRef("id")).exclude(upload=upload)
-    return documents_of(upload.project).filter(~Exists(others), upload=upload)
+    return _touched(upload).filter(~sight.is_claimed(besides=upload))
 
 
 def _staying(upload: Import) -> QuerySet[Document]:
-    others = Submission.objects.filter(document=OuterRef("id")).exclude(upload=upload)
-    return _touched(upload).filter(~Q(upload=upload) | Exists(others))
+    return _touched(upload).filter(sight.is_claimed(besides=upload))
 
 
 def take_back(work: Work, upload: Import) -> Counter[str]:
-    unread_files.stop_reading(work.project, upload, "It was stopped, and taken back.")
-    totals = removals.remove(work, _going(upload), upload)
-    totals += work.over_documents(_staying(upload), lambda locked: _withdraw(work, upload, locked), size=20)
-    with work.step():
-        if Import.objects.filter(id=upload.id, taken_back_at=None).update(taken_back_at=Now()):
-            upload.jobs.filter(state=Job.State.FAILED).delete()
-            labels = _drop_labels(work, upload)
-            data = {"import": upload.id, "labels": labels, **totals}
-            chain.append(work.project, "import.taken_back", actor=work.user.username, data=data)
-    return totals
-
-
-def _withdraw(work: Work, upload: Import, documents: dict[int, Document]) -> Counter[str]:
     project = work.project
-    refuse_if_held(project, Document.objects.filter(id__among=documents))
-    project.refresh_from_db(fields=["policy"])
-    own = Submission.objects.filter(upload=upload, document__among=documents)
-    stored = [documents[id] for id in sorted(set(own.filter(payload="").values_list("document", flat=True)))]
-    if stored:
-        _withdraw_stored(work, upload, stored)
-    own.delete()
-    _hand_over(upload, documents)
-    return Counter(staying=len(documents))
-
-
-def _withdraw_stored(work: Work, upload: Import, documents: list[Document]) -> None:
-    router, run, ids = Router(work.project), setups.import_run(upload), [row.id for row in documents]
-    own = Submission.objects.filter(upload=upload, document__among=ids)
-    if upload.options.get("truth"):
-        own.delete()
-        truths = kept_truths(ids)
-        store = Store(router, run, documents, sum(len(t["marks"]) for each in truths.values() for t in each))
-        for document in documents:
-            restate_truth(store, document, truths[document.id])
-    else:
-        store = Store(router, run, documents, 0)
-        for document in documents:
-            withdraw_predictions(store, document, upload)
-        own.delete()
-    store.commit("spans.taken_back", work.user.username)
-    store = Store(router, run, documents, Prediction.objects.filter(document__among=ids, span=None).count())
-    store.documents = [document for document in documents if revive(store, document)]
-    if store.documents:
-        store.commit("spans.revived", work.user.username)
-
-
-def _hand_over(upload: Import, documents: dict[int, Document]) -> None:
-    """A document that it brought first now belongs to the next import that did, and none waits for it."""
-    later = Submission.objects.filter(document=OuterRef("id")).order_by("id")
-    ours = Document.objects.filter(id__among=documents)
-    ours.filter(Exists(later), upload=upload).update(upload=later.values("upload")[:1])
-    failed = upload.jobs.filter(state=Job.State.FAILED, payload__engines=False)
-    aside = {id for ids in failed.values_list("payload__documents", flat=True) for id in ids}
-    ours.filter(id__among=aside, state=Document.State.FAILED).update(state=Document.State.DONE, failure="")
+    unread_files.stop_reading(project, upload, "It was stopped, and taken back.")
+    if "removal" not in work.checkpoint:
+        with work.step(binding=True):
+            refuse_if_held(project, _touched(upload))
+            if not Import.objects.filter(id=upload.id, taken_back_at=None).update(taken_back_at=Now()):
+                raise ConflictError(_ALREADY)
+            made = project.removals.create(operation=work.operation, kind=Removal.Kind.IMPORT, upload=upload)
+            work.checkpoint["removal"] = made.id
+    removal = removals.find_removal(project, work.checkpoint["removal"])
+    totals = work.over_documents(
+        _touched(upload), lambda locked: sight.follow_marks(removal, work.user, locked)
+    )
+    if "labels" not in work.checkpoint:
+        with work.step():
+            upload.jobs.filter(state=Job.State.FAILED).delete()
+            work.checkpoint["labels"] = _drop_labels(work, upload)
+            data = {"import": upload.id, "labels": work.checkpoint["labels"], **totals}
+            chain.append(project, "import.taken_back", actor=work.user.username, data=data)
+    return totals
 
 
 def _drop_labels(work: Work, upload: Import) -> list[str]:

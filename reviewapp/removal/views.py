@@ -130,7 +130,8 @@ def _numbers(given: list[str]) -> list[int]:
 @project_view(AUDIT)
 def removal_list(request: Request, project: Project) -> HttpResponse:
     page = page_of(removals.removals_of(project), "-id", request.GET.get("after", ""))
-    return _preview(request, "removals", None, page=page)
+    rows = [(removal, removals.held_by(removal).count()) for removal in page.rows]
+    return _preview(request, "removals", None, page=page, rows=rows)
 
 
 @require_POST
@@ -152,7 +153,7 @@ def erase_removed(request: Request, project: Project, removal_id: int) -> HttpRe
         )
     if removal.kind == Removal.Kind.LABEL or removal.state != Removal.State.REMOVED:
         return redirect("removals", project.slug)
-    documents = removals.shelved(removal)
+    documents = removals.held_by(removal)
     impact, names = impact_on(project, documents), documents.order_by("id").values_list("name", flat=True)
     return _preview(
         request, "erase_removed", impact, names=names[:NAMED], more=max(impact.documents - NAMED, 0)

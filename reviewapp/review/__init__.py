@@ -1,1 +1,1 @@
-"""Spans, the queue, and people's decisions."""
+"""Answers, the queue, and people's decisions."""

@@ -17,9 +17,9 @@ from reviewapp.documents.snippets import Snippets
 from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
-from reviewapp.review.decisions import DONE, standing
 from reviewapp.review.filters import filtered_spans
-from reviewapp.review.journal import Context, Journal, renamed
+from reviewapp.review.guards import standing
+from reviewapp.review.journal import DONE, Context, Journal, renamed
 from reviewapp.review.models import GONE, Decision, Item, Span
 from reviewapp.review.shapes import State
 
@@ -31,12 +31,14 @@ Outcomes = Callable[[Sequence[Span]], dict[int, State]]  # What each span that i
 
 def takeable(user: User) -> Q:
     """The items that a bulk decision may settle. Samples and second opinions need a look of their own."""
-    ordinary = Q(span__isnull=False, sampled=False, reason=Item.Reason.DOUBT, stage=Item.Stage.ONLY)
+    ordinary = Q(answer__start__isnull=False, sampled=False, reason=Item.Reason.DOUBT, stage=Item.Stage.ONLY)
     return ordinary & (Q(holder=None) | Q(holder=user) | Q(lease_ends__lt=Now()))
 
 
-# A span whose value is an open question. Accepting it unseen would verify it with no value.
-AMBIGUOUS = Q(span__value=None, span__prediction__flags__contains=[Flag.AMBIGUOUS_VALUE.value])
+# An answer whose value is an open question, which accepting it unseen would not settle.
+AMBIGUOUS = Q(answer__value=None, answer__prediction__flags__contains=[Flag.AMBIGUOUS_VALUE.value]) | ~Q(
+    answer__overridden=""
+)
 
 
 def is_correction(decision: Decision) -> bool:
@@ -47,11 +49,19 @@ def is_correction(decision: Decision) -> bool:
     return bool(remark and remark.value != remark.value_before)
 
 
+def is_repeatable(decision: Decision) -> bool:
+    """Whether it is a correction that could be made wherever else the same words stand."""
+    before, after = decision.before.get("span"), decision.after
+    if not (before and after and is_correction(decision)) or after["status"] == Span.Status.NEEDS_REVIEW:
+        return False
+    return before["start"] is not None and after["start"] is not None
+
+
 def undecided(spans: QuerySet[Span], user: User) -> QuerySet[Span]:
     """Those that nobody has answered for, and whose item, if they have one, is takeable."""
-    guarded = Item.objects.filter(span=OuterRef("id"), state=Item.State.OPEN).exclude(takeable(user))
+    guarded = Item.objects.filter(answer=OuterRef("id"), state=Item.State.OPEN).exclude(takeable(user))
     waiting = (Span.Status.NEEDS_REVIEW, Span.Status.AUTO_ACCEPTED)
-    return spans.filter(~Exists(guarded), settled=Span.Settled.NO, status__in=waiting)
+    return spans.filter(~Exists(guarded), settled=Span.Settled.NO, status__in=waiting, overridden="")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +74,12 @@ class Correction:
 
     @classmethod
     def of(cls, project: Project, decision_id: int) -> "Correction":
-        decisions = Decision.objects.filter(project=project, id=decision_id).select_related("span")
+        decisions = Decision.objects.filter(project=project, id=decision_id).select_related("answer")
         decision = decisions.first()
         if decision is None or not documents_of(project).filter(id=decision.document_id).exists():
             raise Http404("The project has no such decision, or its document has been erased.")
         span = decision.span
-        if span is None or not is_correction(decision):
+        if span is None or not is_repeatable(decision):
             raise InputError("Only a correction or a rejection can be applied to other occurrences.")
         if not decision.resolves:
             raise ConflictError("That answer is waiting for another reviewer, so it cannot be applied yet.")
@@ -90,30 +100,33 @@ class Correction:
 
     def reach(self, start: int) -> tuple[int, int]:
         """All the text that the change looked at, for an occurrence that begins at `start`."""
-        shift = start - self.before.start
-        return min(self.before.start, self.after.start) + shift, max(self.before.end, self.after.end) + shift
+        edges, shift = (*self.before.extent, *self.after.extent), start - self.before.extent[0]
+        return min(edges) + shift, max(edges) + shift
 
     def excerpts(self, spans: Sequence[Span] = ()) -> Snippets:
-        places = [(self.decision.document_id, self.before.start), *((s.document_id, s.start) for s in spans)]
+        places = [
+            (self.decision.document_id, self.before.extent[0]),
+            *((s.document_id, s.start) for s in spans),
+        ]
         return Snippets((document_id, *self.reach(start)) for document_id, start in places)
 
     def text(self) -> str:
         """The span's words before the change."""
-        return self.excerpts().slice(self.decision.document_id, self.before.start, self.before.end)
+        return self.excerpts().slice(self.decision.document_id, *self.before.extent)
 
     def lookalikes(self, project: Project) -> QuerySet[Span]:
         """Narrows the search in the database. `outcomes` has the last word."""
         text = self.text()
         spans = filtered_spans(project, {"label": self.before.label, "q": text})
-        return spans.filter(end=F("start") + len(text)).exclude(id=self.decision.span_id or 0)
+        return spans.filter(end=F("start") + len(text)).exclude(id=self.decision.answer_id or 0)
 
     def outcomes(self, spans: Sequence[Span]) -> dict[int, State]:
         """What becomes of each span that is a true match, unless that would repeat another span."""
         excerpts = self.excerpts(spans)
-        pattern = self._pattern(excerpts, self.decision.document_id, self.before.start)
+        pattern = self._pattern(excerpts, self.decision.document_id, self.before.extent[0])
         found = {}
         for span in spans:
-            shift = span.start - self.before.start
+            shift = span.start - self.before.extent[0]
             own = replace(State.of(span), value=None, status=self.before.status)
             if own != _shifted(self.before, shift):
                 continue
@@ -122,15 +135,14 @@ class Correction:
                 found[span] = replace(after, value=span.value) if self.rejects else after
         twins = Span.objects.filter(
             document__in={span.document_id for span in found},
-            start__in={state.start for state in found.values()},
+            start__in={state.extent[0] for state in found.values()},
             label=self.after.label,
         ).exclude(status__in=GONE)
         taken = {(twin.document_id, twin.start, twin.end, State.of(twin).parts): twin.id for twin in twins}
         return {
             span.id: state
             for span, state in found.items()
-            if self.rejects
-            or taken.get((span.document_id, state.start, state.end, state.parts), span.id) == span.id
+            if self.rejects or taken.get((span.document_id, *state.extent, state.parts), span.id) == span.id
         }
 
     def _pattern(self, excerpts: Snippets, document_id: int, start: int) -> tuple[str, bool, bool]:
@@ -146,7 +158,7 @@ def accept_all(*, project: Project, user: User, versions: Versions, context: Con
 
     def outcomes(spans: Sequence[Span]) -> dict[int, State]:
         unclear = Item.objects.filter(AMBIGUOUS, document__among={span.document_id for span in spans})
-        left_out = set(unclear.values_list("span", flat=True))
+        left_out = set(unclear.values_list("answer", flat=True))
         waiting = (s for s in spans if s.status == Span.Status.NEEDS_REVIEW and s.id not in left_out)
         return {span.id: replace(State.of(span), status=Span.Status.VERIFIED.value) for span in waiting}
 
@@ -164,7 +176,7 @@ def apply_all(
 def apply_in(journal: Journal, correction: Correction, documents: dict[int, Document]) -> None:
     """Make it to every like span of these locked documents, and close the journal."""
     before = correction.before
-    alike = Span.objects.filter(label=before.label, end=F("start") + before.end - before.start)
+    alike = Span.objects.filter(label=before.label, end=F("start") + before.extent[1] - before.extent[0])
     _decide_in(journal, correction.action, documents, alike, correction.outcomes)
 
 
@@ -187,18 +199,19 @@ def _decide_in(
     journal: Journal, action: str, documents: dict[int, Document], among: QuerySet[Span], outcomes: Outcomes
 ) -> None:
     among = among.filter(document__among=documents)
-    locked = Item.objects.filter(span__in=among, document__among=documents, state=Item.State.OPEN)
-    items = {item.span_id: item for item in locked.order_by("id").select_for_update(no_key=True)}
+    locked = Item.objects.filter(answer__in=among, document__among=documents, state=Item.State.OPEN)
+    items = {item.answer_id: item for item in locked.order_by("id").select_for_update(no_key=True)}
     spans = list(undecided(among, journal.user).order_by("document", "start"))
     states = outcomes(spans)
     journal.expect(len(states))
     for span in spans:
         if span.id in states:
             document, item = documents[span.document_id], items.get(span.id)
-            journal.record(action, document, span, item, answer=states[span.id], item_changes=DONE)
+            journal.record(action, document, span, item, state=states[span.id], item_changes=DONE)
     journal.close()
 
 
 def _shifted(state: State, shift: int) -> State:
     parts = tuple((start + shift, end + shift) for start, end in state.parts)
-    return replace(state, start=state.start + shift, end=state.end + shift, parts=parts)
+    start, end = state.extent
+    return replace(state, start=start + shift, end=end + shift, parts=parts)

@@ -1,11 +1,11 @@
-"""Putting spans that were drawn at random before reviewers: first, or among the backlog."""
+"""Putting answers that were drawn at random before reviewers: first, or among the backlog."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
 
 from reviewapp.documents.texts import lock_documents
 from reviewapp.projects.models import Project
-from reviewapp.review.models import RANDOM_CHECKS, Decision, Item, Span
+from reviewapp.review.models import RANDOM_CHECKS, Answer, Decision, Item
 
 # An item's priority is one of these plus its place in the draw, so a sample is dealt in the order drawn.
 INSPECTION_FIRST = -32_000
@@ -17,54 +17,54 @@ _EVERY = 3  # Of the decisions on the backlog, one in so many calls up a spot ch
 
 
 def deal(project: Project, priorities: Mapping[int, int], chance: float) -> list[int]:
-    """Give each of these spans an open item that no bulk action takes. Call it in a transaction.
+    """Give each of these answers an open item that no bulk action takes. Call it in a transaction.
 
-    Returns the spans that were not already waiting as checks with that priority or an earlier one.
+    Returns the answers that were not already waiting as checks with that priority or an earlier one.
     """
-    named = Span.objects.filter(id__among=priorities).exclude(status=Span.Status.RETIRED)
+    named = Answer.objects.filter(id__among=priorities).exclude(status=Answer.Status.RETIRED)
     documents = lock_documents(project, set(named.values_list("document", flat=True)))
-    spans = list(named.filter(document__among=documents))
-    items = Item.objects.filter(document__among=documents, span__among=priorities)
-    own = {item.span_id: item for item in items.exclude(state=Item.State.WITHDRAWN).order_by("id")}
+    answers = list(named.filter(document__among=documents))
+    items = Item.objects.filter(document__among=documents, answer__among=priorities)
+    own = {item.answer_id: item for item in items.exclude(state=Item.State.WITHDRAWN).order_by("id")}
     dealt, new = [], []
-    for span in spans:
-        marks = {"sampled": True, "priority": priorities[span.id], "chance": chance}
-        item = own.get(span.id)
+    for answer in answers:
+        marks = {"sampled": True, "priority": priorities[answer.id], "chance": chance}
+        item = own.get(answer.id)
         if item is None:
-            place = {"document_id": span.document_id, "span": span, "position": span.start}
+            place = {"document_id": answer.document_id, "answer": answer, "position": answer.start or 0}
             new.append(Item(project=project, reason=Item.Reason.SPOT_CHECK, **place, **marks))
         elif item.state == Item.State.DONE:
             # It is opened again, so that undoing the decision that closed it still finds it.
             afresh = {"state": Item.State.OPEN, "answered_by": [], "skipped_by": [], "stage": Item.Stage.ONLY}
             Item.objects.filter(id=item.id).update(**afresh, **marks)
-        elif item.priority > priorities[span.id]:
+        elif item.priority > priorities[answer.id]:
             Item.objects.filter(id=item.id).update(**marks)
         else:
             continue
-        dealt.append(span.id)
+        dealt.append(answer.id)
     Item.objects.bulk_create(new, batch_size=1000)
     return dealt
 
 
 def waiting(project: Project, priorities: range) -> set[int]:
-    """The spans whose open items have one of these priorities."""
+    """The answers whose open items have one of these priorities."""
     items = Item.objects.filter(project=project, state=Item.State.OPEN)
     within = items.filter(priority__gte=priorities.start, priority__lt=priorities.stop)
-    return set(within.values_list("span", flat=True))
+    return set(within.values_list("answer", flat=True))
 
 
-def withdraw(project: Project, span_ids: Collection[int], *, since: datetime) -> None:
+def withdraw(project: Project, answer_ids: Collection[int], *, since: datetime) -> None:
     """An inspection has ended. Its unanswered checks go, and items that it had only moved up go back.
 
     One that a reviewer holds stays, since their page may be showing it. Call it in a transaction.
     """
     items = Item.objects.filter(
-        project=project, state=Item.State.OPEN, priority__lt=CERTIFICATE_FIRST, span__among=span_ids
+        project=project, state=Item.State.OPEN, priority__lt=CERTIFICATE_FIRST, answer__among=answer_ids
     )
     lock_documents(project, set(items.values_list("document", flat=True)))
     free = items.filter(holder=None).exclude(stage=Item.Stage.REFERRED)
-    free.filter(span__status=Span.Status.VERIFIED, created_at__lt=since).update(state=Item.State.DONE)
-    own = free.filter(created_at__gte=since).exclude(span__status=Span.Status.NEEDS_REVIEW)
+    free.filter(answer__status=Answer.Status.VERIFIED, created_at__lt=since).update(state=Item.State.DONE)
+    own = free.filter(created_at__gte=since).exclude(answer__status=Answer.Status.NEEDS_REVIEW)
     own.update(state=Item.State.WITHDRAWN)
     items.update(priority=0)
 

@@ -8,10 +8,14 @@ from reviewapp.accounts.models import User
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import lock_document
 from reviewapp.projects.models import Project
-from reviewapp.review.decisions import apply_verdict, complete, conflict, open_item
-from reviewapp.review.journal import Context, Journal
+from reviewapp.review.answers import settle
+from reviewapp.review.answers.reading import complete, open_reading
+from reviewapp.review.answers.span import Settlement
+from reviewapp.review.decisions import apply_verdict
+from reviewapp.review.guards import conflict, open_item
+from reviewapp.review.journal import Context, Journal, unborn
 from reviewapp.review.models import Decision, Item, Span
-from reviewapp.review.new_spans import NewSpan, unborn
+from reviewapp.review.new_spans import NewSpan
 from reviewapp.review.shapes import State
 from reviewapp.review.verdicts import Verdict, verified_state
 
@@ -30,9 +34,9 @@ def confirm_document(
     journal = Journal(project, user, Decision.Source.DOCUMENT, context)
     if earlier := journal.earlier("complete", document_id=document.id):
         return earlier
-    missing = {(new.start, new.end, new.parts, new.label): new for new in shown}
+    missing: dict[object, NewSpan] = {(new.start, new.end, new.parts, new.label): new for new in shown}
     wanted = set(missing)
-    live = document.spans.exclude(status=Span.Status.RETIRED).select_related("prediction")
+    live = Span.within(document).exclude(status=Span.Status.RETIRED).select_related("prediction")
     spans = list(live.order_by("start", "id"))
     standing = {State.of(span).place for span in spans if span.status != Span.Status.REJECTED}
     for span in spans:
@@ -43,9 +47,9 @@ def confirm_document(
         elif (place in standing) != (place in wanted):
             raise conflict(span.decisions.all(), "Ground truth was imported for it since you saw it.")
     for new in missing.values():
-        state = verified_state(project, document, new.start, new.end, new.parts, new.label, None)
-        journal.record("add", document, unborn(document, state), answer=state)
-    complete(journal, document, document.items.filter(span=None, state=Item.State.OPEN).first())
+        state = verified_state(journal, document, new.start, new.end, new.parts, new.label, None)
+        settle(Settlement(journal, "add", document, unborn(document, state), None, state))
+    complete(journal, document, open_reading(document))
     journal.close()
     return journal.decisions[0]
 

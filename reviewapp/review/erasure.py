@@ -1,37 +1,34 @@
-"""What an erasure does to spans and decisions. Offsets, labels, and who decided what stay."""
+"""What an erasure does to answers and decisions. Offsets, labels, and who decided what stay."""
+
+from dataclasses import replace
 
 from django.db.models import F
 
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
-from reviewapp.review.models import Decision, Issue, Item, Prediction, Remark, Span
-from reviewapp.review.shapes import audited
+from reviewapp.review.models import Answer, Decision, Issue, Item, Prediction, Remark
+from reviewapp.review.shapes import State, trail_entries
 
 nothing_to_erase(Decision, because="It quotes nothing: its comment and values are in its remark.")
 
 
-@eraser(Span)
-def retire_spans(erasing: Erasing) -> None:
-    spans = Span.objects.filter(document__among=erasing.ids)
-    live = spans.exclude(status=Span.Status.RETIRED)
-    erasing.spans += [
-        audited(span, "")
-        | {
-            "status": Span.Status.RETIRED.value,
-            "value": None,
-            "version": span.version + 1,
-            "was": span.status,
-        }
-        for span in live.order_by("id")
-    ]
-    live.update(status=Span.Status.RETIRED, version=F("version") + 1)
-    spans.update(value=None, prediction=None)
+@eraser(Answer)
+def retire_answers(erasing: Erasing) -> None:
+    answers = Answer.objects.filter(document__among=erasing.ids)
+    live = answers.exclude(status=Answer.Status.RETIRED)
+    for answer in live.order_by("id"):
+        before = State.shown(answer)
+        answer.version += 1
+        erased = replace(before, value=None, status=Answer.Status.RETIRED.value)
+        erasing.answers += trail_entries(answer, erased, before, "")
+    live.update(status=Answer.Status.RETIRED, version=F("version") + 1)
+    answers.update(value=None, prediction=None, overridden="", removal_id=None)
 
 
 @eraser(Item)
 def withdraw_items(erasing: Erasing) -> None:
     items = Item.objects.filter(document__among=erasing.ids)
     items.filter(state=Item.State.OPEN).update(state=Item.State.WITHDRAWN)
-    items.update(suggested=None, holder=None, lease_ends=None)
+    items.update(suggested=None, paused=False, holder=None, lease_ends=None)
 
 
 @eraser(Prediction, Issue, Remark)

@@ -1,10 +1,9 @@
 """The filters that a URL carries, for the queue, the review page and the search."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.db.models import BooleanField, Case, Exists, F, Q, QuerySet, Value, When
+from django.db.models import BooleanField, Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Lower, Substr
 from django.db.models.lookups import Contains
@@ -14,10 +13,8 @@ from extraction.errors import InputError
 from reviewapp.documents.search_index import narrowed
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Item, Span
+from reviewapp.review.models import GONE, Answer, Item, Span
 
-# By a filter's name: what an app above this one makes of its value, given the path to the span's id.
-SPAN_FILTERS: dict[str, Callable[[str, str], Exists]] = {}
 _WHY_QUEUED = (Item.Reason.DOUBT, Item.Reason.SPOT_CHECK)
 _ROUTED = (Span.Status.AUTO_ACCEPTED, Span.Status.NEEDS_REVIEW)
 _LONG = 100_000  # Characters. Postgres reads a text from its start for each slice of it.
@@ -32,7 +29,7 @@ WITH hits AS MATERIALIZED (
         ) places
     ) AS starts FROM documents_document d WHERE d.project_id = %s AND d.length > %s
 )
-SELECT s.id FROM hits JOIN review_span s ON s.document_id = hits.id
+SELECT s.id FROM hits JOIN review_answer s ON s.document_id = hits.id
 WHERE starts && int4range(s.start, greatest(s.start, s."end" - %s + 1))
 """
 
@@ -84,8 +81,10 @@ def open_items(project: Project) -> QuerySet[Item]:
 def filtered_items(project: Project, query: QueryDict) -> QuerySet[Item] | None:
     """The open items that the URL asks for, or None if it sets no filter."""
     wanted = read_filter(project, query)
-    conditions = _conditions(project, wanted, "span__")
-    conditions &= Q(**{name: wanted[name] for name in ("reason", "stage", "span") if name in wanted})
+    conditions = _conditions(project, wanted, "answer__")
+    conditions &= Q(**{name: wanted[name] for name in ("reason", "stage") if name in wanted})
+    if "span" in wanted:
+        conditions &= Q(answer=wanted["span"])
     if not conditions:
         return None
     if _no_span_has_label(project, wanted) or _no_item_has_reason(project, wanted):
@@ -100,10 +99,22 @@ def filtered_spans(project: Project, wanted: dict[str, Any]) -> QuerySet[Span]:
     return spans.exclude(status=Span.Status.RETIRED)
 
 
+def has_attribute(condition: str, span: str = "id") -> Exists:
+    """For spans, from NAME or NAME=VALUE. A value that waits for review counts too."""
+    name, has_value, value = condition.partition("=")
+    cells = Answer.objects.filter(owner=OuterRef(span), target=None, label=name).exclude(status__in=GONE)
+    if not has_value:
+        return Exists(cells.exclude(value=None).exclude(value="false"))
+    return Exists(cells.filter(value__in=[value, {"yes": "true", "no": "false"}.get(value, value)]))
+
+
 def _no_span_has_label(project: Project, wanted: dict[str, Any]) -> bool:
     """Asking the counts spares searching every row."""
     statuses = [wanted["status"]] if "status" in wanted else []
-    return "label" in wanted and not counts(project.id).by_label("span", *statuses)[wanted["label"]]
+    if "label" not in wanted:
+        return False
+    tally = counts(project.id)
+    return not any(tally.by_label(kind, *statuses)[wanted["label"]] for kind in Answer.Kind.values)
 
 
 def _no_item_has_reason(project: Project, wanted: dict[str, Any]) -> bool:
@@ -122,8 +133,8 @@ def _conditions(project: Project, wanted: dict[str, Any], span: str) -> Q:
         "document": "document",
     }
     conditions = Q(**{lookup: wanted[name] for name, lookup in lookups.items() if name in wanted})
-    for name in (name for name in SPAN_FILTERS if name in wanted):
-        conditions &= Q(SPAN_FILTERS[name](wanted[name], f"{span}id"))
+    if "attribute" in wanted:
+        conditions &= Q(has_attribute(wanted["attribute"], f"{span}id"))
     return conditions & _holding(project, wanted["q"], span) if "q" in wanted else conditions
 
 

@@ -1,4 +1,4 @@
-"""Loading items with their spans and predictions, in one statement."""
+"""Loading items with their answers and predictions, in one statement."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,17 +6,17 @@ from typing import NamedTuple
 from reviewapp.db.rows import Columns, query
 from reviewapp.documents.texts import excerpt
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Item, Prediction, Span
+from reviewapp.review.models import Answer, Item, Prediction
 
-_ITEM, _SPAN = Columns(Item, "i"), Columns(Span, "s")
+_ITEM, _ANSWER = Columns(Item, "i"), Columns(Answer, "s")
 _PREDICTION = Columns(Prediction, "p", without=("sketch",))
 _FROM = """
-FROM review_item i LEFT JOIN review_span s ON s.id = i.span_id
+FROM review_item i LEFT JOIN review_answer s ON s.id = i.answer_id
 LEFT JOIN review_prediction p ON p.id = s.prediction_id
 """
-_LOCK = f"SELECT {_ITEM}, {_SPAN}, {_PREDICTION} {_FROM} WHERE i.id = %s FOR NO KEY UPDATE OF i"
+_LOCK = f"SELECT {_ITEM}, {_ANSWER}, {_PREDICTION} {_FROM} WHERE i.id = %s FOR NO KEY UPDATE OF i"
 _SHOW = f"""
-SELECT {_ITEM}, {_SPAN}, {_PREDICTION}, d.name, d.length, CASE WHEN d.length <= 5000 THEN d.text END,
+SELECT {_ITEM}, {_ANSWER}, {_PREDICTION}, d.name, d.length, CASE WHEN d.length <= 5000 THEN d.text END,
     d.pages <> '[]' {_FROM}
 JOIN documents_document d ON d.id = i.document_id WHERE i.id = ANY(%s::bigint[])
 """
@@ -50,7 +50,7 @@ def open_items(project: Project, ids: Sequence[int]) -> list[Loaded]:
 
 def _item(row: list[object]) -> Item:
     item = _ITEM.load(row)
-    if span := _SPAN.load_joined(row):
-        span.prediction = _PREDICTION.load_joined(row)
-        item.span = span
+    if answer := _ANSWER.load_joined(row):
+        answer.prediction = _PREDICTION.load_joined(row)
+        item.answer = answer
     return item

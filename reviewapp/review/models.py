@@ -1,3 +1,5 @@
+from typing import ClassVar, cast
+
 import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -19,15 +21,33 @@ def _has_width(owner: str) -> models.CheckConstraint:
     return models.CheckConstraint(condition=Q(start__gte=0, end__gt=F("start")), name=f"{owner}_offsets")
 
 
-class Span(models.Model):
-    """A span's lasting identity and current state, which follows from its predictions and decisions."""
+def _other_answer() -> "models.ForeignKey[Answer | None, Answer | None]":
+    return models.ForeignKey(
+        "Answer", models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
+    )
+
+
+class Answer(models.Model):
+    """One thing that is said of a document, as it follows from its predictions and decisions.
+
+    A span is a label on a place. A cell is a field's value or, with an owner, an attribute of that span. Its
+    place is its evidence, and it may have none. A link leads from its owner to its target.
+
+    A cell with neither a value nor a place is a blank. It says that the document has none or, in a set, that
+    there are no others. Until a person has verified it, nobody has looked.
+    """
+
+    class Kind(models.TextChoices):
+        SPAN = "span"
+        CELL = "cell"
+        LINK = "link"
 
     class Status(models.TextChoices):
         AUTO_ACCEPTED = "auto_accepted", "Accepted automatically"
         NEEDS_REVIEW = "needs_review", "Needs review"
         VERIFIED = "verified"
         REJECTED = "rejected"
-        RETIRED = "retired"  # Split, merged, no longer predicted, undone or erased.
+        RETIRED = "retired"  # Split, merged, no longer predicted, undone, out of sight or erased.
 
     class Settled(models.TextChoices):
         NO = ""
@@ -36,16 +56,26 @@ class Span(models.Model):
         IMPORT = "import"  # Imported as ground truth.
 
     project = project_key()
-    document = models.ForeignKey(Document, models.PROTECT, related_name="spans", db_index=False)
-    start = models.IntegerField()
-    end = models.IntegerField()
+    document = models.ForeignKey(Document, models.PROTECT, related_name="answers", db_index=False)
+    kind = models.CharField(max_length=4, choices=Kind, db_default="span", default="span")
+    label = models.CharField(max_length=100)  # Or the name of its field, attribute or kind of link.
+    owner = _other_answer()
+    target = _other_answer()
+    start = models.IntegerField(null=True)
+    end = models.IntegerField(null=True)
     parts = models.JSONField(db_default=[], default=list)
-    label = models.CharField(max_length=100)
-    value = models.TextField(null=True)  # noqa: DJ001 (null: the text does not settle it)
-    status = models.CharField(max_length=15, choices=Status)
+    value = models.TextField(null=True)  # noqa: DJ001 (null: it has none, or the text does not settle it)
+    typed = models.BooleanField(db_default=False, default=False)  # A person gave the value.
+    # Its field holds one value. The constraint `one_value`, which Django cannot express, then allows one such
+    # row that is not gone for each document, owner and label.
+    single = models.BooleanField(db_default=False, default=False)
+    status = models.CharField(max_length=15, choices=Status)  # What everyone reads.
+    # The status that it goes back to, while something else decides `status`: see reviewapp.review.standing.
+    overridden = models.CharField(max_length=15, choices=Status, db_default="", default="")
+    removal_id = models.BigIntegerField(null=True)  # The removal of its label.
     version = models.IntegerField(db_default=1, default=1)
     settled = models.CharField(max_length=10, choices=Settled, db_default="", default="")
-    # The prediction that it was routed on, and how. A span that a person added has none.
+    # The prediction that it was routed on, and how. One that a person added has none.
     prediction = models.ForeignKey(
         "Prediction",
         null=True,
@@ -69,8 +99,26 @@ class Span(models.Model):
             models.Index(fields=["project", "status", "id"], name="span_status"),
             models.Index(fields=["project", "status", "document"], name="span_status_place"),
             models.Index(fields=["project", "status"], condition=Q(unproven=True), name="span_unproven"),
+            models.Index(fields=["document"], condition=~Q(kind="span"), name="answer_structured"),
+            models.Index(fields=["owner"], condition=Q(owner__isnull=False), name="answer_owner"),
         ]
-        triggers = tallied("span", "status", "label")
+        triggers = tallied(
+            "(CASE WHEN {row}.start IS NULL THEN {row}.kind ELSE 'span' END)", "status", "label"
+        )
+
+    @property
+    def own_status(self) -> str:
+        """What its predictions and decisions make it, whatever has become of the things that it rests on."""
+        return self.overridden or self.status
+
+    @property
+    def span(self) -> "Span | None":
+        """Itself, if it has a place in the text."""
+        return None if self.start is None else cast(Span, self)
+
+    @property
+    def is_blank(self) -> bool:
+        return self.kind == self.Kind.CELL and self.start is None and self.value is None
 
     @property
     def flags(self) -> tuple[str, ...]:
@@ -79,17 +127,37 @@ class Span(models.Model):
         return as_unproven(own) if self.unproven and self.status == self.Status.NEEDS_REVIEW else own
 
 
-RECORDS = (Span.Status.AUTO_ACCEPTED, Span.Status.VERIFIED)
-GONE = (Span.Status.REJECTED, Span.Status.RETIRED)
+class _Placed(models.Manager["Span"]):
+    def get_queryset(self) -> models.QuerySet["Span"]:
+        return super().get_queryset().filter(start__isnull=False)
+
+
+class Span(Answer):
+    """The answers that have a place in the text: spans, and cells with evidence."""
+
+    start: int  # type: ignore[assignment]
+    end: int  # type: ignore[assignment]
+    objects: ClassVar[_Placed] = _Placed()  # type: ignore[assignment]
+
+    class Meta:
+        proxy = True
+
+    @classmethod
+    def within(cls, document: Document) -> models.QuerySet["Span"]:
+        return cls.objects.filter(document=document)
+
+
+RECORDS = (Answer.Status.AUTO_ACCEPTED, Answer.Status.VERIFIED)
+GONE = (Answer.Status.REJECTED, Answer.Status.RETIRED)
 
 
 class Prediction(models.Model):
     """What a run said. Only erasure removes one, and nothing changes it."""
 
     document = models.ForeignKey(Document, models.DO_NOTHING, db_constraint=False, related_name="predictions")
-    # No span: it came after a person had read the whole document, and they had marked nothing there.
-    span = models.ForeignKey(
-        Span,
+    # No answer: it came after a person had read the whole document, and they had marked nothing there.
+    answer = models.ForeignKey(
+        Answer,
         null=True,
         related_name="predictions",
         on_delete=models.DO_NOTHING,
@@ -103,8 +171,8 @@ class Prediction(models.Model):
         db_constraint=False,
         db_index=False,
     )
-    start = models.IntegerField()
-    end = models.IntegerField()
+    start = models.IntegerField(null=True)
+    end = models.IntegerField(null=True)
     parts = models.JSONField(default=list)
     label = models.CharField(max_length=100)
     value = models.TextField(null=True)  # noqa: DJ001
@@ -147,7 +215,7 @@ RANDOM_CHECKS = Q(state="open", sampled=True, priority=0)
 
 
 class Item(models.Model):
-    """A span, or a whole document, that a person should look at."""
+    """An answer, or the reading of a whole document, that a person should look at."""
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -171,10 +239,12 @@ class Item(models.Model):
     document = models.ForeignKey(
         Document, related_name="items", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False
     )
-    span = models.ForeignKey(Span, models.PROTECT, null=True, related_name="items", db_index=False)
+    answer = models.ForeignKey(Answer, models.PROTECT, null=True, related_name="items", db_index=False)
     reason = models.CharField(max_length=15, choices=Reason)
     stage = models.CharField(max_length=10, choices=Stage, db_default="only", default=Stage.ONLY)
     state = models.CharField(max_length=10, choices=State, db_default="open", default=State.OPEN)
+    # It is withdrawn only while its answer is out of sight, and then goes on where it was.
+    paused = models.BooleanField(db_default=False, default=False)
     chance = models.FloatField(db_default=1, default=1)  # Of having been queued; statistics weight by it.
     sampled = models.BooleanField(
         db_default=False, default=False
@@ -187,12 +257,12 @@ class Item(models.Model):
     lease_ends = models.DateTimeField(null=True)
     skipped_by = ArrayField(models.BigIntegerField(), db_default=[], default=list)
     answered_by = ArrayField(models.BigIntegerField(), db_default=[], default=list)
-    suggested = models.JSONField(null=True)  # Learned alternatives that were shown before the prediction's.
+    suggested = models.JSONField(null=True)  # Options that were shown before the prediction's alternatives.
     created_at = models.DateTimeField(db_default=Now())
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["span"], condition=Q(state="open"), name="one_open_item"),
+            models.UniqueConstraint(fields=["answer"], condition=Q(state="open"), name="one_open_item"),
             *within_0_and_1("item", "chance"),
         ]
         indexes = [
@@ -214,10 +284,14 @@ class Item(models.Model):
 
     @property
     def kind(self) -> str:
-        return "span" if self.span_id else "document"
+        return self.answer.kind if self.answer else "document"
+
+    @property
+    def span(self) -> Span | None:
+        return self.answer.span if self.answer else None
 
 
-WHOLE_DOCUMENT = 2**31 - 1  # The position of a document's own item: after those of its spans.
+WHOLE_DOCUMENT = 2**31 - 1  # The position of a document's own item: after those of its answers.
 
 
 class Decision(models.Model):
@@ -230,8 +304,8 @@ class Decision(models.Model):
 
     project = project_key()
     document = models.ForeignKey(Document, models.PROTECT, related_name="decisions")
-    span = models.ForeignKey(
-        Span,
+    answer = models.ForeignKey(
+        Answer,
         null=True,
         related_name="decisions",
         on_delete=models.DO_NOTHING,
@@ -263,9 +337,9 @@ class Decision(models.Model):
     # accept, adjust, choose, reject, skip, refer, comment, add, split, merge, complete, dismiss or undo.
     action = models.CharField(max_length=10)
     source = models.CharField(max_length=10, choices=Source)
-    before = models.JSONField()  # The span, its item and its document, as far as undo needs them.
-    after = models.JSONField(null=True)  # This person's answer: start, end, parts, label and status.
-    resolves = models.BooleanField()  # Whether the answer became the span's state.
+    before = models.JSONField()  # The answer, its item and its document, as far as undo needs them.
+    after = models.JSONField(null=True)  # What this person said: see reviewapp.review.shapes.State.
+    resolves = models.BooleanField()  # Whether that became the answer's state.
     batch = models.UUIDField(db_index=True)  # Decisions that were made, and are undone, together.
     undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
     key = models.CharField(max_length=200, null=True)  # noqa: DJ001 (null: the client sent none)
@@ -276,10 +350,14 @@ class Decision(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "key"], name="decided_once")]
         indexes = [
-            models.Index(fields=["span"], name="decision_span"),
+            models.Index(fields=["answer"], name="decision_span"),
             models.Index(fields=["project", "-id"], name="decision_latest"),
         ]
         triggers = [*append_only(), tallied("decision", "action", "source")[0]]
+
+    @property
+    def span(self) -> Span | None:
+        return self.answer.span if self.answer else None
 
 
 class Remark(models.Model):

@@ -1,5 +1,6 @@
 """Decisions that make spans: adding what was missed, splitting one, and merging two."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,9 +14,13 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.texts import lock_document, lock_document_of
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
-from reviewapp.review.decisions import DONE, apply_verdict, check_open, open_item, span_at
-from reviewapp.review.journal import Context, Journal
-from reviewapp.review.models import Decision, Item, Span
+from reviewapp.review.answers import settle
+from reviewapp.review.answers.span import Settlement, span_at
+from reviewapp.review.decisions import apply_verdict
+from reviewapp.review.guards import check_open, open_item
+from reviewapp.review.inheritance import pass_on
+from reviewapp.review.journal import DONE, Context, Journal, unborn
+from reviewapp.review.models import Answer, Decision, Item, Span
 from reviewapp.review.shapes import State
 from reviewapp.review.verdicts import Verdict, verified_state
 
@@ -88,15 +93,20 @@ def _replace(
 ) -> Decision:
     if earlier := journal.earlier(action, document_id=document.id):
         return earlier
-    spans = document.spans.in_bulk(versions)
+    spans = Span.within(document).in_bulk(versions)
     if len(spans) < len(versions):
         raise Http404("Those spans are not all in one document.")
-    states = [
-        verified_state(journal.project, document, n.start, n.end, n.parts, n.label, n.value) for n in pieces
-    ]
+    states = [verified_state(journal, document, n.start, n.end, n.parts, n.label, n.value) for n in pieces]
     for index, state in enumerate(states):
         if state.place in (s.place for s in states[:index]) or span_at(document.id, state, besides=spans):
             raise ConflictError(f"There is already a {state.label} span at {state.start}-{state.end}.")
+    for label, count in Counter(state.label for state in states).items():
+        if (
+            count > 1
+            and label in journal.definitions.fields
+            and journal.definitions.fields[label].field == "one"
+        ):
+            raise InputError(f"A document has one {label}, so it cannot be split. Move an edge instead.")
     if action == "add" and (rejected := _rejected_at(document, states[0])):
         return _revive(journal, document, rejected, states[0])
     successors = [unborn(document, state) for state in states]
@@ -107,18 +117,21 @@ def _replace(
         needs_two |= bool(item and item.stage in _BLIND)
         retired = replace(State.of(span), status=RETIRED)
         named = {"successors": [successor.id for successor in successors]}
-        journal.record(action, document, span, item, answer=retired, span_changes=named, item_changes=DONE)
-    for span, state in zip(successors, states, strict=True):
+        journal.record(action, document, span, item, state=retired, answer_changes=named, item_changes=DONE)
+    for successor, state in zip(successors, states, strict=True):
         if needs_two:
-            _propose(journal, action, document, span, state)
+            _propose(journal, action, document, successor, state)
         else:
-            journal.record(action, document, span, answer=state)
+            settle(Settlement(journal, action, document, successor, None, state))
+    if spans:
+        pass_on(journal, document, list(spans.values()), successors)
     journal.close()
     return journal.decisions[0]
 
 
 def _rejected_at(document: Document, state: State) -> Span | None:
-    there = document.spans.filter(start=state.start, end=state.end, status=Span.Status.REJECTED)
+    start, end = state.extent
+    there = Span.within(document).filter(start=start, end=end, status=Span.Status.REJECTED)
     return next((span for span in there if State.of(span).place == state.place), None)
 
 
@@ -126,28 +139,20 @@ def _revive(journal: Journal, document: Document, span: Span, state: State) -> D
     """Adding what was rejected changes that answer. A second span would leave both answers standing."""
     item = open_item(span)
     check_open(journal, span, item, None)
-    journal.record("accept", document, span, item, answer=state, item_changes=DONE)
+    settle(Settlement(journal, "accept", document, span, item, state))
     journal.close()
     return journal.decisions[0]
 
 
-def _propose(journal: Journal, action: str, document: Document, span: Span, state: State) -> None:
+def _propose(journal: Journal, action: str, document: Document, span: Answer, state: State) -> None:
     """What is made from a span in double review is the first of two answers."""
-    journal.record(action, document, span, answer=replace(state, status=Span.Status.NEEDS_REVIEW.value))
+    journal.record(action, document, span, state=replace(state, status=Span.Status.NEEDS_REVIEW.value))
     item = document.items.create(
         project_id=document.project_id,
-        span=span,
-        position=span.start,
+        answer=span,
+        position=state.extent[0],
         reason=Item.Reason.DOUBT,
         state=Item.State.WITHDRAWN,  # As an undo will leave it.
     )
     second = {"state": Item.State.OPEN, "stage": Item.Stage.SECOND, "answered_by": [journal.user.id]}
-    journal.record("accept", document, span, item, answer=state, resolves=False, item_changes=second)
-
-
-def unborn(document: Document, state: State) -> Span:
-    """A new span starts out retired, so that undoing its decision is like undoing any other."""
-    span = Span(project_id=document.project_id, document=document, version=0)
-    replace(state, status=RETIRED).write_to(span)
-    span.save()
-    return span
+    journal.record("accept", document, span, item, state=state, resolves=False, item_changes=second)

@@ -15,7 +15,7 @@ from reviewapp.operations.lifecycle import start
 from reviewapp.operations.models import Operation
 from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
-from reviewapp.review import bulk, decisions, undo
+from reviewapp.review import bulk, decisions, default_currency, undo
 from reviewapp.review.journal import Context, Journal
 from reviewapp.review.models import Decision, Span
 
@@ -23,7 +23,7 @@ MANY = 2_000  # Decisions. A page leaves more than this to an operation.
 
 
 def is_long_to_read(document: Document) -> bool:
-    return document.spans.filter(status=Span.Status.AUTO_ACCEPTED)[MANY : MANY + 1].exists()
+    return document.answers.filter(status=Span.Status.AUTO_ACCEPTED)[MANY : MANY + 1].exists()
 
 
 def is_long_to_undo(decision: Decision) -> bool:
@@ -64,7 +64,7 @@ def _marked(done: Operation) -> Receipt:
 def read_document(work: Work, document_id: int) -> Result:
     context = Context(work.operation.key)
     made = decisions.mark_read(project=work.project, user=work.user, document_id=document_id, context=context)
-    verified = Decision.objects.filter(batch=made.batch).exclude(span=None).count()
+    verified = Decision.objects.filter(batch=made.batch).filter(answer__start__isnull=False).count()
     return {"decision": made.id, "document": document_id, "spans": verified}
 
 
@@ -116,6 +116,29 @@ def apply_everywhere(work: Work, decision_id: int) -> Result:
     return {"decision": work.checkpoint.get("decision"), "spans": counts["spans"]}
 
 
+def start_mending(*, project: Project, user: User, currency: str, key: str | None) -> Operation:
+    arguments = {"currency": default_currency.check_code(currency)}
+    return start("currency.mend", project=project, user=user, arguments=arguments, key=key)
+
+
+def _mended(done: Operation) -> Receipt:
+    if not done.result["spans"]:
+        return Receipt("No amount was in USD for want of a better word.")
+    page = reverse("bulk-decision", args=[done.project.slug, done.result["decision"]])
+    return Receipt(f"The currency was mended for {_spans(done)}.", page, "See them, or undo it")
+
+
+@operation("currency.mend", title="Mend amounts that were taken for USD", receipt=_mended, in_steps=True)
+def mend_currencies(work: Work, currency: str) -> Result:
+    def mend(documents: dict[int, Document]) -> dict[str, int]:
+        journal = _journal(work, Decision.Source.BULK)
+        default_currency.mend_in(journal, documents, currency)
+        return _tally(work, journal)
+
+    counts = work.over_documents(default_currency.documents_in_dollars(work.project), mend)
+    return {"decision": work.checkpoint.get("decision"), "spans": counts["spans"]}
+
+
 def _journal(work: Work, source: str) -> Journal:
     """Every step's decisions belong to one batch."""
     journal = Journal(work.project, work.user, source, Context())
@@ -126,4 +149,4 @@ def _journal(work: Work, source: str) -> Journal:
 def _tally(work: Work, journal: Journal) -> dict[str, int]:
     if journal.decisions:
         work.checkpoint.setdefault("decision", journal.decisions[0].id)
-    return {"spans": sum(decision.span_id is not None for decision in journal.decisions)}
+    return {"spans": sum(decision.span is not None for decision in journal.decisions)}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db.models import F, Func, Q, QuerySet, Value
@@ -15,6 +16,7 @@ from reviewapp.audit.chain import log_access
 from reviewapp.db.rows import query
 from reviewapp.projects.models import Project
 from reviewapp.review import shapes
+from reviewapp.review.candidates import ends_of, options_for
 from reviewapp.review.items import Loaded, open_items
 from reviewapp.review.models import Item, Span
 from reviewapp.review.verdicts import offered
@@ -65,9 +67,11 @@ class Showing:
     document_length: int
     text: str
     offset: int
-    span: values.Span | None  # With the alternatives in the order that they are numbered.
+    span: values.Span | None  # If its answer has a place. Its alternatives are the options that have one.
     sentence: tuple[int, int]
     paged: bool = False
+    options: Sequence[dict[str, Any]] = ()  # In the order that they are numbered.
+    ends: Sequence[Span] = ()  # The two of a link, or the one of an attribute.
 
     def slice(self, start: int, end: int) -> str:
         return self.text[start - self.offset : end - self.offset]
@@ -135,26 +139,44 @@ def _take(user: User) -> tuple[int, timedelta]:
 
 def _showing(project: Project, found: Loaded) -> Showing:
     item, name, length, _, paged = found
-    span = item.span
-    if span is None:
+    if item.answer is None:
         text = found.excerpt(0, MARGIN)
         return Showing(item, name, length, text, 0, None, (0, len(text)))
-    places = [(span.start, span.end), *((row["start"], row["end"]) for row in offered(span, item))]
+    span, ends = item.span, ends_of(item.answer)
+    if span is None:
+        _keep_options(item, options_for(project, item.answer, ends, lambda: found.excerpt(0, length)))
+    options = offered(item.answer, item)
+    own = [(one.start, one.end) for one in ([span] if span else ends)]
+    places = [*own, *((row["start"], row["end"]) for row in options if row["start"] is not None)] or [(0, 0)]
     offset = max(min(start for start, _ in places) - MARGIN, 0)
     text = found.excerpt(offset, max(end for _, end in places) + MARGIN)
-    if item.suggested is None and project.corrections:
-        _suggest(project, item, span, text, offset)
-    alternatives = shapes.alternatives_from_json(offered(span, item), text, offset)
-    value = replace(shapes.current(span, text, offset), alternatives=alternatives)
-    start, end = sentence_around(text, span.start - offset, span.end - offset)
-    return Showing(item, name, length, text, offset, value, (start + offset, end + offset), paged)
+    if span and item.suggested is None and project.corrections:
+        _keep_options(item, _learned_corrections(project, span, text, offset))
+        options = offered(span, item)
+    value = None
+    if span:
+        placed = (row for row in options if row["start"] is not None)
+        alternatives = shapes.alternatives_from_json(placed, text, offset)
+        value = replace(shapes.current(span, text, offset), alternatives=alternatives)
+    sentence = (offset, offset)
+    if own:
+        start, end = sentence_around(text, min(own)[0] - offset, max(end for _, end in own) - offset)
+        sentence = (start + offset, end + offset)
+    return Showing(item, name, length, text, offset, value, sentence, paged, options, ends)
 
 
-def _suggest(project: Project, item: Item, span: Span, text: str, offset: int) -> None:
-    """Learned corrections are stored with the item, so that a number means what it did when it was shown."""
-    found = suggest(project.corrections, text, span.start - offset, span.end - offset, span.label)
-    if found and not span.parts:
-        moved = (replace(a, start=a.start + offset, end=a.end + offset) for a in found)
-        item.suggested = shapes.alternatives_to_json(moved)
+def _learned_corrections(project: Project, span: Span, text: str, offset: int) -> list[dict[str, Any]]:
+    found = (
+        []
+        if span.parts
+        else suggest(project.corrections, text, span.start - offset, span.end - offset, span.label)
+    )
+    return shapes.alternatives_to_json(replace(a, start=a.start + offset, end=a.end + offset) for a in found)
+
+
+def _keep_options(item: Item, options: list[dict[str, Any]]) -> None:
+    """They are stored with the item, so that a number means what it did when it was shown."""
+    if options != (item.suggested or []):
+        item.suggested = options
         # They quote the document, so an item that an erasure has just withdrawn must not get them.
-        Item.objects.filter(id=item.id, state=Item.State.OPEN).update(suggested=item.suggested)
+        Item.objects.filter(id=item.id, state=Item.State.OPEN).update(suggested=options)

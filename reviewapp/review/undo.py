@@ -1,6 +1,5 @@
 """Undo. It is a new decision, which puts back what an earlier one found."""
 
-from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -16,20 +15,14 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.texts import lock_documents
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Label, Project
-from reviewapp.review.decisions import conflict, standing, twin_of
+from reviewapp.review.answers.span import twin_of
+from reviewapp.review.guards import conflict, standing
 from reviewapp.review.journal import Context, Journal, renamed
-from reviewapp.review.models import Decision, Item, Span
+from reviewapp.review.models import Answer, Decision, Item
 from reviewapp.review.shapes import State
 
+_FEW = 10  # Decisions. Of more, all are written at once.
 NOTHING_LEFT = "Nothing is left to undo: it was undone, decided again, or erased."
-
-Restorer = Callable[[Document, Mapping[str, Any]], dict[str, Any]]
-_RESTORERS: dict[str, Restorer] = {}
-
-
-def restorer(action: str) -> Callable[[Restorer], Restorer]:
-    """Register what undoes another app's action, from what its decision kept. It gives the event's data."""
-    return lambda function: _RESTORERS.setdefault(action, function)
 
 
 @transaction.atomic
@@ -59,27 +52,36 @@ def undoable(project: Project, user: User, decision_id: int) -> Decision:
         raise PermissionDenied("Only an admin undoes someone else's decision.")
     if target.action in ("undo", "comment"):
         raise InputError(f"The action {target.action} cannot be undone.")
+    if target.action in (
+        "link",
+        "describe",
+    ):  # They were made when links and attributes had tables of their own.
+        raise InputError(
+            "That decision is from before an upgrade, and cannot be undone. Decide it again instead."
+        )
     return target
 
 
 def undo_in(journal: Journal, target: Decision, documents: dict[int, Document]) -> None:
     """Undo what the target's batch did to these locked documents, and close the journal."""
     batch = Decision.objects.filter(batch=target.batch, undone_by=None, document__among=documents)
-    waiting = list(batch.select_related("span", "item", "remark").order_by("-id"))
-    spans = {decision.span_id: decision.span for decision in waiting}
-    for decision in waiting:  # Two decisions on one span must see each other's changes.
-        decision.span = spans[decision.span_id]
+    waiting = list(batch.select_related("answer", "item", "remark").order_by("-id"))
+    answers = {decision.answer_id: decision.answer for decision in waiting}
+    for decision in waiting:  # Two decisions on one answer must see each other's changes.
+        decision.answer = answers[decision.answer_id]
     others = Decision.objects.filter(document__among=documents).exclude(batch=target.batch)
-    answers = standing(others.filter(id__gt=waiting[-1].id) if waiting else others.none())
+    later = standing(others.filter(id__gt=waiting[-1].id) if waiting else others.none())
     latest: dict[tuple[int, int | None], int] = {
-        (document, span): id for id, document, span in answers.reverse().values_list("id", "document", "span")
+        (document, answer): id
+        for id, document, answer in later.reverse().values_list("id", "document", "answer")
     }
     # The spans of a split or a merge make way for each other, so each must be written before the next.
-    if len(waiting) > 1 and not any(decision.action in ("split", "merge") for decision in waiting):
+    is_long = target.source == Decision.Source.BULK or len(waiting) > _FEW
+    if is_long and not any(decision.action in ("split", "merge") for decision in waiting):
         journal.expect(len(waiting))
     for decision in waiting:
         try:
-            _check_latest(decision, latest.get((decision.document_id, decision.span_id), 0))
+            _check_latest(decision, latest.get((decision.document_id, decision.answer_id), 0))
         except ConflictError:
             if target.source != Decision.Source.BULK:
                 raise
@@ -89,21 +91,25 @@ def undo_in(journal: Journal, target: Decision, documents: dict[int, Document]) 
 
 
 def _check_latest(decision: Decision, latest: int) -> None:
-    """`latest` is the id of the last answer about the same thing."""
-    if latest > decision.id and decision.action not in _RESTORERS:
+    """`latest` is the id of the last decision about the same thing."""
+    answer = decision.answer
+    if latest > decision.id:
         raise conflict(Decision.objects.filter(id=latest), "")
     if decision.item and decision.item.state == Item.State.WITHDRAWN:
         raise ConflictError("The item was withdrawn from the queue since.")
-    if not (decision.span and decision.after and decision.resolves):
+    if not (answer and decision.after):
         return
-    before = renamed(State.from_json(decision.before["span"], None), decision, decision.span)
-    if decision.span.status == Span.Status.RETIRED and decision.after["status"] != Span.Status.RETIRED:
-        raise ConflictError("The span has since been removed with its label, or merged with another.")
-    if not before.label or (
-        decision.span.status == Span.Status.RETIRED and not _has_label(decision, before.label)
-    ):
-        raise ConflictError("The label that the span had has since been removed.")
-    if twin_of(decision.span, before):
+    is_retired = answer.own_status == Answer.Status.RETIRED
+    if answer.removal_id or (is_retired and decision.after["status"] != Answer.Status.RETIRED):
+        raise ConflictError(
+            f"The {answer.kind} has since been removed with its label, or merged with another."
+        )
+    if not decision.resolves:
+        return
+    before = renamed(State.from_json(decision.before["span"], None), decision, answer)
+    if not before.label or (is_retired and not before.owner and not _has_label(decision, before.label)):
+        raise ConflictError(f"The label that the {answer.kind} had has since been removed.")
+    if twin_of(answer, before):
         raise ConflictError("Another span now has the edges and the label that this one had.")
 
 
@@ -112,24 +118,26 @@ def _has_label(decision: Decision, name: str) -> bool:
 
 
 def _put_back(journal: Journal, document: Document, decision: Decision) -> None:
-    span, before = decision.span, decision.before
+    answer, before = decision.answer, decision.before
     state = None
-    if span and decision.after:
+    if answer and decision.after:
         remark = getattr(decision, "remark", None)
-        state = State.from_json(before["span"], remark.value_before if remark else span.value)
-        state = renamed(state, decision, span)
+        state = State.from_json(before["span"], remark.value_before if remark else answer.value)
+        state = renamed(state, decision, answer)
+    changed = [name for name in ("complete", "currency") if name in before]
+    if decision.action != "complete":
+        changed.remove("complete")
     journal.record(
         "undo",
         document,
-        span,
+        answer,
         decision.item,
-        answer=state,
+        state=state,
         resolves=decision.resolves,
-        span_changes={"settled": before.get("settled", Span.Settled.NO), "successors": []},
+        answer_changes={"settled": before.get("settled", Answer.Settled.NO), "successors": []},
         item_changes=_reopened(journal, decision),
-        complete=before["complete"] if decision.action == "complete" else None,
+        document_changes={name: before[name] for name in changed},
         undoes=decision,
-        told=_RESTORERS[decision.action](document, before) if decision.action in _RESTORERS else None,
     )
 
 

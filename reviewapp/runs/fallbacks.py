@@ -1,104 +1,177 @@
-"""What a document's spans go back to when an import's predictions or truth are taken away.
+"""Making a document's unsettled answers what the predictions that still stand say.
 
-A submission of predictions keeps `{"predictions": [ids]}` if it names a model. Any other import is a run by
-itself, so its predictions are those of its run.
+Taking an import back deletes nothing. So this one step serves to take it back and to restore it, in any
+order. A submission of predictions keeps `{"predictions": [ids]}` if it names a model. Any other import is a
+run by itself, so its predictions are those of its run.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Q
 
 from extraction.checks.routing import route
 from reviewapp.documents.models import Document, Import, Submission
 from reviewapp.projects.models import Policy
-from reviewapp.review.models import Item, Prediction, Span
+from reviewapp.review.models import Answer, Issue, Item, Prediction
 from reviewapp.review.shapes import State
-from reviewapp.runs.models import IMPORT, Pass
-from reviewapp.runs.pairs import match
+from reviewapp.runs import setups
+from reviewapp.runs.models import IMPORT, NO_END, Pass, Run
 from reviewapp.runs.predictions import predictions_of
 from reviewapp.runs.store import Store
 
+_RETIRED = Answer.Status.RETIRED.value
+_ISSUE = ("kind", "message", "line", "raw", "candidates", "label")
+
+
+@dataclass(frozen=True, slots=True)
+class _Sent:
+    id: int  # Of its submission.
+    upload: Import
+    predictions: list[int]
+    kept: dict[str, Any]
+
+    @property
+    def model(self) -> str | None:
+        return self.upload.options.get("model")
+
 
 def status_on_return(policy: Policy, prediction: Prediction) -> str:
-    """Only a plain threshold can judge a span by itself. Under any other policy it waits for review."""
+    """Only a plain threshold can judge an answer by itself. Under any other policy it waits for review."""
     if policy.scorer or policy.certificate or policy.suspension or policy.distrusts(prediction.engines):
-        return Span.Status.NEEDS_REVIEW.value
+        return Answer.Status.NEEDS_REVIEW.value
     return route(prediction.confidence, prediction.flags, policy.threshold).value
 
 
-def fall_back(store: Store, document: Document, span: Span, prediction: Prediction | None) -> None:
-    """Put an unsettled span on this prediction. With none, it is retired."""
-    span.prediction = prediction
-    if prediction is None or prediction.label not in store.labels:
-        store.revise(document, span, replace(State.of(span), status=Span.Status.RETIRED.value))
+def fall_back(store: Store, answer: Answer, prediction: Prediction | None) -> None:
+    """Put an unsettled answer on this prediction. With none, it is retired."""
+    answer.prediction = prediction
+    if prediction is None or not (answer.owner_id or prediction.label in store.writer.definitions.labels):
+        answer.status = _RETIRED
         return
     policy = store.router.policy
-    span.policy, span.confidence = policy, prediction.confidence
-    span.unproven = policy.distrusts(prediction.engines)
-    state = State.predicted(prediction, status_on_return(policy, prediction))
-    store.revise(document, span, state, renumbered=True)
+    answer.policy, answer.confidence = policy, prediction.confidence
+    answer.unproven = policy.distrusts(prediction.engines)
+    State.predicted(prediction, status_on_return(policy, prediction), answer).write_to(answer)
+    store.writer.renumber(answer)
 
 
-def withdraw_predictions(store: Store, document: Document, upload: Import) -> None:
-    """The store's run is the import's. What a person has decided stays, with the prediction that they saw."""
+def standing_predictions(document: Document) -> list[Prediction]:
+    return _standing(document, _sent(document))
+
+
+def restate_predictions(store: Store, document: Document) -> None:
+    """What a person has decided stays, with the prediction that they saw."""
     sent = _sent(document)
-    others = [(source, ids) for source, ids in sent if source != upload]
-    own = {i for source, ids in sent if source == upload for i in ids} - {i for _, ids in others for i in ids}
-    fallbacks = {row.span_id: row for row in _standing(document, others)}
-    for span in store.existing[document.id]:
-        if span.prediction_id in own and not span.settled:
-            fall_back(store, document, span, fallbacks.get(span.id))
-        elif span.prediction_id in own and span.settled == Span.Settled.IMPORT:
-            span.prediction = fallbacks.get(span.id)
-            store.revise(document, span, State.of(span))
-    decided = document.decisions.exclude(span=None).values("span")
-    unseen = list(
-        Prediction.objects.filter(id__among=own).exclude(span__in=decided).values_list("id", flat=True)
-    )
-    document.spans.filter(prediction__among=unseen).update(prediction=None)
-    Prediction.objects.filter(id__among=unseen).delete()
-    _forget_pass(store, document, upload, [ids for source, ids in others if _same_model(source, upload)])
+    standing = _standing(document, sent)
+    imported = {id for one in sent for id in one.predictions}
+    # A prediction that came to a document read in full names no answer, and may have been given one since.
+    wanted = {row.answer_id: row for row in standing}
+    unattached = {row.id for row in standing if row.answer_id is None}
+    answers = [own for own in store.writer.everything(document.id) if not own.removal_id]
+    for answer in (own for own in answers if own.status != _RETIRED and own.settled in ("", "import")):
+        prediction = wanted.get(answer.id)
+        is_imported = answer.prediction_id in imported or (
+            prediction is not None and prediction.id in imported
+        )
+        if is_imported and prediction != answer.prediction and answer.prediction_id not in unattached:
+            if answer.settled:
+                answer.prediction = prediction
+            else:
+                fall_back(store, answer, prediction)
+    _revive(store, document, standing, answers)
 
 
-def revive(store: Store, document: Document) -> bool:
-    """Give a span again to each prediction that the import had displaced. Says whether there was one.
-
-    The store needs room for the predictions that have no span, since they came to a document read in full.
-    """
-    if document.complete:
-        return False
-    retired = document.spans.filter(status=Span.Status.RETIRED, settled="", successors=[]).in_bulk()
-    standing = [row for row in _standing(document, _sent(document)) if row.label in store.labels]
-    latest = {row.span_id or State.predicted(row, "").place: row for row in standing}
-    displaced = [row for row in latest.values() if row.span_id is None or row.span_id in retired]
-    places = [State.predicted(row, status_on_return(store.router.policy, row)) for row in displaced]
-    revived = False
-    for row, state, rival in zip(displaced, places, match(places, store.existing[document.id]), strict=True):
-        if rival and (rival.settled or row.span_id is None or State.of(rival).place == state.place):
+def _revive(
+    store: Store, document: Document, standing: Sequence[Prediction], answers: Sequence[Answer]
+) -> None:
+    """Give an answer again to each prediction that had been displaced, or had come to a document read in
+    full."""
+    retired = {
+        own.id: own for own in answers if own.status == _RETIRED and not own.settled and not own.successors
+    }
+    latest = {row.answer_id or State.predicted(row, "").place: row for row in standing}
+    displaced = [row for row in latest.values() if row.answer_id is None or row.answer_id in retired]
+    states = [State.predicted(row, "", retired.get(row.answer_id or 0)) for row in displaced]
+    rivals = store.owners(states, store.writer.in_play(document.id))
+    for row, state, rival in zip(displaced, states, rivals, strict=True):
+        if rival and (
+            rival.settled or rival.single or row.answer_id is None or State.of(rival).key == state.key
+        ):
             continue
-        if row.span_id:
-            fall_back(store, document, retired[row.span_id], row)
-        else:
-            store.add(document, state, "", row.id, row.confidence, store.router.policy.distrusts(row.engines))
-        revived = True
-    return revived
+        if document.complete and state.start is not None and state.label not in store.fields:
+            continue
+        if row.answer_id:
+            fall_back(store, retired[row.answer_id], row)
+        elif state.label in store.writer.definitions.labels:
+            fall_back(store, store.writer.add(document, state), row)
 
 
-def _sent(document: Document) -> list[tuple[Import, list[int]]]:
-    """Each import of predictions for the document, in order, with their ids."""
+def restate_passes(store: Store, document: Document) -> None:
+    """Have each run of imports count for the document as far as its imports still stand."""
+    by_run: dict[object, list[_Sent]] = defaultdict(list)
+    for one in _sent(document):
+        by_run[one.model or one.upload.id].append(one)
+    for sent in by_run.values():
+        run, standing = (
+            setups.import_run(sent[0].upload),
+            [one for one in sent if not one.upload.taken_back_at],
+        )
+        own = Pass.objects.filter(document=document, run=run).first()
+        if standing:
+            ids, is_last = standing[-1].predictions, standing[-1] is sent[-1]
+            reach = {
+                "first_prediction": min(ids, default=NO_END),
+                "last_prediction": NO_END if is_last else max(ids, default=0),
+            }
+            if own is None or not is_last or own.last_prediction != NO_END:
+                Pass.objects.update_or_create(document=document, run=run, defaults=reach)
+            if own is None:
+                _bring_back_issues(store, document, run, sent)
+        elif own:
+            _put_away_issues(store, document, own, sent[-1])
+            own.delete()
+
+
+def _put_away_issues(store: Store, document: Document, own: Pass, sent: _Sent) -> None:
+    """A run of which no import stands has no issues, and escalates nothing. Its last submission keeps
+    them."""
+    issues = document.issues.filter(run=own.run_id)
+    kept = {"predictions": sent.predictions, "issues": list(issues.order_by("id").values(*_ISSUE))}
+    asked_before = Q(reason=Item.Reason.ESCALATED, created_at__lt=sent.upload.created_at)
+    was_latest = not document.passes.filter(id__gt=own.id).exists()
+    is_its_doing = document.escalated and was_latest and not document.items.filter(asked_before).exists()
+    Submission.objects.filter(id=sent.id).update(kept=kept | {"escalated": is_its_doing})
+    issues.delete()
+    if is_its_doing:
+        store.change(document, escalated=False)
+
+
+def _bring_back_issues(store: Store, document: Document, run: Run, sent: Sequence[_Sent]) -> None:
+    for one in (one for one in sent if "issues" in one.kept):
+        Issue.objects.bulk_create(Issue(document=document, run=run, **issue) for issue in one.kept["issues"])
+        Submission.objects.filter(id=one.id).update(kept={"predictions": one.predictions})
+        if one.kept["escalated"]:
+            store.route_document(document, escalated=True)
+
+
+def _sent(document: Document) -> list[_Sent]:
+    """Each import of predictions for the document, in order, whether or not it has been taken back."""
     stored = document.submissions.filter(truth=False, payload="").select_related("upload").order_by("id")
-    return [(row.upload, _brought(row)) for row in stored]
+    return [_Sent(row.id, row.upload, _brought(row), row.kept or {}) for row in stored]
 
 
-def _standing(document: Document, sent: Sequence[tuple[Import, list[int]]]) -> list[Prediction]:
+def _standing(document: Document, sent: Sequence[_Sent]) -> list[Prediction]:
     """The latest word of the engines, and then that of the imports since the last one to name a model."""
     engines = document.passes.exclude(run__engines__has_key=IMPORT).order_by("id").last()
-    by_engines = predictions_of({document.id: engines})[document.id] if engines else []
-    first = max((place for place, (source, _) in enumerate(sent) if source.options.get("model")), default=0)
-    ids = [i for _, each in sent[first:] for i in each]
+    by_engines = predictions_of({document.id: engines}, placeless=True)[document.id] if engines else []
+    sent = [one for one in sent if not one.upload.taken_back_at]
+    first = max((place for place, one in enumerate(sent) if one.model), default=0)
+    ids = [id for one in sent[first:] for id in one.predictions]
     imported = Prediction.objects.filter(id__among=ids).defer("sketch").in_bulk()
-    return [*by_engines, *(imported[i] for i in ids if i in imported)]
+    return [*by_engines, *(imported[id] for id in ids if id in imported)]
 
 
 def _brought(submission: Submission) -> list[int]:
@@ -106,21 +179,3 @@ def _brought(submission: Submission) -> list[int]:
         return list(submission.kept["predictions"])
     own = Prediction.objects.filter(document=submission.document_id, run__upload=submission.upload_id)
     return list(own.order_by("id").values_list("id", flat=True))
-
-
-def _same_model(one: Import, other: Import) -> bool:
-    return bool(one.options.get("model")) and one.options["model"] == other.options.get("model")
-
-
-def _forget_pass(store: Store, document: Document, upload: Import, earlier: Sequence[list[int]]) -> None:
-    """`earlier` is what other imports of the same run brought."""
-    own = Pass.objects.filter(document=document, run=store.run)
-    was_latest = own.filter(id=document.passes.order_by("-id").values("id")[:1]).exists()
-    if earlier:
-        own.update(first_prediction=min(earlier[-1], default=2**62))
-    else:
-        own.delete()
-        document.issues.filter(run=store.run).delete()
-    asked_before = Q(reason=Item.Reason.ESCALATED, created_at__lt=upload.created_at)
-    if document.escalated and was_latest and not document.items.filter(asked_before).exists():
-        store.change(document, escalated=False)

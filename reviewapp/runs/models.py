@@ -5,6 +5,7 @@ from reviewapp.documents.models import Document, Import, project_key
 from reviewapp.projects.models import Project
 
 IMPORT = "import"  # In a run's engines, with the name of the model that made the predictions, or with none.
+NO_END = 2**62
 
 
 class Run(models.Model):
@@ -44,6 +45,7 @@ class Pass(models.Model):
     )
     # The run's predictions for the document with lower ids are from an earlier time, which this one replaced.
     first_prediction = models.BigIntegerField(db_default=0, default=0)
+    last_prediction = models.BigIntegerField(db_default=NO_END, default=NO_END)  # Later ones were taken back.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["document", "run"], name="one_pass")]

@@ -1,25 +1,25 @@
-"""Which of a document's existing spans each new prediction belongs to."""
+"""Which of a document's existing answers each new prediction belongs to."""
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 
 from extraction import spans
-from extraction.values.comparison import same_words
-from reviewapp.review.models import Span
+from reviewapp.review.models import Answer
 from reviewapp.review.shapes import State
+from reviewapp.review.standing import same_value
 
 
 class _Places:
     """Stretches of one label, searched by overlap."""
 
-    def __init__(self, places: list[tuple[int, int, Span]]) -> None:
+    def __init__(self, places: list[tuple[int, int, Answer]]) -> None:
         self.places = sorted(places, key=lambda place: place[0])
         self.starts = [start for start, _, _ in self.places]
         self.reach = list(accumulate((end for _, end, _ in self.places), max))
 
-    def over(self, start: int, end: int) -> Iterator[tuple[float, Span]]:
+    def over(self, start: int, end: int) -> Iterator[tuple[float, Answer]]:
         """Each overlapping span, with the share that the two have in common."""
         index = bisect_left(self.starts, end) - 1
         while index >= 0 and self.reach[index] > start:
@@ -29,7 +29,7 @@ class _Places:
             index -= 1
 
 
-def match(found: Sequence[spans.Span | State], existing: Sequence[Span]) -> list[Span | None]:
+def match(found: Sequence[spans.Span | State], existing: Sequence[Answer]) -> list[Answer | None]:
     """For each prediction, the span of its label that it overlaps most, as predicted or as corrected.
 
     A settled span takes every prediction that touches it, so that nobody is asked twice. An unsettled span
@@ -38,17 +38,18 @@ def match(found: Sequence[spans.Span | State], existing: Sequence[Span]) -> list
     stretches = defaultdict(list)
     for span in existing:
         for place in (span, span.prediction) if span.settled and span.prediction else (span,):
-            stretches[place.label].append((place.start, place.end, span))
+            if place.start is not None and place.end is not None:
+                stretches[place.label].append((place.start, place.end, span))
     places = {label: _Places(rows) for label, rows in stretches.items()}
     pairs = [
         (share, index, span)
         for index, new in enumerate(found)
-        if new.label in places
+        if new.label in places and new.start is not None and new.end is not None
         for share, span in places[new.label].over(new.start, new.end)
     ]
     # An unsettled span is preferred only where it is the very same: it lives beside the settled one.
     pairs.sort(key=lambda pair: (pair[0] == 1, bool(pair[2].settled), pair[0]), reverse=True)
-    owners: list[Span | None] = [None] * len(found)
+    owners: list[Answer | None] = [None] * len(found)
     taken = set()
     for _, index, span in pairs:
         if owners[index] is None and (span.settled or span.id not in taken):
@@ -57,33 +58,29 @@ def match(found: Sequence[spans.Span | State], existing: Sequence[Span]) -> list
     return owners
 
 
-def match_fields(
-    found: Sequence[spans.Span],
-    existing: Sequence[Span],
-    owners: list[Span | None],
-    fields: Mapping[str, str],
-) -> list[Span | None]:
-    """A field's answer belongs to its cell, or to its value, wherever in the document either stands.
+def owner_in_cell(
+    new: State, cell: Sequence[Answer], *, single: bool, overlapped: Answer | None, taken: Collection[int]
+) -> Answer | None:
+    """A value belongs to its cell, or in a set to its like, wherever in the document either stands.
 
-    So once a person has answered for a field of one value, no run proposes another.
+    So once a person has answered for a cell, or has called a set complete, no run proposes another value.
     """
-    for index, new in enumerate(found):
-        if new.label not in fields:
-            continue
-        alike = [
-            s
-            for s in existing
-            if s.label == new.label and (fields[new.label] == "one" or _same_value(s, new))
-        ]
-        answered = [span for span in alike if span.settled and span.status != Span.Status.RETIRED]
-        free = [span for span in alike if not span.settled and span not in owners]
-        owner = owners[index]
-        if answered and not (owner and owner.settled):
-            owners[index] = max(answered, key=lambda span: span.status != Span.Status.REJECTED)
-        elif owner is None and free:
-            owners[index] = free[0]
-    return owners
+    if overlapped and overlapped.settled:
+        return overlapped
+    alike = [own for own in cell if not own.is_blank and same_value(own, new)]
+    decided = [own for own in cell if _is_decided(own)]
+    standing = [own for own in decided if own.status != Answer.Status.REJECTED]
+    claims = [own for own in (*standing, *decided) if own in alike]
+    claims += standing if single else [own for own in standing if own.is_blank]
+    if claims:
+        return claims[0]
+    free = (
+        own for own in (cell if single else alike) if not (own.settled or own.is_blank or own.id in taken)
+    )
+    return overlapped or next(free, None)
 
 
-def _same_value(span: Span, new: spans.Span) -> bool:
-    return bool(span.value and new.value and same_words(span.value, new.value))
+def _is_decided(answer: Answer) -> bool:
+    """A known value that was not found in the text waits, and settles nothing."""
+    is_unfound = answer.settled == Answer.Settled.IMPORT and answer.status == Answer.Status.NEEDS_REVIEW
+    return bool(answer.settled) and answer.status != Answer.Status.RETIRED and not is_unfound

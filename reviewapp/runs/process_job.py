@@ -12,7 +12,7 @@ from extraction.errors import EngineError, InputError
 from extraction.pipeline import Extraction, Pipeline
 from reviewapp.db.tables import update_rows
 from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, loaded_doubts, pipeline_input
-from reviewapp.documents.models import Document, Import, Submission
+from reviewapp.documents.models import ABSENT, Document, Import, Submission
 from reviewapp.documents.texts import lock_documents
 from reviewapp.operations.ledger import MAX_ATTEMPTS, add_jobs, finishing, holding
 from reviewapp.operations.models import Job
@@ -24,19 +24,22 @@ from reviewapp.runs.router import guard_certificate, router_of
 from reviewapp.runs.signals import documents_processed
 from reviewapp.runs.store import Store
 from reviewapp.runs.submissions import from_payload
-from reviewapp.runs.truth import kept_truths, restate_truth, truth_of, value_issues
+from reviewapp.runs.truth import restate_truth
+from reviewapp.runs.truth_records import kept_truths, truth_of
 
 
 def run(job: Job) -> None:
     project = Project.objects.select_related("policy").get(id=job.project_id)
-    live = Document.objects.filter(id__among=job.payload["documents"]).exclude(state=Document.State.ERASED)
+    live = Document.objects.filter(id__among=job.payload["documents"]).exclude(state__in=ABSENT)
     documents = {document.id: document for document in live.only(*PIPELINE_FIELDS).order_by("id")}
     if job.payload["engines"]:
         _run_engines(job, project, documents)
     else:
         # Predictions can replace one another, so whatever these documents were sent earlier goes in first.
-        owed = Submission.objects.filter(document__among=documents, upload__lt=job.upload_id).exclude(
-            payload=""
+        owed = (
+            Submission.standing()
+            .filter(document__among=documents, upload__lt=job.upload_id)
+            .exclude(payload="")
         )
         for upload in Import.objects.filter(id__in=owed.values("upload")).order_by("id"):
             _store_submissions(job, project, upload, documents)
@@ -56,7 +59,7 @@ def give_up(job: Job, cause: str) -> None:
 
 def _mark_done(job: Job, documents: dict[int, Document]) -> None:
     """Unless another job still owes one of them something, or has set it aside."""
-    owed = Submission.objects.filter(document__among=documents).exclude(payload="")
+    owed = Submission.standing().filter(document__among=documents).exclude(payload="")
     busy = set(owed.values_list("document", flat=True))
     if not job.payload["engines"]:
         # Spans that were brought for a text which is still on its way through the engines.
@@ -67,7 +70,7 @@ def _mark_done(job: Job, documents: dict[int, Document]) -> None:
 
 
 def _set_aside(ids: list[int], cause: str) -> None:
-    live = Document.objects.filter(id__in=ids).exclude(state=Document.State.ERASED).order_by("id")
+    live = Document.objects.filter(id__in=ids).exclude(state__in=ABSENT).order_by("id")
     locked = live.select_for_update(no_key=True).values("id")
     Document.objects.filter(id__in=locked).update(state=Document.State.FAILED, failure=cause)
 
@@ -121,7 +124,7 @@ def _stop_the_rest(job: Job, cause: str) -> None:
 def _store_submissions(job: Job, project: Project, upload: Import, documents: dict[int, Document]) -> None:
     pipeline = setups.pipeline_of(project, engines=False)
     import_run = setups.import_run(upload)
-    waiting = Submission.objects.filter(upload=upload).exclude(payload="")
+    waiting = Submission.standing().filter(upload=upload).exclude(payload="")
     submissions = list(waiting.filter(document__among=documents).order_by("id"))
     brought = {s.id: from_payload(s.payload, documents[s.document_id].text) for s in submissions}
     results = {
@@ -138,11 +141,12 @@ def _store_submissions(job: Job, project: Project, upload: Import, documents: di
         Submission.objects.filter(id__among=still).update(payload="")
         _mark_done(job, locked)
         truths = kept_truths(() if results else locked)
+        doubts = {}
         for group in _rounds([s for s in submissions if s.id in still]):
             for s in (s for s in group if s.truth):
-                adds = s.document_id in begun or upload.options.get("add_truth", True)
-                s.kept = truth_of(brought[s.id], pipeline, adds=adds)
-                truths[s.document_id].append(s.kept)
+                adds = s.document_id in begun or upload.options["add_truth"]
+                s.kept, doubts[s.id] = truth_of(brought[s.id], pipeline, adds=adds)
+                truths[s.document_id].append(s.kept or {})
             marks = sum(len(truth["marks"]) for s in group for truth in truths[s.document_id])
             room = marks + _room({s.id: results[s.id] for s in group if not s.truth})
             store = Store(router_of(project), import_run, [locked[s.document_id] for s in group], room)
@@ -150,7 +154,7 @@ def _store_submissions(job: Job, project: Project, upload: Import, documents: di
                 document, text = locked[s.document_id], brought[s.id].text
                 if s.truth:
                     restate_truth(store, document, truths[document.id])
-                    store.note(document, *value_issues(brought[s.id], pipeline))
+                    store.note(document, *doubts[s.id])
                 else:
                     adding = document.id in begun
                     replacing = bool(import_run.model) and not adding

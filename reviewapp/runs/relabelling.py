@@ -1,22 +1,13 @@
 """What a label's new name does to imported ground truth, and to the tagger's options."""
 
-from reviewapp.db.tables import update_rows
-from reviewapp.documents.models import Submission
 from reviewapp.documents.relabellers import Relabelling, relabeller, settings_relabeller
 from reviewapp.projects.models import Project
-
-_LABEL = 3  # Its place in a mark.
+from reviewapp.runs.truth_records import rename_in_truths
 
 
 @relabeller
 def relabel_truth(change: Relabelling) -> None:
-    truths = Submission.objects.filter(document__among=change.documents, truth=True)
-    naming = list(truths.filter(kept__marks__contains=[[change.old]]))
-    for submission in naming:
-        for mark in (submission.kept or {})["marks"]:
-            if mark[_LABEL] == change.old:
-                mark[_LABEL] = change.new
-    update_rows(Submission, ["kept"], naming)
+    rename_in_truths(change.documents, change.old, change.new)
 
 
 @settings_relabeller

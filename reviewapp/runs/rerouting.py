@@ -2,30 +2,31 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from reviewapp.audit import chain
 from reviewapp.db.tables import update_rows
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
-from reviewapp.links.intake import accepted_imported_links, return_imported_links
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Item, Span
-from reviewapp.review.shapes import State, predicted
+from reviewapp.review.models import Answer, Item
+from reviewapp.review.shapes import predicted
+from reviewapp.review.writer import Writer
 from reviewapp.runs.models import Run
 from reviewapp.runs.predictions import latest_passes, predictions_of
 from reviewapp.runs.router import Router, router_of
 from reviewapp.runs.store import Store
 
-ACCEPTED, WAITING = Span.Status.AUTO_ACCEPTED.value, Span.Status.NEEDS_REVIEW.value
+ACCEPTED, WAITING = Answer.Status.AUTO_ACCEPTED.value, Answer.Status.NEEDS_REVIEW.value
 _COUNTED_EXACTLY = 10_000  # Spans. Of more, a preview routes a sample.
 
 
 @dataclass(frozen=True, slots=True)
 class Move:
-    span: Span
+    answer: Answer
     run: Run
     confidence: float | None
     status: str  # It may be the one that the span has.
@@ -33,14 +34,13 @@ class Move:
 
 def with_spans(project: Project, *statuses: str) -> QuerySet[Document]:
     """The documents that hold an unsettled span of these statuses."""
-    spans = Span.objects.filter(document=OuterRef("id"), settled="", status__in=statuses)
+    spans = Answer.objects.filter(document=OuterRef("id"), settled="", status__in=statuses)
     return documents_of(project).filter(Exists(spans))
 
 
-def to_route_again(project: Project) -> QuerySet[Document]:
-    """The documents in which a change of policy could move something."""
-    linked = accepted_imported_links(project).values("document")
-    return with_spans(project, ACCEPTED, WAITING) | documents_of(project).filter(id__in=linked)
+def unproven_connections(project: Project) -> QuerySet[Answer]:
+    """The links and attributes that stand accepted on the word of a source that is not trusted."""
+    return Answer.objects.filter(project=project, status=ACCEPTED, unproven=True, owner__isnull=False)
 
 
 def preview(router: Router) -> dict[str, int | bool]:
@@ -50,7 +50,9 @@ def preview(router: Router) -> dict[str, int | bool]:
     sample, changes = ids[::step], Counter[str]()
     for start in range(0, len(sample), 200):
         changes.update(
-            m.status for m in _moves(router, sample[start : start + 200]) if m.status != m.span.status
+            m.status
+            for m in _moves(router, sample[start : start + 200])
+            if m.status != m.answer.own_status and m.answer.span
         )
     scale = len(ids) / (len(sample) or 1)
     return {
@@ -66,20 +68,17 @@ def route_again(
     """Apply the policy in force to locked documents, in one direction or both. Counts what moved."""
     router = router_of(project)
     wanted = {WAITING: back, ACCEPTED: forward}
-    moves = [m for m in _moves(router, documents) if m.status == m.span.status or wanted[m.status]]
+    moves = [m for m in _moves(router, documents) if m.status == m.answer.own_status or wanted[m.status]]
     changed = []
     for move in moves:
-        span = move.span
+        span = move.answer
         assert span.prediction
         routed = (move.confidence, router.policy.id, router.policy.distrusts(span.prediction.engines))
         if routed != (span.confidence, span.policy_id, span.unproven):
             span.confidence, span.policy_id, span.unproven = routed
             changed.append(span)
-    update_rows(Span, ["confidence", "policy", "unproven"], changed)
-    moved = _carry_out(router, documents, moves)
-    if back and not router.policy.trusts_all:
-        moved["links_returned"] = return_imported_links(project, documents)
-    return moved
+    update_rows(Answer, ["confidence", "policy", "unproven"], changed)
+    return _carry_out(router, documents, moves)
 
 
 def send_back(coming: Router, documents: Mapping[int, Document]) -> Counter[str]:
@@ -88,39 +87,49 @@ def send_back(coming: Router, documents: Mapping[int, Document]) -> Counter[str]
     return _carry_out(router_of(coming.project), documents, moves)
 
 
-def return_spans(project: Project, documents: Mapping[int, Document], spans: QuerySet[Span]) -> Counter[str]:
+def return_answers(project: Project, documents: Mapping[int, Document], ids: Collection[int]) -> Counter[str]:
     """Return to review those of these that stand accepted unseen, whatever the policy says."""
-    unseen = spans.filter(status=ACCEPTED, settled="").select_related("prediction__run")
-    moves = [Move(span, span.prediction.run, span.confidence, WAITING) for span in unseen if span.prediction]
-    return _carry_out(router_of(project), documents, moves)
+    writer, moved = Writer(project, documents.values()), Counter[str]()
+    for answer in (answer for id in documents for answer in writer.everything(id)):
+        if answer.id in ids and answer.status == ACCEPTED and not answer.settled:
+            answer.status = WAITING
+            moved["returned"] += 1
+    if entries := writer.flush():
+        touched = sorted({entry["document"] for entry in entries})
+        chain.append(project, "spans.returned", documents=touched, answers=entries)
+    return moved
 
 
 def _carry_out(router: Router, documents: Mapping[int, Document], moves: list[Move]) -> Counter[str]:
-    groups: dict[tuple[Run, str], list[Span]] = defaultdict(list)
+    groups: dict[tuple[Run, str], list[Answer]] = defaultdict(list)
     for move in moves:
-        if move.status != move.span.status:
-            groups[move.run, move.status].append(move.span)
+        if move.status != move.answer.own_status:
+            groups[move.run, move.status].append(move.answer)
     moved = Counter[str]()
     for (run, status), spans in groups.items():
-        store = Store(router, run, list(dict.fromkeys(documents[span.document_id] for span in spans)), 0)
-        for span in spans:
-            store.revise(documents[span.document_id], span, replace(State.of(span), status=status))
+        store = Store(router, run, list(dict.fromkeys(documents[span.document_id] for span in spans)))
+        ids = {span.id for span in spans}
+        for answer in (answer for id in store.writer.documents for answer in store.writer.everything(id)):
+            if answer.id in ids:
+                answer.status = status
         word = "released" if status == ACCEPTED else "returned"
         store.commit(f"spans.{word}")
-        moved[word] += len(spans)
+        moved.update(word if span.start is not None else f"{span.kind}s_{word}" for span in spans)
     return moved
 
 
 def _moves(router: Router, document_ids: Collection[int]) -> Iterator[Move]:
-    unsettled = Span.objects.filter(document__among=document_ids, settled="", status__in=(ACCEPTED, WAITING))
-    by_run: dict[int, dict[int, list[Span]]] = defaultdict(lambda: defaultdict(list))
+    unsettled = Answer.objects.filter(
+        document__among=document_ids, settled="", status__in=(ACCEPTED, WAITING)
+    )
+    by_run: dict[int, dict[int, list[Answer]]] = defaultdict(lambda: defaultdict(list))
     for span in unsettled.select_related("prediction").order_by("id"):
         if span.prediction:
             by_run[span.prediction.run_id][span.document_id].append(span)
     # An item that was drawn at random or referred stays with people.
     guarded = Q(sampled=True) | Q(stage=Item.Stage.REFERRED)
     items = Item.objects.filter(guarded, document__among=document_ids, state=Item.State.OPEN)
-    kept = set(items.values_list("span", flat=True))
+    kept = set(items.values_list("answer", flat=True))
     for run in Run.objects.filter(id__among=by_run).order_by("id"):
         routed = _routed(router, run, by_run[run.id])
         for spans in by_run[run.id].values():
@@ -128,12 +137,14 @@ def _moves(router: Router, document_ids: Collection[int]) -> Iterator[Move]:
                 assert span.prediction
                 unheard = (span.prediction.confidence, router.certificate is None)
                 confidence, covered = routed.get(span.prediction.id, unheard)
-                covered = covered and not (span.status == WAITING and (span.id in kept or router.holds_queue))
+                covered = covered and not (
+                    span.own_status == WAITING and (span.id in kept or router.holds_queue)
+                )
                 yield Move(span, run, confidence, router.status(confidence, span.prediction, covered))
 
 
 def _routed(
-    router: Router, run: Run, spans: Mapping[int, list[Span]]
+    router: Router, run: Run, spans: Mapping[int, list[Answer]]
 ) -> dict[int, tuple[float | None, bool]]:
     """Each prediction's score, and whether the certificate covers it. Both depend on its neighbours."""
     if router.scorer is None and router.certificate is None:

@@ -2,33 +2,22 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from extraction import spans
 from extraction.checks.routing import route
 from extraction.scoring.certificate.reach import Reach
 from extraction.scoring.confidence.scorer import Scorer
-from reviewapp.operations.ledger import enqueue
+from reviewapp.operations import lifecycle
 from reviewapp.projects.models import Policy, Project
 from reviewapp.projects.policies import guard_settings, revise_policy
 from reviewapp.review.models import Item, Prediction
+from reviewapp.review.writer import Request, for_doubt
 from reviewapp.runs.coverage import digest_of
 from reviewapp.runs.models import Run
+from reviewapp.runs.predictions import Proposal
 
-
-@dataclass(frozen=True, slots=True)
-class Ticket:
-    """Why an item is queued."""
-
-    reason: str
-    chance: float = 1
-    sampled: bool = False
-    stage: str = Item.Stage.ONLY.value
-
-
-_DOUBT = Ticket(Item.Reason.DOUBT.value)
-_DOUBLE = Ticket(Item.Reason.DOUBT.value, stage=Item.Stage.FIRST.value)
+REROUTE = "policy.reroute"  # The kind of operation that applies the policy again.
 
 
 class Router:
@@ -63,34 +52,32 @@ class Router:
         Call it with the trail locked, which keeps the policy still."""
         newer = Project.objects.filter(id=self.project.id).exclude(policy=self.policy.id)
         if newer.filter(policy__max_error__isnull=False, policy__suspension="").exists():
-            enqueue(
-                self.project, "reroute", {"documents": list(document_ids), "back": True, "forward": False}
-            )
+            arguments = {"documents": list(document_ids), "forward": False}
+            lifecycle.start(REROUTE, project=self.project, user=None, arguments=arguments)
 
     def learned(self, text: str, found: Sequence[spans.Span]) -> list[float | None]:
         return self.scorer.score(text, found) if self.scorer else [None] * len(found)
 
-    def status(self, confidence: float | None, said: spans.Span | Prediction, covered: bool) -> str:
+    def status(
+        self, confidence: float | None, said: spans.Span | Proposal | Prediction, covered: bool
+    ) -> str:
         if self.policy.suspension or not covered or self.policy.distrusts(said.engines):
             return spans.Status.NEEDS_REVIEW.value
         return route(confidence, said.flags, self.policy.threshold).value
 
-    def ticket(self, status: str) -> Ticket | None:
-        """Draws the spot checks, and the items that two people review."""
+    def spot_check(self) -> Request | None:
+        """Draws the accepted spans that a person looks at."""
         rate = self.policy.spot_check_rate
-        if status == spans.Status.AUTO_ACCEPTED and random.random() >= rate:
+        if random.random() >= rate:
             return None
-        ticket = _DOUBLE if random.random() < self.project.double_review_rate else _DOUBT
-        if status == spans.Status.NEEDS_REVIEW:
-            return ticket
-        return Ticket(Item.Reason.SPOT_CHECK.value, rate, True, ticket.stage)
+        return Request(Item.Reason.SPOT_CHECK.value, rate, True, for_doubt(self.project).stage)
 
-    def document_ticket(self, escalated: bool, first_time: bool) -> Ticket | None:
+    def reading(self, escalated: bool, first_time: bool) -> Request | None:
         rate = self.policy.document_check_rate
         drawn = first_time and random.random() < rate
         if escalated:
-            return Ticket(Item.Reason.ESCALATED.value)
-        return Ticket(Item.Reason.DOCUMENT_CHECK.value, rate, True) if drawn else None
+            return Request(Item.Reason.ESCALATED.value)
+        return Request(Item.Reason.DOCUMENT_CHECK.value, rate, True) if drawn else None
 
 
 def router_of(project: Project) -> Router:

@@ -12,7 +12,7 @@ from extraction.engines import engine_class
 from extraction.engines.base import Engine
 from extraction.pipeline import Pipeline
 from reviewapp.db.tables import storable
-from reviewapp.documents.models import Document, Import
+from reviewapp.documents.models import ABSENT, Document, Import
 from reviewapp.projects.language_model.server_setup import server_in_force
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Span
@@ -79,11 +79,14 @@ def few_shot_examples(project: Project) -> list[spans.Document]:
     """Short documents that a person read in full and settled, from the train split alone. The oldest come
     first, so that the prompt stays the same as more are reviewed."""
     read = Document.objects.filter(project=project, complete=True, length__lte=LONGEST_EXAMPLE)
-    settled = read.exclude(state=Document.State.ERASED).exclude(spans__status=Span.Status.NEEDS_REVIEW)
+    settled = read.exclude(state__in=ABSENT).exclude(answers__status=Span.Status.NEEDS_REVIEW)
     examples = []
     for document in settled.order_by("id")[: 2 * MOST_EXAMPLES]:
         verified = (
-            document.spans.filter(status=Span.Status.VERIFIED).select_related("prediction").order_by("start")
+            Span.within(document)
+            .filter(status=Span.Status.VERIFIED)
+            .select_related("prediction")
+            .order_by("start")
         )
         if document.split == "train":
             examples.append(
@@ -109,6 +112,6 @@ class StoredReplies:
         with self.postgres.cursor() as cursor:
             cursor.execute(
                 "INSERT INTO runs_reply (document_id, key, reply) SELECT id, %s, %s FROM documents_document "
-                "WHERE id = %s AND state <> 'erased' FOR SHARE ON CONFLICT DO NOTHING",
+                "WHERE id = %s AND state NOT IN ('removed', 'erased') FOR SHARE ON CONFLICT DO NOTHING",
                 [key, storable(reply), self.document_id],
             )

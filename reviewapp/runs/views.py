@@ -13,10 +13,11 @@ from extraction.checks.routing import explain, reasons
 from extraction.engines import engine_class, engine_names
 from extraction.engines.base import Option
 from extraction.errors import EngineError, InputError
+from reviewapp.operations import lifecycle
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
 from reviewapp.projects.setup import check_model_names, update_project
-from reviewapp.runs.batches import start_rerun
+from reviewapp.runs.operations import RERUN
 from reviewapp.runs.setups import pipeline_of
 
 LONGEST_TRIAL = 5_000
@@ -104,5 +105,5 @@ def trial(request: Request, project: Project) -> HttpResponse:
 @require_POST
 @project_view(MANAGE)
 def rerun(request: Request, project: Project) -> HttpResponse:
-    start_rerun(project=project, user=request.user)
+    lifecycle.wait(lifecycle.start(RERUN, project=project, user=request.user))
     return redirect("project", project.slug)

@@ -47,9 +47,17 @@ def upgrade() -> Path | None:
     in_use, pending = _standing()
     upgrade_backups.tidy()
     if not pending:
+        _finish()
         return None
     loader = MigrationExecutor(connection).loader
     backup = upgrade_backups.make(loader.applied_migrations, loader.disk_migrations) if in_use else None
     say("Upgrading the database." if in_use else "Setting up the database.")
     call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    _finish()
     return backup
+
+
+def _finish() -> None:
+    from reviewapp.operations.upgrades import finish_upgrade
+
+    finish_upgrade()

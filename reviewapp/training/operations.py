@@ -59,6 +59,8 @@ def train(work: Work) -> Result:
     """If nothing has changed since the latest version, that one is the result."""
     project = work.project
     work.wait_for(lifecycle.running(project, TRAIN, ACTIVATE).filter(id__lt=work.operation.id))
+    earlier = Operation.objects.filter(state=Operation.State.RUNNING, kind=TRAIN, id__lt=work.operation.id)
+    work.wait_for(earlier.filter(result=None))  # A site trains one model at a time.
     if "version" not in work.checkpoint:
         _require_learning(project)
         began = timezone.now()
@@ -75,7 +77,7 @@ def train(work: Work) -> Result:
         with work.step(binding=True):
             project = Project.objects.select_for_update(no_key=True).get(id=project.id)
             version = versions.store(project, training_data, trained, began, last_lesson)
-            version.held_back = versions.why_hold_back(project, trained.comparison)
+            version.held_back = _chosen_since(work) or versions.why_hold_back(project, trained.comparison)
             version.save(update_fields=["held_back"])
             data = {name: getattr(version, name) for name in ("version", "digest", "documents", "held_back")}
             chain.append(project, "model.trained", actor=work.owner.username if work.owner else "", data=data)
@@ -83,6 +85,17 @@ def train(work: Work) -> Result:
                 versions.activate(version, work.owner)
             work.checkpoint["version"] = version.version
     return _result(versions.find_version(project, work.checkpoint["version"]))
+
+
+def _chosen_since(work: Work) -> str:
+    """Why a training must not undo an admin's later choice of a version, if there was one."""
+    later = work.project.operations.filter(kind=ACTIVATE, id__gt=work.operation.id)
+    choice = (
+        later.exclude(state__in=[Operation.State.FAILED, Operation.State.CANCELLED]).order_by("id").last()
+    )
+    return (
+        f"An admin chose version {choice.arguments['version']} while it was being trained." if choice else ""
+    )
 
 
 def _request(project: Project, training_data: TrainingData) -> TrainingRequest:

@@ -16,7 +16,6 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Span
-from reviewapp.review.shapes import State
 from reviewapp.runs.models import Run
 from reviewapp.runs.router import router_of
 from reviewapp.runs.store import Store
@@ -126,14 +125,17 @@ def withdraw(project: Project, documents: Mapping[int, Document], gone: Iterable
     unwanted = {(label, text.casefold()) for label, text in gone}
     spans = list(_suggested(project).filter(document__among=documents))
     texts = excerpts((span.document_id, span.start, span.end) for span in spans)
-    store, changed = _store(project, list(documents.values()), 0), False
+    unwanted_ids = set()
     for span in spans:
         window = texts[span.document_id]
         words = _tidy(window.text[span.start - window.offset : span.end - window.offset])
         if (span.label, words.casefold()) in unwanted:
-            store.revise(documents[span.document_id], span, replace(State.of(span), status="retired"))
-            changed = True
-    if changed:
+            unwanted_ids.add(span.id)
+    if unwanted_ids:
+        store = _store(project, list(documents.values()), 0)
+        for answer in (answer for id in documents for answer in store.writer.everything(id)):
+            if answer.id in unwanted_ids:
+                answer.status = Span.Status.RETIRED
         store.commit("suggestions.withdrawn")
 
 

@@ -17,7 +17,8 @@ _MEASURED_EVERY = LIMIT // 20  # Bytes written, on average.
 # The lock makes it wait for an erasure under way, after which it finds no such document.
 _PUT = """
 INSERT INTO training_encoding (document_id, key, vectors)
-SELECT id, %s, %s FROM documents_document WHERE project_id = %s AND digest = %s AND state <> 'erased'
+SELECT id, %s, %s FROM documents_document
+WHERE project_id = %s AND digest = %s AND state NOT IN ('removed', 'erased')
 ORDER BY id LIMIT 1 FOR SHARE ON CONFLICT DO NOTHING
 """
 _DROP_OLDEST = """

@@ -37,6 +37,7 @@ def _follow(project: Project) -> None:
     for study.sequence, payload in events.values_list("sequence", "payload")[:_EVENTS]:
         event = orjson.loads(payload)
         spans |= {s["id"] for s in event["spans"] if s["status"] in _SETTLED or s.get("was") in _SETTLED}
+        read += sum(s["status"] in _SETTLED or s.get("was") in _SETTLED for s in event.get("answers", ()))
         read += "complete" in event["data"] and event["action"].startswith("decision.")
     changed = {"changes": F("changes") + len(spans) + read, "changed_at": timezone.now()}
     Study.objects.filter(project=project).update(sequence=study.sequence, **changed if spans or read else {})

@@ -41,7 +41,7 @@ class TrainingData:
 
 def training_data_of(project: Project) -> TrainingData:
     """People's decisions and ground truth, but for the test split, which is kept for certificates."""
-    settled = stored.Span.objects.filter(document=OuterRef("id"), status__in=("verified", "rejected"))
+    settled = stored.Answer.objects.filter(document=OuterRef("id"), status__in=("verified", "rejected"))
     documents = documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length")
     splits: dict[int, str] = {}
     room, labels = MOST_CHARACTERS, [label.spec for label in project.labels.all()]

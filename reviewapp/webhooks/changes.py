@@ -16,14 +16,21 @@ from reviewapp.audit.models import Event, Head
 from reviewapp.review.models import RECORDS
 from reviewapp.runs.batches import groups
 
-ACCEPTED, CHANGED, WITHDRAWN = "span.accepted", "span.changed", "span.withdrawn"
 FINISHED = "document.finished"
-TYPES = (ACCEPTED, CHANGED, WITHDRAWN, FINISHED)
+KINDS = ("span", "cell", "link")  # A cell that has evidence is told of as a span.
+TYPES = (
+    *(f"span.{what}" for what in ("accepted", "changed", "withdrawn")),
+    FINISHED,
+    *(f"{kind}.{what}" for kind in KINDS[1:] for what in ("accepted", "changed", "withdrawn")),
+)
+WITHDRAWALS = [f"{kind}.withdrawn" for kind in KINDS]
 
-# type, cursor, timestamp, actor, document (its row), and span (as the trail has it, with a sealed value).
+# type, cursor, timestamp, actor, document (its row), and span (any answer as the trail has it, with a sealed
+# value).
 Change = dict[str, Any]
 
-_BY_RECORD = {(False, True): ACCEPTED, (True, True): CHANGED, (True, False): WITHDRAWN}  # Before, after.
+# By whether it was a record before, and is one after.
+_BY_RECORD = {(False, True): "accepted", (True, True): "changed", (True, False): "withdrawn"}
 _MOST_EVENTS = 5_000  # That one read looks at.
 _BATCH_BYTES = 200_000
 
@@ -82,8 +89,9 @@ def read(project_id: int, cursor: Cursor, limit: int) -> ChangeBatch:
 
 def _changes(event: dict[str, Any]) -> Iterator[Change]:
     common = {"timestamp": event["at"], "actor": event["actor"]}
-    for span in event["spans"]:
-        if kind := _BY_RECORD.get((span.get("was") in RECORDS, span["status"] in RECORDS)):
-            yield common | {"type": kind, "document": span["document"], "span": span}
+    for state in (*event["spans"], *event.get("answers", ())):
+        if what := _BY_RECORD.get((state.get("was") in RECORDS, state["status"] in RECORDS)):
+            kind = state.get("kind", "span")
+            yield common | {"type": f"{kind}.{what}", "document": state["document"], "span": state}
     for document in event["data"].get("finished", ()):
         yield common | {"type": FINISHED, "document": document, "span": None}

@@ -96,7 +96,7 @@ def _attempt(endpoint: Endpoint, line: Line, delivery: Delivery) -> Receipt | No
     message = delivery.change
     if delivery.type != PING:
         [message] = messages(endpoint.project.slug, [delivery.change])
-        if message["data"]["document_id"] is None and delivery.type != changes.WITHDRAWN:
+        if message["data"]["document_id"] is None and delivery.type not in changes.WITHDRAWALS:
             row.update(state=Delivery.State.CANCELLED)
             return None
     body, at, began = orjson.dumps(message), timezone.now(), time.monotonic()

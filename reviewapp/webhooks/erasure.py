@@ -2,7 +2,7 @@
 
 from reviewapp.documents.erasers import Erasing, eraser, project_eraser
 from reviewapp.projects.models import Project
-from reviewapp.webhooks.changes import WITHDRAWN
+from reviewapp.webhooks.changes import WITHDRAWALS
 from reviewapp.webhooks.models import Delivery, Endpoint
 
 
@@ -10,7 +10,7 @@ from reviewapp.webhooks.models import Delivery, Endpoint
 def cancel_deliveries(erasing: Erasing) -> None:
     """Cancel what is still owed about the documents, except withdrawals, which a receiver needs."""
     owed = Delivery.objects.filter(document__among=erasing.ids, state__in=["pending", "failed"])
-    owed.exclude(type=WITHDRAWN).update(state=Delivery.State.CANCELLED)
+    owed.exclude(type__in=WITHDRAWALS).update(state=Delivery.State.CANCELLED)
 
 
 @project_eraser(Endpoint)

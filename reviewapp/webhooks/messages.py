@@ -7,7 +7,7 @@ from typing import Any
 from extraction.spans import quote
 from reviewapp.audit.chain import seal
 from reviewapp.documents.excerpts import Excerpt, excerpts
-from reviewapp.review.models import Prediction, Remark, Span
+from reviewapp.review.models import Answer, Prediction, Remark
 from reviewapp.webhooks.changes import Change
 
 Message = dict[str, Any]
@@ -16,7 +16,7 @@ Message = dict[str, Any]
 def messages(slug: str, changes: Sequence[Change]) -> list[Message]:
     """A change to a document that has been erased has no document id, text or value."""
     spans = [change["span"] for change in changes if change["span"]]
-    places = [(span["document"], span["start"], span["end"]) for span in spans]
+    places = [(span["document"], span["start"], span["end"]) for span in spans if "kind" not in span]
     texts = excerpts(places, also=(change["document"] for change in changes))
     values = _values(spans, texts)
     found = []
@@ -28,8 +28,12 @@ def messages(slug: str, changes: Sequence[Change]) -> list[Message]:
             "actor": change["actor"],
             "document_id": window and window.name,
             "document_number": change["document"],
-            "span": span and _span(span, window, values.get(span["value"])),
+            "span": None,
         }
+        if span and "kind" in span:
+            data[span["kind"]] = _placeless(span, values.get(span["value"]))
+        elif span:
+            data["span"] = _span(span, window, values.get(span["value"]))
         found.append({"type": change["type"], "timestamp": change["timestamp"], "data": data})
     return found
 
@@ -43,6 +47,13 @@ def _span(span: dict[str, Any], window: Excerpt | None, value: str | None) -> di
     return state | {"text": text, "value": value}
 
 
+def _placeless(state: dict[str, Any], value: str | None) -> dict[str, Any]:
+    own = {name: state[name] for name in ("id", "version", "label", "status")}
+    if state["kind"] == "link":
+        return own | {"from": state["owner"], "to": state["target"]}
+    return own | {"value": value, "span_id": state.get("owner")}
+
+
 def _values(spans: list[dict[str, Any]], texts: dict[int, Excerpt]) -> dict[str, str]:
     """Each value by its seal. One that a span no longer has is in a prediction or in a decision's remark."""
     wanted: dict[int, set[str]] = defaultdict(set)
@@ -53,9 +64,9 @@ def _values(spans: list[dict[str, Any]], texts: dict[int, Excerpt]) -> dict[str,
             owners[span["id"]] = span["document"]
     found: dict[str, str] = {}
     for rows, key, columns in (
-        (Span.objects.all(), "id", ["value"]),
-        (Prediction.objects.filter(document__in=set(owners.values())), "span", ["value"]),
-        (Remark.objects.all(), "decision__span", ["value", "value_before"]),
+        (Answer.objects.all(), "id", ["value"]),
+        (Prediction.objects.filter(document__in=set(owners.values())), "answer", ["value"]),
+        (Remark.objects.all(), "decision__answer", ["value", "value_before"]),
     ):
         missing = [span_id for span_id, seals in wanted.items() if not seals <= found.keys()]
         for span_id, *held in rows.filter(**{f"{key}__in": missing}).values_list(key, *columns):

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from extraction.errors import InputError
 from reviewapp.accounts.repeats import once
 from reviewapp.db.paging import page_of
-from reviewapp.documents.texts import documents_of
+from reviewapp.documents.texts import stored_documents
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
 from reviewapp.projects.models import Project
 from reviewapp.webhooks import changes, endpoints
@@ -108,13 +108,12 @@ def _log(request: Request, project: Project, endpoint: Endpoint) -> dict[str, An
     retried = Q(state=Delivery.State.PENDING, tries__gt=0) if state == Delivery.State.FAILED else Q()
     rows = rows.filter(Q(state=state) | retried) if state else rows
     page = page_of(rows, "-id", request.GET.get("after", ""))
-    names = dict(
-        documents_of(project).filter(id__in=[d.document for d in page.rows]).values_list("id", "name")
-    )
+    named = stored_documents(project).filter(id__in=[d.document for d in page.rows]).only("name", "state")
+    documents = named.in_bulk()
     deliveries = [
         (
             row,
-            names.get(row.document or 0),
+            documents.get(row.document or 0),
             [a | {"at": datetime.fromisoformat(a["at"])} for a in row.attempts],
         )
         for row in page.rows

@@ -10,10 +10,12 @@ from reviewapp.accounts.models import User
 from reviewapp.documents.value_readers import read_stored
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
-from reviewapp.review.bulk import is_correction
-from reviewapp.review.decisions import conflict, decide
-from reviewapp.review.journal import Context, answer_of
-from reviewapp.review.models import Decision, Item, Span
+from reviewapp.review.bulk import is_repeatable
+from reviewapp.review.connections import set_aside
+from reviewapp.review.decisions import decide
+from reviewapp.review.guards import conflict
+from reviewapp.review.journal import Context, said_in
+from reviewapp.review.models import Answer, Decision, Item, Span
 from reviewapp.review.new_spans import NewSpan, merge_spans, split_span
 from reviewapp.review.shapes import State
 from reviewapp.review.undo import undo
@@ -29,7 +31,7 @@ def save(*, project: Project, user: User, sent: Decided, key: str | None) -> Dec
         return earlier
     if sent.action == "undo":
         return undo_by_key(project, user, sent.of, context)
-    item = Item.objects.filter(project=project, id=sent.item).select_related("span").first()
+    item = Item.objects.filter(project=project, id=sent.item).select_related("answer").first()
     if item is None:
         raise Http404("The project has no such item.")
     if item.state != Item.State.OPEN:
@@ -50,22 +52,24 @@ def undo_by_key(project: Project, user: User, key: str, context: Context) -> Dec
 
 def reply_to(project: Project, made: Decision) -> dict[str, Any]:
     """What both pages are told of a decision. One may send what the other left unsaved."""
-    reply: dict[str, Any] = {"span": made.span_id, "version": made.span and made.span.version}
-    if made.resolves and is_correction(made):
+    reply: dict[str, Any] = {"span": made.answer_id, "version": made.answer and made.answer.version}
+    if made.resolves and is_repeatable(made):
         reply["everywhere"] = f"/projects/{project.slug}/queue/apply/{made.id}/"
+    if notice := set_aside(made):
+        reply["notice"] = notice
     return reply
 
 
 def item_conflict(item: Item) -> ConflictError:
     """Why an item is no longer this reviewer's."""
-    decisions = Decision.objects.filter(document=item.document_id, span=item.span_id, item=item)
+    decisions = Decision.objects.filter(document=item.document_id, answer=item.answer_id, item=item)
     taken = item.state == Item.State.OPEN
     return conflict(decisions, "It went back to the queue." if taken else "It was withdrawn from the queue.")
 
 
 def _verdict(project: Project, item: Item, sent: Decided) -> Verdict:
-    if item.span and sent.action == "side":
-        return _siding(item, item.span, sent)
+    if item.answer and sent.action == "side":
+        return _siding(item, item.answer, sent)
     value = sent.value
     if item.span and sent.reading is not None:
         value = _nth_reading(project, item.span, sent.reading)
@@ -78,20 +82,21 @@ def _verdict(project: Project, item: Item, sent: Decided) -> Verdict:
         value=value,
         alternative=sent.alternative,
         version=sent.version,
+        as_text=sent.as_text,
     )
 
 
-def _siding(item: Item, span: Span, sent: Decided) -> Verdict:
+def _siding(item: Item, answer: Answer, sent: Decided) -> Verdict:
     rival = rival_answers(item).filter(id=sent.answer or 0).first()
     if rival is None:
-        raise ConflictError("That answer has been taken back. Look at the span again.")
-    state, before = answer_of(rival, span), State.of(span)
-    if state.status == Span.Status.REJECTED:
-        return Verdict("reject", version=sent.version)
-    same = (parts_of(state), state.label) == (parts_of(before), before.label)
-    value = state.value or ("" if before.value else None)
-    action = "accept" if same else "adjust"
-    return Verdict(action, state.start, state.end, state.parts, state.label, value, version=sent.version)
+        raise ConflictError("That answer has been taken back. Look at it again.")
+    state = said_in(rival, answer)
+    if not state.label:
+        raise ConflictError("The label that they chose has since been removed. Give an answer of your own.")
+    action = "reject" if state.status == Span.Status.REJECTED else "adjust"
+    if state == State.of(answer).with_status(Span.Status.VERIFIED):
+        action = "accept"
+    return Verdict(action, version=sent.version, state=state)
 
 
 def _nth_reading(project: Project, span: Span, index: int) -> str:

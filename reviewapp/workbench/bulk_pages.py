@@ -110,7 +110,7 @@ def batch(request: Request, project: Project, decision_id: int) -> HttpResponse:
     if request.method == "POST":
         undo(project=project, user=request.user, decision_id=first.id, context=_context(request))
         return _to_batch(request, project, first)
-    spans = [decision.span for decision in decisions.select_related("span").order_by("id")[: bulk.MOST]]
+    spans = [decision.span for decision in decisions.select_related("answer").order_by("id")[: bulk.MOST]]
     living = [span for span in spans if span and span.status in listings.STATUSES]
     context = {
         "project": project,

@@ -1,23 +1,29 @@
 """An item as the page shows it: its HTML, which carries the data that the editor needs."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from django.template.loader import render_to_string
 
 from extraction.checks.routing import doubtful_edges, explain, reasons
+from extraction.fields.sheet import attribute_in_words
+from extraction.spans import GUESSED, Attributes
 from reviewapp.accounts.models import User
 from reviewapp.documents.originals.leaves import with_pictures
 from reviewapp.documents.texts import excerpt
 from reviewapp.documents.value_readers import reader_of
 from reviewapp.projects.models import Label, Policy, Project
-from reviewapp.review.models import Decision, Issue, Item, Span
+from reviewapp.review.attributes import attributes_in
+from reviewapp.review.models import GONE, Answer, Decision, Issue, Item, Span
 from reviewapp.review.queue import MARGIN, Showing
+from reviewapp.review.shapes import as_parts
 from reviewapp.workbench.drafts import reading
-from reviewapp.workbench.field_cards import candidates, near_the_span, question
-from reviewapp.workbench.options import options, parts_of, rival_answers
+from reviewapp.workbench.field_cards import candidates, near_the_span, open_question, question
+from reviewapp.workbench.options import MOST, options, parts_of, rival_answers
 from reviewapp.workbench.passages import first_shown, neighbours, passage
+from reviewapp.workbench.question_cards import about_question
 
 _DID = {
     "accept": "accepted it",
@@ -32,49 +38,86 @@ _DID = {
     "merge": "merged it",
     "undo": "undid a decision",
 }
+_UNPREDICTED = {
+    "blank": "Nobody has said yet whether anything is missing here.",
+    "piece": "Its span was split or merged, and nobody has said whether this still holds.",
+    "value": "Its value could not be settled from the text.",
+}
 _MOST_HISTORY = 30
 
 
 def render_cards(project: Project, user: User, showings: list[Showing]) -> list[str]:
-    labels = {label.name: label for label in project.labels.all()} if showings else {}
+    if not showings:
+        return []
+    labels = {label.name: label for label in project.labels.all()}
     paged = with_pictures({showing.item.document_id for showing in showings if showing.paged})
-    return [_card(project, user, showing, labels, showing.item.document_id in paged) for showing in showings]
+    owned = Answer.objects.filter(owner__among=[one.item.answer_id for one in showings if one.span])
+    attributes = attributes_in(project, owned.exclude(status__in=GONE))
+    return [_card(project, user, one, labels, attributes, one.item.document_id in paged) for one in showings]
 
 
-def _card(project: Project, user: User, showing: Showing, labels: dict[str, Label], has_pages: bool) -> str:
+def _card(
+    project: Project,
+    user: User,
+    showing: Showing,
+    labels: dict[str, Label],
+    attributes: Mapping[int, Attributes],
+    has_pages: bool,
+) -> str:
     item = showing.item
     address = f"/projects/{project.slug}/documents/{item.document_id}/"
-    address += f"?span={item.span_id}" if item.span else f"?item={item.id}"
+    address += f"?span={item.answer_id}" if item.answer else f"?item={item.id}"
     context: dict[str, Any] = {"project": project, "showing": showing, "item": item, "address": address}
     context |= {"has_pages": has_pages, "is_party": user.id in item.answered_by}
-    data = {"id": item.id, "kind": item.kind, "document": item.document_id, "quote": showing.document_name}
-    if item.span:
-        showing = _covering_answers(showing)
-        context |= _about_span(project, user, showing, item.span, labels)
-        data |= context.pop("data")
-    else:
+    data = {"id": item.id, "kind": "document", "document": item.document_id, "quote": showing.document_name}
+    if item.answer is None:
         context["issues"] = Issue.objects.filter(document=item.document_id).order_by("-id")[:4]
-    template = f"workbench/cards/{item.kind}.html"
+    else:
+        context |= _about_answer(project, user, item, item.answer)
+        if item.span:
+            context |= _about_span(
+                project, _covering_answers(showing), item.span, labels, attributes.get(item.span.id, {})
+            )
+        else:
+            context |= about_question(project, showing, item.answer, labels)
+        data |= context.pop("data")
+    template = f"workbench/cards/{data['kind']}.html"
     return render_to_string(template, context | {"data": json.dumps(data, separators=(",", ":"))})
 
 
+def _about_answer(project: Project, user: User, item: Item, answer: Answer) -> dict[str, Any]:
+    """What the side of any card says."""
+    history = _history(user, item)
+    return {
+        "answer": answer,
+        "said": answer.prediction if project.shows_scores else None,
+        "why": _why(item, answer) if project.shows_scores or answer.overridden else [],
+        "waits_for_trust": answer.unproven and project.can_manage,
+        "history": history,
+        "comments": [entry for entry in history if entry["comment"]],
+    }
+
+
 def _about_span(
-    project: Project, user: User, showing: Showing, span: Span, labels: dict[str, Label]
+    project: Project, showing: Showing, span: Span, labels: dict[str, Label], attributes: Attributes
 ) -> dict[str, Any]:
-    item, said = showing.item, span.prediction
+    said = span.prediction
     value_types = {name: label.reads_as for name, label in labels.items()}
     reader = reader_of(project, span.document_id, showing.text, showing.offset)
     offered = options(project, showing, span, value_types, reader)
     field = labels[span.label] if span.label in labels and labels[span.label].field else None
-    quotes = {}
+    quotes, asks = {}, ""
     if field:
-        offered = candidates(project, showing, span, offered)
-        quotes = {o.parts: showing.slice(o.parts[0][0], o.parts[-1][1])[:80] for o in offered}
+        asks = open_question(
+            field, span, reader.read(field.reads_as, span.start, span.end, as_parts(span.parts))
+        )
+        offered = candidates(project, showing, span, offered, asks)
+        quotes = {o.parts: showing.slice(o.parts[0][0], o.parts[-1][1])[:80] for o in offered if o.parts}
         showing = near_the_span(showing, span)
+    offered = offered[:MOST]
     doubtful = doubtful_edges(said.start_confidence, said.end_confidence, said.flags) if said else ()
     value_type = value_types.get(span.label, "")
     read = reading(showing.text, showing.offset, parts_of(span), value_type, reader)
-    history = _history(user, item)
     quote = " ".join(showing.slice(*part) for part in parts_of(span))
     around = passage(showing.text, showing.offset, showing.document_length)
     edges = [span.start, span.end]
@@ -82,18 +125,21 @@ def _about_span(
     return {
         "span": span,
         "field": field,
-        "question": field and question(field),
-        "said": said if project.shows_scores else None,
+        "question": field and question(field, asks),
+        "asks": asks,
+        "attributes": {name: attribute_in_words(value) for name, value in attributes.items()},
         "options": offered,
         "doubtful": doubtful,
-        "why": _why(item, span) if project.shows_scores else [],
-        "waits_for_trust": span.unproven and project.can_manage,
-        "history": history,
-        "comments": [entry for entry in history if entry["comment"]],
         "before": showing.slice(min(showing.sentence[0], span.start), span.start),
         "marked": showing.slice(span.start, span.end),
         "after": showing.slice(span.end, max(showing.sentence[1], span.end)),
         "data": {
+            "kind": "span",
+            "asks": ""
+            if not asks
+            else "reading"
+            if any("reading" in o.request for o in offered)
+            else "value",
             "span": span.id,
             "version": span.version,
             "parts": parts_of(span),
@@ -109,7 +155,7 @@ def _about_span(
             "neighbours": neighbours(span.document_id, showing.offset, showing.offset + len(showing.text)),
             "options": [
                 {"request": o.request, "parts": o.parts, "label": o.label, "rejects": o.rejects}
-                | ({"words": quotes[o.parts]} if field else {})
+                | ({"words": quotes.get(o.parts, o.value)} if field else {})
                 for o in offered
             ],
         },
@@ -118,7 +164,11 @@ def _about_span(
 
 def _covering_answers(showing: Showing) -> Showing:
     """A reviewer's answer may lie outside the text that was fetched around the span."""
-    places = [answer.after for answer in rival_answers(showing.item) if answer.after]
+    places = [
+        answer.after
+        for answer in rival_answers(showing.item)
+        if answer.after and answer.after["start"] is not None
+    ]
     if not places:
         return showing
     start = min(showing.offset, *(max(place["start"] - MARGIN, 0) for place in places))
@@ -126,18 +176,26 @@ def _covering_answers(showing: Showing) -> Showing:
     return replace(showing, text=excerpt(showing.item.document_id, start, end), offset=start)
 
 
-def _why(item: Item, span: Span) -> list[str]:
+def _why(item: Item, answer: Answer) -> list[str]:
+    if answer.overridden and item.reason == Item.Reason.DOUBT:
+        return ["It has been given more than one value, and holds only one. Choose among them."]
+    if item.reason == Item.Reason.DOUBT and answer.prediction is None:
+        return [_UNPREDICTED["blank" if answer.is_blank else "piece" if answer.owner_id else "value"]]
     if item.reason == Item.Reason.SPOT_CHECK:
-        return ["A spot check: it was drawn at random, to measure how often spans are wrong."]
-    policy = Policy.objects.filter(id=span.policy_id or 0).values("threshold", "suspension").first()
-    codes = reasons(span.confidence, span.flags, policy["threshold"]) if policy and span.prediction else []
+        return ["A spot check: it was drawn at random, to measure how often unreviewed answers are wrong."]
+    policy = Policy.objects.filter(id=answer.policy_id or 0).values("threshold", "suspension").first()
+    codes = (
+        reasons(answer.confidence, answer.flags, policy["threshold"]) if policy and answer.prediction else []
+    )
     if not codes and policy and policy["suspension"]:
         return ["Automatic acceptance was suspended."]
+    if answer.owner_id:
+        codes = [code for code in codes if code != GUESSED]
     return [explain(code) for code in codes] or ["It was not accepted automatically."]
 
 
 def _history(user: User, item: Item) -> list[dict[str, Any]]:
-    decisions = Decision.objects.filter(span=item.span_id).select_related("user", "remark")
+    decisions = Decision.objects.filter(answer=item.answer_id).select_related("user", "remark")
     if item.stage in (Item.Stage.FIRST, Item.Stage.SECOND):
         decisions = decisions.filter(user=user)  # Even a comment could give the other's answer away.
     return [

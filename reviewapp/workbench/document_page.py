@@ -18,7 +18,7 @@ from reviewapp.documents.texts import documents_of
 from reviewapp.projects.access import DECIDE, READ, Request, project_view
 from reviewapp.projects.models import Project
 from reviewapp.review.confirmations import confirm_document
-from reviewapp.review.decisions import decide_span, mark_read
+from reviewapp.review.decisions import decide_answer, mark_read
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.new_spans import NewSpan, add_span
@@ -62,12 +62,13 @@ def page_context(request: Request, project: Project, document_id: int) -> dict[s
     document, words = _document(project, document_id, text=True), request.GET.get("q", "").strip()
     at, focus, hit, notice = _number(request, "at"), None, None, ""
     if "span" in request.GET:
-        span = document.spans.filter(id=_number(request, "span")).first()
-        if span is None:
+        answer = document.answers.filter(id=_number(request, "span")).first()
+        if answer is None:
             raise Http404("The document has no such span.")
-        at, focus = span.start, span.id
-        if span.status == Span.Status.RETIRED:
-            notice = "That span was split, merged or withdrawn. This is where it stood."
+        if span := (answer.owner or answer).span:
+            at, focus = span.start, span.id
+            if span.status == Span.Status.RETIRED:
+                notice = "That span was split, merged or withdrawn. This is where it stood."
     elif words:
         pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
         if found := pattern.search(document.text, at) or pattern.search(document.text):
@@ -77,7 +78,7 @@ def page_context(request: Request, project: Project, document_id: int) -> dict[s
     elif "page" in request.GET and document.pages:
         at = document.pages[min(max(_number(request, "page"), 1), len(document.pages)) - 1]
     window = windows.Window.around(document, at)
-    item = document.items.filter(id=_number(request, "item"), span=None, state=Item.State.OPEN).first()
+    item = document.items.filter(id=_number(request, "item"), answer=None, state=Item.State.OPEN).first()
     setup = {
         "slug": project.slug,
         "user": request.user.id,
@@ -151,17 +152,17 @@ def _decide(project: Project, user: User, document: Document, sent: Decided, con
             raise InputError("To add a span, give its parts and its label.")
         new = NewSpan(start, end, sent.label, parts or (), sent.value)
         return add_span(document_id=document.id, new=new, or_accept=True, **who)
-    if not document.spans.filter(id=sent.span).exists():
+    if not document.answers.filter(id=sent.span).exists():
         raise Http404("The document has no such span.")
     verdict = Verdict(sent.action, start, end, parts, sent.label, sent.value, sent.alternative, sent.version)
-    return decide_span(span_id=sent.span, verdict=verdict, **who)
+    return decide_answer(answer_id=sent.span, verdict=verdict, **who)
 
 
 def _document(project: Project, document_id: int, *, text: bool = False) -> Document:
     documents = documents_of(project).filter(id=document_id)
     if document := (documents.defer(None).defer("meta") if text else documents).first():
         return document
-    raise Http404("The document has been erased, or never existed.")
+    raise Http404("The document has been removed or erased, or never existed.")
 
 
 def _number(request: Request, name: str) -> int:

@@ -3,9 +3,21 @@
 from typing import Any
 
 from extraction.checks.brackets import unmatched
-from extraction.spans import Parts
+from extraction.errors import InputError
+from extraction.spans import Parts, check_offsets
 from extraction.text.words import is_word_edge
 from extraction.values.reader import ValueReader
+from reviewapp.documents.models import Document
+from reviewapp.documents.texts import excerpt
+from reviewapp.documents.value_readers import reader_of
+from reviewapp.projects.models import Project
+from reviewapp.review.answers.cell import attribute_value
+from reviewapp.review.models import Answer
+from reviewapp.review.shapes import State, quote_in
+from reviewapp.review.verdicts import keeps_value, typed_value
+from reviewapp.workbench.payloads import Draft
+
+_MARGIN = 100  # Enough to tell whether an edge is inside a word.
 
 
 def reading(text: str, offset: int, parts: Parts, value_type: str, reader: ValueReader) -> dict[str, Any]:
@@ -20,3 +32,34 @@ def reading(text: str, offset: int, parts: Parts, value_type: str, reader: Value
     if not all(is_word_edge(text, edge - offset) for part in parts for edge in part):
         problems.append("An edge is inside a word.")
     return {"value": read.value, "typed": bool(value_type), "problems": problems}
+
+
+def read_draft(project: Project, document: Document, draft: Draft) -> dict[str, Any]:
+    """The value that saving the draft would give. Raises InputError for a typed value that would be
+    refused."""
+    answer = document.answers.filter(id=draft.span or 0).first()
+    if not draft.parts:
+        return {"value": _typed_for(project, answer, draft.value or "")}
+    start, end = draft.parts[0][0], draft.parts[-1][1]
+    try:
+        check_offsets(start, end, draft.parts)
+    except ValueError as error:
+        raise InputError(f"{str(error).capitalize()}.") from None
+    value_type, offset = project.reads_as(draft.label), max(start - _MARGIN, 0)
+    text = excerpt(document.id, offset, end + _MARGIN)
+    found = reading(text, offset, draft.parts, value_type, reader_of(project, document.id, text, offset))
+    moved = State(start, end, draft.parts if len(draft.parts) > 1 else (), draft.label, found["value"], "")
+    if draft.value and draft.value.strip():
+        found["value"] = typed_value(value_type, draft.value, quote_in(text, offset, start, end, moved.parts))
+    elif answer and keeps_value(project, answer, moved, value_type):
+        found["value"] = answer.value
+    return found
+
+
+def _typed_for(project: Project, cell: Answer | None, typed: str) -> str | None:
+    if cell is None:
+        raise InputError("Give the parts of a span, or the id of a cell.")
+    attribute = cell.owner and project.attributes.filter(label=cell.owner.label, name=cell.label).first()
+    return (
+        attribute_value(attribute, typed) if attribute else typed_value(project.reads_as(cell.label), typed)
+    )

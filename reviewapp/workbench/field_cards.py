@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from extraction.spans import page_at
+from extraction.values.meaning import Reading
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Label, Project
+from reviewapp.review.currencies import lacks_currency
 from reviewapp.review.models import Span
 from reviewapp.review.queue import MARGIN, Showing
 from reviewapp.workbench.options import MOST, Option, parts_of
@@ -13,21 +15,49 @@ from reviewapp.workbench.options import MOST, Option, parts_of
 _BEFORE, _AFTER, _LONGEST = 60, 36, 100  # Characters.
 
 
-def question(label: Label) -> str:
+def field_name(label: Label) -> str:
+    """As it stands in a sentence."""
     name = label.name.replace("_", " ")
-    name = name[0].lower() + name[1:] if name[1:2].islower() else name
+    return name[0].lower() + name[1:] if name[1:2].islower() else name
+
+
+def question(label: Label, asks: str) -> str:
+    if asks:
+        return {
+            "currency": "Which currency is this in?",
+            "value": f"How is this {field_name(label)} to be read?",
+        }[asks]
+    name = field_name(label)
     return f"Which is the {name}?" if label.field == "one" else f"Is this a {name} of the document?"
 
 
-def candidates(project: Project, showing: Showing, span: Span, offered: Sequence[Option]) -> list[Option]:
+def open_question(label: Label, span: Span, reading: Reading) -> str:
+    """What must be asked before the cell has a value: its "currency", its "value", or nothing."""
+    if span.value is not None or not reading.open_question:
+        return ""
+    return "currency" if lacks_currency(label.reads_as, reading) else "value"
+
+
+def candidates(
+    project: Project, showing: Showing, span: Span, offered: Sequence[Option], asks: str
+) -> list[Option]:
     """The proposed value comes after any rival answers and readings, and before the runners-up."""
     first = [option for option in offered if option.request["action"] != "choose"]
+    rest = sorted(offered[len(first) :], key=lambda option: bool(option.parts))
     confidence = span.confidence if project.shows_scores else None
-    own = Option({"action": "accept"}, parts_of(span), span.label, span.value, "", [], confidence)
-    is_open = any("reading" in option.request for option in first)
-    others = [*([] if is_open else [own]), *offered[len(first) :]]
+    own = [Option({"action": "accept"}, parts_of(span), span.label, span.value, "", [], confidence)]
+    if asks or any("reading" in option.request for option in first):
+        own = []
     pages = Document.objects.values_list("pages", flat=True).get(id=span.document_id) if showing.paged else []
-    return [*first, *(_in_its_sentence(showing, option, pages) for option in others)][:MOST]
+    found = [*first, *(_in_its_sentence(showing, one, pages) if one.parts else one for one in (*own, *rest))]
+    if not asks:
+        return found[:MOST]
+    words = [("same", showing.slice(span.start, span.end)[:_LONGEST])]
+    reason = "Keeps the words as text, because the document does not tell."
+    return [
+        *found[: MOST - 1],
+        Option({"action": "accept", "as_text": True}, parts_of(span), span.label, None, reason, words),
+    ]
 
 
 def _in_its_sentence(showing: Showing, option: Option, pages: Sequence[int]) -> Option:

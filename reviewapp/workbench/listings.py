@@ -57,7 +57,7 @@ class Row:
 
 def item_page(project: Project, items: QuerySet[Item], after: str = "", q: str = "", **limits: Any) -> Page:
     """`q` is a text that all the `items` hold, if there is one."""
-    wanted = Ordered(items.select_related("span"), _QUEUE_ORDER)
+    wanted = Ordered(items.select_related("answer"), _QUEUE_ORDER)
     return walk(wanted, Ordered(narrowed(open_items(project), project.id, q), _QUEUE_ORDER), after, **limits)
 
 
@@ -110,8 +110,10 @@ def disguised(project: Project, document_ids: Collection[int]) -> set[int]:
     """The accepted spans that wait as checks, where this person must take them for any other item."""
     if project.shows_scores:
         return set()
-    checks = open_items(project).filter(document__among=document_ids, span__status=Span.Status.AUTO_ACCEPTED)
-    return set(checks.values_list("span", flat=True))
+    checks = open_items(project).filter(
+        document__among=document_ids, answer__status=Span.Status.AUTO_ACCEPTED
+    )
+    return set(checks.values_list("answer", flat=True))
 
 
 def statuses(project: Project, spans: Sequence[Span]) -> dict[int, str]:

@@ -12,11 +12,12 @@ from extraction.spans import Flag, Parts
 from extraction.values.meaning import Reading
 from extraction.values.reader import ValueReader
 from reviewapp.projects.models import Project
-from reviewapp.review.decisions import standing
-from reviewapp.review.journal import answer_of
+from reviewapp.review.guards import standing
+from reviewapp.review.journal import said_in
 from reviewapp.review.models import Decision, Item, Span
 from reviewapp.review.queue import Showing
-from reviewapp.review.shapes import State
+from reviewapp.review.shapes import State, as_parts
+from reviewapp.review.verdicts import keeps_value
 
 MOST = 9  # One for each digit.
 _DURATION = re.compile(
@@ -44,6 +45,9 @@ class Option:
 
 
 def parts_of(place: Any) -> Parts:
+    """Nothing for a state with no place."""
+    if place.start is None:
+        return ()
     return tuple((start, end) for start, end in place.parts) or ((place.start, place.end),)
 
 
@@ -51,7 +55,7 @@ def rival_answers(item: Item) -> QuerySet[Decision]:
     """The answers of a double review. They stay hidden until both are in, or an admin is asked."""
     if item.stage not in (Item.Stage.DISPUTED, Item.Stage.REFERRED):
         return Decision.objects.none()
-    answers = standing(Decision.objects.filter(span=item.span_id, item=item, resolves=False))
+    answers = standing(Decision.objects.filter(answer=item.answer_id, item=item, resolves=False))
     return answers.select_related("user", "remark").order_by("id")
 
 
@@ -64,7 +68,7 @@ def options(
         return reader.read(value_types.get(label, ""), parts[0][0], parts[-1][1], parts)
 
     for decision in rival_answers(showing.item):
-        state = answer_of(decision, span)
+        state = said_in(decision, span)
         parts, rejects = parts_of(state), state.status == Span.Status.REJECTED
         verb = "rejected it" if rejects else "accepted it" if _same(state, span) else "changed it to this"
         found.append(
@@ -74,7 +78,7 @@ def options(
                 state.label,
                 None if rejects else state.value,
                 f"{decision.user.username} {verb}.",
-                _difference(showing, own, () if rejects else parts),
+                _difference(showing, own, () if rejects else parts) if parts else _in_words(state.value),
                 rejects=rejects,
             )
         )
@@ -82,20 +86,36 @@ def options(
         request = {"action": "accept", "reading": index}
         reads = [("same", in_words(value))]
         found.append(Option(request, own, span.label, value, "Keeps the edges, and sets the value.", reads))
-    for index, other in enumerate(showing.span.alternatives if showing.span else ()):
-        parts, label = parts_of(other), other.label or span.label
+    for index, row in enumerate(showing.options):
+        request, label = {"action": "choose", "alternative": index}, row.get("label") or span.label
+        if row["start"] is None:
+            found.append(Option(request, (), label, row["value"], row["rationale"], _in_words(row["value"])))
+            continue
+        parts = as_parts(row.get("parts", ())) or ((row["start"], row["end"]),)
+        meant = row.get("value") or _value_at(project, span, parts, label, value_types, read(parts, label))
+        confidence = row["confidence"] if project.shows_scores else None
         found.append(
             Option(
-                {"action": "choose", "alternative": index},
-                parts,
-                label,
-                read(parts, label).value,
-                other.rationale,
-                _difference(showing, own, parts),
-                other.confidence if project.shows_scores else None,
+                request, parts, label, meant, row["rationale"], _difference(showing, own, parts), confidence
             )
         )
-    return found[:MOST]
+    return found
+
+
+def _value_at(
+    project: Project, span: Span, parts: Parts, label: str, value_types: dict[str, str], reading: Reading
+) -> str | None:
+    moved = State(parts[0][0], parts[-1][1], parts if len(parts) > 1 else (), label, reading.value, "")
+    has_own = span.typed or "rules" not in (span.prediction.engines if span.prediction else ())
+    return (
+        span.value
+        if has_own and keeps_value(project, span, moved, value_types.get(label, ""))
+        else reading.value
+    )
+
+
+def _in_words(value: str | None) -> list[tuple[str, str]]:
+    return [("value", in_words(value))] if value else [("same", "The document has none")]
 
 
 def other_readings(span: Span, reading: Reading) -> tuple[str, ...]:

@@ -39,8 +39,9 @@ class Place(BaseModel):
 
 class Draft(BaseModel):
     document: Id
-    parts: Places
-    label: Words
+    span: Id | None = None  # The answer that is being changed.
+    parts: Places | None = None  # Without them, it is a cell with no place.
+    label: Words = ""
     value: Words | None = Field(default=None, max_length=2_000)
 
 
@@ -55,6 +56,7 @@ class Decided(BaseModel):
     value: Words | None = None
     alternative: int | None = None
     reading: int | None = Field(default=None, ge=0)
+    as_text: bool = False
     answer: Id | None = None
     pieces: list[Places] = []
     others: dict[Id, int | None] = {}  # The spans to merge with, and the versions that were seen.

@@ -11,26 +11,22 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from extraction.errors import InputError
-from extraction.spans import check_offsets
-from extraction.values import check_typed_value
 from reviewapp.audit.chain import log_access
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of, excerpt
-from reviewapp.documents.value_readers import reader_of
 from reviewapp.projects.access import DECIDE, READ, Request, project_view
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
-from reviewapp.review.filters import filtered_items
-from reviewapp.review.models import Span
-from reviewapp.review.queue import bring_back_skipped, renew, show
+from reviewapp.review.filters import filtered_items, open_items
+from reviewapp.review.models import Answer, Decision, Span
+from reviewapp.review.queue import bring_back_skipped, lease, renew, show
 from reviewapp.workbench import leases
 from reviewapp.workbench.answers import reply_to, save
 from reviewapp.workbench.cards import render_cards
-from reviewapp.workbench.drafts import reading
+from reviewapp.workbench.drafts import read_draft
 from reviewapp.workbench.passages import passage, placed
 from reviewapp.workbench.payloads import Decided, Draft, Place, Released, Stretch, Wanted, parse
 
-_CHECK_MARGIN = 100  # Enough to tell whether an edge is inside a word.
 _LONGEST_PASSAGE = 200_000
 _MOST_TOLD = 200  # Spans in a reply, and characters of a quotation.
 
@@ -66,13 +62,34 @@ def decision(request: Request, project: Project) -> JsonResponse:
     sent, key = parse(Decided, request.body), request.headers.get("Idempotency-Key")
     made = save(project=project, user=request.user, sent=sent, key=key)
     batch, reply = made.document.decisions.filter(batch=made.batch), reply_to(project, made)
-    reply["spans"] = [placed(span) for span in Span.objects.filter(id__in=batch.values("span")[:_MOST_TOLD])]
+    reply["spans"] = [
+        placed(span) for span in Span.objects.filter(id__in=batch.values("answer")[:_MOST_TOLD])
+    ]
     reply["left"] = counts(project.id).summary["open_items"]
     if made.action == "undo":
         reopened = list(batch.exclude(item=None).values_list("item", flat=True)[: leases.AHEAD])
         own = renew(project=project, user=request.user, item_ids=reopened)
         reply["cards"] = render_cards(project, request.user, show(project, request.user, sorted(own)))
+    if _reaches_others(made):
+        among = filtered_items(project, request.GET)
+        items = (open_items(project) if among is None else among).filter(document=made.document_id)
+        showings = lease(project=project, user=request.user, count=leases.AHEAD, among=items)
+        showings.sort(key=lambda showing: showing.item.id != made.item_id)
+        reply["affected"] = render_cards(project, request.user, showings)
     return JsonResponse(reply)
+
+
+def _reaches_others(made: Decision) -> bool:
+    """Whether the other cards of its document may no longer be right, or there may be new ones."""
+    is_plain = (
+        made.action == "accept"
+        and not hasattr(made, "remark")
+        and made.answer
+        and made.answer.status == "verified"
+    )
+    if is_plain or not made.resolves:
+        return False
+    return "currency" in made.before or made.document.answers.exclude(kind=Answer.Kind.SPAN).exists()
 
 
 @require_POST
@@ -90,18 +107,8 @@ def words(request: Request, project: Project) -> JsonResponse:
 @project_view(DECIDE)
 def read(request: Request, project: Project) -> JsonResponse:
     draft = parse(Draft, request.body)
-    start, end = draft.parts[0][0], draft.parts[-1][1]
-    try:
-        check_offsets(start, end, draft.parts)
-    except ValueError as error:
-        raise InputError(f"{str(error).capitalize()}.") from None
-    document, offset = _document(project, draft.document), max(start - _CHECK_MARGIN, 0)
-    value_type = project.reads_as(draft.label)
-    text = excerpt(document.id, offset, end + _CHECK_MARGIN)
-    found = reading(text, offset, draft.parts, value_type, reader_of(project, document.id, text, offset))
-    if draft.value and draft.value.strip():
-        found["value"] = check_typed_value(value_type, draft.value)
-    return JsonResponse(found)
+    document = _document(project, draft.document)
+    return JsonResponse(read_draft(project, document, draft))
 
 
 @require_POST
@@ -169,4 +176,4 @@ def _deal(request: Request, project: Project, wanted: Wanted) -> dict[str, Any]:
 def _document(project: Project, document_id: int) -> Document:
     if document := documents_of(project).filter(id=document_id).first():
         return document
-    raise Http404("The document has been erased, or never existed.")
+    raise Http404("The document has been removed or erased, or never existed.")

@@ -12,7 +12,7 @@ from extraction.fields.sheet import Cells, Entry, SheetRow
 from reviewapp.audit.chain import log_access
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.sheet import files
-from reviewapp.exports.sheet.rows import rows_of
+from reviewapp.exports.sheet.rows import Sheet
 from reviewapp.imports.known_values.operations import start_known
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_view
 from reviewapp.projects.forms import cleaned, refusals_shown_on
@@ -48,9 +48,9 @@ def sheet(request: Request, project: Project) -> HttpResponse:
     selection = Selection(
         looked_at, given["state"], given["q"], given["sort"], given["down"], given["page"] or 1
     )
-    is_set_up = bool(names) or project.link_types.exists()
+    is_set_up = project.has_sheet
     ids = document_ids(project, selection) if is_set_up else []
-    rows = rows_of(project, ids[:SIZE])
+    rows = Sheet(project).rows(ids[:SIZE])
     log_access(project, request.user.username, rows, "search")
     context = {
         "project": project,
@@ -68,10 +68,16 @@ def sheet(request: Request, project: Project) -> HttpResponse:
 def document_fields(request: Request, project: Project, document_id: int) -> JsonResponse:
     """For the page of a document, which has already been noted as opened."""
     document = get_object_or_404(documents_of(project), id=document_id)
-    cells = rows_of(project, [document.id])[document.id].cells if project.shows_scores else {}
+    cells = Sheet(project).rows([document.id])[document.id].cells if project.shows_scores else {}
     fields = [(name, _cell(entries)) for name, entries in cells.items()]
     return JsonResponse(
-        {"html": render_to_string("sheets/fields.html", {"fields": fields}) if fields else ""}
+        {
+            "html": render_to_string(
+                "sheets/fields.html", {"fields": fields, "can_decide": project.can_decide}
+            )
+            if fields
+            else ""
+        }
     )
 
 

@@ -11,13 +11,14 @@ SIZE = 50
 STATES = {"waiting": "Waiting for review", "empty": "Empty", "accepted": "Accepted automatically"}
 
 _CELLS = """
-SELECT document_id FROM review_span WHERE project_id = %(project)s AND label = ANY(%(fields)s::text[])
-    AND status = ANY(%({statuses})s::text[])
+SELECT document_id FROM review_answer WHERE project_id = %(project)s AND label = ANY(%(fields)s::text[])
+    AND owner_id IS NULL AND status = ANY(%({statuses})s::text[])
 """
-_LIVE = _CELLS.format(statuses="live")
+_FILLED = "AND (start IS NOT NULL OR value IS NOT NULL)"
+_LIVE = f"{_CELLS.format(statuses='live')} {_FILLED}"
 _CONDITIONS = {
     "waiting": f"d.id IN ({_CELLS.format(statuses='waiting')})",
-    "accepted": f"d.id IN ({_CELLS.format(statuses='accepted')})",
+    "accepted": f"d.id IN ({_CELLS.format(statuses='accepted')} {_FILLED})",
     "empty": f"NOT EXISTS (SELECT FROM ({_LIVE} GROUP BY 1 HAVING count(DISTINCT label) = %(width)s) f "
     "WHERE f.document_id = d.id)",
     "words": f"(strpos(lower(d.name), lower(%(words)s)) > 0 "
@@ -29,7 +30,8 @@ LEFT JOIN (
     SELECT document_id, min(lower(value) COLLATE "C") AS words, min(
         CASE WHEN %(numeric)s THEN substring(value FROM '^-?\d{1,18}(?:\.\d{1,9})?')::numeric END
     ) AS number
-    FROM review_span WHERE project_id = %(project)s AND label = %(sort)s AND status = ANY(%(live)s::text[])
+    FROM review_answer WHERE project_id = %(project)s AND label = %(sort)s AND status = ANY(%(live)s::text[])
+        AND owner_id IS NULL
     GROUP BY 1
 ) k ON k.document_id = d.id
 """
@@ -53,7 +55,7 @@ def document_ids(project: Project, selection: Selection) -> list[int]:
     order = f"k.number {way} NULLS LAST, k.words {way} NULLS LAST, d.id" if selection.sort else f"d.id {way}"
     statement = (
         f"SELECT d.id FROM documents_document d {_KEYS * bool(selection.sort)} "
-        f"WHERE d.project_id = %(project)s AND d.state <> 'erased' {conditions} "
+        f"WHERE d.project_id = %(project)s AND d.state NOT IN ('removed', 'erased') {conditions} "
         f"ORDER BY {order} LIMIT {SIZE + 1} OFFSET %(passed)s"
     )
     numeric = project.labels.filter(name=selection.sort, value_type__in=("money", "percent", "dosage"))

@@ -1,6 +1,14 @@
 from django.urls import include, path
 
-from reviewapp.workbench import bulk_pages, document_page, list_pages, review_page, sheet_page
+from reviewapp.workbench import (
+    bulk_pages,
+    currency_page,
+    document_page,
+    link_calls,
+    list_pages,
+    review_page,
+    sheet_page,
+)
 
 pages = [
     path("review/", review_page.review, name="review"),
@@ -17,6 +25,9 @@ pages = [
     path("documents/<int:document_id>/", document_page.document_page, name="document"),
     path("documents/<int:document_id>/window/", document_page.window_contents),
     path("documents/<int:document_id>/decision/", document_page.decision),
+    path("documents/<int:document_id>/links/", link_calls.contents),
+    path("documents/<int:document_id>/links/decision/", link_calls.decision),
+    path("settings/currencies/", currency_page.mend, name="mend-currencies"),
     path("queue/", list_pages.queue, name="queue"),
     path("queue/team/", list_pages.team, name="team"),
     path("queue/accept/", bulk_pages.accept, name="bulk-accept"),

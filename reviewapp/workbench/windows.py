@@ -52,15 +52,15 @@ class Window:
 
 
 def contents(project: Project, user: User, document: Document, window: Window) -> dict[str, Any]:
-    text, living = document.text, document.spans.exclude(status=Span.Status.RETIRED)
+    text, living = document.text, Span.within(document).exclude(status=Span.Status.RETIRED)
     low = max(window.start - MARGIN, 0)
     ends = living.filter(start__gte=window.start, start__lt=window.end).values_list("end", flat=True)
-    high = min(max([window.end, *ends]), window.end + _LONGEST) + MARGIN
+    high = min(max([window.end, *filter(None, ends)]), window.end + _LONGEST) + MARGIN
     shown = passage(text[low:high], low, len(text))
     low, high = shown["offset"], shown["offset"] + len(shown["text"])
     inside = living.filter(start__lt=high, end__gt=low).order_by("start")
     spans = list(inside.select_related("prediction").defer("prediction__sketch"))
-    items = {item.span_id: item for item in document.items.filter(state=Item.State.OPEN, span__in=spans)}
+    items = {item.answer_id: item for item in document.items.filter(state=Item.State.OPEN, answer__in=spans)}
     status, comments = statuses(project, spans), _comments(user, spans, items)
     ruled, hidden = rulers(document.id, [span.id for span in spans]), disguised(project, [document.id])
     marks = [
@@ -87,7 +87,8 @@ def contents(project: Project, user: User, document: Document, window: Window) -
         "pages": pages,
         "marks": marks,
         "complete": document.complete,
-        "escalated": document.escalated and document.items.filter(span=None, state=Item.State.OPEN).exists(),
+        "escalated": document.escalated
+        and document.items.filter(answer=None, state=Item.State.OPEN).exists(),
         "counts": _counts(living.exclude(id__in=hidden)) + Counter(needs_review=len(hidden)),
         # Where the keys lead when they run off the window.
         "before": ordered.filter(end__lte=low).last(),
@@ -98,7 +99,11 @@ def contents(project: Project, user: User, document: Document, window: Window) -
 
 def outline(document: Document, window: Window) -> list[dict[str, int]]:
     """Every window, with how many spans in it need review."""
-    waiting = document.spans.filter(status=Span.Status.NEEDS_REVIEW).annotate(window=F("start") / window.size)
+    waiting = (
+        Span.within(document)
+        .filter(status=Span.Status.NEEDS_REVIEW)
+        .annotate(window=F("start") / window.size)
+    )
     found = dict(waiting.order_by().values_list("window").annotate(count=Count("*")))
     return [{"at": n * window.size, "waiting": found.get(n, 0)} for n in range(window.count)]
 
@@ -152,9 +157,11 @@ def _comments(user: User, spans: list[Span], items: dict[Any, Item]) -> dict[int
     blind = {
         span_id for span_id, item in items.items() if item.stage in (Item.Stage.FIRST, Item.Stage.SECOND)
     }
-    remarks = Remark.objects.filter(decision__span__in=spans).exclude(comment="").order_by("decision")
+    remarks = Remark.objects.filter(decision__answer__in=spans).exclude(comment="").order_by("decision")
     found = defaultdict(list)
-    for span_id, who, comment in remarks.values_list("decision__span", "decision__user__username", "comment"):
+    for span_id, who, comment in remarks.values_list(
+        "decision__answer", "decision__user__username", "comment"
+    ):
         if span_id not in blind or who == user.username:
             found[span_id].append((who, comment))
     return found
@@ -184,6 +191,7 @@ def _mark(
             "text": shortened(quote(text, row["start"], row["end"], as_parts(row.get("parts", ())))),
         }
         for row in (offered(span, item)[:MOST] if project.can_decide and not (answered or locked) else [])
+        if row["start"] is not None
     ]
     details = {
         "project": project,

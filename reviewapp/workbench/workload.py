@@ -48,7 +48,7 @@ SELECT user_id, max(created_at) AS latest, min(created_at) AS earliest, count(*)
     count(*) FILTER (WHERE stands AND action = 'complete') AS documents,
     percentile_cont(0.5) WITHIN GROUP (ORDER BY time_spent_ms) FILTER (WHERE single) / 1000 AS seconds
 FROM (
-    SELECT *, stands AND source <> 'bulk' AND span_id IS NOT NULL
+    SELECT *, stands AND source <> 'bulk' AND answer_id IS NOT NULL
         AND id = min(id) OVER (PARTITION BY batch) AS single
     FROM (
         SELECT *, action NOT IN ('skip', 'refer', 'comment', 'undo')
@@ -59,7 +59,7 @@ FROM (
 """
 _LATEST = """
 WITH latest AS MATERIALIZED (
-    SELECT id, user_id, span_id, action, source, batch, undoes_id, time_spent_ms, created_at
+    SELECT id, user_id, answer_id, action, source, batch, undoes_id, time_spent_ms, created_at
     FROM review_decision WHERE project_id = %s ORDER BY id DESC LIMIT %s
 )"""
 

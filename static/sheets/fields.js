@@ -23,5 +23,12 @@ addEventListener("click", (event) => {
 	view.goTo(mark);
 	view.text.element.focus({ preventScroll: true });
 });
+addEventListener("click", (event) => {
+	const button = around(event, "#fields [data-none]");
+	if (!button) return;
+	const span = Number(new URL(button.dataset.none ?? "", location.href).searchParams.get("span"));
+	const about = { verb: "accept", document: view.setup.document, span };
+	saver.add({ url: `${view.address}decision/`, body: { action: "accept", span }, about }, button.title);
+});
 view.shown.listen(refresh);
 saver.saved.listen(refresh);

@@ -98,7 +98,7 @@ def things(cast):
         "delivery_id": delivery.id,
         "import_id": upload.id,
         "item_id": item.id,
-        "span_id": item.span_id,
+        "span_id": item.answer_id,
         "decision_id": decision.id,
         "operation_id": operation.id,
         "call_id": Call.objects.get().id,
@@ -106,8 +106,8 @@ def things(cast):
         "inspection_id": inspection.id,
         "removal_id": removal.id,
         "baseline": cast.project.runs.first().id,
-        "from": item.span_id,
-        "to": decision.span_id + 2,
+        "from": item.answer_id,
+        "to": decision.answer_id + 2,
     }
 
 

@@ -100,7 +100,7 @@ def test_one_page_tells_why_a_record_says_what_it_does_and_its_reader_is_logged(
     line["spans"][0]["alternatives"] = [other]
     cast.upload(line)
     decision = cast.decide("choose", alternative=0, comment="See <b>chart</b>")
-    page = cast.browser(cast.auditor).get(f"{PAGES}/spans/{decision.span_id}/").text
+    page = cast.browser(cast.auditor).get(f"{PAGES}/spans/{decision.answer_id}/").text
     told = (
         "<mark>5 mg daily</mark>",
         "reviewer-a chose an alternative in the queue",

@@ -2,7 +2,6 @@ from reviewapp.documents.models import Document
 from reviewapp.exports.contents import records
 from reviewapp.projects.policies import revise_policy
 from reviewapp.runs.batches import start_rerun
-from reviewapp.runs.reroute_job import reroute
 from tests.cast import marked
 
 TEXT = "Pay $500 now. Then pay $70 more."
@@ -15,7 +14,7 @@ def test_no_rerun_or_threshold_accepts_a_span_in_doubt(cast):
     cast.upload(LINE)
     assert cast.spans() == ROUTED
     revise_policy(project=cast.project, user=cast.admin, threshold=0)
-    reroute(cast.project, cast.admin)
+    cast.api().post("/api/v1/projects/deals/release")
     start_rerun(project=cast.project, user=cast.admin)
     cast.work()
     assert cast.spans() == ROUTED
@@ -29,7 +28,7 @@ def test_predictions_brought_later_meet_the_stored_doubts(cast):
 
 def test_the_reviewer_the_api_and_the_export_are_told(cast):
     cast.upload(LINE)
-    page = f"/projects/deals/documents/{Document.objects.get().id}/?span={cast.next().item.span_id}"
+    page = f"/projects/deals/documents/{Document.objects.get().id}/?span={cast.next().item.answer_id}"
     assert "It is smudged." in cast.browser(cast.reviewer).get(page).text
     shown = cast.api().get("/api/v1/projects/deals/documents/a").json()
     assert (shown["doubts"], [issue["message"] for issue in shown["issues"]]) == (DOUBTS, ["A stamp."])

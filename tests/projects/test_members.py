@@ -97,7 +97,7 @@ def test_deactivation_ends_every_way_in_for_good_and_keeps_the_history(cast):
             cast.api().patch("/api/v1/users/reviewer-a", {"active": active}, JSON).json()["active"] is active
         )
         assert (api.get("/api/v1/tokens").status_code, Client().get(link).status_code) == (401, 404)
-        page = cast.browser().get(f"/projects/deals/audit/spans/{decision.span_id}/")
+        page = cast.browser().get(f"/projects/deals/audit/spans/{decision.answer_id}/")
         assert "reviewer-a accepted it" in page.text
     assert browser.get("/account/").status_code == 302
     assert trail()[-2:] == [

@@ -8,7 +8,7 @@ from reviewapp.projects.policies import revise_policy
 from reviewapp.projects.setup import save_label
 from reviewapp.quality.apps import re_examine_certificates
 from reviewapp.quality.tasks import watch
-from reviewapp.review.decisions import decide_span
+from reviewapp.review.decisions import decide_answer
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Item, Span
 from reviewapp.review.verdicts import Verdict
@@ -181,7 +181,7 @@ def test_errors_found_in_bulk_later_suspend_it(certified):
     certified.upload(*mistakes(20, 0.95))
     asked = {"project": certified.seen_by(certified.admin), "user": certified.admin, "context": Context()}
     everywhere(
-        certified, decide_span(span_id=Span.objects.latest("id").id, verdict=Verdict("reject"), **asked)
+        certified, decide_answer(answer_id=Span.objects.latest("id").id, verdict=Verdict("reject"), **asked)
     )
     look_again(certified)
     assert "rejected 20 of the 40 spans" in policy_of(certified)["suspension"]

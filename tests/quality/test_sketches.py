@@ -11,7 +11,6 @@ from reviewapp.projects.setup import create_project
 from reviewapp.quality.certificates import set_by_hand
 from reviewapp.removal.erasing import erase
 from reviewapp.review.models import Prediction, Span
-from reviewapp.runs.reroute_job import reroute
 
 CITIES = ("Paris", "Madrid", "Tokyo", "Cairo", "Berlin")
 PLANETS = ("Mars", "Jupiter", "Saturn")
@@ -31,7 +30,7 @@ def test_sketches_are_fitted_on_then_used_in_routing_and_release_and_go_with_an_
     cast.upload({"id": "waiting", "text": text})
 
     policy = set_by_hand(project=cast.project, user=cast.admin, threshold=0.01, learned=True)
-    reroute(cast.project, cast.admin)
+    cast.api().post("/api/v1/projects/deals/release")
     cast.work()
     cast.upload({"id": "new", "text": text})
 

@@ -89,7 +89,9 @@ def test_an_imported_link_waits_too(cast):
     links = [{"from": "Acme", "to": "Bolt", "label": "owns", "confidence": 0.99}]
 
     def statuses():
-        return list(cast.project.link_set.order_by("id").values_list("status", flat=True))
+        return list(
+            cast.project.answer_set.filter(kind="link").order_by("id").values_list("status", flat=True)
+        )
 
     cast.upload({"text": "Acme owns Bolt.", "spans": spans, "relations": links})
     cast.configure(threshold=0.9)

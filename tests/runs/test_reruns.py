@@ -4,7 +4,6 @@ from reviewapp.review.decisions import mark_read
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Prediction, Span
 from reviewapp.runs.batches import start_rerun
-from reviewapp.runs.reroute_job import reroute
 from tests.cast import marked
 
 
@@ -24,7 +23,7 @@ def test_a_rejected_or_corrected_span_stays_so_after_a_rerun(cast):
     cast.decide("adjust", start=26, end=31, label="ORG")
     rerun(cast)
     assert cast.spans() == [("USD 5", "rejected"), ("later", "verified")]
-    assert (cast.counts()["open_items"], Prediction.objects.exclude(span=None).count()) == (0, 2)
+    assert (cast.counts()["open_items"], Prediction.objects.exclude(answer=None).count()) == (0, 2)
 
 
 def test_a_rerun_revises_adds_and_retires_unsettled_spans(cast):
@@ -45,13 +44,13 @@ def test_a_document_that_was_read_in_full_is_not_asked_about_again(cast):
     )
     set_terms(cast, "Acme")
     rerun(cast)
-    assert (cast.spans(), Prediction.objects.get().span) == ([], None)
+    assert (cast.spans(), Prediction.objects.get().answer) == ([], None)
 
 
 def test_a_lower_threshold_releases_waiting_spans_without_the_engines(cast):
     cast.upload(marked("Pay $5.", "$5", confidence=0.8), marked("Pay $6.", "$6", confidence=0.5))
     cast.configure(threshold=0.7)
-    reroute(cast.project, cast.admin)
+    cast.api().post("/api/v1/projects/deals/release")
     cast.work()
     assert cast.spans() == [("$5", "auto_accepted"), ("$6", "needs_review")]
     assert (cast.counts()["open_items"], Prediction.objects.count()) == (1, 2)

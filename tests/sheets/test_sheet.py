@@ -161,7 +161,8 @@ def test_an_inspection_counts_a_wrongly_empty_cell_as_wrong(cast, tmp_path, miss
     cast.upload(*lines)
     opened = cast.api().post(f"{P}/inspections", {"max_error": 0.2}, "application/json").json()
     while shown := cast.next():
-        cast.decide("accept" if "due" in shown.text else "reject", item=shown.item)
+        found = {"action": "choose", "alternative": 0} if shown.options else {"action": "accept"}
+        cast.decide(**found, item=shown.item)
         cast.work()
     ended = cast.api().get(f"{P}/inspections/{opened['id']}").json()
     assert (ended["population"], ended["state"], ended["wrong"] > 0) == (40, state, missed > 0)

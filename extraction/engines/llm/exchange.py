@@ -31,8 +31,6 @@ _ENDINGS = {
 }
 _BROKEN_OFF = ("invalid_json", "empty_output")  # Whatever the server says, such a reply may not be whole.
 _LOGGED = [field.name for field in fields(Call) if field.repr]  # The others quote the document.
-# Replies kept under the first form of key may have been cut short unnoticed, so they are not reused.
-_KEY_FORM = 2
 
 Turns = list[dict[str, str]]
 
@@ -98,7 +96,8 @@ class Exchange:
     def _key(self, turns: Turns) -> str:
         # Examples are left out: they grow with every decision, and a retried job must find what it paid for.
         asker = self.asker
-        question = [_KEY_FORM, asker.client.server.model, asker.instructions, asker.parameters, turns]
+        server = asker.client.server
+        question = [server.endpoint, server.model, asker.instructions, asker.parameters, turns]
         return hashlib.sha256(json.dumps([*question, self.sample]).encode()).hexdigest()
 
     def _keep(self, turns: Turns, reply: Reply, findings: Findings) -> None:

@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from extraction.fields.sheet import SheetRow, row_of, written
+from extraction.fields.sheet import SheetRow, marked, row_of
 from extraction.formats.annotations.cells import safe_cell
 from extraction.formats.annotations.losses import count
 from extraction.spans import Document, Status
@@ -16,13 +16,16 @@ def rows_and_columns(documents: Iterable[Document]) -> tuple[list[SheetRow], lis
     return rows, list(dict.fromkeys(name for row in rows for name in row.cells))
 
 
-def write_rows(rows: Iterable[SheetRow], columns: Sequence[str], losses: Counter[str]) -> Iterator[bytes]:
+def write_rows(
+    rows: Iterable[SheetRow], columns: Sequence[str], losses: Counter[str], *, waiting: bool = True
+) -> Iterator[bytes]:
+    """A value that waits for review is marked. Without `waiting`, only the mark is written."""
     yield _line(["id", *columns])
     for row in rows:
-        yield _line([row.id, *(written(row.cells.get(name, ())) for name in columns)])
-        waiting = (entry.status == Status.NEEDS_REVIEW for own in row.cells.values() for entry in own)
-        count(losses, "values that wait for review written with no mark", sum(waiting))
-        count(losses, "line items left out", sum(map(len, row.tables.values())))
+        yield _line([row.id, *(marked(row.cells.get(name, ()), waiting=waiting) for name in columns)])
+        held = (e for own in row.cells.values() for e in own if e.value and e.status == Status.NEEDS_REVIEW)
+        count(losses, "values that wait for review left out", 0 if waiting else len(list(held)))
+        count(losses, "line items and attributes left out", sum(map(len, row.tables.values())))
 
 
 def _line(cells: list[str]) -> bytes:

@@ -14,7 +14,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 
-from extraction.fields.sheet import Cells, Entry, SheetRow, written
+from extraction.fields.sheet import Cells, Entry, SheetRow, marked, written
 from extraction.formats.annotations.losses import count
 from extraction.formats.annotations.sheetcsv import rows_and_columns
 from extraction.spans import Document, Status
@@ -36,7 +36,10 @@ def write_rows(
     for row in rows:
         first.add([row.id, *(first.cell(row.cells.get(name, ()), waiting) for name in columns)])
         for name, e in ((own, entry) for own in columns for entry in row.cells.get(own, ())):
-            sources.add([row.id, name, e.value, e.quote, e.page, e.status, e.confidence, e.reviewer, e.link])
+            if e.value or e.status == Status.VERIFIED:
+                sources.add(
+                    [row.id, name, e.value, e.quote, e.page, e.status, e.confidence, e.reviewer, e.link]
+                )
         for head, items in row.tables.items():
             tables.setdefault(head, []).extend((row.id, item) for item in items)
     for head, listed in tables.items():
@@ -79,7 +82,7 @@ class _Sheet:
             cell = WriteOnlyCell(self._sheet, typed[0])
             cell.number_format = typed[1]
         else:
-            cell = self._text(written(shown))
+            cell = self._text(written(shown) or marked(entries, waiting=False))
         if any(entry.status == Status.NEEDS_REVIEW for entry in entries):
             cell.fill = _WAITING
         return cell

@@ -12,7 +12,7 @@ from typing import BinaryIO, cast
 from django.db.models import QuerySet
 
 from extraction import spans as values
-from reviewapp.documents.models import Import, Original, Page, Scan
+from reviewapp.documents.models import ABSENT, Import, Original, Page, Scan
 from reviewapp.documents.originals.boxes import write_pages
 from reviewapp.documents.originals.pieces import write_pieces
 
@@ -68,13 +68,12 @@ def keep_files(upload: Import, documents: Mapping[int, values.Document]) -> dict
     return new
 
 
-def is_known(upload: Import, name: str, file: values.Original) -> bool:
-    """Whether this very file has been read under this id, so that OCR would add nothing."""
-    same = Original.objects.filter(
-        document__project=upload.project, document__name=name, digest=digest_of(file)
-    )
-    same = same.exclude(document__state="erased")
-    return (same.filter(kept=True) if upload.project.keep_originals else same).exists()
+def document_of(upload: Import, file: values.Original) -> int | None:
+    """The document that this very file has been read into, so that OCR would add nothing."""
+    same = Original.objects.filter(document__project=upload.project, digest=digest_of(file))
+    same = same.exclude(document__state__in=ABSENT)
+    same = same.filter(kept=True) if upload.project.keep_originals else same
+    return same.values_list("document", flat=True).first()
 
 
 def hold_for_ocr(upload: Import, document: values.Document, file: values.Original) -> Original:
@@ -91,7 +90,7 @@ def release_from_ocr(held: Original, name: str) -> None:
     stored = Original.objects.filter(
         document__project=held.upload.project, document__name=name, digest=held.digest, kept=True, scans=None
     )
-    if heir := stored.exclude(document__state="erased").first():
+    if heir := stored.exclude(document__state__in=ABSENT).first():
         held.scans.update(original=heir, reading="")
     delete_originals(Original.objects.filter(id=held.id))
 

@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from extraction.records import values_of, with_ids
-from extraction.spans import Document, Link, Span, Status
+from extraction.spans import Document, FieldValue, Link, Span, Status
 
 
 def frozen_references(document: Document) -> list[str]:
@@ -17,6 +17,10 @@ def frozen_references(document: Document) -> list[str]:
     spans = document.spans or ()
     places = {span.id: _place(span) for span in spans}
     facts: list[list[Any]] = [["field", name] for name in document.fields or ()]
+    unplaced = (
+        (name, one) for name, own in (document.fields or {}).items() for one in own if one.span is None
+    )
+    facts += [["value", name, one.value] for name, one in unplaced]
     facts += [
         ["link", places[x.source], places[x.target], x.label, x.status] for x in document.relations or ()
     ]
@@ -43,7 +47,9 @@ def with_references(document: Document, stored: list[str]) -> Document:
         Link(spans[numbers[*source]].id or "", spans[numbers[*target]].id or "", label, status=Status(status))
         for source, target, label, status in links
     )
-    values = values_of((name for (name,) in fields), spans)
+    values = dict(values_of((name for (name,) in fields), spans))
+    for _, name, value in (fact for fact in facts if fact[0] == "value"):
+        values[name] += (FieldValue(value, status=Status.VERIFIED),)
     return replace(document, spans=tuple(spans), relations=relations or None, fields=values or None)
 
 

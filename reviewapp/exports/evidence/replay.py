@@ -1,4 +1,4 @@
-"""Checking that the stored trail is whole, and that replaying it yields the spans as they stand."""
+"""Checking that the stored trail is whole, and that replaying it yields the answers as they stand."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,26 +8,26 @@ from django.db import connection
 
 from reviewapp.audit import export, verifier
 from reviewapp.audit.models import Event
-from reviewapp.links.replay import differing_links
 from reviewapp.projects.models import Project
 
 MAX_LISTED = 100
 
 # One statement sees one snapshot, so people may keep working. It also sorts on disk, whatever the size.
-# Runs make and change waiting spans without an event, so those are compared only in being no record.
+# Runs make and change waiting answers without an event, so those are compared only in being no record.
 _COMPARE = """
 WITH replayed AS (
     SELECT DISTINCT ON (s.id) s.*, e.sequence
-    FROM audit_event e, ROWS FROM (jsonb_to_recordset(e.payload::jsonb -> 'spans') AS (
+    FROM (SELECT sequence, payload::jsonb AS said FROM audit_event WHERE project_id = %(project)s OFFSET 0) e,
+    jsonb_to_recordset((said -> 'spans') || coalesce(said -> 'answers', '[]')) AS s (
         id bigint, document bigint, version int, start int, "end" int, parts jsonb, label text, status text,
-        value text
-    )) WITH ORDINALITY s
-    WHERE e.project_id = %(project)s ORDER BY s.id, e.sequence DESC, s.ordinality DESC
+        value text, owner bigint, target bigint
+    )
+    ORDER BY s.id, e.sequence DESC, s.version DESC, s.status = 'retired'
 ), stored AS (
     SELECT s.*, encode(sha256(convert_to(d.salt || ':' || s.value, 'UTF8')), 'hex') AS sealed
-    FROM review_span s JOIN documents_document d ON d.id = s.document_id WHERE s.project_id = %(project)s
+    FROM review_answer s JOIN documents_document d ON d.id = s.document_id WHERE s.project_id = %(project)s
 ), compared AS (
-    SELECT coalesce(s.id, r.id) AS id, r.sequence, r.status, CASE
+    SELECT coalesce(s.id, r.id) AS id, r.sequence, r.status, coalesce(s.start, r.start) AS start, CASE
         WHEN coalesce(s.status, 'retired') IN ('needs_review', 'retired')
             AND coalesce(r.status, 'retired') IN ('needs_review', 'retired') THEN NULL
         WHEN r.id IS NULL THEN 'It is stored, but no event made it.'
@@ -36,6 +36,7 @@ WITH replayed AS (
             CASE WHEN s.document_id <> r.document THEN 'document' END,
             CASE WHEN (s.start, s."end", s.parts) IS DISTINCT FROM (r.start, r."end", r.parts)
                 THEN 'edges' END,
+            CASE WHEN (s.owner_id, s.target_id) IS DISTINCT FROM (r.owner, r.target) THEN 'spans' END,
             CASE WHEN s.label <> r.label THEN 'label' END,
             CASE WHEN s.sealed IS DISTINCT FROM r.value THEN 'value' END,
             CASE WHEN s.status <> r.status THEN 'status' END
@@ -43,7 +44,7 @@ WITH replayed AS (
     END AS fault
     FROM stored s FULL JOIN replayed r ON r.id = s.id
 )
-SELECT count(*), count(*) FILTER (WHERE status IN ('auto_accepted', 'verified')), count(fault), (
+SELECT count(start), count(start) FILTER (WHERE status IN ('auto_accepted', 'verified')), count(fault), (
     SELECT json_agg(json_build_array(id, sequence, fault) ORDER BY id)
     FROM (SELECT * FROM compared WHERE fault IS NOT NULL ORDER BY id LIMIT %(listed)s) first
 ) FROM compared
@@ -64,8 +65,8 @@ WITH sealed AS (
 )
 SELECT d.id FROM documents_document d LEFT JOIN sealed s USING (id) LEFT JOIN fate x USING (id)
 WHERE d.project_id = %(project)s AND CASE
-    WHEN d.state = 'erased' AND x.action IS DISTINCT FROM 'documents.removed'
-        THEN x.action IS DISTINCT FROM 'document.erased'
+    WHEN d.state = 'erased' THEN x.action IS DISTINCT FROM 'document.erased'
+    WHEN (d.state = 'removed') <> coalesce(x.action = 'documents.removed', false) THEN true
     ELSE s.seal IS DISTINCT FROM encode(sha256(convert_to(d.salt || ':' || d.text, 'UTF8')), 'hex')
 END ORDER BY d.id
 """
@@ -116,10 +117,5 @@ def replay(project: Project, progress: Callable[[int, int], None] = lambda done,
         Difference(None, number, None, "Its text is not the one that the trail sealed.")
         for number in changed[:MAX_LISTED]
     ]
-    links = differing_links(project)
-    differences += [
-        Difference(None, document, event, f"Link {id} is not as the trail has it.")
-        for id, document, event in links[:MAX_LISTED]
-    ]
-    count += len(changed) + len(links)
+    count += len(changed)
     return Replay(head["sequence"], None, spans, records, count, tuple(differences))

@@ -7,7 +7,6 @@ import orjson
 from django.db.models import Q
 from django.http import Http404
 
-from extraction import spans as values
 from extraction.checks.routing import as_unproven, explain, reasons
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
@@ -16,7 +15,8 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.texts import excerpt
 from reviewapp.projects.models import Project
 from reviewapp.review import shapes
-from reviewapp.review.models import Decision, Item, Prediction, Span
+from reviewapp.review.candidates import ends_of
+from reviewapp.review.models import Answer, Decision, Item, Prediction, Span
 
 CONTEXT = 160  # Characters on each side.
 MAX_CALLS = 20
@@ -33,7 +33,7 @@ _VERBS = {
     "merge": "Merged spans",
     "undo": "Undid a decision",
 }
-_WHOLE_DOCUMENT = ("documents.added", "document.erased")
+_WHOLE_DOCUMENT = ("documents.added", "documents.removed", "documents.restored", "document.erased")
 _PLACES = {"queue": "in the queue", "document": "in the document", "bulk": "in bulk"}
 
 
@@ -50,18 +50,20 @@ class Surroundings:
     def quoted(self, place: dict[str, Any] | None) -> dict[str, Any] | None:
         if not place:
             return None
+        if place["start"] is None:
+            return place
         pieces = place["parts"] or [(place["start"], place["end"])]
         return place | {"text": " … ".join(self.cut(*piece) for piece in pieces) if self.text else ""}
 
 
 def story(*, project: Project, user: User, span_id: int) -> dict[str, Any]:
-    spans = Span.objects.filter(project=project).select_related("document", "policy__created_by")
+    spans = Answer.objects.filter(project=project).select_related("document", "policy__created_by")
     span = spans.defer("document__text", "document__meta", "policy__scorer").filter(id=span_id).first()
     if span is None:
         raise Http404("The project has no such span.")
     document = span.document
     erased = document.state == Document.State.ERASED
-    predictions = list(document.predictions.filter(span=span).select_related("run").order_by("id"))
+    predictions = list(document.predictions.filter(answer=span).select_related("run").order_by("id"))
     decisions = list(span.decisions.select_related("user", "remark", "undone_by", "policy").order_by("id"))
     window = Surroundings("", 0) if erased else _window(span, predictions, decisions)
     if not erased:
@@ -72,43 +74,55 @@ def story(*, project: Project, user: User, span_id: int) -> dict[str, Any]:
         "span": span,
         "document": document,
         "erased": erased,
+        "removed": document.state == Document.State.REMOVED,
         "passage": _passage(span, window),
         "verdict": _verdict(span, decisions, erased),
         "predictions": [_prediction(prediction, span, window) for prediction in predictions],
         "reasons": _reasons(span, routed),
-        "items": span.document.items.filter(span=span).order_by("id"),
+        "items": span.document.items.filter(answer=span).order_by("id"),
         "decisions": told,
-        "predecessors": document.spans.filter(successors__contains=[span.id]).values_list("id", flat=True),
+        "predecessors": document.answers.filter(successors__contains=[span.id]).values_list("id", flat=True),
         "events": _events(span, predictions),
     }
 
 
-def _window(span: Span, predictions: list[Prediction], decisions: list[Decision]) -> Surroundings:
+def _window(span: Answer, predictions: list[Prediction], decisions: list[Decision]) -> Surroundings:
     places = [vars(span), *map(vars, predictions), *(a for p in predictions for a in p.alternatives)]
     places += [place for d in decisions for place in (d.before.get("span"), d.after) if place]
+    places = [place for place in (*places, *map(vars, ends_of(span))) if place["start"] is not None]
+    if not places:
+        return Surroundings("", 0)
     start = max(min(place["start"] for place in places) - CONTEXT, 0)
     return Surroundings(
         excerpt(span.document_id, start, max(place["end"] for place in places) + CONTEXT), start
     )
 
 
-def _passage(span: Span, window: Surroundings) -> list[tuple[str, bool]]:
-    """The text around the span, in pieces that are each marked or not."""
-    pieces, at = [], span.start - CONTEXT
-    for start, end in span.parts or [(span.start, span.end)]:
-        pieces += [(window.cut(at, start), False), (window.cut(start, end), True)]
-        at = end
-    before = "…" if span.start > CONTEXT else ""
-    after = "…" if at + CONTEXT < span.document.length else ""
+def _passage(answer: Answer, window: Surroundings) -> list[tuple[str, bool]]:
+    """The text around its place, or around its spans, in pieces that are each marked or not."""
+    spans = [answer.span] if answer.span else ends_of(answer)
+    parts = sorted(tuple(part) for span in spans for part in span.parts or [(span.start, span.end)])
+    if not parts:
+        return []
+    pieces, at = [], parts[0][0] - CONTEXT
+    for start, end in parts:
+        pieces += [(window.cut(at, max(at, start)), False), (window.cut(max(at, start), end), True)]
+        at = max(at, end)
+    before = "…" if parts[0][0] > CONTEXT else ""
+    after = "…" if at + CONTEXT < answer.document.length else ""
     return [(before, False), *pieces, (window.cut(at, at + CONTEXT) + after, False)]
 
 
-def _verdict(span: Span, decisions: list[Decision], erased: bool) -> str:
+def _verdict(span: Answer, decisions: list[Decision], erased: bool) -> str:
     """The answer in one sentence."""
-    if erased and span.document.digest:
+    if span.document.state == Document.State.REMOVED:
         return "Its document was removed from the project. An admin can restore it."
     if erased:
         return "Its document was erased. The decisions and events remain, and quote nothing."
+    if span.removal_id:
+        return "Its label was removed from the project. An admin can restore it."
+    if span.overridden and span.status == Span.Status.RETIRED:
+        return "It is not a record while a span that it rests on is gone, or another value fills its cell."
     standing = [d for d in decisions if d.resolves and not d.undoes_id and not hasattr(d, "undone_by")]
     if standing:
         last = standing[-1]
@@ -124,12 +138,14 @@ def _verdict(span: Span, decisions: list[Decision], erased: bool) -> str:
             f"{span.confidence:.3f} reached the threshold of {span.policy.threshold:.3f}. No person has "
             "verified it."
         )
+    if span.status == Span.Status.AUTO_ACCEPTED:
+        return "Nothing was found for it, and no person has looked."
     if span.status == Span.Status.RETIRED:
         return "It is not a record: a later run no longer found it, or the decision that made it was undone."
     return "It is waiting for a reviewer, and is not yet a record."
 
 
-def _reasons(span: Span, routed: Prediction | None) -> list[str]:
+def _reasons(span: Answer, routed: Prediction | None) -> list[str]:
     """Why the policy did not accept it."""
     if routed is None or span.policy is None:
         return []
@@ -139,8 +155,10 @@ def _reasons(span: Span, routed: Prediction | None) -> list[str]:
     return [*found, "Automatic acceptance was suspended."] if span.policy.suspension else found
 
 
-def _prediction(prediction: Prediction, span: Span, window: Surroundings) -> dict[str, Any]:
-    said: values.Span = shapes.predicted(prediction, window.text, window.offset)
+def _prediction(prediction: Prediction, span: Answer, window: Surroundings) -> dict[str, Any]:
+    said = (
+        prediction if prediction.start is None else shapes.predicted(prediction, window.text, window.offset)
+    )
     calls = span.document.calls.filter(run=prediction.run_id).order_by("id")
     return {
         "row": prediction,
@@ -166,15 +184,17 @@ def _decision(decision: Decision, window: Surroundings) -> dict[str, Any]:
     }
 
 
-def _events(span: Span, predictions: list[Prediction]) -> list[dict[str, Any]]:
+def _events(span: Answer, predictions: list[Prediction]) -> list[dict[str, Any]]:
     """The events of the span, its runs and its document, with the state in which each left it."""
     events = Event.objects.filter(project_id=span.project_id, documents__contains=[span.document_id])
     found = []
-    mentions = "|".join([f'"(id|span)":{span.id}', *(f'"run":{p.run_id}' for p in predictions)])
+    mentions = "|".join([f'"(id|span|cell|link)":{span.id}', *(f'"run":{p.run_id}' for p in predictions)])
     wanted = Q(payload__regex=f"({mentions})[,}}]") | Q(action__in=_WHOLE_DOCUMENT)
     for event in events.filter(wanted).order_by("sequence"):
         said = orjson.loads(event.payload)
-        state = next((state for state in said["spans"] if state["id"] == span.id), None)
+        state = next(
+            (state for state in (*said["spans"], *said.get("answers", ())) if state["id"] == span.id), None
+        )
         if state or said["data"].get("span", span.id) == span.id:
             found.append({"row": event, "state": state})
     return found

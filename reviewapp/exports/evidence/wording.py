@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from reviewapp.audit.models import Event
-from reviewapp.exports.evidence.trail_filters import document_names
+from reviewapp.exports.evidence.trail_filters import document_names, removed_among
 from reviewapp.projects.models import Project
 
 SHOWN = 3  # Documents or spans named in one row.
@@ -17,7 +17,9 @@ SHOWN = 3  # Documents or spans named in one row.
 class Entry:
     event: Event
     summary: str
-    documents: list[tuple[int, str | None]]
+    documents: list[
+        tuple[int, str | None, bool]
+    ]  # Each with its id unless it is erased, and whether it is removed.
     spans: list[dict[str, Any]]
     more_documents: int
     more_spans: int
@@ -25,13 +27,14 @@ class Entry:
 
 def entries(project: Project, events: Sequence[Event], shown: int = SHOWN) -> list[Entry]:
     names = document_names(project, (number for event in events for number in event.documents[:shown]))
-    found = []
+    removed, found = removed_among(names), []
     for event in events:
         said = orjson.loads(event.payload)
-        data, spans = said["data"], said["spans"]
-        if not spans and "span" in data and (place := data.get("answer") or data.get("before")):
-            spans = [place | {"id": data["span"], "status": ""}]  # Decided on, but not changed.
-        documents = [(number, names.get(number)) for number in event.documents[:shown]]
+        data, spans = said["data"], [*said["spans"], *said.get("answers", ())]
+        about = next((data[kind] for kind in ("span", "cell", "link") if kind in data), None)
+        if not spans and about and (place := data.get("answer") or data.get("before")):
+            spans = [place | {"id": about, "status": ""}]  # Decided on, but not changed.
+        documents = [(number, names.get(number), number in removed) for number in event.documents[:shown]]
         summary = "" if event.action.startswith("decision.") else _summary(data)
         more = (len(event.documents) - len(documents), max(len(spans) - shown, 0))
         found.append(Entry(event, summary, documents, spans[:shown], *more))

@@ -1,90 +1,123 @@
-"""The rows of a project's sheet, from its spans as they stand."""
+"""The rows of a project's sheet, from its answers as they stand."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 
-import orjson
+from django.db.models import Q
+from django.utils import timezone
 
-from extraction.fields.sheet import Cells, Entry, SheetRow, column_of
+from extraction.fields.sheet import Cells, Entry, SheetRow, attribute_in_words, column_of
 from extraction.spans import page_at, quote
-from reviewapp.db.rows import query
 from reviewapp.documents.models import Document
 from reviewapp.exports.contents import id_batches
-from reviewapp.links.standing import Standing, standing_links
-from reviewapp.projects.models import Project
-from reviewapp.review.models import Span
+from reviewapp.projects.models import Project, Renaming
+from reviewapp.review.definitions import Definitions
+from reviewapp.review.guards import standing
+from reviewapp.review.models import GONE, Answer, Decision
+from reviewapp.review.shapes import as_parts
 
 IMPORTED = "imported"  # In place of a reviewer's name.
-
-_SPANS = """
-SELECT s.id, s.document_id, s.label, s.value, s.status, s.confidence, s.start, s.parts::text,
-    substr(d.text, s.start + 1, s."end" - s.start),
-    CASE s.settled WHEN 'import' THEN %s WHEN '' THEN '' ELSE (
-        SELECT u.username FROM review_decision x JOIN accounts_user u ON u.id = x.user_id
-        WHERE x.span_id = s.id AND x.resolves AND x.action <> 'undo'
-            AND NOT EXISTS (SELECT FROM review_decision y WHERE y.undoes_id = x.id)
-        ORDER BY x.id DESC LIMIT 1
-    ) END
-FROM review_span s JOIN documents_document d ON d.id = s.document_id
-WHERE s.document_id = ANY(%s::bigint[]) AND s.status::text || '' <> 'retired'
-    AND (s.label = ANY(%s::text[]) OR s.id = ANY(%s::bigint[]))
-ORDER BY s.start, s.id
-"""
+_NOTHING_YET = Entry("", status=Answer.Status.NEEDS_REVIEW.value)
 
 
-def all_rows(project: Project, site: str) -> Iterator[SheetRow]:
-    for ids in id_batches(project):
-        yield from rows_of(project, ids, site).values()
+class Sheet:
+    """Its columns are the fields as they are when it is made, whatever they are renamed to while it is
+    read."""
 
+    def __init__(self, project: Project, site: str = "") -> None:
+        self._project, self._site = project, site
+        self._began: datetime = timezone.now()
+        self._definitions = Definitions(project)
+        self.columns = list(self._definitions.fields)
 
-def rows_of(project: Project, ids: Sequence[int], site: str = "") -> dict[int, SheetRow]:
-    """In the order of `ids`. A cell that a person found empty has one entry, with no value."""
-    labels = {label.name: label for label in project.labels.all()}
-    fields = [name for name, label in labels.items() if label.field]
-    documents = Document.objects.only("name", "pages").in_bulk(ids)
-    links = standing_links(project, ids)
-    ends = [end.id for own in links.values() for one in own for end in (one.source, one.target)]
-    entries: dict[int, Entry] = {}
-    cells: dict[tuple[int, str], list[Entry]] = defaultdict(list)
-    for row in query(_SPANS, IMPORTED, list(ids), fields, ends):
-        span_id, document_id, label, value, status, confidence, start, parts, text, reviewer = row
-        quoted = quote(text, 0, len(text), tuple((a - start, b - start) for a, b in orjson.loads(parts)))
-        pages, link = documents[document_id].pages, f"{site}/projects/{project.slug}/documents/{document_id}/"
-        typed = value is not None and label in labels and labels[label].reads_as != "text"
-        page = page_at(pages, start) if pages else None
-        entry = Entry(
-            value or quoted, typed, quoted, page, status, confidence, reviewer or "", f"{link}?span={span_id}"
+    def all_rows(self) -> Iterator[SheetRow]:
+        for ids in id_batches(self._project):
+            yield from self.rows(ids).values()
+
+    def rows(self, ids: Sequence[int]) -> dict[int, SheetRow]:
+        """In the order of `ids`. A blank is an entry with no value, and so is a field that has no cell
+        yet."""
+        answers = _answers_of(ids)
+        documents = Document.objects.only("name", "pages", "text").in_bulk(ids)
+        reviewers = _reviewers([own.id for own in answers.values() if own.settled in ("person", "bulk")])
+        entries = {id: self._entry(own, documents[own.document_id], reviewers) for id, own in answers.items()}
+        renamings = Renaming.since(self._project.id, self._began)
+        cells: dict[tuple[int, str], list[Entry]] = defaultdict(list)
+        dependents: dict[int, list[Answer]] = defaultdict(list)
+        for answer in answers.values():
+            if answer.owner_id:
+                dependents[answer.document_id].append(answer)
+            else:
+                cells[answer.document_id, Renaming.follow(renamings, answer.label)].append(entries[answer.id])
+        names = {column: Renaming.follow(renamings, column) for column in self.columns}
+        return {
+            id: SheetRow(
+                documents[id].name,
+                {column: _shown(cells[id, name]) for column, name in names.items()},
+                self._tables(dependents[id], answers, entries),
+            )
+            for id in ids
+        }
+
+    def _entry(self, answer: Answer, document: Document, reviewers: dict[int | None, str]) -> Entry:
+        link, span = (
+            f"{self._site}/projects/{self._project.slug}/documents/{document.id}/?span={answer.id}",
+            answer.span,
         )
-        if status == Span.Status.REJECTED:
-            entry = Entry("", status=Span.Status.VERIFIED.value, reviewer=entry.reviewer, link=link)
-        entries[span_id] = entry
-        cells[document_id, label].append(entry)
-
-    def cell(own: list[Entry]) -> list[Entry]:
-        return [entry for entry in own if entry.value] or own[:1]
-
-    return {
-        id: SheetRow(
-            documents[id].name,
-            {name: cell(cells[id, name]) for name in fields},
-            _tables(links.get(id, ()), entries),
+        quoted, page = "", None
+        if span:
+            quoted = quote(document.text, span.start, span.end, as_parts(span.parts))
+            page = page_at(document.pages, span.start) if document.pages else None
+        typed = answer.value is not None and self._definitions.reads_as(answer.label) not in ("", "text")
+        reviewer = IMPORTED if answer.settled == Answer.Settled.IMPORT else reviewers.get(answer.id, "")
+        return Entry(
+            answer.value or quoted, typed, quoted, page, answer.status, answer.confidence, reviewer, link
         )
-        for id in ids
-    }
+
+    def _tables(
+        self, dependents: Sequence[Answer], answers: dict[int, Answer], entries: dict[int, Entry]
+    ) -> dict[str, list[Cells]]:
+        """A linked value waits for review for as long as its link does."""
+        items: dict[int, dict[str, list[Entry]]] = {}
+        for answer in dependents:
+            head, target = answers.get(answer.owner_id or 0), answers.get(answer.target_id or 0)
+            if head is None or answer.is_blank or (answer.target_id and target is None):
+                continue
+            item = items.setdefault(head.id, {head.label: [entries[head.id]]})
+            if target:
+                entry = entries[target.id]
+                entry = (
+                    entry if answer.status == Answer.Status.VERIFIED else replace(entry, status=answer.status)
+                )
+                item.setdefault(column_of(head.label, target.label), []).append(entry)
+            elif attribute := self._definitions.attributes.get((head.label, answer.label)):
+                words = attribute_in_words(attribute.read(answer.value or ""))
+                item[answer.label] = [
+                    replace(entries[answer.id], value=words, typed=False, link=entries[head.id].link)
+                ]
+        tables: dict[str, list[Cells]] = {}
+        for id in sorted(items, key=lambda id: (answers[id].start, id)):
+            tables.setdefault(answers[id].label, []).append(items[id])
+        return tables
 
 
-def _tables(links: Sequence[Standing], entries: dict[int, Entry]) -> dict[str, list[Cells]]:
-    """A linked value waits for review for as long as its link does."""
-    items: dict[Span, dict[str, list[Entry]]] = {}
-    for one in links:
-        if one.status != Span.Status.REJECTED and {one.source.id, one.target.id} <= entries.keys():
-            item = items.setdefault(one.source, {one.source.label: [entries[one.source.id]]})
-            entry = entries[one.target.id]
-            if one.status != Span.Status.VERIFIED:
-                entry = replace(entry, status=one.status)
-            item.setdefault(column_of(one.source.label, one.target.label), []).append(entry)
-    tables: dict[str, list[Cells]] = {}
-    for head, item in items.items():
-        tables.setdefault(head.label, []).append(item)
-    return tables
+def _answers_of(document_ids: Sequence[int]) -> dict[int, Answer]:
+    """The cells and links that stand or wait, with the spans that they name, in the order of the text."""
+    own = Answer.objects.filter(document__among=document_ids).exclude(status__in=GONE)
+    ends = {id for pair in own.exclude(owner=None).values_list("owner", "target") for id in pair if id}
+    wanted = own.filter(~Q(kind=Answer.Kind.SPAN) | Q(id__among=ends))
+    return {answer.id: answer for answer in wanted.order_by("start", "id")}
+
+
+def _reviewers(answer_ids: Collection[int]) -> dict[int | None, str]:
+    decisions = standing(Decision.objects.filter(answer__among=answer_ids, resolves=True))
+    return dict(decisions.reverse().values_list("answer", "user__username"))
+
+
+def _shown(entries: list[Entry]) -> list[Entry]:
+    """Beside a set's values, its blank says something only while it waits."""
+    filled = any(entry.value for entry in entries)
+    shown = [entry for entry in entries if entry.value or not filled or entry.status == _NOTHING_YET.status]
+    return shown or [_NOTHING_YET]

@@ -5,26 +5,25 @@ It becomes an import like any other, so its values stay marked as imported and i
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import BinaryIO
-
-from django.db import transaction
 
 from extraction import spans as values
 from extraction.errors import InputError
-from extraction.fields.guesses import guess
 from extraction.fields.known import KnownTable, Row, read_known
 from extraction.fields.mentions import Mentions
 from extraction.fields.places import locate, value_at
-from extraction.formats import document_to_json
-from extraction.formats.annotations.jsonl import json_line
 from extraction.labels import Label
 from reviewapp.accounts.models import User
-from reviewapp.documents.models import Document
-from reviewapp.documents.texts import documents_of
-from reviewapp.imports.uploads import ImportOptions, start_import
+from reviewapp.audit import chain
+from reviewapp.db.tables import copy_rows
+from reviewapp.documents.models import Document, Submission
+from reviewapp.documents.texts import documents_of, lock_documents
+from reviewapp.imports.uploads import ImportOptions
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Span
+from reviewapp.runs.batches import schedule
+from reviewapp.runs.submissions import to_payload
 
 MOST_BYTES = 20_000_000
 
@@ -33,7 +32,7 @@ MOST_BYTES = 20_000_000
 class Findings:
     """What came of looking for a table's values."""
 
-    lines: list[bytes] = field(default_factory=list)  # Of span JSON Lines.
+    payloads: dict[int, str] = field(default_factory=dict)  # For each document, what is submitted.
     found: int = 0
     unfound: list[tuple[int, str]] = field(default_factory=list)  # A document's number, and a field.
 
@@ -62,25 +61,26 @@ def rows_by_document(project: Project, table: KnownTable) -> dict[int, str]:
 
 
 def look_for(project: Project, table: KnownTable, row: Row, document: Document, findings: Findings) -> None:
-    """A field whose values were all found is settled: whatever else was proposed for it is rejected."""
+    """A field whose values were all found is settled. A value that was not found waits for review."""
     mentions = Mentions(document.text, project.conventions)
-    unsettled = document.spans.filter(settled="").exclude(status=Span.Status.RETIRED)
-    verified, rejected = [], []
-    for label in (label.spec for label in project.fields if table.column_of(label.name)):
+    unsettled = Span.within(document).filter(settled="").exclude(status=Span.Status.RETIRED)
+    spans, fields = [], {}
+    for label in (label.spec for label in project.fields if table.column_of(label.name) in row):
         known = row[table.column_of(label.name) or ""]
         proposed = [(span.start, span.end) for span in unsettled if span.label == label.name]
-        placed = [span for value in known if (span := _placed(label, value, mentions, proposed))]
-        findings.found += len(placed)
-        findings.unfound += [(document.id, label.name)] * (len(known) - len(placed))
-        verified += placed
-        if not known and not proposed:  # Saying that there is none takes something to say no to.
-            proposed = [(choice.start, choice.end) for choice in guess(label, mentions)[:1]]
-        if len(placed) == len(known):
-            wrong = (p for p in proposed if not any(s.start < p[1] and p[0] < s.end for s in placed))
-            rejected += [values.Span(*place, label.name) for place in wrong]
-    if verified or rejected:
-        truth = values.Document(document.text, document.name, spans=(*verified,), rejected=(*rejected,))
-        findings.lines.append(json_line(document_to_json(truth)))
+        places = {value: _placed(label, value, mentions, proposed) for value in known}
+        spans += [span for span in places.values() if span]
+        unfound = [value for value, span in places.items() if span is None]
+        typed = (mentions.reader.read_words(label.reads_as, value).value or value for value in unfound)
+        fields[label.name] = tuple(
+            values.FieldValue(value, status=values.Status.NEEDS_REVIEW) for value in typed
+        )
+        findings.unfound += [(document.id, label.name)] * len(unfound)
+    findings.found += len(spans)
+    if fields:
+        findings.payloads[document.id] = to_payload(
+            values.Document(document.text, spans=(*spans,), fields=fields)
+        )
 
 
 def _placed(
@@ -95,8 +95,24 @@ def _placed(
     return replace(span, value=value_at(label, value, (start, end), mentions))
 
 
-@transaction.atomic
 def import_findings(project: Project, user: User, name: str, findings: Findings) -> int:
+    """Submit them to the documents that are still there, and give the import's id. Call it in a transaction.
+
+    It brings no text, so it can neither bring a removed document back nor keep one in the project.
+    """
+    documents = lock_documents(project, findings.payloads)
     options = ImportOptions(format="jsonl", truth=True, add_truth=True)
-    file = io.BytesIO(b"".join(findings.lines))
-    return start_import(project=project, user=user, file=file, name=name, options=options).id
+    upload = project.imports.create(
+        name=name, options=asdict(options), created_by=user, imported=len(documents)
+    )
+    rows = ((id, f"{upload.id:064x}", findings.payloads[id], True, upload.id) for id in documents)
+    copy_rows(Submission, "document_id digest payload truth upload_id", rows)
+    Document.objects.filter(id__among=documents, state=Document.State.DONE).update(
+        state=Document.State.PENDING
+    )
+    schedule(
+        project, {id: document.length for id, document in documents.items()}, engines=False, upload=upload
+    )
+    data = {"import": upload.id, "truth": True, "known_values": True}
+    chain.append(project, "import.started", actor=user.username, data=data)
+    return upload.id

@@ -46,7 +46,7 @@ def _receipt(done: Operation) -> Receipt:
             documents_of(done.project).filter(id__among=[id for id, _ in lacking]).values_list("id", "name")
         )
         listed = ", ".join(f"{name} of {names[id]}" for id, name in lacking[:_MOST_NAMED] if id in names)
-        said.append(f"{len(lacking):,} not found, which stay with the reviewers: {listed}.")
+        said.append(f"{len(lacking):,} not found, which wait for review: {listed}.")
     if result["rows_left"]:
         said.append(f"{result['rows_left']:,} of the rows matched no document.")
     if result["columns_left"]:
@@ -85,7 +85,7 @@ def take_known(work: Work, table: int) -> Result:
             raise ConflictError(_GONE)
         work.checkpoint["result"] = {
             "import": known.import_findings(project, work.user, stored.name, findings)
-            if findings.lines
+            if findings.payloads
             else None,
             "documents": len(rows),
             "found": findings.found,

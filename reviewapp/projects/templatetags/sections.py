@@ -12,7 +12,6 @@ register = template.Library()
 _SECTIONS = (
     ("Overview", "", READ),
     ("Review", "review/", DECIDE),
-    ("Links", "links/", DECIDE),
     ("Annotate", "annotate/", DECIDE),
     ("Queue", "queue/", READ),
     ("Sheet", "sheet/", READ),
@@ -42,4 +41,4 @@ def sections(project: Project, path: str) -> list[dict[str, Any]]:
 
 
 def _is_of_use(project: Project, title: str) -> bool:
-    return project.link_types.exists() if title == "Links" else title != "Sheet" or project.shows_scores
+    return title != "Sheet" or project.shows_scores

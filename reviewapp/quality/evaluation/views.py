@@ -10,11 +10,11 @@ from django.views.decorators.http import require_safe
 from extraction.scoring.metrics.matches import Match
 from extraction.spans import Document, quote
 from reviewapp.audit.chain import log_access
-from reviewapp.links.scores import link_scores
 from reviewapp.projects.access import AUDIT, Request, project_view
 from reviewapp.projects.forms import cleaned
 from reviewapp.projects.models import Project
 from reviewapp.quality.evaluation.forms import ExamplesForm, ScopeForm
+from reviewapp.quality.evaluation.link_scores import link_scores
 
 PAGE = 50
 _CONTEXT = 60

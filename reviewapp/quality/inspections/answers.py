@@ -7,22 +7,17 @@ from django.db import connection
 
 from extraction.scoring.certificate.stopping import Answer
 from reviewapp.quality.models import Inspection
-from reviewapp.review.decisions import standing
+from reviewapp.review.guards import standing
 from reviewapp.review.models import Decision
 
+# A member with no prediction is a blank, which is right if a person verifies it as it is.
 _FATES = """
 SELECT m.span_id, CASE
+    WHEN s.overridden <> '' AND s.status = 'retired' THEN 'lost'
     WHEN m.prediction_id IS NULL THEN CASE
-        WHEN EXISTS (
-            SELECT FROM review_span
-            WHERE document_id = s.document_id AND label = s.label AND status = 'verified'
-        ) THEN 'wrong'
-        WHEN s.status = 'rejected' THEN 'right'
-        WHEN s.prediction_id IS NULL AND s.settled IN ('', 'person') AND s.successors = '{}' AND EXISTS (
-            SELECT FROM documents_document d, projects_label l
-            WHERE d.id = s.document_id AND d.state <> 'erased'
-                AND l.project_id = s.project_id AND l.name = s.label AND l.field <> ''
-        ) AND s.status IN ('retired', 'needs_review') THEN 'waiting' ELSE 'lost' END
+        WHEN s.status = 'retired' THEN 'lost'
+        WHEN s.status IN ('auto_accepted', 'needs_review') AND s.start IS NULL THEN 'waiting'
+        WHEN s.status = 'verified' AND s.start IS NULL AND s.value IS NULL THEN 'right' ELSE 'wrong' END
     WHEN p.id IS NULL OR (s.status = 'retired' AND s.settled = '') THEN 'lost'
     WHEN s.status IN ('rejected', 'retired') THEN 'wrong'
     WHEN (s.start, s."end", s.parts, s.label, s.value)
@@ -30,7 +25,7 @@ SELECT m.span_id, CASE
         THEN CASE s.settled WHEN '' THEN 'lost' ELSE 'wrong' END
     WHEN s.status = 'verified' THEN 'right' ELSE 'waiting'
 END AS fate
-FROM inspections_member m JOIN review_span s ON s.id = m.span_id
+FROM inspections_member m JOIN review_answer s ON s.id = m.span_id
 LEFT JOIN review_prediction p ON p.id = m.prediction_id
 WHERE m.pile_id = %(pile)s
 """
@@ -49,9 +44,9 @@ def answers_to(inspection: Inspection, spans: Sequence[int]) -> list[Answer]:
         cursor.execute(f"{_FATES} AND m.span_id = ANY(%(spans)s::bigint[])", asked)
         fates = {span: Answer(fate) for span, fate in cursor}
     kept = [span for span, fate in fates.items() if fate == Answer.RIGHT]
-    looks = Decision.objects.filter(span__among=kept, resolves=True, item__sampled=True)
+    looks = Decision.objects.filter(answer__among=kept, resolves=True, item__sampled=True)
     looks = standing(looks.exclude(source=Decision.Source.BULK))
-    unseen = set(kept) - set(looks.values_list("span", flat=True))
+    unseen = set(kept) - set(looks.values_list("answer", flat=True))
     return [Answer.WAITING if span in unseen else fates[span] for span in spans]
 
 

@@ -15,7 +15,6 @@ from reviewapp.audit import chain
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
 from reviewapp.quality.inspections import progress
-from reviewapp.quality.inspections.empty_cells import add_empty_cells
 from reviewapp.quality.inspections.offers import offers_after
 from reviewapp.quality.models import Inspection, Member, Pile
 
@@ -25,7 +24,7 @@ _MUCH_THE_SAME = 0.95
 _CLOSE = """
 WITH listed AS (
     INSERT INTO inspections_member (pile_id, document_id, span_id, prediction_id, label, confidence)
-    SELECT %(pile)s, document_id, id, prediction_id, label, confidence FROM review_span
+    SELECT %(pile)s, document_id, id, prediction_id, label, confidence FROM review_answer
     WHERE project_id = %(project)s AND status = 'auto_accepted' RETURNING span_id
 )
 SELECT sequence, ARRAY(SELECT span_id FROM listed) FROM audit_head WHERE project_id = %(project)s
@@ -52,9 +51,8 @@ def open_inspection(*, project: Project, user: User, max_error: float, confidenc
         cursor.execute(_CLOSE, {"pile": pile.id, "project": project.id})
         pile.sequence, spans = cursor.fetchone()
     pile.save(update_fields=["sequence"])
-    spans += [span_id for span_id, *_ in add_empty_cells(pile)]
     if not spans:
-        raise InputError("No span stands accepted without review, so there is nothing to inspect.")
+        raise InputError("Nothing stands accepted without review, so there is nothing to inspect.")
     repeats = _repeats(project, pile, len(spans))
     rule = StoppingRule.fresh(
         len(spans), max_error, stopping.risk_of(confidence, repeats) * stopping.WHOLE_PILE
@@ -98,8 +96,6 @@ def _begin(pile: Pile, user: User, rule: StoppingRule, spans: list[int], **terms
     data = {name: getattr(inspection, name) for name in names.split()}
     data |= {"inspection": inspection.id, "after": inspection.parent_id, "most_checks": rule.most_checks}
     data |= {"pile_at": pile.sequence, "seed": pile.seed}
-    if cells := inspection.empty_cells.order_by("span_id").values_list("span_id", "document_id", "label"):
-        data["empty_cells"] = list(cells)
     if inspection.min_confidence is not None:  # The trail holds no scores from which to tell these.
         data["members"] = sorted(spans)
     chain.append(pile.project, "inspection.opened", actor=user.username, data=data)

@@ -1,13 +1,10 @@
 """Returning to review what a narrower inspection left out."""
 
-from django.db.models import Exists, OuterRef
-
 from reviewapp.documents.models import Document
 from reviewapp.operations.kinds import Receipt, Result, operation
 from reviewapp.operations.models import Operation
 from reviewapp.operations.work import Work
 from reviewapp.quality.models import Member
-from reviewapp.review.models import Span
 from reviewapp.runs import rerouting
 
 
@@ -22,8 +19,8 @@ def return_the_rest(work: Work, inspection_id: int) -> Result:
     outside = Member.objects.filter(pile=inspection.pile_id).exclude(id__in=inspection.members.values("id"))
 
     def send_back(documents: dict[int, Document]) -> dict[str, int]:
-        spans = Span.objects.filter(Exists(outside.filter(span_id=OuterRef("id"))), document__among=documents)
-        return rerouting.return_spans(work.project, documents, spans)
+        ids = set(outside.filter(document_id__among=documents).values_list("span_id", flat=True))
+        return rerouting.return_answers(work.project, documents, ids)
 
     moved = work.over_documents(rerouting.with_spans(work.project, rerouting.ACCEPTED), send_back)
     return {"returned": moved["returned"]}

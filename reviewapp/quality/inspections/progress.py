@@ -8,7 +8,6 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
-from reviewapp.quality.inspections import empty_cells
 from reviewapp.quality.inspections.answers import answers_to, corrected
 from reviewapp.quality.models import Inspection
 from reviewapp.review import checks
@@ -71,7 +70,6 @@ def advance(inspection: Inspection, *, thorough: bool = False) -> None:
 def _withdraw(inspection: Inspection) -> None:
     dealt = inspection.sample[: len(inspection.answers)]
     checks.withdraw(inspection.project, dealt, since=inspection.created_at)
-    empty_cells.retire_stand_ins(dealt)
 
 
 def _refute(inspection: Inspection) -> bool:
@@ -91,9 +89,7 @@ def _deal(inspection: Inspection, answers: list[Answer]) -> None:
     undealt = priorities.keys() - checks.waiting(inspection.project, checks.INSPECTIONS)
     if undealt:
         chance = inspection.through / inspection.population
-        others = empty_cells.raise_stand_ins(inspection.project, undealt)
         checks.deal(inspection.project, {span: priorities[span] for span in undealt}, chance)
-        empty_cells.offer_candidates(others)
 
 
 def record(inspection: Inspection, *, was: str, actor: str = "") -> None:

@@ -51,7 +51,8 @@ def whole_call(project: Project, user: User, call_id: int) -> dict[str, Any]:
         raise Http404("The project has no such call.")
     document, state = found.pop("document"), found.pop("document__state")
     chain.log_access(project, user.username, [document], "call")
-    return found | {"document_number": None if state == Document.State.ERASED else document}
+    number = None if state == Document.State.ERASED else document
+    return found | {"document_number": number, "document_removed": state == Document.State.REMOVED}
 
 
 def export(

@@ -4,9 +4,9 @@ from typing import Any
 
 from django import template
 
-from reviewapp.links.intake import accepted_imported_links
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Span
+from reviewapp.runs.rerouting import unproven_connections
 
 register = template.Library()
 
@@ -23,5 +23,5 @@ def unproven_notice(project: Project) -> dict[str, Any]:
         "project": project,
         "waiting": waiting,
         "accepted": spans.filter(status=Span.Status.AUTO_ACCEPTED).count(),
-        "links": accepted_imported_links(project).count(),
+        "links": unproven_connections(project).count(),
     }

@@ -198,9 +198,10 @@ class DocumentView {
 		return this.setup.editable && !mark?.locked;
 	}
 
-	#draftOf(/** @type {Mark} */ { parts, label, value = null }) {
+	#draftOf(/** @type {Mark} */ { id, parts, label, value = null }) {
 		const reading = { value, problems: [] };
-		return new Draft(this.text.passage, { document: this.setup.document, parts, label, reading });
+		const span = typeof id === "number" ? id : undefined;
+		return new Draft(this.text.passage, { document: this.setup.document, span, parts, label, reading });
 	}
 
 	#draw() {

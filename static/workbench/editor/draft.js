@@ -14,6 +14,7 @@ import { extentOf, nearestFirst, overlap, sameParts } from "./passage.js";
 /**
  * @typedef {object} Original The span before the person changed it.
  * @property {number} document
+ * @property {number} [span] Its id, unless it is new.
  * @property {Part[]} parts
  * @property {string} label
  * @property {Reading} [reading]

@@ -30,8 +30,9 @@ const READ_AFTER_MS = 40; // A held arrow key asks the server once, when it stop
  * @param {Draft} draft
  * @param {string} [value]
  */
-function read({ document, parts, label }, value) {
-	return request(`${session.projectAddress}review/read/`, { document, parts, label, value });
+function read({ document, parts, label, original }, value) {
+	const { span } = original;
+	return request(`${session.projectAddress}review/read/`, { document, span, parts, label, value });
 }
 
 class Editor {
@@ -85,7 +86,7 @@ class Editor {
 			p: () => this.edit(() => draft.addNextPart()),
 			d: () => this.edit(() => draft.dropPart()),
 			l: () => askForLabel((label) => this.edit(() => draft.relabel(label))),
-			v: () => this.#askForValue(draft),
+			v: () => this.askForValue(draft),
 		};
 	}
 
@@ -167,7 +168,11 @@ class Editor {
 		return nearest?.stop ?? draft.nextStop(edge, step, text.runsLeftwards(isEnd ? at - 1 : at) ? -way : way);
 	}
 
-	#askForValue(/** @type {Draft} */ draft) {
+	/**
+	 * @param {Draft} draft
+	 * @param {() => void} [then] Called once a value has been typed.
+	 */
+	askForValue(draft, then) {
 		/** @returns {Promise<Checked>} With no connection it is taken as typed, and checked when it is saved. */
 		async function check(/** @type {string} */ typed) {
 			const { status, data } = await read(draft, typed);
@@ -177,7 +182,10 @@ class Editor {
 		ask("#value", {
 			initial: draft.value ?? this.reading?.value ?? "",
 			check,
-			onAnswer: (value) => this.edit(() => Object.assign(draft, { value, cut: undefined })),
+			onAnswer: (value) => {
+				this.edit(() => Object.assign(draft, { value, cut: undefined }));
+				if (value) then?.();
+			},
 		});
 	}
 }

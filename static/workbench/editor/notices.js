@@ -139,6 +139,7 @@ saver.added.listen((entry) => {
 saver.saved.listen(({ entry, reply }) => {
 	if (entry !== last) return;
 	if (entry.body.of) report(entry, `Undone: ${entry.about.verb}`);
+	if (reply.notice) tell(reply.notice);
 	if (!reply.everywhere) return;
 	everywhere.href = reply.everywhere + location.search;
 	everywhere.hidden = false;

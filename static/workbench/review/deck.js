@@ -20,12 +20,14 @@ import { Signal } from "../editor/signal.js";
  * @property {number} [span]
  * @property {number | null} [version] Of its target. After an undo, it is null until the server has said.
  * @property {KnownSpan[]} [neighbours]
+ * @property {string[]} [wording] What it says that comes from other answers, and so may change with them.
  * @property {boolean} [opened] The person has gone on to its document, so its lease is kept.
  */
 
 const REFILL_BELOW = 6;
 const MOST_KEPT_FOR_UNDO = 50;
 const AWAY_AFTER_MS = 30_000;
+const PROMPT_REPLY_MS = 400; // Until then, the person has not begun on the card that is on show.
 const IDLE_POLL_MS = 2500;
 const IDLE_POLLING_FOR_MS = 600_000;
 
@@ -103,7 +105,7 @@ class Deck {
 	 */
 	decide(card, body, about, words) {
 		const { id: item, document, span, version } = card;
-		const decision = { url: `${ADDRESS}decision/`, body: { item, version, ...body } };
+		const decision = { url: `${ADDRESS}decision/${location.search}`, body: { item, version, ...body } };
 		const entry = saver.add({ ...decision, about: { document, item, span, ...about } }, words);
 		if (body.action === "comment") return;
 		this.#turn++;
@@ -115,7 +117,7 @@ class Deck {
 	}
 
 	undo() {
-		const entry = saver.undo(`${ADDRESS}decision/`);
+		const entry = saver.undo(`${ADDRESS}decision/${location.search}`);
 		if (!entry) return;
 		const card = this.#decided.get(entry.body.of ?? "");
 		this.#turn++;
@@ -159,9 +161,9 @@ class Deck {
 
 	/**
 	 * @param {Entry} entry
-	 * @param {{spans?: KnownSpan[], cards?: string[], left?: number}} reply
+	 * @param {{spans?: KnownSpan[], cards?: string[], affected?: string[], left?: number}} reply
 	 */
-	#onSaved(entry, { spans = [], cards = [], left }) {
+	#onSaved(entry, { spans = [], cards = [], affected, left }) {
 		for (const span of spans) this.#learn(span);
 		const returned = parseCards(cards);
 		const { item } = entry.about;
@@ -176,9 +178,29 @@ class Deck {
 			}
 		}
 		this.#drop((card) => this.#isOutdated(card));
+		if (affected) this.#renewDocument(entry, parseCards(affected));
 		if (!saver.pending.length) this.left = left ?? this.left;
 		this.changed.send();
 		if (!saver.pending.length && !this.cards.length) this.refill();
+	}
+
+	/**
+	 * A decision can change, close or raise other questions about its document. These are all that are open now.
+	 * @param {Entry} entry
+	 * @param {Element[]} nodes
+	 */
+	#renewDocument({ about, body, at }, nodes) {
+		/** @type {Card[]} */
+		const open = nodes.map((node) => JSON.parse(node.getAttribute("data-card") ?? ""));
+		const unsaved = this.#unsavedItems();
+		const isCurrent = (/** @type {Card} */ card) =>
+			open.some(({ id, wording }) => id === card.id && `${wording}` === `${card.wording}`);
+		this.#drop((card) => card.document === about.document && !unsaved.includes(card.id) && !isCurrent(card));
+		const isPrompt = !body.of && !saver.pending.length && Date.now() - at < PROMPT_REPLY_MS;
+		const all = [...this.cards, ...this.#admit(nodes)];
+		const inOrder = open.flatMap(({ id }) => all.filter((card) => card.id === id));
+		this.cards = [...new Set([...(isPrompt ? [] : this.cards.slice(0, 1)), ...inOrder, ...all])];
+		this.#turn++;
 	}
 
 	#onFailed(/** @type {Entry} */ entry) {

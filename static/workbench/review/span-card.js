@@ -1,10 +1,10 @@
 // The card of one span: its keys, and what it says about the draft.
 
-import { ask, openDialog } from "../editor/dialogs.js";
+import { openDialog } from "../editor/dialogs.js";
 import { Draft } from "../editor/draft.js";
 import { editor } from "../editor/editor.js";
 import { quoted, tell } from "../editor/notices.js";
-import { around, element, find, showOnly } from "../editor/page.js";
+import { around, find, showOnly } from "../editor/page.js";
 import { extentOf, nearestFirst, overlap, Passage, sameParts } from "../editor/passage.js";
 import { callReview, deck } from "./deck.js";
 import { HINT_LETTERS, PassageView } from "./passage-view.js";
@@ -18,7 +18,7 @@ import { registerCard, stage } from "./stage.js";
 /** @import { Card } from "./deck.js" */
 
 /** @typedef {{request: Entry["body"], parts: Part[], label: string, rejects: boolean, words?: string}} Option */
-/** @typedef {Card & Original & {passage: PassageData, shown: Part, sentence: Part, options: Option[]}} SpanData */
+/** @typedef {Card & Original & {passage: PassageData, shown: Part, sentence: Part, options: Option[], asks: "" | "reading" | "value"}} SpanData */
 
 const MORE_CONTEXT = 2000; // Characters on each side.
 const AROUND_A_CANDIDATE = 400;
@@ -77,9 +77,7 @@ class SpanCard {
 			m: () => this.#merge(),
 			c: () => this.#widen(),
 			g: () => this.#showGuideline(),
-			h: () => openDialog(".history", card.node),
-			n: () => ask("#comment", { onAnswer: (comment) => this.#comment(comment) }),
-			a: () => ask("#refer", { onAnswer: (comment) => this.#refer(comment) }),
+			...stage.remarks(card.parts),
 		};
 		return draft.hints ? { ...commands, ...this.#hintCommands(commands) } : commands;
 	}
@@ -157,9 +155,17 @@ class SpanCard {
 		} else if (mergesWith) {
 			const body = { action: "merge", parts, label, value, others: { [mergesWith.id]: mergesWith.version } };
 			stage.decide(body, { verb: "merge", parts, words, absorbs: [mergesWith.id] });
+		} else if (this.card.asks && !draft.edited) {
+			this.#askWhatItMeans();
 		} else {
 			this.#verify(draft.verdict);
 		}
+	}
+
+	/** A cell is not verified while its text leaves its value open. */
+	#askWhatItMeans() {
+		if (this.card.asks === "reading") tell("Press the number of the right reading, or V to type the value.");
+		else editor.askForValue(this.draft, () => this.#save());
 	}
 
 	/** A span that already has the draft's edges and label is settled by the same answer. */
@@ -183,9 +189,11 @@ class SpanCard {
 	 */
 	#onOption(option, press) {
 		const { draft } = this;
-		if (press.shift) return this.#try(option);
+		if (press.shift) return option.parts.length ? this.#try(option) : undefined;
 		stage.whenSeen(() => {
 			if (option.rejects) return stage.decide(option.request, { verb: "reject", parts: this.card.parts });
+			if (!option.parts.length)
+				return stage.decide(option.request, { verb: "change", parts: this.card.parts, words: option.words });
 			if (!draft.passage.holds(option.parts))
 				return stage.decide(option.request, { verb: "change", parts: option.parts, words: option.words });
 			draft.take(option);
@@ -254,16 +262,6 @@ class SpanCard {
 	#showGuideline() {
 		showOnly(".guidelines", `about-${this.draft.label}`);
 		openDialog("#guideline");
-	}
-
-	#comment(/** @type {string} */ comment) {
-		const { card } = this;
-		deck.decide(card, { action: "comment", comment }, { verb: "comment on", parts: card.parts }, card.quote);
-		find(".comments", card.node).append(element("p", { text: comment }));
-	}
-
-	#refer(/** @type {string} */ comment) {
-		stage.decide({ action: "refer", comment }, { verb: "refer", parts: this.card.parts });
 	}
 }
 

@@ -1,10 +1,10 @@
 // The card on show. Each kind of card registers how it is opened, and brings its own keys.
 
-import { openDialog } from "../editor/dialogs.js";
+import { ask, openDialog } from "../editor/dialogs.js";
 import { editor } from "../editor/editor.js";
 import { bindKeys, focusText, pressed, updateBar } from "../editor/keys.js";
 import { quoted, tell, warn } from "../editor/notices.js";
-import { find, findAll } from "../editor/page.js";
+import { element, find, findAll } from "../editor/page.js";
 import { saver } from "../editor/saver.js";
 import { Signal } from "../editor/signal.js";
 import { callReview, deck } from "./deck.js";
@@ -115,6 +115,26 @@ class Stage {
 		this.element.dataset.mode = mode;
 		this.#nameOfEnter = nameOfEnter;
 		updateBar(nameOfEnter);
+	}
+
+	/**
+	 * The keys by which any answer's history is read, and a comment or a question is left on it.
+	 * @param {About["parts"]} [parts]
+	 * @returns {Commands}
+	 */
+	remarks(parts) {
+		const { card } = this;
+		if (!card) return {};
+		const leave = (/** @type {string} */ comment) => {
+			deck.decide(card, { action: "comment", comment }, { verb: "comment on", parts }, card.quote);
+			find(".comments", card.node).append(element("p", { text: comment }));
+		};
+		const refer = (/** @type {string} */ comment) => this.decide({ action: "refer", comment }, { verb: "refer", parts });
+		return {
+			h: () => openDialog(".history", card.node),
+			n: () => ask("#comment", { onAnswer: leave }),
+			a: () => ask("#refer", { onAnswer: refer }),
+		};
 	}
 
 	openDocument() {

@@ -1,1 +1,0 @@
-"""Links between spans, and attributes of spans."""

@@ -1,0 +1,1 @@
+"""The part of the upgrade to cells that follows its migrations."""

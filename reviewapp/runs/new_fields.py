@@ -1,0 +1,33 @@
+"""Guessing the fields that a document has never been asked for, without running the project's engines."""
+
+from extraction.pipeline import Pipeline
+from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, pipeline_input
+from reviewapp.documents.models import Document
+from reviewapp.projects.models import Project
+from reviewapp.review.models import Answer
+from reviewapp.runs.models import Run
+from reviewapp.runs.store import Store
+
+
+def guessing_run(project: Project) -> Run:
+    """It is saved only once it has something to say."""
+    unsaved = Run(project=project, fingerprint="guesses", engines={"rules": "guesses"}, settings={})
+    return project.runs.filter(fingerprint=unsaved.fingerprint).first() or unsaved
+
+
+def fill_new_fields(store: Store, document: Document) -> int:
+    """Gives how many values it proposed. A document that is still to be processed gets them then."""
+    answers = store.writer.in_play(document.id)
+    known = {own.label for own in answers if not own.owner_id and own.status != Answer.Status.RETIRED}
+    new = [name for name in store.fields if name not in known]
+    if not new or document.state != Document.State.DONE:
+        return 0
+    labels = [label.spec for label in store.project.labels.filter(name__in=new)]
+    whole = Document.objects.only(*PIPELINE_FIELDS).get(id=document.id)
+    found = Pipeline.of([], labels, store.project.conventions).run(pipeline_input(whole)).spans
+    if found and store.run.pk is None:
+        defaults = {"engines": store.run.engines, "settings": {}}
+        store.run = store.project.runs.get_or_create(fingerprint=store.run.fingerprint, defaults=defaults)[0]
+    count = store.suggest(document, found)
+    store.leave_blanks(document, new, found, is_sure=True)
+    return count
