@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from extraction.engines.learned.shortlist import Shortlist, ranges
+from extraction.logit import PooledFeatures, fit_logit
 
 FEATURES = 32
 _VARIANCE, _LABEL_VARIANCE = 0.5, 0.05
@@ -52,21 +52,7 @@ def fit_calibrator(shortlists: Sequence[LabelledShortlist], labels: int) -> Cali
     table = np.column_stack([table, np.ones(len(table))])
     label = np.concatenate([m.spans.label[m.known] for m in shortlists])
     right = np.concatenate([m.right[m.known] for m in shortlists])
-    groups = [(table[label == kind], right[label == kind]) for kind in range(labels)]
-
-    def weights_of(free: np.ndarray) -> np.ndarray:
-        shared, *own = free.reshape(labels + 1, -1)
-        return prior + _VARIANCE**0.5 * shared + _LABEL_VARIANCE**0.5 * np.array(own)
-
-    def loss(free: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slopes = free @ free / 2, []
-        for (rows, truth), weights in zip(groups, weights_of(free), strict=True):
-            odds = rows @ weights
-            total += (np.logaddexp(0, odds) - truth * odds).sum()
-            slopes.append((expit(odds) - truth) @ rows)
-        slope = np.vstack([_VARIANCE**0.5 * np.sum(slopes, axis=0), _LABEL_VARIANCE**0.5 * np.array(slopes)])
-        return total, slope.ravel() + free
-
-    start = np.zeros((labels + 1) * (FEATURES + 1))
-    free = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 100, "ftol": 1e-5}).x
-    return Calibrator(weights_of(free))
+    by_label = [(np.flatnonzero(label == index), table[label == index]) for index in range(labels)]
+    pooled = PooledFeatures(len(table), by_label, _VARIANCE, _LABEL_VARIANCE)
+    parameters = fit_logit(pooled.as_operator(), right, offset=table @ prior)
+    return Calibrator(prior + pooled.label_weights(parameters))

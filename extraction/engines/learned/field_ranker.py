@@ -8,12 +8,13 @@ import numpy as np
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.field_candidates import Candidates, candidates_of
 from extraction.engines.learned.finder import numbers
-from extraction.engines.learned.softmax import BUCKETS, probabilities
+from extraction.engines.learned.softmax import BUCKETS
 from extraction.engines.learned.word_features import Words
 from extraction.fields.answers import Ranking
 from extraction.fields.guesses import MOST_CHOICES
 from extraction.fields.mentions import Choice, Mentions, Place
 from extraction.labels import VALUE_TYPES, Conventions, Label
+from extraction.logit import choice_probabilities
 from extraction.spans import Span
 
 # The reranker's features in the order of a model's file, each with the weight from which it starts. It stays
@@ -100,7 +101,9 @@ class TopValues:
         return np.arange(len(self.keys)) * (field.field == "many")
 
     def choices(self, field: Label, reranker: np.ndarray) -> list[Choice]:
-        chances = probabilities(self.table @ reranker, self.groups(field)) if self.keys else np.zeros(0)
+        chances = (
+            choice_probabilities(self.table @ reranker, self.groups(field)) if self.keys else np.zeros(0)
+        )
         found: list[Choice] = []
         for row in np.argsort(-chances, kind="stable").tolist():
             key, place, chance = self.keys[row], self.places[row], float(chances[row])

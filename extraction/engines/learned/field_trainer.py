@@ -8,12 +8,13 @@ import numpy as np
 from extraction.engines.learned.field_candidates import Candidates, candidates_of
 from extraction.engines.learned.field_ranker import PRIOR, FieldRanker, TopValues, tags_of
 from extraction.engines.learned.held_out import holds_up
-from extraction.engines.learned.softmax import BUCKETS, fit_choice, fit_cues
+from extraction.engines.learned.softmax import BUCKETS, fit_cues
 from extraction.engines.learned.word_features import Words, read_words
 from extraction.fields.answers import FOUND
 from extraction.fields.mentions import Choice, Mentions, Place
 from extraction.fields.places import locate
 from extraction.labels import Conventions, Label
+from extraction.logit import fit_logit
 from extraction.spans import Document, Span
 
 _FOLDS = 5
@@ -138,4 +139,6 @@ def _fit_reranker(field: Label, cases: Sequence[tuple[TopValues, set[str]]]) -> 
     groups = [100 * number + top_values.groups(field) for number, (top_values, _) in enumerate(cases)]
     right = np.array([key in keys for top_values, keys in cases for key in top_values.keys])
     table = np.concatenate([top_values.table for top_values, _ in cases])
-    return fit_choice(table, np.concatenate(groups), right, PRIOR, _RERANKER_VARIANCE)
+    return PRIOR + fit_logit(
+        table, right, groups=np.concatenate(groups), offset=table @ PRIOR, variance=_RERANKER_VARIANCE
+    )

@@ -10,10 +10,11 @@ import numpy as np
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.finder import numbers
 from extraction.engines.learned.held_out import holds_up
-from extraction.engines.learned.softmax import BUCKETS, cue_table, fit_cues, joined, probabilities
+from extraction.engines.learned.softmax import BUCKETS, cue_table, fit_cues, joined
 from extraction.engines.learned.training_set import words_of
 from extraction.engines.learned.word_features import FORM, Words, read_words
 from extraction.links import LinkType, Pairing, distance, possible_pairs
+from extraction.logit import choice_probabilities
 from extraction.spans import Document, Span, Status
 
 _VARIANCE = 0.2
@@ -37,9 +38,7 @@ class Linker:
         for kind in self.kinds:
             if pairs := list(possible_pairs(kind, spans)):
                 scores = self.weights[0][_pair_cues(text, words, spans, kind, pairs)].sum(axis=1)
-                for pair, chance in zip(
-                    pairs, probabilities(scores, np.arange(len(pairs))).tolist(), strict=True
-                ):
+                for pair, chance in zip(pairs, choice_probabilities(scores).tolist(), strict=True):
                     if chance >= _PROPOSED:
                         yield Pairing(*pair, kind.name, round(chance, 6), kind.name in self.supported)
 
@@ -49,7 +48,7 @@ class Linker:
         for label, name, values in self.listed:
             if label == span.label:
                 scores = self.weights[1][_attribute_cues(words, span, name, values)].sum(axis=1)
-                chances = probabilities(scores, np.zeros(len(values), int))
+                chances = choice_probabilities(scores, np.zeros(len(values), int))
                 if chances.max() > 0.5:
                     found[name] = values[int(chances.argmax())]
         return replace(span, attributes={**found, **span.attributes}) if found else span
@@ -153,7 +152,7 @@ def _fit_links(
 
     for left_out in (document % _FOLDS == fold for fold in range(_FOLDS)):
         if left_out.any() and not left_out.all():
-            chances[left_out] = probabilities(
+            chances[left_out] = choice_probabilities(
                 fitted(~left_out)[cues[left_out]].sum(axis=1), np.arange(left_out.sum())
             )
     proposed = [(own.name, (kind == which) & (chances >= _PROPOSED)) for which, own in enumerate(kinds)]

@@ -6,94 +6,111 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.sparse import csr_matrix
+from scipy.sparse.linalg import LinearOperator
 
-from extraction.scoring.confidence.sketches import WIDTH, mark_of, numbers_of
+from extraction.logit import PooledFeatures, fit_logit
+from extraction.scoring.confidence.sketches import OTHER_LABELS, mark_of, numbers_of
 from extraction.scoring.weights import Floats
 
 _MIN_SKETCHES = 50
-_MAX_LABELS = 20
-# Before any decision, the variance in log-odds of what a sketch adds: for all labels, and for its own.
-_SHARED, _OWN = 4.0, 8.0
+_MAX_LABELS = 20  # The commonest labels get weights of their own, and the rest share a set.
+# The prior variance of the log-odds that a sketch adds: through the shared weights, and through its label's.
+_SHARED_VARIANCE = 4.0
+_LABEL_VARIANCE = 8.0
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class Regression:
     bias: float
     weights: Floats  # One for each column of the table.
     sketch: dict[str, Any]  # As `Scorer` reads it. Empty if too few spans had a sketch.
 
 
-class _Sketches:
-    """The sketches of the commonest model, centred, scaled to a length of about one, and grouped by label."""
+class _SketchFeatures:
+    """The sketches that have one mark, centred, scaled to a length of about one, and grouped by label."""
 
-    def __init__(self, sketches: Sequence[bytes], labels: Sequence[str]) -> None:
-        [(self.mark, count)] = Counter(map(mark_of, filter(None, sketches))).most_common(1) or [("", 0)]
-        self.groups: list[tuple[str, np.ndarray, np.ndarray]] = []  # A label, its rows and their numbers.
-        if count < _MIN_SKETCHES:
-            return
-        rows = [row for row, sketch in enumerate(sketches) if mark_of(sketch) == self.mark]
+    def __init__(self, mark: str, sketches: Sequence[bytes], labels: Sequence[str]) -> None:
+        self._mark = mark
+        rows = np.flatnonzero([mark_of(sketch) == mark for sketch in sketches])
         numbers = np.array([np.frombuffer(numbers_of(sketches[row]), np.int8) for row in rows], np.float32)
-        self.centre = numbers.mean(axis=0)
-        numbers -= self.centre
-        self.length = max(float(np.linalg.norm(numbers)) / count**0.5, 1.0)
+        self._centre = numbers.mean(axis=0)
+        numbers -= self._centre
+        self._length = max(float(np.linalg.norm(numbers)) / len(rows) ** 0.5, 1.0)
         common = dict(Counter(labels[row] for row in rows).most_common(_MAX_LABELS))
-        names = [labels[row] if labels[row] in common else "" for row in rows]
-        for label in sorted(set(names)):
-            own = np.array([name == label for name in names])
-            self.groups.append((label, np.array(rows)[own], numbers[own] / self.length))
-        self.size = WIDTH * (len(self.groups) + 1)
+        row_labels = [labels[row] if labels[row] in common else OTHER_LABELS for row in rows]
+        self._labels = sorted(set(row_labels))
+        by_label = []
+        for label in self._labels:
+            has_label = np.array([name == label for name in row_labels])
+            by_label.append((rows[has_label], numbers[has_label] / self._length))
+        self.pooled = PooledFeatures(len(sketches), by_label, _SHARED_VARIANCE, _LABEL_VARIANCE)
 
-    def weights(self, free: Floats) -> Floats:
-        """A row for each group, then one for a label that has none."""
-        own, shared = free[:-WIDTH].reshape(-1, WIDTH), free[-WIDTH:]
-        return np.vstack([_OWN**0.5 * own, np.zeros(WIDTH)]) + _SHARED**0.5 * shared
+    @classmethod
+    def of_commonest_model(cls, sketches: Sequence[bytes], labels: Sequence[str]) -> "_SketchFeatures | None":
+        """Return None if no model made enough of the sketches."""
+        counts = Counter(mark_of(sketch) for sketch in sketches if sketch)
+        if max(counts.values(), default=0) < _MIN_SKETCHES:
+            return None
+        return cls(max(counts, key=lambda mark: counts[mark]), sketches, labels)
 
-    def add_to(self, odds: Floats, free: Floats) -> None:
-        for (_, rows, numbers), weights in zip(self.groups, self.weights(free), strict=False):
-            odds[rows] += numbers @ weights.astype(np.float32)
-
-    def gradient(self, miss: Floats) -> Floats:
-        each = np.array([miss[rows].astype(np.float32) @ numbers for _, rows, numbers in self.groups])
-        return np.concatenate([_OWN**0.5 * each.ravel(), _SHARED**0.5 * each.sum(axis=0)])
-
-    def as_data(self, free: Floats) -> dict[str, Any]:
-        lines: dict[str, Any] = {}
-        names = [*(label for label, _, _ in self.groups), ""]
-        for label, weights in zip(names, np.round(self.weights(free) / self.length, 5), strict=True):
-            lines.setdefault(label, [round(-float(weights @ self.centre), 4), weights.tolist()])
-        return {"mark": self.mark, "labels": lines}
+    def as_data(self, parameters: Floats) -> dict[str, Any]:
+        """Return each label's bias and weights, which apply to a sketch's numbers as they are stored."""
+        weights_by_label = dict(zip(self._labels, self.pooled.label_weights(parameters), strict=True))
+        weights_by_label.setdefault(OTHER_LABELS, self.pooled.shared_weights(parameters))
+        stored = {}
+        for label, scaled_weights in weights_by_label.items():
+            weights = np.round(scaled_weights / self._length, 5)
+            bias = round(-float(weights @ self._centre), 4)
+            stored[label] = [bias, weights.tolist()]
+        return {"mark": self._mark, "labels": stored}
 
 
 def regress(
-    table: Any,
+    table: csr_matrix,
     right: np.ndarray,
-    weight: Floats,
+    sample_weights: Floats,
     variance: float,
     sketches: Sequence[bytes] = (),
     labels: Sequence[str] = (),
-) -> Line:
-    """`variance` is that of a column's weight before any decision: scikit-learn's C.
+) -> Regression:
+    """Fit the regression. `variance` is the prior's for a column's weight, which is scikit-learn's `C`.
 
-    scikit-learn takes one matrix, and the sketches of each label as sparse columns are ten times slower.
+    The sketches stay outside the table, because as sparse columns for each label they are ten times slower.
     """
-    dense, columns = _Sketches(sketches, labels), table.shape[1]
+    sketched = _SketchFeatures.of_commonest_model(sketches, labels)
     scaled = table * variance**0.5
-    centre = np.asarray(scaled.mean(axis=0)).ravel()  # It converges sooner with the bias out of the way.
+    centre = np.asarray(scaled.mean(axis=0)).ravel()  # It converges sooner on centred columns.
+    # The parameters are the bias, the columns' weights, and then those of the sketches.
+    row_count, column_count = table.shape
+    of_columns = slice(1, 1 + column_count)
+    of_sketches = slice(1 + column_count, None)
+    parameter_count = 1 + column_count + (sketched.pooled.parameter_count if sketched else 0)
 
-    def loss(free: Floats) -> tuple[float, Floats]:
-        named, sketched = free[1 : 1 + columns], free[1 + columns :]
-        odds = free[0] + scaled @ named - centre @ named
-        if dense.groups:
-            dense.add_to(odds, sketched)
-        miss = weight * (expit(odds) - right)
-        slopes = [miss @ scaled - miss.sum() * centre, dense.gradient(miss) if dense.groups else np.zeros(0)]
-        total = weight @ (np.logaddexp(0, odds) - right * odds) + free[1:] @ free[1:] / 2
-        return total, np.concatenate([[miss.sum()], np.concatenate(slopes) + free[1:]])
+    def bias(parameters: Floats) -> float:
+        return float(parameters[0] - centre @ parameters[of_columns])
 
-    start = np.zeros(1 + columns + (dense.size if dense.groups else 0))
-    free = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 500, "ftol": 1e-6}).x
-    named = free[1 : 1 + columns]
-    sketch = dense.as_data(free[1 + columns :]) if dense.groups else {}
-    return Line(float(free[0] - centre @ named), named * variance**0.5, sketch)
+    def scores(parameters: Floats) -> Floats:
+        total = bias(parameters) + scaled @ parameters[of_columns]
+        if sketched:
+            total += sketched.pooled.scores(parameters[of_sketches])
+        return total
+
+    def gradient(residuals: Floats) -> Floats:
+        blocks = [[residuals.sum()], residuals @ scaled - residuals.sum() * centre]
+        if sketched:
+            blocks.append(sketched.pooled.gradient(residuals))
+        return np.concatenate(blocks)
+
+    prior_variances = np.ones(parameter_count)
+    prior_variances[0] = np.inf  # The bias is not penalised.
+    fitted = fit_logit(
+        LinearOperator((row_count, parameter_count), matvec=scores, rmatvec=gradient, dtype=float),
+        right,
+        group_weights=sample_weights,
+        variance=prior_variances,
+        max_iterations=500,
+        tolerance=1e-6,
+    )
+    sketch = sketched.as_data(fitted[of_sketches]) if sketched else {}
+    return Regression(bias(fitted), fitted[of_columns] * variance**0.5, sketch)

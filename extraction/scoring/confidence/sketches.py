@@ -8,6 +8,7 @@ from hashlib import blake2s
 
 WIDTH = 2048  # For the same room, many coarse numbers say more than a few fine ones.
 PEAK = 7  # A number is from -PEAK to PEAK.
+OTHER_LABELS = ""  # In a fitted confidence, the key of the weights for any label without its own.
 _MARK = 4
 _LOW = bytes((byte + PEAK) % 16 for byte in range(256))
 _HIGH = bytes(16 * half for half in _LOW)
