@@ -4,6 +4,6 @@ from hashlib import blake2s
 
 
 def fingerprint(words: str) -> str:
-    """The same for texts that differ only in case or spacing."""
+    """Return a 40-bit hash, which is the same for texts that differ only in case or spacing."""
     plain = " ".join(words.casefold().split())
     return blake2s(plain.encode(errors="surrogatepass"), digest_size=5).hexdigest()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from extraction.scoring.confidence import features
+from extraction.scoring.confidence.forest import fit_forest
 from extraction.scoring.confidence.regression import regress
 from extraction.scoring.confidence.scorer import Scorer
 from extraction.scoring.metrics.diagnostics import calibration_error
@@ -18,11 +19,15 @@ MIN_TO_CALIBRATE = 50
 MIN_TO_LEARN = 150
 MIN_OF_EACH = 10  # Right spans, wrong spans, documents, and spans of an engine.
 _FOLDS = 5
-_ENOUGH = 1_000  # Held-out decisions that settle which kind is best, given enough right and wrong ones.
+# So many held-out decisions, with so many right ones and so many wrong ones, settle which kind is best.
+_ENOUGH_HELD_OUT = 1_000
 _ENOUGH_OF_EACH = 100
+_BRIER_TO_BEAT = 0.98  # A kind replaces a simpler one if its Brier score is under this share of the other's.
 _MAX_WEIGHTS = 10_000
-_TREES = 80
-_TREE_FEATURES = 300
+# The prior variance of a feature's weight. Sketches say much of what the named features would.
+_PLATT_VARIANCE = 10
+_LEARNED_VARIANCE = 0.25
+_VARIANCE_BESIDE_SKETCHES = 0.125
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,13 +43,13 @@ class Example:
     sketch: bytes = b""
 
     def scored_by(self, scorer: Scorer) -> float | None:
-        return scorer.chance(self.source, self.features, self.label, self.sketch)
+        return scorer.probability(self.source, self.features, self.label, self.sketch)
 
 
 def examples(
     document: Hashable, text: str, spans: Sequence[Span], right: Sequence[bool | None]
 ) -> list[Example]:
-    """`spans` are all of a document's predictions, and `right` is None for the undecided ones."""
+    """Describe all of a document's predictions. `right` is None for the undecided ones."""
     return [
         Example(document, features.source(span), span.confidence, found, outcome, span.label, span.sketch)
         for span, found, outcome in zip(spans, features.describe(text, spans), right, strict=True)
@@ -52,7 +57,7 @@ def examples(
 
 
 def fit(decided: Sequence[Example]) -> dict[str, Any]:
-    """Plain JSON for `Scorer.from_data`. Its `kind` is learned, calibrated or raw, and `reason` says why.
+    """Return JSON for `Scorer.from_data`. Its `kind` is learned, calibrated or raw, and `reason` says why.
 
     The kinds are compared on documents held out in turn, and the simpler one wins unless it is beaten.
     """
@@ -68,41 +73,50 @@ def fit(decided: Sequence[Example]) -> dict[str, Any]:
             f"{MIN_OF_EACH} spans found right and {MIN_OF_EACH} found wrong."
         }
     fold_of = {document: index % _FOLDS for index, document in enumerate(documents)}
-    folds = np.array([fold_of[e.document] for e in rows])
-    count = next((count for count in range(1, _FOLDS) if _is_enough(right[folds < count])), _FOLDS)
-    held_out = {"raw": np.array([0.5 if e.raw is None else e.raw for e in rows])}
-    for kind in ("calibrated", "learned") if len(rows) >= MIN_TO_LEARN else ("calibrated",):
-        held_out[kind] = _cross_validate(kind, rows, folds.tolist(), count)
-    tested = folds < count
-    data["held_out"] = {kind: _measures(scores[tested], right[tested]) for kind, scores in held_out.items()}
-    data["reason"] = "On held-out documents, nothing fitted was better than the raw score."
-    for kind in held_out:
-        if data["held_out"][kind]["brier"] < 0.98 * data["held_out"][data["kind"]]["brier"]:
-            data |= {"kind": kind, "reason": f"On held-out documents, the {kind} score was the best."}
-    return data if data["kind"] == "raw" else data | _train(data["kind"], rows)
+    folds = np.array([fold_of[example.document] for example in rows])
+    tested_folds = _folds_needed(right, folds)
+    is_tested = folds < tested_folds
+    held_out = {"raw": np.array([0.5 if example.raw is None else example.raw for example in rows])}
+    held_out["calibrated"] = _cross_validate("calibrated", rows, folds, tested_folds)
+    if len(rows) >= MIN_TO_LEARN:
+        held_out["learned"] = _cross_validate("learned", rows, folds, tested_folds)
+    measures = {kind: _measures(scores[is_tested], right[is_tested]) for kind, scores in held_out.items()}
+    best = "raw"
+    for kind in measures:
+        if measures[kind]["brier"] < _BRIER_TO_BEAT * measures[best]["brier"]:
+            best = kind
+    data |= {"kind": best, "held_out": measures}
+    if best == "raw":
+        return data | {"reason": "On held-out documents, nothing fitted was better than the raw score."}
+    return data | {"reason": f"On held-out documents, the {best} score was the best."} | _train(best, rows)
 
 
-def _is_enough(right: np.ndarray) -> bool:
-    return bool(len(right) >= _ENOUGH and min(right.sum(), (~right).sum()) >= _ENOUGH_OF_EACH)
+def _folds_needed(right: np.ndarray, folds: np.ndarray) -> int:
+    """Return how many folds hold enough decisions to compare the kinds. Each one costs a fit."""
+    for count in range(1, _FOLDS):
+        tested = right[folds < count]
+        if len(tested) >= _ENOUGH_HELD_OUT and min(tested.sum(), (~tested).sum()) >= _ENOUGH_OF_EACH:
+            return count
+    return _FOLDS
 
 
-def _cross_validate(kind: str, rows: list[Example], folds: list[int], count: int) -> Floats:
-    """Only the rows of the first `count` folds are scored. Each fold costs a fit."""
+def _cross_validate(kind: str, rows: list[Example], folds: np.ndarray, tested_folds: int) -> Floats:
+    """Score the rows of the first `tested_folds` folds, each by a model fitted on the other folds."""
     scores = np.zeros(len(rows))
-    for fold in range(count):
-        train = [example for example, place in zip(rows, folds, strict=True) if place != fold]
-        test = [index for index, place in enumerate(folds) if place == fold]
+    for fold in range(tested_folds):
+        train = [rows[index] for index in np.flatnonzero(folds != fold)]
+        test = np.flatnonzero(folds == fold)
         if len({example.right for example in train}) == 1:  # One fold holds every error.
             scores[test] = bool(train[0].right)
             continue
         scorer = Scorer.from_data(_train(kind, train))
-        chances = [rows[index].scored_by(scorer) for index in test]
-        scores[test] = [0.5 if chance is None else chance for chance in chances]
+        probabilities = [rows[index].scored_by(scorer) for index in test]
+        scores[test] = [0.5 if probability is None else probability for probability in probabilities]
     return scores
 
 
-def _score_only(example: Example) -> features.Features:
-    """Platt scaling, for each engine."""
+def _platt_features(example: Example) -> features.Features:
+    """Keep only the features that give each engine a Platt scaling of its own."""
     names = (f"raw:{example.source}", f"engine:{example.source}", "unscored")
     return {name: example.features[name] for name in names if name in example.features}
 
@@ -120,48 +134,34 @@ def _measures(scores: Floats, right: np.ndarray) -> dict[str, float]:
 def _train(kind: str, rows: list[Example]) -> dict[str, Any]:
     from sklearn.feature_extraction import DictVectorizer
 
-    columns = DictVectorizer()
-    table = columns.fit_transform([e.features if kind == "learned" else _score_only(e) for e in rows])
-    names, right = columns.feature_names_, np.array([e.right for e in rows], dtype=bool)
-    # A name that one document repeats is mostly right or wrong every time, so its mentions count for less.
-    weight = np.exp([-0.5 * e.features.get("repeats", 0.0) for e in rows])
-    weight /= weight.mean()
-    sketches = [e.sketch for e in rows]
-    if kind == "learned" and any(sketches):
-        # Sketches tell mentions apart, and say much of what the named features would.
-        line = regress(table, right, np.ones(len(rows)), 0.125, sketches, [e.label for e in rows])
+    vectorizer = DictVectorizer()
+    table = vectorizer.fit_transform(
+        [example.features if kind == "learned" else _platt_features(example) for example in rows]
+    )
+    right = np.array([example.right for example in rows], dtype=bool)
+    sample_weights = _sample_weights(rows)
+    sketches = [example.sketch for example in rows]
+    if kind == "calibrated":
+        regression = regress(table, right, sample_weights, _PLATT_VARIANCE)
+    elif any(sketches):
+        # Sketches tell the mentions of one name apart, so each mention counts in full.
+        labels = [example.label for example in rows]
+        regression = regress(table, right, np.ones(len(rows)), _VARIANCE_BESIDE_SKETCHES, sketches, labels)
     else:
-        line = regress(table, right, weight, 0.25 if kind == "learned" else 10)
-    largest = np.argsort(-np.abs(line.weights), kind="stable")[:_MAX_WEIGHTS]
+        regression = regress(table, right, sample_weights, _LEARNED_VARIANCE)
+    names = vectorizer.feature_names_
+    largest = np.argsort(-np.abs(regression.weights), kind="stable")[:_MAX_WEIGHTS]
     return {
         "features": features.VERSION,
-        "sources": sorted({e.source for e in rows}),
-        "bias": round(line.bias, 4),
-        "weights": {names[index]: round(float(line.weights[index]), 4) for index in largest},
-        "sketch": line.sketch,
-        "trees": _forest(table, names, right, weight) if kind == "learned" else [],
+        "sources": sorted({example.source for example in rows}),
+        "bias": round(regression.bias, 4),
+        "weights": {names[index]: round(float(regression.weights[index]), 4) for index in largest},
+        "sketch": regression.sketch,
+        "trees": fit_forest(table, names, right, sample_weights) if kind == "learned" else [],
     }
 
 
-def _forest(table: Any, names: list[str], right: np.ndarray, weight: Floats) -> list[Any]:
-    """Extremely randomised trees on the commoner features. They find the interactions that a line misses."""
-    from sklearn.ensemble import ExtraTreesClassifier
-
-    common = np.argsort(-table.getnnz(axis=0), kind="stable")[:_TREE_FEATURES]
-    forest = ExtraTreesClassifier(
-        _TREES, min_samples_split=4, max_leaf_nodes=200, max_depth=30, random_state=0
-    )
-    forest.fit(table[:, common].astype(np.float32).toarray(), right, weight)
-
-    def nested(tree: Any) -> Any:
-        left, other, chances = tree.children_left.tolist(), tree.children_right.tolist(), tree.value[:, 0, 1]
-        feature, cut = tree.feature.tolist(), tree.threshold.tolist()
-
-        def node(at: int) -> Any:
-            if left[at] < 0:
-                return round(float(chances[at]), 2)
-            return [names[common[feature[at]]], round(cut[at], 3), node(left[at]), node(other[at])]
-
-        return node(0)
-
-    return [nested(estimator.tree_) for estimator in forest.estimators_]
+def _sample_weights(rows: list[Example]) -> Floats:
+    """Give less weight to a name that one document repeats, as it is mostly right or wrong every time."""
+    weights: Floats = np.exp([-0.5 * example.features.get("repeats", 0.0) for example in rows])
+    return weights / weights.mean()

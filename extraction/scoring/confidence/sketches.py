@@ -9,28 +9,30 @@ from hashlib import blake2s
 WIDTH = 2048  # For the same room, many coarse numbers say more than a few fine ones.
 PEAK = 7  # A number is from -PEAK to PEAK.
 OTHER_LABELS = ""  # In a fitted confidence, the key of the weights for any label without its own.
-_MARK = 4
-_LOW = bytes((byte + PEAK) % 16 for byte in range(256))
-_HIGH = bytes(16 * half for half in _LOW)
+_MARK_SIZE = 4  # Bytes.
+# Tables for `bytes.translate`, between a signed byte and the low or high half of a packed one.
+_TO_LOW = bytes((byte + PEAK) % 16 for byte in range(256))
+_TO_HIGH = bytes(16 * half for half in _TO_LOW)
 _FROM_LOW = bytes((byte % 16 - PEAK) % 256 for byte in range(256))
 _FROM_HIGH = bytes((byte // 16 - PEAK) % 256 for byte in range(256))
 
 
 def mark_for(model: str) -> bytes:
-    """`model` must change whenever the same span could get other numbers."""
-    return blake2s(model.encode(errors="surrogatepass"), digest_size=_MARK).digest()
+    """Return a model's mark. `model` must change whenever the same span could get other numbers."""
+    return blake2s(model.encode(errors="surrogatepass"), digest_size=_MARK_SIZE).digest()
 
 
 def pack(mark: bytes, numbers: bytes) -> bytes:
-    """`numbers` are `WIDTH` signed bytes. Each of the first half shares a byte with one of the second."""
-    low, high = numbers[: WIDTH // 2].translate(_LOW), numbers[WIDTH // 2 :].translate(_HIGH)
+    """Make a sketch of `WIDTH` signed bytes. Each of the first half shares a byte with one of the second."""
+    low = numbers[: WIDTH // 2].translate(_TO_LOW)
+    high = numbers[WIDTH // 2 :].translate(_TO_HIGH)
     return mark + (int.from_bytes(low) | int.from_bytes(high)).to_bytes(WIDTH // 2)
 
 
 def mark_of(sketch: bytes) -> str:
-    return sketch[:_MARK].hex()
+    return sketch[:_MARK_SIZE].hex()
 
 
 def numbers_of(sketch: bytes) -> memoryview:
-    packed = sketch[_MARK:]
+    packed = sketch[_MARK_SIZE:]
     return memoryview(packed.translate(_FROM_LOW) + packed.translate(_FROM_HIGH)).cast("b")

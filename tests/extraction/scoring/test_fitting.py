@@ -1,3 +1,4 @@
+import gzip
 import json
 import random
 import subprocess
@@ -5,6 +6,7 @@ import sys
 from array import array
 from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -97,6 +99,25 @@ def test_sketches_are_learned_by_label_and_those_of_another_model_are_ignored():
     assert max(score(sketched(-2, 902)), score(sketched(2, 903, "LOC"))) < 0.2
     assert 0.3 < score(sketched(2, 904, "PER")) < 0.7
     assert score(sketched(2, 900, model="another")) == score(span("Acme"))
+
+
+@pytest.mark.parametrize(
+    ("name", "confidence", "label", "has_sketch", "expected"),
+    [
+        ("Acme", 0.9, "ORG", False, 0.632656),
+        ("Monday", 0.9, "ORG", False, 0.093182),
+        ("Acme", 0.9, "ORG", True, 0.771914),
+        ("Bolt", 0.2, "PER", True, 0.753111),
+    ],
+)
+def test_a_stored_scorer_with_a_forest_keeps_its_scores(name, confidence, label, has_sketch, expected):
+    stored = Path(__file__).parent / "fixtures/scorer-with-forest.json.gz"
+    scorer = Scorer.from_data(json.loads(gzip.decompress(stored.read_bytes())))
+    found = replace(span(name, confidence), label=label)
+    if has_sketch:
+        numbers = bytes([1] * 300).ljust(sketches.WIDTH, b"\0")
+        found = replace(found, sketch=sketches.pack(sketches.mark_for("tagger"), numbers))
+    assert scorer.score(f"See {name} now.", [found]) == [expected]
 
 
 def test_the_regression_agrees_with_scikit_learn():
