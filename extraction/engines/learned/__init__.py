@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 __all__ = ["EncodingCache", "LearnedEngine", "LearnedModel", "train"]
 
-_HOMES = {"EncodingCache": "encodings", "LearnedModel": "model", "train": "trainer"}
-_DECODER = 1  # Raise it whenever the same model could give a text other spans.
+_LAZY_MODULES = {"EncodingCache": "encodings", "LearnedModel": "model", "train": "trainer"}
+_DECODER_VERSION = 1  # Raise it whenever the same model could give a text other spans.
 
 
 def version_of(digest: str | None) -> str:
-    """The engine's version when it runs the model of this digest."""
-    return f"{_DECODER}:{digest[:16] if digest else 'untrained'}"
+    """Return the engine's version when it runs the model of this digest."""
+    return f"{_DECODER_VERSION}:{digest[:16] if digest else 'untrained'}"
 
 
 class LearnedEngine(Engine):
@@ -53,11 +53,14 @@ class LearnedEngine(Engine):
     ) -> None:
         """A `model` that is given here is used as it is, whatever the options `model` and `encoder` say."""
         super().__init__(setup)
-        self.model, self._cache, self._encoder = model, cache, ""
+        self.model = model
+        self._cache = cache
+        self._encoder = ""
         if model is None and (path := self.settings["model"].strip()):
             from extraction.engines.learned.model import LearnedModel
 
-            self.model, self._encoder = LearnedModel.load(path), self.settings["encoder"].strip()
+            self.model = LearnedModel.load(path)
+            self._encoder = self.settings["encoder"].strip()
 
     @property
     def version(self) -> str:
@@ -85,7 +88,7 @@ class LearnedEngine(Engine):
 
     @property
     def conventions(self) -> Conventions | None:
-        """Those under which its fields were learned."""
+        """The conventions under which the model's fields were learned."""
         return self.model.conventions if self.model else None
 
     def rank(self, mentions: "Mentions") -> dict[str, "Ranking"]:
@@ -98,6 +101,6 @@ class LearnedEngine(Engine):
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that a page that only lists the engines does not load SciPy."""
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name in _LAZY_MODULES:
+        return getattr(import_module(f"{__name__}.{_LAZY_MODULES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -17,10 +17,12 @@ from safetensors import numpy as safetensors
 
 from extraction.errors import InputError
 
-FORMAT, VERSION = "spanreview-model", 1
+FORMAT = "spanreview-model"
+VERSION = 1
 MANIFEST = "model.json"
 _PART_NAME = re.compile(r"[a-z][a-z_]{0,30}")
-_LARGEST_MANIFEST, _LARGEST_ARRAYS = 4_000_000, 256_000_000  # Bytes.
+_LARGEST_MANIFEST = 4_000_000  # Bytes.
+_LARGEST_ARRAYS = 256_000_000  # Bytes, for all parts together.
 
 Opener = Callable[[str], IO[bytes]]
 
@@ -32,10 +34,18 @@ class ModelPart:
     settings: Mapping[str, Any]
     arrays: Mapping[str, np.ndarray]
 
+    def floats(self, name: str, *shape: int) -> np.ndarray:
+        """Return an array as float32. Raises ValueError unless it has this shape and numbers in range."""
+        array = self.arrays[name].astype(np.float32)
+        if array.shape != shape or not (np.abs(array) < 1e7).all():
+            raise ValueError(f"{name} has the wrong shape, or a number that is out of range")
+        return array
+
 
 def files_of(parts: Mapping[str, ModelPart]) -> dict[str, bytes]:
-    """The manifest holds each other file's SHA-256, so its own hash names the whole model."""
-    files, listed = {}, {}
+    """Return each file by name. The manifest has the others' SHA-256, so its own names the whole model."""
+    files = {}
+    listed = {}
     for name, part in sorted(parts.items()):
         if not _PART_NAME.fullmatch(name):
             raise ValueError(f"a part's name is lower-case letters and underscores, not {name!r}")
@@ -47,7 +57,7 @@ def files_of(parts: Mapping[str, ModelPart]) -> dict[str, bytes]:
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
-    """The same files always give the same bytes."""
+    """Return a zip. The same files always give the same bytes."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, data in files.items():
@@ -71,7 +81,7 @@ def check_target(path: Path) -> None:
 
 
 def write_files(files: Mapping[str, bytes], path: Path) -> None:
-    """As a zip if the name ends in `.zip`, and else as a folder."""
+    """Write a zip if the name ends in `.zip`, and else a folder."""
     check_target(path)
     as_zip = not path.is_dir() and (path.suffix.lower() == ".zip" or path.is_file())
     targets = {path: zipped(files)} if as_zip else {path / name: data for name, data in files.items()}
@@ -83,7 +93,7 @@ def write_files(files: Mapping[str, bytes], path: Path) -> None:
 
 
 def read_parts(source: Path | bytes, name: str) -> dict[str, ModelPart]:
-    """From a folder, a zip, or a zip's bytes. Raises InputError, which calls the source `name`."""
+    """Read a folder, a zip, or a zip's bytes. Raises InputError, which calls the source `name`."""
     try:
         with _opened(source) as opener:
             return _parts(opener, _manifest(opener))
@@ -121,10 +131,10 @@ def _opened(source: Path | bytes) -> Iterator[Opener]:
         raise _foreign("it is neither a folder nor a whole zip") from None
     with archive:
         # People zip the folder as often as its contents.
-        homes = [PurePosixPath(n).parent for n in archive.namelist() if PurePosixPath(n).name == MANIFEST]
-        if len(homes) > 1:
-            raise _foreign(f"it holds {len(homes)} files named {MANIFEST}")
-        yield lambda name: archive.open(str(homes[0] / name) if homes else name)
+        folders = [path.parent for path in map(PurePosixPath, archive.namelist()) if path.name == MANIFEST]
+        if len(folders) > 1:
+            raise _foreign(f"it holds {len(folders)} files named {MANIFEST}")
+        yield lambda name: archive.open(str(folders[0] / name) if folders else name)
 
 
 def _open_regular(path: Path) -> IO[bytes]:
@@ -162,26 +172,28 @@ def _manifest(opener: Opener) -> dict[str, Any]:
 
 
 def _parts(opener: Opener, manifest: Mapping[str, Any]) -> dict[str, ModelPart]:
-    version, listed = manifest.get("version"), manifest.get("parts")
+    version = manifest.get("version")
+    listed = manifest.get("parts")
     if isinstance(version, int) and version > VERSION:
         raise _Unreadable(
             f"has format version {version}, and this Spanreview reads up to {VERSION}. Upgrade Spanreview."
         )
     if version != VERSION or not isinstance(listed, dict):
         raise _Unreadable(damaged(f"{MANIFEST} lacks its version or its parts"))
-    parts, room = {}, _LARGEST_ARRAYS
+    parts = {}
+    bytes_left = _LARGEST_ARRAYS
     for name, entry in listed.items():
         if not (
             _PART_NAME.fullmatch(name) and isinstance(entry, dict) and isinstance(entry.get("settings"), dict)
         ):
             raise _Unreadable(damaged(f"{MANIFEST} lists a part wrongly"))
         file = f"{name}.safetensors"
-        data = _read(opener, file, room)
+        data = _read(opener, file, bytes_left)
         if data is None:
             raise _Unreadable(damaged(f"{file} is missing"))
         if hashlib.sha256(data).hexdigest() != entry.get("sha256"):
             raise _Unreadable(damaged(f"{file} does not match its checksum"))
-        room -= len(data)
+        bytes_left -= len(data)
         try:
             parts[name] = ModelPart(entry["settings"], safetensors.load(data))
         except Exception:  # The library has an error of its own, and lets others through.

@@ -32,17 +32,18 @@ class Chain:
             if lengths is not None:
                 right[word, lengths <= word] = 1
         self._start, self._inside, self._end = weights
-        self._entering, self._leaving = left[:-1] + start, right[1:] + end
+        self._entering = left[:-1] + start
+        self._leaving = right[1:] + end
         self._total = 1 + self._entering * inside * self._leaving  # The 1 is for a word outside every span.
 
     def marginals(self) -> np.ndarray:
-        """For each word, the probability that a span starts at it, covers it, and ends at it."""
+        """Return for each word the probability that a span starts at it, covers it, and ends at it."""
         share = self._inside / self._total
         ways = (self._start * self._leaving, self._entering * self._leaving, self._entering * self._end)
         return np.stack([way * share for way in ways], axis=-1)
 
-    def span_logs(self) -> tuple[np.ndarray, np.ndarray]:
-        """Two arrays whose sum, at a span's first word and at its last, is the log of its probability."""
+    def span_log_probabilities(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return two arrays whose sum, at a span's first word and at its last, is its log-probability."""
         covered = self._entering * self._inside
         scale = np.log1p(covered * self._end)  # What the forward pass divided by at each word.
         steps = np.log(self._inside) - scale

@@ -25,36 +25,39 @@ NAMED_ENCODERS = {
 }
 _REVISION = 1  # Raise it whenever the same weights would give a text other vectors.
 _DEEPEST = 8  # Layers. Those above cost as much, and say less about the single word.
-_PACK = 100  # Neighbouring sentences share a window up to this many words.
+_WINDOW_WORDS = 100  # Neighbouring sentences share a window up to this many words.
 _LONGEST_WORD = 40
-_SPREAD = 24  # The root mean square of a vector's bytes.
+_VECTOR_RMS = 24  # The root mean square of a vector's bytes.
 _SURROGATE = re.compile(r"[\ud800-\udfff]")  # The tokenizer refuses them.
-_PASSAGE, _MOST_PASSAGES = 1000, 200  # The language is told from so many passages of so many characters.
+_PASSAGE = 1000  # The language is told from passages of so many characters.
+_MOST_PASSAGES = 200
 _ENGLISH = ("en", "pcm", "zxx")  # Terse English passes for Nigerian Pidgin, and "zxx" is no language.
 
 
 def encoder_for(texts: Iterable[str]) -> str:
-    """The English encoder, unless more than a fifth of the text is clearly in other languages."""
+    """Choose the English encoder, unless more than a fifth of the text is clearly in other languages."""
     sample = " ".join(text[:_PASSAGE] for text in texts).lower()
     starts = range(0, len(sample), _PASSAGE)
-    passages = [sample[start : start + _PASSAGE] for start in starts[:: len(starts) // _MOST_PASSAGES + 1]]
+    stride = len(starts) // _MOST_PASSAGES + 1
+    passages = [sample[start : start + _PASSAGE] for start in starts[::stride]]
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     foreign = 0
     for passage in passages:
         # Two languages may be too alike to tell apart.
         likeliest = identifier.rank(passage)[:2]
-        if sum(chance for language, chance in likeliest if language not in _ENGLISH) > 0.5:
+        if sum(probability for language, probability in likeliest if language not in _ENGLISH) > 0.5:
             foreign += len(passage)
     return "multilingual" if foreign > sum(map(len, passages)) / 5 else "english"
 
 
 def load_encoder(name: str) -> "Encoder":
-    """By one of NAMED_ENCODERS, a hub name or a folder. Raises InputError or EngineError."""
+    """Load by one of NAMED_ENCODERS, a hub name or a folder. Raises InputError or EngineError."""
     model = NAMED_ENCODERS.get(name, name)
     return load_once(Encoder, model, identify(model), "int8")
 
 
 def layers_read(depth: int) -> list[int]:
+    """Return the layers at one third, two thirds and the whole of the depth that is used."""
     return sorted({math.ceil(min(depth, _DEEPEST) * third / 3) for third in (1, 2, 3)})
 
 
@@ -69,44 +72,48 @@ class Encoder:
             self.digest = hashlib.file_digest(weights, "sha256").hexdigest()
 
     def encode(self, text: str, words: Words, cache: Encodings | None = None) -> np.ndarray:
-        """A row of `width` bytes for each word: three layers' outputs, averaged over the word's tokens."""
+        """Return `width` bytes for each word: three layers' outputs, averaged over the word's tokens."""
         if cache is None:
             return self._encode(text, words)
         recipe = f"{_REVISION} {self.digest}".encode() + words.edges.tobytes() + words.sentences.tobytes()
         key = hashlib.sha256(recipe).hexdigest()[:16]
-        if len(stored := cache.get(text, key) or b"") != len(words) * self.width:
-            cache.put(text, key, stored := self._encode(text, words).tobytes())
+        stored = cache.get(text, key) or b""
+        if len(stored) != len(words) * self.width:
+            stored = self._encode(text, words).tobytes()
+            cache.put(text, key, stored)
         return np.frombuffer(stored, np.int8).reshape(len(words), self.width)
 
     def _encode(self, text: str, words: Words) -> np.ndarray:
         vectors = np.zeros((len(words), self.width), np.int8)
-        for first, stop in _passages(words):
-            passage, edges = _tidied(text, words.edges[first:stop].tolist())
+        for first, stop in _windows(words):
+            passage, edges = _normalise_spacing(text, words.edges[first:stop].tolist())
             tokens = self._model.tokenizer.encode(passage, add_special_tokens=False)
             if not tokens.ids:
                 continue
             states = np.concatenate([outputs[0] for _, outputs in self._model.slide(tokens.ids)])
-            layers = (_membership(edges, np.array(tokens.offsets)) @ states).reshape(
-                stop - first, len(self._layers), -1
-            )
+            summed = _token_overlaps(edges, np.array(tokens.offsets)) @ states
+            layers = summed.reshape(stop - first, len(self._layers), -1)
             sizes = np.sqrt(np.einsum("wld,wld->wl", layers, layers) / layers.shape[-1])
-            layers *= (_SPREAD / np.maximum(sizes, 1e-6))[..., None]
+            layers *= (_VECTOR_RMS / np.maximum(sizes, 1e-6))[..., None]
             vectors[first:stop] = np.rint(layers, out=layers).clip(-127, 127).reshape(stop - first, -1)
         return vectors
 
 
-def _passages(words: Words) -> Iterator[tuple[int, int]]:
+def _windows(words: Words) -> Iterator[tuple[int, int]]:
+    """Yield the ranges of words, in whole sentences, that are encoded together."""
     first = 0
     for start, stop in pairwise(words.sentences.tolist()):
-        if start > first and stop - first > _PACK:
+        if start > first and stop - first > _WINDOW_WORDS:
             yield first, start
             first = start
     yield first, len(words)
 
 
-def _tidied(text: str, edges: list[list[int]]) -> tuple[str, np.ndarray]:
-    """The words with one space wherever the text has any, and where each now lies."""
-    passage, places, previous = "", [], None
+def _normalise_spacing(text: str, edges: list[list[int]]) -> tuple[str, np.ndarray]:
+    """Return the words with one space wherever the text has any, and where each now lies."""
+    passage = ""
+    places = []
+    previous = None
     for start, end in edges:
         word = text[start : min(end, start + _LONGEST_WORD)]
         passage += word if previous in (None, start) else " " + word
@@ -115,8 +122,8 @@ def _tidied(text: str, edges: list[list[int]]) -> tuple[str, np.ndarray]:
     return _SURROGATE.sub("\ufffd", passage), np.array(places)
 
 
-def _membership(words: np.ndarray, tokens: np.ndarray) -> csr_array:
-    """Words x tokens, with a one where they overlap. In Chinese, one token may hold several words."""
+def _token_overlaps(words: np.ndarray, tokens: np.ndarray) -> csr_array:
+    """Return words x tokens, with a one where they overlap. In Chinese, a token may hold several words."""
     firsts = np.searchsorted(tokens[:, 1], words[:, 0], side="right")
     counts = np.maximum(np.searchsorted(tokens[:, 0], words[:, 1]) - firsts, 0)
     starts = np.append(0, np.cumsum(counts))

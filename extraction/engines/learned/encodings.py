@@ -28,7 +28,8 @@ class EncodingCache:
     """
 
     def __init__(self, folder: Path, limit: int = 2_000_000_000) -> None:
-        self._folder, self._limit = Path(folder), limit
+        self._folder = Path(folder)
+        self._limit = limit
         self._room = 0  # What this process may write before it measures the folder again.
 
     def get(self, text: str, key: str) -> bytes | None:
@@ -40,7 +41,7 @@ class EncodingCache:
             return None
 
     def put(self, text: str, key: str, vectors: bytes) -> None:
-        """A full disk, or another process that drops the same entry, costs only time."""
+        """Store the vectors if possible. A full disk, or a race with another process, costs only time."""
         if len(vectors) > self._limit:
             return
         with suppress(OSError):
@@ -48,11 +49,11 @@ class EncodingCache:
             if len(vectors) > self._room:
                 self._make_room(len(vectors))
             self._room -= len(vectors)
-            home = self._folder / text_digest(text)
-            home.mkdir(exist_ok=True)
-            with NamedTemporaryFile(dir=home, delete=False) as partial:
+            text_folder = self._folder / text_digest(text)
+            text_folder.mkdir(exist_ok=True)
+            with NamedTemporaryFile(dir=text_folder, delete=False) as partial:
                 partial.write(vectors)
-            os.replace(partial.name, home / key)
+            os.replace(partial.name, text_folder / key)
 
     def _make_room(self, needed: int) -> None:
         self._room = max(needed, self._limit // 20)

@@ -1,4 +1,4 @@
-"""What speaks for each mention of a field: its words, those around it, and its place in the document."""
+"""The features of each mention of a field: its words, those around it, and its place in the document."""
 
 import re
 from collections.abc import Iterable
@@ -7,111 +7,138 @@ from zlib import crc32
 
 import numpy as np
 
-from extraction.engines.learned.softmax import cue_table, joined
-from extraction.engines.learned.word_features import FORM, GAP, OUTLINE, PUNCTUATION, SHAPE, Words
+from extraction.engines.learned.hashed_features import crossed, hash_features
+from extraction.engines.learned.word_features import DIGIT, FORM, GAP, OUTLINE, PUNCTUATION, SHAPE, Words
 from extraction.fields.guesses import cue_scores
 from extraction.fields.mentions import Mentions, Place
 from extraction.labels import Label
 
 _AMOUNT = re.compile(r"\D{0,4}(\d[\d,]{0,12}\.\d\d)")
-_NEAR, _FAR, _INSIDE = 4, 14, 3  # Words.
-_DIGIT = 6  # A column of `indicators`.
+# The reach of the bags of words: close before a mention, further before it, after it, and inside it.
+_NEAR_BEFORE = 4
+_FAR_BEFORE = 13
+_AFTER = 6
+_INSIDE = 4
+_PADDING = _FAR_BEFORE + 1
 
 
 @dataclass(frozen=True, slots=True)
 class Candidates:
     """A document's mentions of one field, in order."""
 
-    places: np.ndarray
-    values: np.ndarray  # The number of each one's key.
+    places: np.ndarray  # Each mention's start and end.
+    values: np.ndarray  # Each mention's value, as an index into `keys`.
     keys: list[str]
-    cues: np.ndarray
-    guessed: np.ndarray  # Its score with no training.
+    features: np.ndarray
+    guess_scores: np.ndarray  # Each mention's score with no training.
 
 
-def candidates_of(field: Label, mentions: Mentions, words: Words, more: Iterable[Place] = ()) -> Candidates:
-    opening = (place for place in more if mentions.text[place[0]] not in ",.;:)")
-    keyed = [(place, mentions.key(field, place)) for place in sorted({*mentions.of(field), *opening})]
-    places, own = [place for place, key in keyed if key], [key for _, key in keyed if key]
-    numbers: dict[str, int] = {}
-    values = np.array([numbers.setdefault(key, len(numbers)) for key in own], int)
+def candidates_of(field: Label, mentions: Mentions, words: Words, tagged: Iterable[Place] = ()) -> Candidates:
+    """Gather the mentions that the rules find, and the `tagged` ones that open with no punctuation."""
+    usable = (place for place in tagged if mentions.text[place[0]] not in ",.;:)")
+    keyed = [(place, mentions.key(field, place)) for place in sorted({*mentions.of(field), *usable})]
+    places = [place for place, key in keyed if key]
+    mention_keys = [key for _, key in keyed if key]
+    index_of: dict[str, int] = {}
+    values = np.array([index_of.setdefault(key, len(index_of)) for key in mention_keys], int)
+    keys = list(index_of)
     edges = np.array(places, int).reshape(-1, 2)
-    guessed = np.array(cue_scores(field, mentions.text, places, own))
-    keys = list(numbers)
-    cues = _cues(mentions.text, words, edges, values, keys, guessed) if places else np.zeros((0, 0), np.int32)
-    return Candidates(edges, values, keys, cues, guessed)
+    guess_scores = np.array(cue_scores(field, mentions.text, places, mention_keys))
+    if not places:
+        return Candidates(edges, values, keys, np.zeros((0, 0), np.int32), guess_scores)
+    features = _features(mentions.text, words, edges, values, keys, guess_scores)
+    return Candidates(edges, values, keys, features, guess_scores)
 
 
-def _cues(
-    text: str, words: Words, places: np.ndarray, values: np.ndarray, keys: list[str], guessed: np.ndarray
+def _features(
+    text: str, words: Words, places: np.ndarray, values: np.ndarray, keys: list[str], guess_scores: np.ndarray
 ) -> np.ndarray:
-    first = np.searchsorted(words.edges[:, 1], places[:, 0], side="right")
-    last = np.searchsorted(words.edges[:, 0], places[:, 1]) - 1
-    padded = np.pad(words.hashes, ((_FAR, _FAR), (0, 0)))
-    is_word = ~words.indicators[:, PUNCTUATION] & ~words.indicators[:, _DIGIT]
-    spoken, counted = np.pad(words.hashes[is_word, FORM], _FAR), np.cumsum(is_word)
+    """Return a row of hashed features for each mention. A plain word is neither punctuation nor a number."""
+    starts = places[:, 0]
+    ends = places[:, 1]
+    word_starts = words.edges[:, 0]
+    word_ends = words.edges[:, 1]
+    first = np.searchsorted(word_ends, starts, side="right")
+    last = np.searchsorted(word_starts, ends) - 1
+    padded = np.pad(words.hashes, ((_PADDING, _PADDING), (0, 0)))
+    is_plain = ~words.indicators[:, PUNCTUATION] & ~words.indicators[:, DIGIT]
+    plain_forms = np.pad(words.hashes[is_plain, FORM], _PADDING)
+    plain_so_far = np.cumsum(is_plain)
 
     def at(rows: np.ndarray, feature: int = FORM) -> np.ndarray:
-        return padded[rows + _FAR, feature]
+        return padded[rows + _PADDING, feature]
 
-    def before(away: int) -> np.ndarray:
-        return spoken[counted[first] - is_word[first] - away + _FAR]
+    def plain_before(away: int) -> np.ndarray:
+        return plain_forms[plain_so_far[first] - is_plain[first] - away + _PADDING]
 
-    def after(away: int) -> np.ndarray:
-        return spoken[counted[last] - 1 + away + _FAR]
+    def plain_after(away: int) -> np.ndarray:
+        return plain_forms[plain_so_far[last] - 1 + away + _PADDING]
 
     breaks = np.array([found.start() for found in re.finditer(r"\n\s*", text)], int)
-    line, last_line = np.searchsorted(breaks, places[:, 0]), np.searchsorted(breaks, places[:, 1])
-    opener = np.searchsorted(words.edges[:, 0], np.append(-1, breaks)[line])
+    line = np.searchsorted(breaks, starts)
+    last_line = np.searchsorted(breaks, ends)
+    first_of_line = np.searchsorted(word_starts, np.append(-1, breaks)[line])
     repeats = np.bincount(values)[values]
-    earlier = np.argsort(np.argsort(values, kind="stable")) - (
-        np.cumsum(np.bincount(values))[values] - repeats
-    )
-    size = _sizes(text, places)
+    position_by_value = np.argsort(np.argsort(values, kind="stable"))
+    earlier_repeats = position_by_value - (np.cumsum(np.bincount(values))[values] - repeats)
+    amount_rank = _amount_ranks(text, places)
+    # A mention's ending is its last word, leaving out a closing mark.
     ending = np.where(words.indicators[last, PUNCTUATION] & (last > first), last - 1, last)
-    single = [
-        np.zeros(len(first)),
-        np.array([crc32(key.encode(errors="replace")) for key in keys])[values],
-        *(at(rows, feature) for rows in (first, ending) for feature in (FORM, SHAPE, OUTLINE)),
-        *(at(rows, feature) for rows in (first - 1, last + 1) for feature in (FORM, OUTLINE)),
-        at(first - 2),
-        at(last + 2),
-        before(1),
-        before(2),
-        after(1),
-        at(opener),
-        joined(before(2), before(1)),
-        joined(before(3), before(2), before(1)),
-        joined(at(first - 2), at(first - 1)),
-        joined(at(last + 1), at(last + 2)),
-        joined(at(last + 1), at(last + 2, OUTLINE)),
-        joined(at(first - 1, OUTLINE), at(first, GAP)),
-        joined(at(last + 1, OUTLINE), at(last, GAP)),
-        joined(at(first, GAP), at(last, GAP)),
-        joined(np.minimum(last - first, 9), last_line > line),
-        np.log2(first + 1),
-        np.minimum(line, 8),
-        8 * places[:, 0] // len(text),
-        np.minimum(values, 4),
-        np.log2(repeats),
-        joined(np.minimum(earlier, 3), earlier == repeats - 1),
-        size,
-        joined(size, np.minimum(repeats, 4)),
-        np.array([len(key) * key.startswith("=") for key in keys])[values],  # A date with no day is shorter.
-        np.clip(guessed, -3, 8) + 3,
-    ]
+    columns = {
+        "bias": np.zeros(len(first)),
+        "value": np.array([crc32(key.encode(errors="replace")) for key in keys])[values],
+        "first_form": at(first),
+        "first_shape": at(first, SHAPE),
+        "first_outline": at(first, OUTLINE),
+        "ending_form": at(ending),
+        "ending_shape": at(ending, SHAPE),
+        "ending_outline": at(ending, OUTLINE),
+        "previous_form": at(first - 1),
+        "previous_outline": at(first - 1, OUTLINE),
+        "next_form": at(last + 1),
+        "next_outline": at(last + 1, OUTLINE),
+        "second_previous_form": at(first - 2),
+        "second_next_form": at(last + 2),
+        "previous_plain": plain_before(1),
+        "second_previous_plain": plain_before(2),
+        "next_plain": plain_after(1),
+        "first_of_line": at(first_of_line),
+        "previous_plain_bigram": crossed(plain_before(2), plain_before(1)),
+        "previous_plain_trigram": crossed(plain_before(3), plain_before(2), plain_before(1)),
+        "previous_bigram": crossed(at(first - 2), at(first - 1)),
+        "next_bigram": crossed(at(last + 1), at(last + 2)),
+        "next_form_and_outline": crossed(at(last + 1), at(last + 2, OUTLINE)),
+        "previous_outline_and_gap": crossed(at(first - 1, OUTLINE), at(first, GAP)),
+        "next_outline_and_gap": crossed(at(last + 1, OUTLINE), at(last, GAP)),
+        "gaps": crossed(at(first, GAP), at(last, GAP)),
+        "length": crossed(np.minimum(last - first, 9), last_line > line),
+        "words_before": np.log2(first + 1),
+        "line": np.minimum(line, 8),
+        "eighth_of_text": 8 * starts // len(text),
+        "values_before": np.minimum(values, 4),
+        "repeats": np.log2(repeats),
+        "earlier_repeats": crossed(np.minimum(earlier_repeats, 3), earlier_repeats == repeats - 1),
+        "amount_rank": amount_rank,
+        "amount_rank_and_repeats": crossed(amount_rank, np.minimum(repeats, 4)),
+        # A typed value's key starts with "=", and that of a date with no day is shorter.
+        "typed_length": np.array([len(key) if key.startswith("=") else 0 for key in keys])[values],
+        "guess_score": np.clip(guess_scores, -3, 8) + 3,
+    }
     bags = [
-        [before(away) for away in range(1, _NEAR + 1)],
-        [before(away) for away in range(_NEAR + 1, _FAR)],
-        [after(away) for away in range(1, _NEAR + 3)],
-        [np.where(first + n < ending, at(np.minimum(first + n, last)), 0) for n in range(1, _INSIDE + 2)],
+        [plain_before(away) for away in range(1, _NEAR_BEFORE + 1)],
+        [plain_before(away) for away in range(_NEAR_BEFORE + 1, _FAR_BEFORE + 1)],
+        [plain_after(away) for away in range(1, _AFTER + 1)],
+        [
+            np.where(first + away < ending, at(np.minimum(first + away, last)), 0)
+            for away in range(1, _INSIDE + 1)
+        ],
     ]
-    kinds = [*range(len(single)), *(100 + n for n, bag in enumerate(bags) for _ in bag)]
-    return cue_table([*single, *(column for bag in bags for column in bag)], kinds)
+    return hash_features(columns.values(), bags)
 
 
-def _sizes(text: str, places: np.ndarray) -> np.ndarray:
-    """For an amount: 1 if it is the document's largest, 2 if it is the next, and so on. Else 0."""
-    found = (_AMOUNT.match(text, start, end) for start, end in places.tolist())
-    amounts = np.array([float(one[1].replace(",", "")) if one else -1 for one in found])
-    return np.where(amounts < 0, 0, 1 + np.minimum(np.unique(-amounts, return_inverse=True)[1], 5))
+def _amount_ranks(text: str, places: np.ndarray) -> np.ndarray:
+    """Return 1 for the document's largest amount, 2 for the next, and so on to 6. Other mentions get 0."""
+    matches = (_AMOUNT.match(text, start, end) for start, end in places.tolist())
+    amounts = np.array([float(match[1].replace(",", "")) if match else -1 for match in matches])
+    _, larger_amounts = np.unique(-amounts, return_inverse=True)
+    return np.where(amounts < 0, 0, 1 + np.minimum(larger_amounts, 5))

@@ -1,4 +1,4 @@
-"""Ranking a document's values for a field. Cues score each mention, and a reranker weighs each value."""
+"""Ranking a document's values for a field. A linear model scores mentions, and a reranker values."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,7 @@ import numpy as np
 
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.field_candidates import Candidates, candidates_of
-from extraction.engines.learned.finder import numbers
-from extraction.engines.learned.softmax import BUCKETS
+from extraction.engines.learned.hashed_features import BUCKETS
 from extraction.engines.learned.word_features import Words
 from extraction.fields.answers import Ranking
 from extraction.fields.guesses import MOST_CHOICES
@@ -21,8 +20,8 @@ from extraction.spans import Span
 # near those weights while documents are few.
 _PRIOR_WEIGHTS = {
     "bias": 0.0,
-    "cue_score": 0.5,
-    "behind_best_cue_score": 0.2,
+    "mention_score": 0.5,
+    "behind_best_mention_score": 0.2,
     "is_first": 0.0,
     "tagger_odds": 0.2,
     "tagger_total": 0.0,
@@ -35,12 +34,16 @@ _PRIOR_WEIGHTS = {
     "position": 0.0,
 }
 PRIOR = np.array(list(_PRIOR_WEIGHTS.values()))
-_TOP_VALUES = 12  # From the cues. The tagger and the untrained guess add a few of their own.
+# How many values reach the reranker from the mentions' scores, the tagger and the untrained guess.
+_TOP_SCORED = 12
+_TOP_TAGGED = 5
+_TOP_GUESSED = 3
 
-Tags = Mapping[Place, float]  # The tagger's chance for a place.
+Tags = Mapping[Place, float]  # The tagger's probability for a place.
 
 
 def tags_of(spans: Sequence[Span], name: str) -> dict[Place, float]:
+    """Return the tagger's probability for each span of one field, and for each of their alternatives."""
     own = [span for span in spans if span.label == name]
     others = {(one.start, one.end): one.confidence or 0.0 for span in own for one in span.alternatives}
     return others | {(span.start, span.end): span.confidence or 0.0 for span in own}
@@ -48,121 +51,146 @@ def tags_of(spans: Sequence[Span], name: str) -> dict[Place, float]:
 
 @dataclass(frozen=True, slots=True)
 class TopValues:
+    """A field's likeliest values in one document, each with its best mention and the reranker's features."""
+
     keys: list[str]
     places: list[Place]
-    table: np.ndarray
+    features: np.ndarray
 
     @classmethod
-    def of(cls, candidates: Candidates, scores: np.ndarray, tags: Tags) -> "TopValues":
-        """`scores` are the mentions'. A value has the evidence of all its mentions."""
-        if not len(scores):
-            return cls([], [], np.zeros((0, len(PRIOR))))
+    def of(cls, candidates: Candidates, weights: np.ndarray, tags: Tags) -> "TopValues":
+        """Score the mentions with `weights`, and give each value the evidence of all its mentions."""
         values = candidates.values
+        if not len(values):
+            return cls([], [], np.zeros((0, len(PRIOR))))
+        mention_scores = weights[candidates.features].sum(axis=1)
         tagged = np.array([tags.get((start, end), 0.0) for start, end in candidates.places.tolist()])
-        cued = np.log(np.bincount(values, np.exp(np.clip(scores, -30, 30))))
-        surest, guessed = np.zeros(len(cued)), np.full(len(cued), -9.0)
-        np.maximum.at(surest, values, tagged)
-        np.maximum.at(guessed, values, candidates.guessed)
-        odds = np.log((surest + 0.005) / (1.005 - surest))
-        best = [
-            np.argsort(-x, kind="stable")[:n] for x, n in ((cued, _TOP_VALUES), (surest, 5), (guessed, 3))
-        ]
-        kept = np.unique(np.concatenate(best))
-        blend = cued + odds / 2
-        kept = kept[np.argsort(-blend[kept], kind="stable")]
-        order = np.argsort(-(scores + tagged), kind="stable")
-        shown = order[np.unique(values[order], return_index=True)[1]][kept]
-        places = [(start, end) for start, end in candidates.places[shown].tolist()]
+        scores = np.log(np.bincount(values, np.exp(np.clip(mention_scores, -30, 30))))
+        best_tag = np.zeros(len(scores))
+        np.maximum.at(best_tag, values, tagged)
+        best_guess = np.full(len(scores), -9.0)
+        np.maximum.at(best_guess, values, candidates.guess_scores)
+        tagger_odds = np.log((best_tag + 0.005) / (1.005 - best_tag))
+        tops = [_top(scores, _TOP_SCORED), _top(best_tag, _TOP_TAGGED), _top(best_guess, _TOP_GUESSED)]
+        kept = np.unique(np.concatenate(tops))
+        kept = kept[_top((scores + tagger_odds / 2)[kept])]
+        mention_order = _top(mention_scores + tagged)
+        _, first_of_value = np.unique(values[mention_order], return_index=True)
+        best_places = candidates.places[mention_order[first_of_value][kept]]
+        places = [(start, end) for start, end in best_places.tolist()]
         keys = [candidates.keys[value] for value in kept]
-        beaten = [
-            [_alike(keys[n], places[n], keys[m], places[m]) for m in range(n)] for n in range(len(kept))
-        ]
-        is_variant = np.array([any(row) for row in beaten])
-        ahead = np.cumsum(~is_variant) - ~is_variant
+        is_variant = np.array(
+            [
+                any(_are_variants(keys[row], places[row], keys[above], places[above]) for above in range(row))
+                for row in range(len(kept))
+            ]
+        )
+        distinct_ahead = np.cumsum(~is_variant) - ~is_variant
         features = {
             "bias": np.ones(len(kept)),
-            "cue_score": np.clip(cued[kept], -10, 10),
-            "behind_best_cue_score": np.maximum(cued[kept] - cued.max(), -10),
-            "is_first": ahead == 0,
-            "tagger_odds": odds[kept],
+            "mention_score": np.clip(scores[kept], -10, 10),
+            "behind_best_mention_score": np.maximum(scores[kept] - scores.max(), -10),
+            "is_first": distinct_ahead == 0,
+            "tagger_odds": tagger_odds[kept],
             "tagger_total": np.log1p(np.bincount(values, tagged)[kept]),
-            "behind_best_guess": np.maximum(guessed[kept] - guessed.max(), -5),
+            "behind_best_guess": np.maximum(best_guess[kept] - best_guess.max(), -5),
             "mentions": np.log(np.bincount(values)[kept]),
-            "is_tagged": surest[kept] > 0,
+            "is_tagged": best_tag[kept] > 0,
             "is_variant": is_variant,
-            "is_third_or_later": ahead >= 2,
-            "is_second": ahead == 1,
-            "position": np.log1p(candidates.places[shown, 0] / 1000),
+            "is_third_or_later": distinct_ahead >= 2,
+            "is_second": distinct_ahead == 1,
+            "position": np.log1p(best_places[:, 0] / 1000),
         }
         return cls(keys, places, np.column_stack([features[name] for name in _PRIOR_WEIGHTS]).astype(float))
 
-    def groups(self, field: Label) -> np.ndarray:
-        """The values of a field of one compete. Those of a field of many stand or fall alone."""
-        return np.arange(len(self.keys)) * (field.field == "many")
-
     def choices(self, field: Label, reranker: np.ndarray) -> list[Choice]:
-        chances = (
-            choice_probabilities(self.table @ reranker, self.groups(field)) if self.keys else np.zeros(0)
-        )
+        """Return the values with the reranker's probabilities, the likeliest first."""
+        if not self.keys:
+            return []
+        groups = choice_groups(field, np.arange(len(self.keys)))
+        probabilities = choice_probabilities(self.features @ reranker, groups)
         found: list[Choice] = []
-        for row in np.argsort(-chances, kind="stable").tolist():
-            key, place, chance = self.keys[row], self.places[row], float(chances[row])
+        for row in _top(probabilities).tolist():
+            key = self.keys[row]
+            start, end = self.places[row]
+            probability = float(probabilities[row])
             if field.field == "many":  # "Acme" beside "Acme Ltd" is no second party.
-                rivals = (c.confidence for c in found if _alike(key, place, c.key, (c.start, c.end)))
-                chance = min([chance, *((1 - rival) / 3 for rival in rivals)])
-            found.append(Choice(place[0], place[1], key, round(chance, 6)))
+                for likelier in found:
+                    if _are_variants(key, (start, end), likelier.key, (likelier.start, likelier.end)):
+                        probability = min(probability, (1 - likelier.confidence) / 3)
+            found.append(Choice(start, end, key, round(probability, 6)))
         return sorted(found, key=lambda choice: -choice.confidence)[:MOST_CHOICES]
 
 
-def _alike(key: str, place: Place, other_key: str, other: Place) -> bool:
+def choice_groups(field: Label, values: np.ndarray) -> np.ndarray:
+    """Return each value's group. Those of a field of one compete, and those of a field of many do not."""
+    return values if field.field == "many" else np.zeros_like(values)
+
+
+def _top(scores: np.ndarray, count: int | None = None) -> np.ndarray:
+    """Return the indices of the highest scores, or of all of them, from the highest down."""
+    return np.argsort(-scores, kind="stable")[:count]
+
+
+def _are_variants(key: str, place: Place, other_key: str, other_place: Place) -> bool:
+    """Return whether two mentions overlap, or one's text holds the other's."""
+    start, end = place
+    other_start, other_end = other_place
+    if start < other_end and other_start < end:
+        return True
     is_text = not key.startswith("=")
-    return (place[0] < other[1] and other[0] < place[1]) or (
-        is_text and (key in other_key or other_key in key)
-    )
+    return is_text and (key in other_key or other_key in key)
 
 
 @dataclass(frozen=True, slots=True)
 class FieldRanker:
     field: Label
-    weights: np.ndarray
+    weights: np.ndarray  # For the mentions' hashed features.
     reranker: np.ndarray
     supported: bool
 
     def rank(self, mentions: Mentions, words: Words, tagged: Sequence[Span]) -> Ranking:
         tags = tags_of(tagged, self.field.name)
-        candidates = candidates_of(self.field, mentions, words, tags)
-        top_values = TopValues.of(candidates, self.weights[candidates.cues].sum(axis=1), tags)
+        top_values = TopValues.of(candidates_of(self.field, mentions, words, tags), self.weights, tags)
         return Ranking(top_values.choices(self.field, self.reranker), self.supported)
 
 
 def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) -> ModelPart:
+    """Lay the rankers out for a model's file, in whose format the rerankers are `judges`."""
     fields = [
-        {"name": r.field.name, "type": r.field.value_type, "values": r.field.field, "supported": r.supported}
-        | {"description": r.field.description}
-        for r in rankers
+        {
+            "name": ranker.field.name,
+            "description": ranker.field.description,
+            "type": ranker.field.value_type,
+            "values": ranker.field.field,
+            "supported": ranker.supported,
+        }
+        for ranker in rankers
     ]
     arrays: dict[str, np.ndarray] = {
         "weights": np.array([ranker.weights for ranker in rankers], np.float16),
         "judges": np.array([ranker.reranker for ranker in rankers], np.float32),
     }
-    settings: dict[str, object] = {"fields": fields, "date_order": conventions.date_order}
-    settings |= {"currency": conventions.currency, "currency_chosen": conventions.currency is not None}
+    settings = {
+        "fields": fields,
+        "date_order": conventions.date_order,
+        "currency": conventions.currency,
+        "currency_chosen": conventions.currency is not None,
+    }
     return ModelPart(settings, arrays)
 
 
 def rankers_from_part(part: ModelPart) -> tuple[list[FieldRanker], Conventions]:
-    """Raises KeyError, TypeError or ValueError for a part that does not hold together."""
+    """Read the rankers. Raises KeyError, TypeError or ValueError for a part that does not hold together."""
     listed = part.settings["fields"]
-    weights, rerankers = (
-        numbers(part, "weights", len(listed), BUCKETS),
-        numbers(part, "judges", len(listed), len(PRIOR)),
-    )
+    weights = part.floats("weights", len(listed), BUCKETS)
+    rerankers = part.floats("judges", len(listed), len(PRIOR))
     rankers = []
-    for entry, own, reranker in zip(listed, weights, rerankers, strict=True):
+    for entry, field_weights, reranker in zip(listed, weights, rerankers, strict=True):
         if entry["type"] not in ("", *VALUE_TYPES) or entry["values"] not in ("one", "many"):
             raise ValueError("an unknown kind of field")
         field = Label(str(entry["name"]), str(entry["description"]), entry["type"], field=entry["values"])
-        rankers.append(FieldRanker(field, own, reranker, entry["supported"] is True))
+        rankers.append(FieldRanker(field, field_weights, reranker, entry["supported"] is True))
     if part.settings["date_order"] not in ("", "dmy", "mdy"):
         raise ValueError("an unknown order of dates")
     currency = part.settings["currency"]

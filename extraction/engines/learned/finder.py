@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from extraction.engines.learned.bundle import ModelPart
-from extraction.engines.learned.calibrator import FEATURES, Calibrator
+from extraction.engines.learned.calibrator import Calibrator
 from extraction.engines.learned.decoding import ScoredSection
 from extraction.engines.learned.lexicon import Lexicon
-from extraction.engines.learned.linear import CueWeights
+from extraction.engines.learned.linear import LinearScorer
 from extraction.engines.learned.network import Ensemble, Standardiser, weight_shapes
-from extraction.engines.learned.shortlist import Shortlist, shortlist
+from extraction.engines.learned.shortlist import FEATURES, Shortlist, shortlist
 from extraction.engines.learned.word_features import Words
 
 NO_ENCODER = "none"
@@ -18,12 +18,13 @@ NO_ENCODER = "none"
 
 @dataclass(frozen=True, slots=True)
 class Scorers:
-    linear: CueWeights
+    linear: LinearScorer
     ensemble: Ensemble | None  # None without an encoder.
     lexicon: Lexicon
 
     def shortlist(self, words: Words, vectors: np.ndarray | None) -> Shortlist:
-        network = linear = self.linear.scores(words)
+        linear = self.linear.scores(words)
+        network = linear  # Without an encoder, the linear scores stand in for the network's.
         if self.ensemble and vectors is not None:
             network = self.ensemble.scores(words, vectors)
         return shortlist(words, network, linear, self.lexicon)
@@ -44,13 +45,14 @@ class SpanFinder:
 
     def score_section(self, words: Words, vectors: np.ndarray | None) -> ScoredSection:
         spans = self.scorers.shortlist(words, vectors)
-        return ScoredSection(words.edges, spans, self.calibrator.chances(spans))
+        return ScoredSection(words.edges, spans, self.calibrator.probabilities(spans))
 
     def to_part(self) -> ModelPart:
-        """The arrays' names belong to the file format, in which the calibrator is `judge`."""
-        linear, lexicon = self.scorers.linear, self.scorers.lexicon
+        """Lay it out for a model's file, where features are `cues` and the calibrator is `judge`."""
+        linear = self.scorers.linear
+        lexicon = self.scorers.lexicon
         arrays = {
-            "cues": linear.cues,
+            "cues": linear.features,
             "cue_weights": linear.weights.astype(np.float16),
             "phrases": lexicon.keys,
             "phrase_counts": lexicon.counts,
@@ -59,7 +61,9 @@ class SpanFinder:
         if ensemble := self.ensemble:
             arrays |= {"centre": ensemble.standardiser.centre, "scale": ensemble.standardiser.scale}
             for name in ensemble.members[0]:
-                arrays[f"network.{name}"] = np.array([m[name] for m in ensemble.members], np.float16)
+                arrays[f"network.{name}"] = np.array(
+                    [member[name] for member in ensemble.members], np.float16
+                )
         settings = {
             "labels": list(self.labels),
             "supported": list(self.supported),
@@ -70,32 +74,36 @@ class SpanFinder:
 
     @classmethod
     def from_part(cls, part: ModelPart) -> "SpanFinder":
-        """Raises KeyError, TypeError or ValueError unless every array has the shape that the others imply."""
-        labels, supported = (_names(part.settings[key]) for key in ("labels", "supported"))
-        encoder, digest = part.settings["encoder"], part.settings["encoder_sha256"]
+        """Read a finder. Raises KeyError, TypeError or ValueError unless its arrays' shapes agree."""
+        labels = _names(part.settings["labels"])
+        supported = _names(part.settings["supported"])
+        encoder = part.settings["encoder"]
+        digest = part.settings["encoder_sha256"]
         if not (labels and isinstance(encoder, str) and isinstance(digest, str)):
             raise ValueError("no labels, or no encoder")
-        cues, phrases = _hashes(part, "cues"), _hashes(part, "phrases")
-        counts = numbers(part, "phrase_counts", len(phrases) + 1, len(labels), 2)
-        if not len(cues) or (counts < 0).any():
-            raise ValueError("no cues, or a negative count")
+        features = _hashes(part, "cues")
+        phrases = _hashes(part, "phrases")
+        counts = part.floats("phrase_counts", len(phrases) + 1, len(labels), 2)
+        if not len(features) or (counts < 0).any():
+            raise ValueError("no features, or a negative count")
         scorers = Scorers(
-            CueWeights(cues, numbers(part, "cue_weights", len(cues) + 1, len(labels), 3)),
+            LinearScorer(features, part.floats("cue_weights", len(features) + 1, len(labels), 3)),
             None if encoder == NO_ENCODER else _ensemble(part, len(labels)),
             Lexicon(phrases, counts),
         )
-        calibrator = Calibrator(numbers(part, "judge", len(labels), FEATURES + 1))
+        calibrator = Calibrator(part.floats("judge", len(labels), len(FEATURES) + 1))
         return cls(labels, supported, encoder, digest, scorers, calibrator)
 
 
 def _ensemble(part: ModelPart, labels: int) -> Ensemble:
-    (width,), (members, hidden) = part.arrays["centre"].shape, part.arrays["network.word_bias"].shape
+    (width,) = part.arrays["centre"].shape
+    members, hidden = part.arrays["network.word_bias"].shape
     if not members:
         raise ValueError("no networks")
     shapes = weight_shapes(width, labels, hidden)
-    stacks = {name: numbers(part, f"network.{name}", members, *shape) for name, shape in shapes.items()}
+    stacks = {name: part.floats(f"network.{name}", members, *shape) for name, shape in shapes.items()}
     return Ensemble(
-        Standardiser(numbers(part, "centre", width), numbers(part, "scale", width)),
+        Standardiser(part.floats("centre", width), part.floats("scale", width)),
         tuple({name: stack[member] for name, stack in stacks.items()} for member in range(members)),
     )
 
@@ -110,11 +118,4 @@ def _hashes(part: ModelPart, name: str) -> np.ndarray:
     array = part.arrays[name]
     if array.dtype != np.uint64 or array.ndim != 1 or (array[1:] <= array[:-1]).any():
         raise ValueError(f"{name} is not a sorted row of hashes")
-    return array
-
-
-def numbers(part: ModelPart, name: str, *shape: int) -> np.ndarray:
-    array = part.arrays[name].astype(np.float32)
-    if array.shape != shape or not (np.abs(array) < 1e7).all():
-        raise ValueError(f"{name} has the wrong shape, or a number that is out of range")
     return array

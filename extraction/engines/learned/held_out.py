@@ -9,17 +9,19 @@ import numpy as np
 from scipy.stats import poisson
 
 from extraction.engines.learned.calibrator import LabelledShortlist, coverage
-from extraction.engines.learned.decoding import ScoredSection
+from extraction.engines.learned.decoding import NEAR_MISS, ScoredSection
 from extraction.engines.learned.shortlist import Shortlist
 from extraction.scoring.metrics.diagnostics import calibration_error
 from extraction.scoring.metrics.scores import mark, score
 from extraction.spans import Document, Flag, Span
 
-LEAST_PREDICTIONS, LEAST_DOCUMENTS = 30, 5  # Of one label, before its scores can be called supported.
+# What a label needs before its scores can be called supported.
+LEAST_PREDICTIONS = 30
+LEAST_DOCUMENTS = 5
 _LEAST_REJECTIONS = 10
 _CONFIDENT = 0.8
-_LEEWAY = 0.03
-_DISPUTED = 0.8
+_LEEWAY = 0.03  # By which the error rate of confident predictions may exceed the one that they state.
+_DISPUTED = 0.8  # A decision is disputed from this probability on that it is wrong.
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,7 @@ class Dispute:
 
     kind: Literal["verified", "rejected", "unmarked"]  # What people did with the span.
     span: Span
-    strength: float  # The model's chance that they were wrong.
+    strength: float  # The model's probability that they were wrong.
     instead: Span | None = None  # For a verified span: the edges or the label that the model prefers.
 
 
@@ -43,93 +45,106 @@ class HeldOut:
     @classmethod
     def of(cls, document: Document, sections: Sequence[ScoredSection], labels: Sequence[str]) -> "HeldOut":
         spans = [span for section in sections for span in section.suggest(document.text, labels, labels)]
-        disputes = [d for d in _disputes(document, spans, sections, labels) if d.strength >= _DISPUTED]
-        return cls(document, tuple(spans), tuple(sorted(disputes, key=lambda d: -d.strength)))
+        disputes = sorted(_disputes(document, spans, sections, labels), key=lambda dispute: -dispute.strength)
+        return cls(document, tuple(spans), tuple(disputes))
 
 
-def shows_mistakes(documents: Sequence[Document]) -> bool:
-    """Whether partly read documents are evidence. Marks alone can only ever agree with a prediction."""
-    return sum(len(d.rejected or ()) for d in documents if d.complete is False) >= _LEAST_REJECTIONS
+def has_enough_rejections(documents: Sequence[Document]) -> bool:
+    """Return whether partly read documents are evidence. Verified spans alone can only confirm a model."""
+    partly_read = [document for document in documents if document.complete is False]
+    return sum(len(document.rejected or ()) for document in partly_read) >= _LEAST_REJECTIONS
 
 
 def label_shortlist(
     document: Document, edges: np.ndarray, spans: Shortlist, labels: Sequence[str]
 ) -> LabelledShortlist:
-    """In a partly read document, a span is known only if it touches a decision on its label."""
-    starts, ends = edges[spans.first, 0], edges[spans.last, 1]
-    right, known = np.zeros(len(spans), bool), np.full(len(spans), document.complete is not False)
-    for decided, verified in ((document.rejected, False), (document.spans, True)):
+    """Mark the right spans. In a partly read document, only those that touch a decision are known."""
+    starts = edges[spans.first, 0]
+    ends = edges[spans.last, 1]
+    right = np.zeros(len(spans), bool)
+    known = np.full(len(spans), document.complete is not False)
+    for decided, is_verified in ((document.rejected, False), (document.spans, True)):
         for span in decided or ():
             if span.label in labels:
-                alike = spans.label == labels.index(span.label)
-                known |= alike & (starts < span.end) & (ends > span.start)
-                right |= alike & (starts == span.start) & (ends == span.end) & (verified and not span.parts)
+                same_label = spans.label == labels.index(span.label)
+                known |= same_label & (starts < span.end) & (ends > span.start)
+                if is_verified and not span.parts:
+                    right |= same_label & (starts == span.start) & (ends == span.end)
     if document.complete is False and len(spans):
         # What no model would suggest was decided only because it is right, and so is no fair sample.
-        known &= coverage(spans, spans.features[:, 3]) >= 0.1
+        known &= coverage(spans, spans.feature("joint_probability")) >= NEAR_MISS
     return LabelledShortlist(spans, right, known)
 
 
 def score_held_out(
     evidence: Sequence[HeldOut], labels: Sequence[str]
 ) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """Scores as `spanreview evaluate --json` gives them, and the labels whose confidences hold up."""
+    """Return scores as `spanreview evaluate --json` gives them, and the labels that are supported."""
     marked = [
-        mark(held.document, [s for s in held.spans if Flag.NEAR_MISS not in s.flags], labels)
+        mark(held.document, [span for span in held.spans if Flag.NEAR_MISS not in span.flags], labels)
         for held in evidence
     ]
-    cases = defaultdict(list)
+    outcomes = defaultdict(list)  # By label: a confidence, whether it was right, and the document.
     for number, document in enumerate(marked):
         for match in document.matches:
             if match.predicted:
-                cases[match.predicted.label].append(
+                outcomes[match.predicted.label].append(
                     (match.predicted.confidence, match.kind == "exact", number)
                 )
-    tables = {label: np.array(rows, float).T for label, rows in cases.items()}
+    tables = {label: np.array(rows, float).T for label, rows in outcomes.items()}
     scores = score(marked) | {"calibration_error": None}
     if tables:
-        scores["calibration_error"] = calibration_error(*np.hstack(list(tables.values()))[:2])
-    return scores, tuple(label for label in labels if label in tables and holds_up(*tables[label]))
+        confidence, right, _ = np.hstack(list(tables.values()))
+        scores["calibration_error"] = calibration_error(confidence, right)
+    return scores, tuple(label for label in labels if label in tables and is_supported(*tables[label]))
 
 
-def holds_up(confidence: np.ndarray, right: np.ndarray, document: np.ndarray) -> bool:
-    """There are enough predictions, and the confident ones are not clearly wrong more often than they say."""
+def is_supported(confidence: np.ndarray, right: np.ndarray, document: np.ndarray) -> bool:
+    """Return whether there are enough predictions, and the confident ones are not clearly overconfident."""
     if len(confidence) < LEAST_PREDICTIONS or len(set(document)) < LEAST_DOCUMENTS:
         return False
     confident = confidence >= _CONFIDENT
-    allowed, wrong = (1 - confidence[confident] + _LEEWAY).sum(), (1 - right[confident]).sum()
+    allowed = (1 - confidence[confident] + _LEEWAY).sum()
+    wrong = (1 - right[confident]).sum()
     return bool(confident.sum() >= LEAST_PREDICTIONS / 3 and poisson.sf(wrong - 1, allowed) >= 0.01)
 
 
 def _disputes(
     document: Document, found: Sequence[Span], sections: Sequence[ScoredSection], labels: Sequence[str]
 ) -> Iterator[Dispute]:
-    chances = {
-        (labels[kind], start, end): chance
+    probabilities = {
+        (labels[label], start, end): probability
         for section in sections
-        for kind, start, end, chance in zip(
+        for label, start, end, probability in zip(
             section.spans.label.tolist(),
             section.edges[section.spans.first, 0].tolist(),
             section.edges[section.spans.last, 1].tolist(),
-            section.chances.tolist(),
+            section.probabilities.tolist(),
             strict=True,
         )
     }
     verified = [span for span in document.spans or () if span.label in labels]
     rejected = {(span.label, span.start, span.end): span for span in document.rejected or ()}
     exact = {(span.label, span.start, span.end) for span in verified}
-    for guess in found:
-        key, strength = (guess.label, guess.start, guess.end), guess.confidence or 0
+    for predicted in found:
+        key = (predicted.label, predicted.start, predicted.end)
+        strength = predicted.confidence or 0
         if key in exact or strength < _DISPUTED:
             continue
-        touched = [span for span in verified if span.start < guess.end and guess.start < span.end]
+        touched = [span for span in verified if span.start < predicted.end and predicted.start < span.end]
         rivals = [
-            s for s in touched if s.label == guess.label or (s.start, s.end) == (guess.start, guess.end)
+            span
+            for span in touched
+            if span.label == predicted.label or (span.start, span.end) == (predicted.start, predicted.end)
         ]
-        doubted = [s for s in rivals if chances.get((s.label, s.start, s.end), 0) < 1 - _DISPUTED]
+        doubted = [
+            span
+            for span in rivals
+            if probabilities.get((span.label, span.start, span.end), 0) < 1 - _DISPUTED
+        ]
         if key in rejected:
             yield Dispute("rejected", rejected[key], strength)
         elif doubted:
-            yield Dispute("verified", doubted[0], strength, guess)
+            yield Dispute("verified", doubted[0], strength, predicted)
         elif not rivals and document.complete is not False:
-            yield Dispute("unmarked", guess, strength)
+            yield Dispute("unmarked", predicted, strength)

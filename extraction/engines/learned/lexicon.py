@@ -10,23 +10,26 @@ from extraction.engines.learned.training_set import KNOWN
 from extraction.engines.learned.word_features import CAPITALS, EXACT, FORM, MIXER, Words
 
 LONGEST_PHRASE = 10  # Words.
+MARKED, PASSED_OVER = range(2)  # The last axis of a lexicon's counts.
 
 
 def phrase_keys(words: Words) -> np.ndarray:
-    """Words x lengths: a hash of the phrase of 1, 2, 3... words that starts at each. 0 past the end.
+    """Return words x lengths: the hash of each phrase that starts at each word, or 0 past the end.
 
     Case counts only in a word with several capitals, so that `AS` is not `as`.
     """
     spellings = np.where(words.indicators[:, CAPITALS], words.hashes[:, EXACT], words.hashes[:, FORM])
     keys = np.zeros((len(words), LONGEST_PHRASE), np.uint64)
     keys[:, 0] = spellings
-    for more in range(1, min(LONGEST_PHRASE, len(words))):
-        keys[:-more, more] = keys[:-more, more - 1] * MIXER + spellings[more:]
+    for extra_words in range(1, min(LONGEST_PHRASE, len(words))):
+        keys[:-extra_words, extra_words] = (
+            keys[:-extra_words, extra_words - 1] * MIXER + spellings[extra_words:]
+        )
     return keys
 
 
 def look_up(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Each key's row in a sorted table, or the table's length where it is missing."""
+    """Return each key's row in a sorted table, or the table's length where it is missing."""
     rows = np.searchsorted(table, keys)
     if len(table):
         rows[table.take(rows, mode="clip") != keys] = len(table)
@@ -42,9 +45,12 @@ class Lexicon:
 def count_phrases(
     texts: Sequence[Words], codes: Sequence[np.ndarray], folds: Sequence[int]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The keys of a lexicon, and its counts in each fold. A text counts once for each phrase."""
-    marked = [_marked(truth) for truth in codes]
-    found = [phrase_keys(words)[first, more] for words, (first, more, _) in zip(texts, marked, strict=True)]
+    """Return the keys of a lexicon, and its counts in each fold. A text counts once for each phrase."""
+    marked = [_marked_phrases(truth) for truth in codes]
+    found = [
+        phrase_keys(words)[first, extra_words]
+        for words, (first, extra_words, _) in zip(texts, marked, strict=True)
+    ]
     table = np.unique(np.concatenate(found))
     counts = np.zeros((max(folds) + 1, len(table) + 1, codes[0].shape[1], 2), np.float32)
     for words, truth, spans, fold in zip(texts, codes, marked, folds, strict=True):
@@ -52,19 +58,19 @@ def count_phrases(
         present, places = np.unique(rows, return_inverse=True)
         places = places.reshape(rows.shape)
         tally = np.zeros((len(present), *counts.shape[2:]), np.float32)
-        first, more = np.nonzero(rows < len(table))
+        first, extra_words = np.nonzero(rows < len(table))
         # An occurrence inside a longer span says nothing against the phrase by itself.
-        np.add.at(
-            tally[..., 1], places[first, more], (truth[first] == KNOWN) | (truth[first + more] == KNOWN)
-        )
-        first, more, label = spans
-        np.add.at(tally[..., 0], (places[first, more], label), 1)
+        is_passed_over = (truth[first] == KNOWN) | (truth[first + extra_words] == KNOWN)
+        np.add.at(tally[..., PASSED_OVER], places[first, extra_words], is_passed_over)
+        first, extra_words, label = spans
+        np.add.at(tally[..., MARKED], (places[first, extra_words], label), 1)
         counts[fold, present] += tally / np.maximum(tally.sum(axis=-1, keepdims=True), 1)
     return table, counts
 
 
-def _marked(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each short span's first word, its number of further words, and its label."""
-    (label, first), (_, last) = (np.nonzero(codes.T & (1 << edge)) for edge in (START, END))
+def _marked_phrases(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each short span's first word, its number of further words, and its label."""
+    label, first = np.nonzero(codes.T & (1 << START))
+    _, last = np.nonzero(codes.T & (1 << END))
     short = last - first < LONGEST_PHRASE
     return first[short], (last - first)[short], label[short]

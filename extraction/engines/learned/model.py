@@ -7,8 +7,6 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from extraction.engines.learned import bundle
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.decoding import NEAR_MISS, ScoredSection
@@ -25,7 +23,11 @@ from extraction.labels import Conventions
 from extraction.records import Joins
 from extraction.spans import UNPROVEN, Span
 
-SPANS, FIELDS, FIELD_TAGS, LINKS = "spans", "fields", "field_tags", "links"  # The parts that it may have.
+# The parts that a model may have.
+SPANS = "spans"
+FIELDS = "fields"
+FIELD_TAGS = "field_tags"
+LINKS = "links"
 
 
 class LearnedModel:
@@ -49,7 +51,7 @@ class LearnedModel:
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] | bytes) -> "LearnedModel":
-        """From a folder, a zip, or a zip's bytes. Raises InputError for a damaged or foreign one."""
+        """Read a folder, a zip, or a zip's bytes. Raises InputError for a damaged or foreign one."""
         name = "The model" if isinstance(source, bytes) else str(source)
         parts = bundle.read_parts(
             source if isinstance(source, bytes) else Path(os.path.expanduser(source)), name
@@ -62,19 +64,16 @@ class LearnedModel:
             ) from None
 
     def to_bytes(self) -> bytes:
-        """The zip."""
+        """Return the model as a zip, which `load` reads."""
         return bundle.zipped(bundle.files_of(self.parts))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As a zip if the name ends in `.zip`, and else as a folder. It replaces only another model."""
+        """Write a zip if the name ends in `.zip`, and else a folder. It replaces only another model."""
         bundle.write_files(bundle.files_of(self.parts), Path(path))
-
-    def with_part(self, name: str, part: ModelPart) -> "LearnedModel":
-        return LearnedModel(self.parts | {name: part})
 
     @cached_property
     def digest(self) -> str:
-        """The same for the same content, whether that came from a folder or a zip."""
+        """A SHA-256 that is the same for the same content, whether that came from a folder or a zip."""
         return hashlib.sha256(bundle.files_of(self.parts)[bundle.MANIFEST]).hexdigest()
 
     def predict(
@@ -86,7 +85,7 @@ class LearnedModel:
         cache: Encodings | None = None,
         encoder: str = "",
     ) -> list[Span]:
-        """Spans and near misses, not yet checked or routed. `encoder` names a copy of the model's own.
+        """Return spans and near misses, not yet checked or routed. `encoder` names a copy of the model's own.
 
         Raises EngineError if the encoder cannot be had.
         """
@@ -95,7 +94,10 @@ class LearnedModel:
         found = [
             span for section in sections for span in section.suggest(text, self.labels, wanted, near_miss)
         ]
-        return [s if s.label in self.supported else replace(s, flags=(*s.flags, UNPROVEN)) for s in found]
+        return [
+            span if span.label in self.supported else replace(span, flags=(*span.flags, UNPROVEN))
+            for span in found
+        ]
 
     def rank(
         self,
@@ -104,38 +106,35 @@ class LearnedModel:
         cache: Encodings | None = None,
         encoder: str = "",
     ) -> dict[str, Ranking]:
-        """The likeliest values of those of these fields that it has learned."""
+        """Return the likeliest values of those of these fields that it has learned."""
         rankers = [ranker for ranker in self._rankers if ranker.field.name in names]
         if not rankers:
             return {}
-        text, words = mentions.text, read_words(mentions.text)
-        tagged = self._tagger.predict(text, cache=cache, encoder=encoder) if self._tagger else []
+        words = read_words(mentions.text)
+        tagged = self._tagger.predict(mentions.text, cache=cache, encoder=encoder) if self._tagger else []
         return {ranker.field.name: ranker.rank(mentions, words, tagged) for ranker in rankers}
 
     def join(self, text: str, spans: Sequence[Span]) -> Joins:
-        """Links between these spans, and their attributes."""
+        """Propose links between these spans, and their attributes."""
         if self._linker is None:
             return Joins(spans)
         words = read_words(text)
         found = list(self._linker.pairings(text, words, spans))
-        by_kind = {kind.name: [x for x in found if x.label == kind.name] for kind in self._linker.kinds}
-        return Joins([self._linker.described(words, span) for span in spans], by_kind)
-
-    def uncertainty(self, text: str, cache: Encodings | None = None) -> float:
-        """How much reviewing this text would teach, for its length. Only the order has meaning."""
-        sections = list(self.score_sections(text, cache))
-        mistakes = sum(np.minimum(section.chances, 1 - section.chances).sum() for section in sections)
-        return float(mistakes / (20 + sum(len(section.edges) for section in sections)) ** 0.5)
+        by_kind = {
+            kind.name: [pairing for pairing in found if pairing.label == kind.name]
+            for kind in self._linker.kinds
+        }
+        return Joins([self._linker.with_attributes(words, span) for span in spans], by_kind)
 
     def score_sections(
         self, text: str, cache: Encodings | None = None, encoder: str = ""
     ) -> Iterator[ScoredSection]:
-        """Every span that the model considers, with its chance."""
+        """Yield every span that the model considers, with its probability."""
         if self._finder is None:
             return
-        reader = self._load_encoder(self._finder, encoder)
+        loaded = self._load_encoder(self._finder, encoder)
         for words in read_sections(text):
-            yield self._finder.score_section(words, reader.encode(text, words, cache) if reader else None)
+            yield self._finder.score_section(words, loaded.encode(text, words, cache) if loaded else None)
 
     def _load_encoder(self, finder: SpanFinder, name: str) -> Encoder | None:
         if finder.ensemble is None:

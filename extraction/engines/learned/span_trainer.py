@@ -13,9 +13,14 @@ from extraction.engines.learned.decoding import ScoredSection
 from extraction.engines.learned.encoder import NAMED_ENCODERS, Encoder, encoder_for, load_encoder
 from extraction.engines.learned.encodings import Encodings, text_digest
 from extraction.engines.learned.finder import NO_ENCODER, Scorers, SpanFinder
-from extraction.engines.learned.held_out import HeldOut, label_shortlist, score_held_out, shows_mistakes
+from extraction.engines.learned.held_out import (
+    HeldOut,
+    has_enough_rejections,
+    label_shortlist,
+    score_held_out,
+)
 from extraction.engines.learned.lexicon import Lexicon, count_phrases
-from extraction.engines.learned.linear import CueWeights, choose_cues, cue_rows, fit_cues
+from extraction.engines.learned.linear import LinearScorer, feature_rows, fit_linear, select_features
 from extraction.engines.learned.model import SPANS, LearnedModel
 from extraction.engines.learned.network import Ensemble, Standardiser, fit_network
 from extraction.engines.learned.training_set import SentenceBatch, TrainingSet, truth_codes
@@ -51,22 +56,28 @@ def train_spans(
     cache: Encodings | None = None,
     progress: Progress = lambda share: None,
 ) -> TrainingResult:
-    """See `trainer.train`."""
+    """Train the part of a model that finds spans. `trainer.train` describes the arguments."""
     training = sorted(filter(_has_annotations, documents), key=_order)
     names = _labels(training, labels)
-    notes = [f"No document has a span of {x}, so it was not learned." for x in labels or () if x not in names]
-    name, reader = _encoder(encoder or encoder_for(d.text for d in training), not encoder, notes)
-    with TemporaryFile() as store:
-        corpus = _Corpus(training, names, reader, cache, store, stage_of(progress, 0, 0.2))
-        scorers, shortlists = corpus.cross_validate(seed, stage_of(progress, 0.2, 0.9))
-    fair = shows_mistakes(training)
-    usable = [
-        [m for m in own if fair or d.complete is not False]
-        for d, own in zip(training, shortlists, strict=True)
+    notes = [
+        f"No document has a span of {label}, so it was not learned."
+        for label in labels or ()
+        if label not in names
     ]
-    calibrator = fit_calibrator([m for own in usable for m in own], len(names))
+    wanted_encoder = encoder or encoder_for(document.text for document in training)
+    encoder_name, loaded_encoder = _load_encoder(wanted_encoder, optional=not encoder, notes=notes)
+    with TemporaryFile() as store:
+        corpus = _Corpus(training, names, loaded_encoder, cache, store, stage_of(progress, 0, 0.2))
+        scorers, shortlists = corpus.cross_validate(seed, stage_of(progress, 0.2, 0.9))
+    use_partly_read = has_enough_rejections(training)
+    usable = [
+        sections if use_partly_read or document.complete is not False else []
+        for document, sections in zip(training, shortlists, strict=True)
+    ]
+    calibrator = fit_calibrator([section for sections in usable for section in sections], len(names))
     predictions = list(corpus.predictions(shortlists, usable, stage_of(progress, 0.9, 0.95)))
-    finder = SpanFinder(names, (), name, reader.digest if reader else "", scorers, calibrator)
+    encoder_digest = loaded_encoder.digest if loaded_encoder else ""
+    finder = SpanFinder(names, (), encoder_name, encoder_digest, scorers, calibrator)
     model = LearnedModel({SPANS: finder.to_part()})
     seen = {document.text for document in training}
     unseen = [document for document in held_out if _has_annotations(document) and document.text not in seen]
@@ -74,12 +85,12 @@ def train_spans(
     for number, document in enumerate(unseen):
         progress(0.95 + 0.05 * number / len(unseen))
         tested.append(HeldOut.of(document, list(model.score_sections(document.text, cache)), names))
-    crossed, apart = (
-        _evidence(group, chosen, shows_mistakes(training + unseen)) for group in (predictions, tested)
-    )
-    scores, supported = score_held_out(crossed + apart, names)
-    if crossed and apart:
-        scores = score_held_out(apart, names)[0]
+    score_partly_read = has_enough_rejections(training + unseen)
+    from_folds = _evidence(predictions, chosen, score_partly_read)
+    from_unseen = _evidence(tested, chosen, score_partly_read)
+    scores, supported = score_held_out(from_folds + from_unseen, names)
+    if from_folds and from_unseen:
+        scores, _ = score_held_out(from_unseen, names)
     model = LearnedModel({SPANS: replace(finder, supported=supported).to_part()})
     progress(1)
     return TrainingResult(model, scores, (*predictions, *tested), len(training), tuple(notes))
@@ -97,7 +108,8 @@ class _Corpus:
         store: IO[bytes],
         progress: Progress,
     ) -> None:
-        self._documents, self._labels = documents, labels
+        self._documents = documents
+        self._labels = labels
         self._folds = _assign_folds(documents, labels)
         self._sections: list[tuple[int, Words]] = []  # Each with the number of its document.
         for number, document in enumerate(documents):
@@ -111,30 +123,32 @@ class _Corpus:
         self._training_set = TrainingSet(texts, self._codes, store, encoder.width if encoder else 0)
 
     def cross_validate(self, seed: int, progress: Progress) -> tuple[Scorers, list[list[LabelledShortlist]]]:
-        """All the folds' scorers as one, and each document's shortlists from the fold that left it out."""
-        training_set, count = self._training_set, max(self._folds) + 1
+        """Return the folds' scorers as one, and each document's shortlists from the fold without it."""
+        training_set = self._training_set
+        fold_count = max(self._folds) + 1
         folds = np.array([self._folds[number] for number, _ in self._sections])
         phrases, counts = count_phrases(training_set.texts, self._codes, folds.tolist())
-        cues = choose_cues(training_set)
-        rows = np.concatenate([cue_rows(cues, words) for words in training_set.texts])
+        features = select_features(training_set)
+        rows = np.concatenate([feature_rows(features, words) for words in training_set.texts])
         standardiser = self._standardiser()
-        linears, networks = [], []
+        linears = []
+        networks = []
         shortlists: list[list[LabelledShortlist]] = [[] for _ in self._documents]
-        for fold in range(count):
-            random, stage = (
-                np.random.default_rng([seed, fold]),
-                stage_of(progress, fold / count, (fold + 1) / count),
-            )
-            sentences = np.flatnonzero((folds[training_set.sections] != fold) | (count == 1))
-            batches = self._batches(sentences, LINEAR, random, stage_of(stage, 0, 0.2))[0]
-            linears.append(fit_cues(cues, rows, len(self._labels), batches, random))
+        for fold in range(fold_count):
+            random = np.random.default_rng([seed, fold])
+            stage = stage_of(progress, fold / fold_count, (fold + 1) / fold_count)
+            sentences = np.flatnonzero((folds[training_set.sections] != fold) | (fold_count == 1))
+            batches, _ = self._batches(sentences, LINEAR, random, stage_of(stage, 0, 0.2))
+            linears.append(fit_linear(features, rows, len(self._labels), batches, random))
             ensemble = None
             if standardiser:
                 batches, steps = self._batches(sentences, NETWORK, random, stage_of(stage, 0.2, 1))
                 networks.append(fit_network(training_set, standardiser, batches, steps, random))
                 ensemble = Ensemble(standardiser, (networks[-1],))
+            if fold_count == 1:  # No document was left out.
+                break
             lexicon = Lexicon(phrases, np.delete(counts, fold, axis=0).sum(axis=0))
-            for index in np.flatnonzero(folds == fold) if count > 1 else ():
+            for index in np.flatnonzero(folds == fold):
                 stage(1)
                 number, words = self._sections[index]
                 vectors = training_set.vectors(training_set.offsets[index], len(words))
@@ -142,7 +156,7 @@ class _Corpus:
                 shortlists[number].append(
                     label_shortlist(self._documents[number], words.edges, spans, self._labels)
                 )
-        linear = CueWeights(cues, np.mean([member.weights for member in linears], axis=0))
+        linear = LinearScorer(features, np.mean([member.weights for member in linears], axis=0))
         ensemble = Ensemble(standardiser, tuple(networks)) if standardiser else None
         return Scorers(linear, ensemble, Lexicon(phrases, counts.sum(axis=0))), shortlists
 
@@ -152,19 +166,27 @@ class _Corpus:
         usable: Sequence[Sequence[LabelledShortlist]],
         progress: Progress,
     ) -> Iterator[HeldOut]:
-        """Each document's spans, from scorers and a calibrator that were all fitted on the other folds."""
+        """Yield each document's spans, from scorers and a calibrator that were fitted on the other folds."""
         edges: list[list[np.ndarray]] = [[] for _ in self._documents]
         for number, words in self._sections:
             edges[number].append(words.edges)
-        count = max(self._folds) + 1
-        for fold in range(count) if count > 1 else ():
-            progress(fold / count)
-            others = [m for own, its in zip(usable, self._folds, strict=True) if its != fold for m in own]
+        fold_count = max(self._folds) + 1
+        if fold_count == 1:
+            return
+        for fold in range(fold_count):
+            progress(fold / fold_count)
+            others = [
+                section
+                for sections, document_fold in zip(usable, self._folds, strict=True)
+                if document_fold != fold
+                for section in sections
+            ]
             calibrator = fit_calibrator(others, len(self._labels))
             for number in np.flatnonzero(np.array(self._folds) == fold).tolist():
                 pairs = zip(edges[number], shortlists[number], strict=True)
                 sections = [
-                    ScoredSection(places, m.spans, calibrator.chances(m.spans)) for places, m in pairs
+                    ScoredSection(places, labelled.spans, calibrator.probabilities(labelled.spans))
+                    for places, labelled in pairs
                 ]
                 yield HeldOut.of(self._documents[number], sections, self._labels)
 
@@ -181,7 +203,7 @@ class _Corpus:
     def _batches(
         self, sentences: np.ndarray, schedule: "Schedule", random: np.random.Generator, progress: Progress
     ) -> tuple[Iterator[SentenceBatch], int]:
-        size, steps = schedule.plan(self._training_set.words_in_a_pass(sentences))
+        size, steps = schedule.plan(self._training_set.words_per_epoch(sentences))
 
         def reported() -> Iterator[SentenceBatch]:
             for step, batch in enumerate(islice(self._training_set.batches(sentences, size, random), steps)):
@@ -193,19 +215,20 @@ class _Corpus:
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    """How long a scorer trains on 10,000 words. More words get fewer passes, in larger batches."""
+    """How long a scorer trains on 10,000 words. More words get fewer epochs, in larger batches."""
 
-    passes: float
+    epochs: float
     batch: int  # Words.
 
     def plan(self, words: int) -> tuple[int, int]:
-        """The size of a batch, and the number of steps."""
+        """Return the size of a batch, and the number of steps."""
         growth = words / 10_000
         size = int(self.batch * np.clip(growth**0.3, 0.5, 3))
-        return size, max(60, round(self.passes * min(growth**-0.3, 3) * words / size))
+        return size, max(60, round(self.epochs * min(growth**-0.3, 3) * words / size))
 
 
-LINEAR, NETWORK = Schedule(12, 400), Schedule(12, 250)
+LINEAR = Schedule(epochs=12, batch=400)
+NETWORK = Schedule(epochs=12, batch=250)
 
 
 def _has_annotations(document: Document) -> bool:
@@ -214,15 +237,20 @@ def _has_annotations(document: Document) -> bool:
 
 
 def _order(document: Document) -> tuple[str, str]:
+    """Return a sort key by which the order of the input makes no difference to the model."""
     decided = [
-        sorted((s.start, s.end, s.label) for s in x or ()) for x in (document.spans, document.rejected)
+        sorted((span.start, span.end, span.label) for span in spans or ())
+        for spans in (document.spans, document.rejected)
     ]
     return text_digest(document.text), repr((decided, document.complete is False))
 
 
 def _labels(documents: Sequence[Document], wanted: Sequence[str] | None) -> tuple[str, ...]:
     present = {
-        s.label for d in documents for s in d.spans or () if not s.parts and d.text[s.start : s.end].strip()
+        span.label
+        for document in documents
+        for span in document.spans or ()
+        if not span.parts and document.text[span.start : span.end].strip()
     }
     names = sorted(present if wanted is None else present.intersection(wanted))
     if present and not names:
@@ -236,8 +264,8 @@ def _labels(documents: Sequence[Document], wanted: Sequence[str] | None) -> tupl
     return tuple(names)
 
 
-def _encoder(name: str, optional: bool, notes: list[str]) -> tuple[str, Encoder | None]:
-    """One that the user named must load. The default may be out of reach."""
+def _load_encoder(name: str, optional: bool, notes: list[str]) -> tuple[str, Encoder | None]:
+    """Return an encoder's full name and the encoder. An `optional` one that cannot be had adds a note."""
     if name == NO_ENCODER:
         return name, None
     try:
@@ -252,21 +280,29 @@ def _encoder(name: str, optional: bool, notes: list[str]) -> tuple[str, Encoder 
 
 
 def _assign_folds(documents: Sequence[Document], labels: Sequence[str]) -> list[int]:
-    """Each document's fold. Copies of a text stay together, and with too few texts there is one fold."""
-    marked = {d.text for d in documents if any(span.label in labels for span in d.spans or ())}
-    texts = sorted(dict.fromkeys(d.text for d in documents), key=lambda text: text not in marked)
-    count = _FOLDS if len(marked) >= 2 * _FOLDS else 1
-    folds = {text: place % count for place, text in enumerate(texts)}
+    """Return each document's fold. Copies of a text stay together, and too few texts make one fold."""
+    marked = {
+        document.text for document in documents if any(span.label in labels for span in document.spans or ())
+    }
+    texts = sorted(
+        dict.fromkeys(document.text for document in documents), key=lambda text: text not in marked
+    )
+    fold_count = _FOLDS if len(marked) >= 2 * _FOLDS else 1
+    folds = {text: place % fold_count for place, text in enumerate(texts)}
     return [folds[document.text] for document in documents]
 
 
-def _evidence(predictions: Sequence[HeldOut], chosen: Collection[str], partial: bool) -> list[HeldOut]:
+def _evidence(
+    predictions: Sequence[HeldOut], chosen: Collection[str], use_partly_read: bool
+) -> list[HeldOut]:
+    """Keep the documents that are an unbiased test of the model."""
     return [
-        p
-        for p in predictions
-        if p.document.id not in chosen and (partial or p.document.complete is not False)
+        held
+        for held in predictions
+        if held.document.id not in chosen and (use_partly_read or held.document.complete is not False)
     ]
 
 
 def stage_of(progress: Progress, start: float, end: float) -> Progress:
+    """Report a stage's progress as the part of the whole from `start` to `end`."""
     return lambda share: progress(start + (end - start) * share)

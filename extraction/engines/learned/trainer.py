@@ -18,7 +18,7 @@ from extraction.scoring.metrics.fields import shares_of
 from extraction.spans import Document
 
 MOST_FIELDS = 50
-_CONVENTIONS = Conventions()
+_DEFAULT_CONVENTIONS = Conventions()
 
 
 def train(
@@ -28,7 +28,7 @@ def train(
     chosen: Collection[str] = (),
     labels: Sequence[str] | None = None,
     fields: Sequence[Label] = (),
-    conventions: Conventions = _CONVENTIONS,
+    conventions: Conventions = _DEFAULT_CONVENTIONS,
     encoder: str = "",
     seed: int = 0,
     cache: Encodings | None = None,
@@ -46,12 +46,15 @@ def train(
         raise InputError(f"The seed is a whole number from 0, not {seed}.")
     if len(fields) > MOST_FIELDS:
         raise InputError(f"A model learns up to {MOST_FIELDS} fields, not {len(fields)}. Choose some.")
-    training = sorted(documents, key=lambda d: (text_digest(d.text), d.id or ""))
+    training = sorted(documents, key=lambda document: (text_digest(document.text), document.id or ""))
     names = {field.name for field in fields}
-    filled = [field for field in fields if any((d.fields or {}).get(field.name) for d in training)]
+    filled = [
+        field for field in fields if any((document.fields or {}).get(field.name) for document in training)
+    ]
     if names:
         present = {span.label for document in training for span in document.spans or ()}
-        labels = [x for x in (sorted(present) if labels is None else labels) if x in present - names]
+        wanted = sorted(present) if labels is None else labels
+        labels = [label for label in wanted if label in present and label not in names]
     if names and not (labels or filled):
         raise InputError(
             f"There is nothing to learn from: no document has a value for {', '.join(sorted(names))}."
@@ -59,28 +62,40 @@ def train(
     options: dict[str, Any] = {"chosen": chosen, "encoder": encoder, "seed": seed, "cache": cache}
     parts: dict[str, ModelPart] = {}
     predictions: tuple[HeldOut, ...] = ()
-    scores, count, notes = score_held_out([], ())[0], 0, []
+    scores, _ = score_held_out([], ())
+    document_count = 0
+    notes: list[str] = []
     counts: dict[str, list[tuple[str | None, Counts]]] = {}
-    share = 1.0 if not filled else 0.5 if labels else 0.0
-    if share:
+    spans_share = 0.0  # Of the progress.
+    if labels or not filled:
+        spans_share = 0.5 if filled else 1.0
         learned = train_spans(
-            training, held_out=held_out, labels=labels, progress=stage_of(progress, 0, share), **options
+            training, held_out=held_out, labels=labels, progress=stage_of(progress, 0, spans_share), **options
         )
-        parts, scores, predictions = learned.model.parts, learned.scores, learned.predictions
-        count, notes = learned.documents, list(learned.notes)
+        parts |= learned.model.parts
+        scores = learned.scores
+        predictions = learned.predictions
+        document_count = learned.documents
+        notes += learned.notes
     if filled:
-        cases = [Case.of(d, filled, conventions) for d in training if d.fields and d.text.strip()]
-        own, counts = _train_fields(cases, filled, conventions, options, stage_of(progress, share, 1))
-        parts, scores, count = parts | own, scores | {"fields": _scores(counts)}, max(count, len(cases))
-        notes += _unfound(cases)
+        with_values = [document for document in training if document.fields and document.text.strip()]
+        cases = [Case.of(document, filled, conventions) for document in with_values]
+        stage = stage_of(progress, spans_share, 1)
+        field_parts, counts = _train_fields(cases, filled, conventions, options, stage)
+        parts |= field_parts
+        scores = scores | {"fields": _field_scores(counts)}
+        document_count = max(document_count, len(cases))
+        notes += _missing_value_notes(cases)
     notes += [
-        f"No document has a value for {x.name}, so it was not learned." for x in fields if x not in filled
+        f"No document has a value for {field.name}, so it was not learned."
+        for field in fields
+        if field not in filled
     ]
     if linker := fit_linker(training):
-        parts = parts | {LINKS: linker.to_part()}
+        parts[LINKS] = linker.to_part()
     progress(1)
-    cells = {(id, name): own for name, listed in counts.items() for id, own in listed}
-    return TrainingResult(LearnedModel(parts), scores, predictions, count, tuple(notes), cells)
+    cells = {(id, name): cell for name, by_document in counts.items() for id, cell in by_document}
+    return TrainingResult(LearnedModel(parts), scores, predictions, document_count, tuple(notes), cells)
 
 
 def _train_fields(
@@ -90,10 +105,13 @@ def _train_fields(
     options: dict[str, Any],
     progress: Progress,
 ) -> tuple[dict[str, ModelPart], dict[str, Any]]:
-    """A tagger finds mentions that no rule would, and says how much each looks like the field."""
-    marked = [case.marked() for case in cases]
+    """Return the parts for fields, and each field's cross-validated counts.
+
+    A tagger finds mentions that no rule would, and says how much each looks like the field.
+    """
+    marked = [case.as_document() for case in cases]
     if not any(document.spans for document in marked):
-        name, value = next(pair for case in cases for pair in case.unfound())
+        name, value = next(pair for case in cases for pair in case.missing_values())
         raise InputError(
             f"None of the known values is in its document, such as {value!r} for {name}. "
             "Check that the ids match, and that a field of dates or amounts has that type."
@@ -101,7 +119,8 @@ def _train_fields(
     tagger = train_spans(marked, progress=stage_of(progress, 0, 0.7), **options)
     unseen = {held.document.text: held.spans for held in tagger.predictions}
     tagged = [(case, unseen.get(case.mentions.text, ())) for case in cases]
-    rankers, counts = [], {}
+    rankers = []
+    counts = {}
     for number, field in enumerate(fields):
         report_progress = partial(progress, 0.7 + 0.3 * number / len(fields))
         ranker, counts[field.name] = fit_ranker(field, tagged, options["chosen"], report_progress)
@@ -110,18 +129,24 @@ def _train_fields(
     return parts, counts
 
 
-def _scores(counts: Mapping[str, Sequence[tuple[str | None, Counts]]]) -> dict[str, Any]:
-    def added(*groups: Sequence[tuple[str | None, Counts]]) -> dict[str, Any]:
-        return shares_of(*(sum(own[n] for group in groups for _, own in group) for n in range(3)))
+def _field_scores(counts: Mapping[str, Sequence[tuple[str | None, Counts]]]) -> dict[str, Any]:
+    def scores_of(cells: Sequence[Counts]) -> dict[str, Any]:
+        return shares_of(
+            sum(cell.known for cell in cells),
+            sum(cell.given for cell in cells),
+            sum(cell.right for cell in cells),
+        )
 
-    return added(*counts.values()) | {"labels": {name: added(own) for name, own in counts.items()}}
+    by_field = {name: [cell for _, cell in by_document] for name, by_document in counts.items()}
+    overall = scores_of([cell for cells in by_field.values() for cell in cells])
+    return overall | {"labels": {name: scores_of(cells) for name, cells in by_field.items()}}
 
 
-def _unfound(cases: Sequence[Case]) -> list[str]:
-    """A note is kept with its model, so it names documents and quotes none."""
+def _missing_value_notes(cases: Sequence[Case]) -> list[str]:
+    """Say which documents lack a known value. A note is kept with its model, so it quotes none of them."""
     lacking: dict[str, list[str]] = {}
     for case in cases:
-        for name, _ in case.unfound():
+        for name, _ in case.missing_values():
             lacking.setdefault(name, []).append(case.id or "one with no id")
     return [
         f"Known values of {name} that are not in their document, and were not learned: {len(ids)}, "

@@ -11,14 +11,45 @@ import numpy as np
 from extraction.text.sentences import split_sentences
 from extraction.text.words import word_spans
 
-# The columns of `hashes`.
-FORM, EXACT, SHAPE, OUTLINE, INITIAL, PREFIX, ENDING_2, ENDING_3, ENDING_4, GAP = range(10)
-INDICATORS = 32  # The columns of `indicators`, of which these have names:
-CAPITALS, PUNCTUATION, OPENING, CLOSING = 5, 9, 15, 16
+# The columns of `hashes` and of `indicators`. Their order is part of a model's format.
+HASHES = 10
+FORM, EXACT, SHAPE, OUTLINE, INITIAL, PREFIX, ENDING_2, ENDING_3, ENDING_4, GAP = range(HASHES)
+_OUTLINES = {"lower_case": "x", "upper_case": "X", "title_case": "Xx", "number": "d"}
+_LENGTHS = {f"longer_than_{length}": length for length in (1, 2, 4, 7, 11)}
+_MARKS = {
+    "opening": "([{（",
+    "closing": ")]}）",
+    "comma": ",，、",
+    "stop": ".。!?！？",
+    "dash": "-‐‑–—",
+    "slash": "/",
+    "colon": ":;：；",
+    "quote": "\"'“”‘’«»《》",
+    "percent": "%",
+}
+_SPELLING_INDICATORS = (
+    *_OUTLINES,
+    "capital",
+    "several_capitals",
+    "digit",
+    "digit_and_letter",
+    "camel_case",
+    "punctuation",
+    *_LENGTHS,
+    *_MARKS,
+)
+CAPITALS = _SPELLING_INDICATORS.index("several_capitals")
+DIGIT = _SPELLING_INDICATORS.index("digit")
+PUNCTUATION = _SPELLING_INDICATORS.index("punctuation")
+OPENING = _SPELLING_INDICATORS.index("opening")
+CLOSING = _SPELLING_INDICATORS.index("closing")
+# After those come three for the gap on each side, and two for the first and last word of a sentence.
+INDICATORS = len(_SPELLING_INDICATORS) + 8
+
+_NO_GAP, _SPACE, _LINE_END, _BLANK_LINE = range(4)
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # Odd, so multiplying a hash by it loses nothing.
 _SECTION = 10_000  # Words. A longer text is read in sections, which bounds the memory that it needs.
 _LONGEST_SENTENCE = 200  # Words. A longer one is cut, so that no batch is mostly padding.
-_MARKS = ("([{（", ")]}）", ",，、", ".。!?！？", "-‐‑–—", "/", ":;：；", "\"'“”‘’«»《》", "%")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,17 +63,17 @@ class Words:
         return len(self.edges)
 
     def cut(self, first: int, stop: int) -> "Words":
-        """The sentences from `first` up to `stop`."""
+        """Return the sentences from `first` up to `stop`."""
         bounds = self.sentences[first : stop + 1]
         rows = slice(bounds[0], bounds[-1])
         return Words(self.edges[rows], bounds - bounds[0], self.hashes[rows], self.indicators[rows])
 
 
 def read_sections(text: str) -> list[Words]:
-    """Runs of whole sentences. Most texts are one section, and a blank text has none."""
+    """Return runs of whole sentences. Most texts are one section, and a blank text has none."""
     words = read_words(text)
-    firsts = np.unique(words.sentences[:-1] // _SECTION, return_index=True)[1].tolist()
-    return [words.cut(first, stop) for first, stop in pairwise([*firsts, len(words.sentences) - 1])]
+    _, firsts = np.unique(words.sentences[:-1] // _SECTION, return_index=True)
+    return [words.cut(first, stop) for first, stop in pairwise([*firsts.tolist(), len(words.sentences) - 1])]
 
 
 def read_words(text: str) -> Words:
@@ -50,50 +81,83 @@ def read_words(text: str) -> Words:
     edges = np.array(spans, np.int32).reshape(-1, 2)
     if not spans:
         return Words(
-            edges, np.zeros(1, int), np.zeros((0, GAP + 1), np.uint64), np.zeros((0, INDICATORS), bool)
+            edges, np.zeros(1, int), np.zeros((0, HASHES), np.uint64), np.zeros((0, INDICATORS), bool)
         )
     starts = np.searchsorted(edges[:, 0], [sentence.start for sentence in split_sentences(text)])
     bounds = np.unique([0, *starts, len(spans)]).tolist()
     firsts = [first for low, high in pairwise(bounds) for first in range(low, high, _LONGEST_SENTENCE)]
     spellings: dict[str, int] = {}
-    which = [spellings.setdefault(text[start:end], len(spellings)) for start, end in spans]
-    hashes, indicators = (np.array(column)[which] for column in zip(*map(_spelling, spellings), strict=True))
-    gaps = np.array([3, *(_gap(text[a:b]) for (_, a), (b, _) in pairwise(spans)), 3])
-    opens = np.zeros(len(spans) + 1, bool)
-    opens[[*firsts, len(spans)]] = True
-    sides = [side == kind for side in (gaps[:-1], gaps[1:]) for kind in (0, 2, 3)]
+    spelling_of = [spellings.setdefault(text[start:end], len(spellings)) for start, end in spans]
+    hashes, indicators = (
+        np.array(column)[spelling_of] for column in zip(*map(_spelling, spellings), strict=True)
+    )
+    inner_gaps = [_gap(text[end:start]) for (_, end), (start, _) in pairwise(spans)]
+    gaps = np.array([_BLANK_LINE, *inner_gaps, _BLANK_LINE])
+    gap_before = gaps[:-1]
+    gap_after = gaps[1:]
+    opens_sentence = np.zeros(len(spans) + 1, bool)
+    opens_sentence[[*firsts, len(spans)]] = True
+    sides = [side == kind for side in (gap_before, gap_after) for kind in (_NO_GAP, _LINE_END, _BLANK_LINE)]
     return Words(
         edges,
-        np.flatnonzero(opens),
-        np.column_stack([hashes, (1 + 4 * gaps[:-1] + gaps[1:]).astype(np.uint64) * MIXER]),
-        np.column_stack([indicators, *sides, opens[:-1], opens[1:]]),
+        np.flatnonzero(opens_sentence),
+        np.column_stack([hashes, (1 + 4 * gap_before + gap_after).astype(np.uint64) * MIXER]),
+        np.column_stack([indicators, *sides, opens_sentence[:-1], opens_sentence[1:]]),
     )
 
 
 def _gap(space: str) -> int:
-    """Between two words: nothing, a space, a line end, or a blank line."""
-    return 0 if not space else 1 + min(2, space.count("\n"))
+    """Classify the white space between two words."""
+    if not space:
+        return _NO_GAP
+    return {0: _SPACE, 1: _LINE_END}.get(space.count("\n"), _BLANK_LINE)
+
+
+def _character_class(character: str) -> str:
+    if character.isupper():
+        return "X"
+    if character.isdigit():
+        return "d"
+    if character.isalpha():
+        return "x"
+    return character
 
 
 @lru_cache(maxsize=30_000)
 def _spelling(word: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return those of a word's hashes and indicators that do not depend on its neighbours."""
     word = unicodedata.normalize("NFKC", word[:60])
     form = word.casefold()
-    kinds = ["X" if c.isupper() else "d" if c.isdigit() else "x" if c.isalpha() else c for c in word]
-    runs = [(kind, len(list(run))) for kind, run in groupby(kinds)]
-    shape, outline = "".join(kind * min(n, 4) for kind, n in runs), "".join(kind for kind, _ in runs)
-    word_features = (form, word, shape, outline, form[:1], form[:3], form[-2:], form[-3:], form[-4:])
-    digests = b"".join(blake2b(t.encode(errors="replace"), digest_size=8).digest() for t in word_features)
-    capitals = kinds.count("X")
-    indicators = [
-        *(outline == kind for kind in ("x", "X", "Xx", "d")),
-        capitals > 0,
-        capitals > 1,
-        "d" in kinds,
-        "d" in kinds and ("x" in kinds or capitals > 0),
-        "xX" in outline,
-        not any(c.isalnum() for c in word),
-        *(len(word) > length for length in (1, 2, 4, 7, 11)),
-        *(word in marks for marks in _MARKS),
+    classes = [_character_class(character) for character in word]
+    runs = [(kind, len(list(run))) for kind, run in groupby(classes)]
+    shape = "".join(kind * min(length, 4) for kind, length in runs)
+    outline = "".join(kind for kind, _ in runs)
+    texts = {
+        FORM: form,
+        EXACT: word,
+        SHAPE: shape,
+        OUTLINE: outline,
+        INITIAL: form[:1],
+        PREFIX: form[:3],
+        ENDING_2: form[-2:],
+        ENDING_3: form[-3:],
+        ENDING_4: form[-4:],
+    }
+    digests = [
+        blake2b(texts[column].encode(errors="replace"), digest_size=8).digest() for column in range(GAP)
     ]
-    return np.frombuffer(digests, "<u8"), np.array(indicators)
+    capitals = classes.count("X")
+    indicators = {
+        **{name: outline == wanted for name, wanted in _OUTLINES.items()},
+        "capital": capitals > 0,
+        "several_capitals": capitals > 1,
+        "digit": "d" in classes,
+        "digit_and_letter": "d" in classes and ("x" in classes or capitals > 0),
+        "camel_case": "xX" in outline,
+        "punctuation": not any(character.isalnum() for character in word),
+        **{name: len(word) > length for name, length in _LENGTHS.items()},
+        **{name: word in marks for name, marks in _MARKS.items()},
+    }
+    return np.frombuffer(b"".join(digests), "<u8"), np.array(
+        [indicators[name] for name in _SPELLING_INDICATORS]
+    )

@@ -32,7 +32,7 @@ class _SketchFeatures:
 
     def __init__(self, mark: str, sketches: Sequence[bytes], labels: Sequence[str]) -> None:
         self._mark = mark
-        rows = np.flatnonzero([mark_of(sketch) == mark for sketch in sketches])
+        rows = [row for row, sketch in enumerate(sketches) if mark_of(sketch) == mark]
         numbers = np.array([np.frombuffer(numbers_of(sketches[row]), np.int8) for row in rows], np.float32)
         self._centre = numbers.mean(axis=0)
         numbers -= self._centre
@@ -43,7 +43,7 @@ class _SketchFeatures:
         by_label = []
         for label in self._labels:
             has_label = np.array([name == label for name in row_labels])
-            by_label.append((rows[has_label], numbers[has_label] / self._length))
+            by_label.append((np.array(rows)[has_label], numbers[has_label] / self._length))
         self.pooled = PooledFeatures(len(sketches), by_label, _SHARED_VARIANCE, _LABEL_VARIANCE)
 
     @classmethod

@@ -61,7 +61,7 @@ def test_the_chains_probabilities_are_those_of_counting_every_layout():
         for span in layout:
             of_span[span] += weight
     chain = Chain(scores[:, None])
-    starting, ending = chain.span_logs()
+    starting, ending = chain.span_log_probabilities()
     assert chain.marginals()[:, 0] == pytest.approx(marginals / total)
     assert np.triu(np.exp(starting + ending.T)) == pytest.approx(of_span / total)
 
