@@ -75,7 +75,7 @@ class LearnedEngine(Engine):
         asked = None if self.setup.labels is None else [label.name for label in self.setup.labels]
         known = [*self.model.labels, *(field.name for field in self.model.fields)]
         if asked is not None and set(asked).isdisjoint(known):
-            message = f"The model finds {', '.join(known)}, and none of those was asked for."
+            message = f"The model finds {', '.join(known) or 'no labels'}, and none of those was asked for."
             return Findings(issues=(Issue("no_labels", message),))
         found = self.model.predict(
             text, asked, near_miss=self.settings["near_miss"], cache=self._cache, encoder=self._encoder

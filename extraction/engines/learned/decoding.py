@@ -1,7 +1,8 @@
 """From a scored shortlist to spans: the likeliest that do not overlap, near misses, and alternatives."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from extraction.engines.learned.calibrator import coverage
 from extraction.engines.learned.shortlist import Shortlist
 from extraction.engines.ner.candidates import FUZZY, MAX_ALTERNATIVES, rationale
 from extraction.engines.ner.lattice import Mention
-from extraction.spans import Alternative, Flag, Span
+from extraction.spans import UNPROVEN, Alternative, Flag, Span
 
 NEAR_MISS = 0.1
 _FOUND = 0.38  # A span raises the expected F1 if its probability is over half of that F1.
@@ -23,28 +24,41 @@ class ScoredSection:
     probabilities: np.ndarray
 
     def suggest(
-        self, text: str, labels: Sequence[str], wanted: Collection[str], near_miss: float = NEAR_MISS
+        self,
+        text: str,
+        labels: Sequence[str],
+        wanted: Collection[str],
+        near_miss: float = NEAR_MISS,
+        unproven: Collection[int] = (),
     ) -> list[Span]:
-        """Return the spans and near misses of the `wanted` labels. `labels` are all the model's, in order."""
+        """Return the spans and near misses of the `wanted` labels.
+
+        `labels` names all the model's labels in order. A dropped one has an empty name, and merged ones share
+        a name. The spans of the labels whose indices are in `unproven` are flagged.
+        """
         spans = self.spans
         if not len(spans):
             return []
-        names = {index: name for index, name in enumerate(labels) if name in wanted}
+        names = {index: name for index, name in enumerate(labels) if name and name in wanted}
         asked = np.isin(spans.label, list(names))
         likely = (self.probabilities >= _FOUND) | (coverage(spans, self.probabilities) >= near_miss)
         rows = np.flatnonzero(asked & likely)
         taken = np.zeros((len(labels), len(self.edges)), bool)
-        places: set[tuple[int, int]] = set()
+        names_at: dict[tuple[int, int], set[str]] = defaultdict(set)
         found = []
         for row in rows[np.argsort(-self.probabilities[rows], kind="stable")].tolist():
             first, last, label = self._mention(row)
             if taken[label, first : last + 1].any():
                 continue
             taken[label, first : last + 1] = True
+            names_here = names_at[first, last]
+            if names[label] in names_here:  # A label that was merged with this one has the same span.
+                continue
             # A near miss on the very words of another label's span is that span's alternative.
-            if self.probabilities[row] >= _FOUND or (first, last) not in places:
-                places.add((first, last))
-                found.append(self._span(text, row, names, asked))
+            if self.probabilities[row] >= _FOUND or not names_here:
+                names_here.add(names[label])
+                span = self._span(text, row, names, asked)
+                found.append(replace(span, flags=(*span.flags, UNPROVEN)) if label in unproven else span)
         return sorted(found, key=lambda span: (span.start, span.end, span.label))
 
     def _span(self, text: str, row: int, names: dict[int, str], asked: np.ndarray) -> Span:
@@ -62,17 +76,26 @@ class ScoredSection:
             Flag.FUZZY_START: probabilities[overlapping & ~same_start].sum() >= FUZZY,
             Flag.FUZZY_END: probabilities[overlapping & ~same_end].sum() >= FUZZY,
         }
-        best = rivals[np.argsort(-probabilities[rivals], kind="stable")[:MAX_ALTERNATIVES]].tolist()
+        name = names[mention.kind]
+        alternatives: dict[tuple[int, int, str], Alternative] = {}
+        for rival in rivals[np.argsort(-probabilities[rivals], kind="stable")].tolist():
+            first, last, label = self._mention(rival)
+            # Merged labels can offer the span itself, or one alternative twice.
+            key = (first, last, names[label])
+            if key != (mention.first, mention.last, name) and key not in alternatives:
+                alternatives[key] = self._alternative(mention, rival, names)
+            if len(alternatives) == MAX_ALTERNATIVES:
+                break
         start, end = self._offsets(mention)
         return Span(
             start,
             end,
-            names[mention.kind],
+            name,
             confidence=_rounded(probabilities[row]),
             start_confidence=_rounded(probabilities[same_label & same_start].sum()),
             end_confidence=_rounded(probabilities[same_label & same_end].sum()),
             flags=tuple(flag for flag, holds in causes.items() if holds),
-            alternatives=tuple(self._alternative(mention, rival, names) for rival in best),
+            alternatives=tuple(alternatives.values()),
             text=text[start:end],
         )
 

@@ -1,7 +1,7 @@
 """Ranking a document's values for a field. A linear model scores mentions, and a reranker values."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -153,6 +153,19 @@ class FieldRanker:
         tags = tags_of(tagged, self.field.name)
         top_values = TopValues.of(candidates_of(self.field, mentions, words, tags), self.weights, tags)
         return Ranking(top_values.choices(self.field, self.reranker), self.supported)
+
+
+def pooled_ranking(field: Label, mentions: Mentions, rankings: Sequence[Ranking]) -> Ranking:
+    """Return one ranking for a field that was renamed, or that several trained fields were merged into.
+
+    A value keeps its highest confidence. Its key is made again, as a field's name can change how it is read.
+    """
+    choices = [choice for ranking in rankings for choice in ranking.choices]
+    by_key: dict[str, Choice] = {}
+    for choice in sorted(choices, key=lambda choice: -choice.confidence):
+        key = mentions.key(field, (choice.start, choice.end))
+        by_key.setdefault(key, replace(choice, key=key))
+    return Ranking(list(by_key.values())[:MOST_CHOICES], all(ranking.supported for ranking in rankings))
 
 
 def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) -> ModelPart:

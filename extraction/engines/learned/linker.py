@@ -1,8 +1,8 @@
 """Learning links between spans, and spans' attributes, from the words between and around them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 from zlib import crc32
 
@@ -11,6 +11,7 @@ import numpy as np
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.hashed_features import BUCKETS, crossed, fit_buckets, hash_features
 from extraction.engines.learned.held_out import is_supported
+from extraction.engines.learned.label_names import LabelNames
 from extraction.engines.learned.training_set import words_of
 from extraction.engines.learned.word_features import FORM, Words, read_words
 from extraction.links import LinkType, Pairing, distance, possible_pairs
@@ -46,31 +47,52 @@ class _LinkExamples(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Linker:
+    """`kinds` and `attributes` have the trained labels. The spans that it is given have the present ones."""
+
     kinds: tuple[LinkType, ...]
     supported: tuple[str, ...]  # The kinds whose confidences held up on held-out documents.
     attributes: tuple[LearnedAttribute, ...]
     link_weights: np.ndarray
     attribute_weights: np.ndarray
+    names: LabelNames = field(default_factory=LabelNames)
+
+    @property
+    def trained_labels(self) -> set[str]:
+        ends = {label for kind in self.kinds for label in (*kind.sources, *kind.targets)}
+        return ends | {attribute.label for attribute in self.attributes}
+
+    @property
+    def present_kinds(self) -> list[LinkType]:
+        """The kinds of link between the present labels, without those that have lost an end."""
+        kinds = [_renamed_kind(kind, self.names) for kind in self.kinds]
+        return [kind for kind in kinds if kind.sources and kind.targets]
 
     def pairings(self, text: str, words: Words, spans: Sequence[Span]) -> Iterator[Pairing]:
         """Yield the likely links between these spans."""
         for kind in self.kinds:
-            pairs = list(possible_pairs(kind, spans))
+            pairs = list(possible_pairs(_renamed_kind(kind, self.names), spans))
             if not pairs:
                 continue
-            scores = self.link_weights[_pair_features(text, words, spans, kind, pairs)].sum(axis=1)
+            scores = self.link_weights[_pair_features(text, words, spans, kind, pairs, self.names)].sum(
+                axis=1
+            )
             for pair, probability in zip(pairs, choice_probabilities(scores).tolist(), strict=True):
                 if probability >= _PROPOSED:
                     yield Pairing(*pair, kind.name, round(probability, 6), kind.name in self.supported)
 
     def with_attributes(self, words: Words, span: Span) -> Span:
-        """Give a span each attribute that is likelier than not, unless it has one of that name."""
+        """Give a span each attribute that is likelier than not, unless it has one of that name.
+
+        Where merged labels have the same attribute, the more confident one decides.
+        """
         found = {}
+        confidences: dict[str, float] = {}
         for attribute in self.attributes:
-            if attribute.label == span.label:
+            if self.names.present(attribute.label) == span.label:
                 scores = self.attribute_weights[_attribute_features(words, span, attribute)].sum(axis=1)
                 probabilities = choice_probabilities(scores, np.zeros(len(scores), int))
-                if probabilities.max() > 0.5:
+                if probabilities.max() > confidences.get(attribute.name, 0.5):
+                    confidences[attribute.name] = probabilities.max()
                     found[attribute.name] = attribute.values[int(probabilities.argmax())]
         return replace(span, attributes={**found, **span.attributes}) if found else span
 
@@ -84,10 +106,10 @@ class Linker:
         return ModelPart(settings, {"weights": weights})
 
     @classmethod
-    def from_part(cls, part: ModelPart) -> "Linker":
+    def from_part(cls, part: ModelPart, names: LabelNames) -> "Linker":
         """Read a linker. Raises KeyError, TypeError or ValueError for a part that does not hold together."""
         kinds = tuple(
-            LinkType(str(name), tuple(sources), tuple(targets))
+            LinkType(str(name), tuple(map(str, sources)), tuple(map(str, targets)))
             for name, sources, targets in part.settings["links"]
         )
         attributes = tuple(
@@ -98,7 +120,9 @@ class Linker:
             if not attribute.values or not all(isinstance(value, bool | str) for value in attribute.values):
                 raise ValueError("an attribute with no values")
         link_weights, attribute_weights = part.floats("weights", 2, BUCKETS)
-        return cls(kinds, tuple(part.settings["supported"]), attributes, link_weights, attribute_weights)
+        return cls(
+            kinds, tuple(part.settings["supported"]), attributes, link_weights, attribute_weights, names
+        )
 
 
 def fit_linker(documents: Sequence[Document]) -> Linker | None:
@@ -165,7 +189,7 @@ def _link_examples(
                 continue
             is_link = [(spans[source].id, spans[target].id, kind.name) in links for source, target in pairs]
             yield _LinkExamples(
-                _pair_features(document.text, words, spans, kind, pairs)[known],
+                _pair_features(document.text, words, spans, kind, pairs, LabelNames())[known],
                 np.array(is_link)[known],
                 np.full(sum(known), document_number),
                 np.full(sum(known), kind_number),
@@ -214,14 +238,23 @@ def _fit_attributes(
     return fit_buckets(np.concatenate(features), np.array(right), _ATTRIBUTE_VARIANCE, groups)
 
 
+def _renamed_kind(kind: LinkType, names: LabelNames) -> LinkType:
+    return LinkType(kind.name, names.distinct(kind.sources), names.distinct(kind.targets))
+
+
 def _hash_of(*names: object) -> int:
     return crc32(repr(names).encode(errors="replace"))
 
 
 def _pair_features(
-    text: str, words: Words, spans: Sequence[Span], kind: LinkType, pairs: Sequence[tuple[int, int]]
+    text: str,
+    words: Words,
+    spans: Sequence[Span],
+    kind: LinkType,
+    pairs: Sequence[tuple[int, int]],
+    names: LabelNames,
 ) -> np.ndarray:
-    """Return a row of hashed features for each pair of a source and a target."""
+    """Return a row of hashed features for each pair of a source and a target. `kind` is as trained."""
     source, target = np.array(pairs).T
     first, last = np.array([words_of(span, words) for span in spans]).T
     padding = _WORDS_BETWEEN + 2
@@ -235,7 +268,7 @@ def _pair_features(
     def word_at(rows: np.ndarray) -> np.ndarray:
         return forms[rows + padding]
 
-    def spans_between(labels: Sequence[str]) -> np.ndarray:
+    def spans_between(labels: Collection[str]) -> np.ndarray:
         starts = np.sort(first[[span.label in labels for span in spans]])
         count = np.searchsorted(starts, right) - np.searchsorted(starts, left, side="right")
         return np.clip(count, 0, 2)
@@ -246,9 +279,14 @@ def _pair_features(
         ranks = np.arange(len(ends)) - np.searchsorted(ends[order], ends[order])
         return np.minimum(ranks[np.argsort(order)], 2)
 
-    labels = np.array([_hash_of(spans[one].label, spans[other].label) for one, other in pairs])
-    sources_between = spans_between(kind.sources)
-    targets_between = spans_between(kind.targets)
+    # The weights know a label by its trained name. Of merged labels at one end, the first stands for all.
+    sources = {names.present(label): label for label in reversed(kind.sources)}
+    targets = {names.present(label): label for label in reversed(kind.targets)}
+    labels = np.array(
+        [_hash_of(sources[spans[one].label], targets[spans[other].label]) for one, other in pairs]
+    )
+    sources_between = spans_between(sources)
+    targets_between = spans_between(targets)
     columns = {
         "bias": np.zeros(len(pairs)),
         "labels": crossed(labels, is_forward),

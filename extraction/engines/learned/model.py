@@ -12,22 +12,24 @@ from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.decoding import NEAR_MISS, ScoredSection
 from extraction.engines.learned.encoder import Encoder, load_encoder
 from extraction.engines.learned.encodings import Encodings
-from extraction.engines.learned.field_ranker import FieldRanker, rankers_from_part
+from extraction.engines.learned.field_ranker import FieldRanker, pooled_ranking, rankers_from_part
 from extraction.engines.learned.finder import NO_ENCODER, SpanFinder
+from extraction.engines.learned.label_names import LabelNames
 from extraction.engines.learned.linker import Linker
 from extraction.engines.learned.word_features import read_sections, read_words
 from extraction.errors import EngineError, InputError
 from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
-from extraction.labels import Conventions
+from extraction.labels import Conventions, Label
 from extraction.records import Joins
-from extraction.spans import UNPROVEN, Span
+from extraction.spans import Span
 
 # The parts that a model may have.
 SPANS = "spans"
 FIELDS = "fields"
 FIELD_TAGS = "field_tags"
 LINKS = "links"
+NAMES = "names"
 
 
 class LearnedModel:
@@ -35,19 +37,35 @@ class LearnedModel:
 
     def __init__(self, parts: Mapping[str, ModelPart]) -> None:
         self.parts = dict(parts)
+        self._names = LabelNames.from_part(parts[NAMES]) if NAMES in parts else LabelNames()
         self._finder = None if FIELDS in parts and SPANS not in parts else SpanFinder.from_part(parts[SPANS])
         self._tagger = LearnedModel({SPANS: parts[FIELD_TAGS]}) if FIELD_TAGS in parts else None
-        self._linker = Linker.from_part(parts[LINKS]) if LINKS in parts else None
+        self._linker = Linker.from_part(parts[LINKS], self._names) if LINKS in parts else None
         self._rankers: list[FieldRanker] = []
         self.conventions: Conventions | None = None  # Those under which its fields were learned.
         if FIELDS in parts:
             self._rankers, self.conventions = rankers_from_part(parts[FIELDS])
-        self.labels = self._finder.labels if self._finder else ()
-        self.fields = tuple(ranker.field for ranker in self._rankers)
-        # The labels and fields whose scores held up on held-out documents.
-        self.supported = self._finder.supported if self._finder else ()
-        self.supported += tuple(ranker.field.name for ranker in self._rankers if ranker.supported)
+        self._trained_labels = self._finder.labels if self._finder else ()
+        self.labels = self._names.distinct(self._trained_labels)
+        self.fields = self._present_fields()
+        self.supported = self._supported()
         self.encoder = self._finder.encoder if self._finder else NO_ENCODER  # A hub name or a folder.
+
+    def _present_fields(self) -> tuple[Label, ...]:
+        """Return the fields under their present names. Merged ones take the type of the first."""
+        fields: dict[str, Label] = {}
+        for ranker in self._rankers:
+            if name := self._names.present(ranker.field.name):
+                fields.setdefault(name, replace(ranker.field, name=name))
+        return tuple(fields.values())
+
+    def _supported(self) -> tuple[str, ...]:
+        """Return the labels and fields whose scores held up on held-out documents, in all merged parts."""
+        supported = list(self._finder.supported) if self._finder else []
+        supported += [ranker.field.name for ranker in self._rankers if ranker.supported]
+        trained = [*self._trained_labels, *(ranker.field.name for ranker in self._rankers)]
+        unproven = self._names.distinct(label for label in trained if label not in supported)
+        return tuple(name for name in self._names.distinct(supported) if name not in unproven)
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] | bytes) -> "LearnedModel":
@@ -71,6 +89,22 @@ class LearnedModel:
         """Write a zip if the name ends in `.zip`, and else a folder. It replaces only another model."""
         bundle.write_files(bundle.files_of(self.parts), Path(path))
 
+    def renamed(self, names: Mapping[str, str]) -> "LearnedModel":
+        """Return the same model with its labels and fields under new names.
+
+        `names` maps present names to new ones, all at once, and a label that it leaves out keeps its name.
+        An empty new name drops the label's output, and labels that get the same name are merged. Kinds of
+        link and attributes keep their own names, and follow their labels.
+        """
+        trained = {*self._trained_labels, *(ranker.field.name for ranker in self._rankers)}
+        if self._linker:
+            trained |= self._linker.trained_labels
+        new_names = self._names.after(names, trained)
+        parts = {name: part for name, part in self.parts.items() if name != NAMES}
+        if new_names.changed:
+            parts[NAMES] = new_names.to_part()
+        return LearnedModel(parts)
+
     @cached_property
     def digest(self) -> str:
         """A SHA-256 that is the same for the same content, whether that came from a folder or a zip."""
@@ -89,14 +123,16 @@ class LearnedModel:
 
         Raises EngineError if the encoder cannot be had.
         """
+        if self._finder is None:
+            return []
         wanted = self.labels if labels is None else labels
-        sections = self.score_sections(text, cache, encoder)
-        found = [
-            span for section in sections for span in section.suggest(text, self.labels, wanted, near_miss)
-        ]
+        trained = self._finder.labels
+        present = [self._names.present(label) for label in trained]
+        unproven = {index for index, label in enumerate(trained) if label not in self._finder.supported}
         return [
-            span if span.label in self.supported else replace(span, flags=(*span.flags, UNPROVEN))
-            for span in found
+            span
+            for section in self.score_sections(text, cache, encoder)
+            for span in section.suggest(text, present, wanted, near_miss, unproven)
         ]
 
     def rank(
@@ -107,12 +143,17 @@ class LearnedModel:
         encoder: str = "",
     ) -> dict[str, Ranking]:
         """Return the likeliest values of those of these fields that it has learned."""
-        rankers = [ranker for ranker in self._rankers if ranker.field.name in names]
-        if not rankers:
+        fields = [field for field in self.fields if field.name in names]
+        if not fields:
             return {}
         words = read_words(mentions.text)
         tagged = self._tagger.predict(mentions.text, cache=cache, encoder=encoder) if self._tagger else []
-        return {ranker.field.name: ranker.rank(mentions, words, tagged) for ranker in rankers}
+        rankings = {}
+        for field in fields:
+            own = [ranker for ranker in self._rankers if self._names.present(ranker.field.name) == field.name]
+            ranked = [ranker.rank(mentions, words, tagged) for ranker in own]
+            rankings[field.name] = pooled_ranking(field, mentions, ranked)
+        return rankings
 
     def join(self, text: str, spans: Sequence[Span]) -> Joins:
         """Propose links between these spans, and their attributes."""
@@ -122,7 +163,7 @@ class LearnedModel:
         found = list(self._linker.pairings(text, words, spans))
         by_kind = {
             kind.name: [pairing for pairing in found if pairing.label == kind.name]
-            for kind in self._linker.kinds
+            for kind in self._linker.present_kinds
         }
         return Joins([self._linker.with_attributes(words, span) for span in spans], by_kind)
 
