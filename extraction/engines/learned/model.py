@@ -7,25 +7,29 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from extraction.engines.learned import bundle
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.decoding import NEAR_MISS, ScoredSection
 from extraction.engines.learned.encoder import Encoder, load_encoder
 from extraction.engines.learned.encodings import Encodings
-from extraction.engines.learned.field_ranker import FieldRanker, rankers_from_part
+from extraction.engines.learned.field_ranker import FieldRanker, pooled_ranking, rankers_from_part
 from extraction.engines.learned.finder import NO_ENCODER, SpanFinder
+from extraction.engines.learned.label_names import LabelNames
 from extraction.engines.learned.linker import Linker
 from extraction.engines.learned.word_features import read_sections, read_words
 from extraction.errors import EngineError, InputError
 from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
-from extraction.labels import Conventions
+from extraction.labels import Conventions, Label
 from extraction.records import Joins
-from extraction.spans import UNPROVEN, Span
+from extraction.spans import Span
 
-SPANS, FIELDS, FIELD_TAGS, LINKS = "spans", "fields", "field_tags", "links"  # The parts that it may have.
+# The parts that a model may have.
+SPANS = "spans"
+FIELDS = "fields"
+FIELD_TAGS = "field_tags"
+LINKS = "links"
+NAMES = "names"
 
 
 class LearnedModel:
@@ -33,23 +37,39 @@ class LearnedModel:
 
     def __init__(self, parts: Mapping[str, ModelPart]) -> None:
         self.parts = dict(parts)
+        self._names = LabelNames.from_part(parts[NAMES]) if NAMES in parts else LabelNames()
         self._finder = None if FIELDS in parts and SPANS not in parts else SpanFinder.from_part(parts[SPANS])
         self._tagger = LearnedModel({SPANS: parts[FIELD_TAGS]}) if FIELD_TAGS in parts else None
-        self._linker = Linker.from_part(parts[LINKS]) if LINKS in parts else None
+        self._linker = Linker.from_part(parts[LINKS], self._names) if LINKS in parts else None
         self._rankers: list[FieldRanker] = []
         self.conventions: Conventions | None = None  # Those under which its fields were learned.
         if FIELDS in parts:
             self._rankers, self.conventions = rankers_from_part(parts[FIELDS])
-        self.labels = self._finder.labels if self._finder else ()
-        self.fields = tuple(ranker.field for ranker in self._rankers)
-        # The labels and fields whose scores held up on held-out documents.
-        self.supported = self._finder.supported if self._finder else ()
-        self.supported += tuple(ranker.field.name for ranker in self._rankers if ranker.supported)
+        self._trained_labels = self._finder.labels if self._finder else ()
+        self.labels = self._names.distinct(self._trained_labels)
+        self.fields = self._present_fields()
+        self.supported = self._supported()
         self.encoder = self._finder.encoder if self._finder else NO_ENCODER  # A hub name or a folder.
+
+    def _present_fields(self) -> tuple[Label, ...]:
+        """Return the fields under their present names. Merged ones take the type of the first."""
+        fields: dict[str, Label] = {}
+        for ranker in self._rankers:
+            if name := self._names.present(ranker.field.name):
+                fields.setdefault(name, replace(ranker.field, name=name))
+        return tuple(fields.values())
+
+    def _supported(self) -> tuple[str, ...]:
+        """Return the labels and fields whose scores held up on held-out documents, in all merged parts."""
+        supported = list(self._finder.supported) if self._finder else []
+        supported += [ranker.field.name for ranker in self._rankers if ranker.supported]
+        trained = [*self._trained_labels, *(ranker.field.name for ranker in self._rankers)]
+        unproven = self._names.distinct(label for label in trained if label not in supported)
+        return tuple(name for name in self._names.distinct(supported) if name not in unproven)
 
     @classmethod
     def load(cls, source: str | os.PathLike[str] | bytes) -> "LearnedModel":
-        """From a folder, a zip, or a zip's bytes. Raises InputError for a damaged or foreign one."""
+        """Read a folder, a zip, or a zip's bytes. Raises InputError for a damaged or foreign one."""
         name = "The model" if isinstance(source, bytes) else str(source)
         parts = bundle.read_parts(
             source if isinstance(source, bytes) else Path(os.path.expanduser(source)), name
@@ -62,19 +82,32 @@ class LearnedModel:
             ) from None
 
     def to_bytes(self) -> bytes:
-        """The zip."""
+        """Return the model as a zip, which `load` reads."""
         return bundle.zipped(bundle.files_of(self.parts))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """As a zip if the name ends in `.zip`, and else as a folder. It replaces only another model."""
+        """Write a zip if the name ends in `.zip`, and else a folder. It replaces only another model."""
         bundle.write_files(bundle.files_of(self.parts), Path(path))
 
-    def with_part(self, name: str, part: ModelPart) -> "LearnedModel":
-        return LearnedModel(self.parts | {name: part})
+    def renamed(self, names: Mapping[str, str]) -> "LearnedModel":
+        """Return the same model with its labels and fields under new names.
+
+        `names` maps present names to new ones, all at once, and a label that it leaves out keeps its name.
+        An empty new name drops the label's output, and labels that get the same name are merged. Kinds of
+        link and attributes keep their own names, and follow their labels.
+        """
+        trained = {*self._trained_labels, *(ranker.field.name for ranker in self._rankers)}
+        if self._linker:
+            trained |= self._linker.trained_labels
+        new_names = self._names.after(names, trained)
+        parts = {name: part for name, part in self.parts.items() if name != NAMES}
+        if new_names.changed:
+            parts[NAMES] = new_names.to_part()
+        return LearnedModel(parts)
 
     @cached_property
     def digest(self) -> str:
-        """The same for the same content, whether that came from a folder or a zip."""
+        """A SHA-256 that is the same for the same content, whether that came from a folder or a zip."""
         return hashlib.sha256(bundle.files_of(self.parts)[bundle.MANIFEST]).hexdigest()
 
     def predict(
@@ -86,16 +119,21 @@ class LearnedModel:
         cache: Encodings | None = None,
         encoder: str = "",
     ) -> list[Span]:
-        """Spans and near misses, not yet checked or routed. `encoder` names a copy of the model's own.
+        """Return spans and near misses, not yet checked or routed. `encoder` names a copy of the model's own.
 
         Raises EngineError if the encoder cannot be had.
         """
+        if self._finder is None:
+            return []
         wanted = self.labels if labels is None else labels
-        sections = self.score_sections(text, cache, encoder)
-        found = [
-            span for section in sections for span in section.suggest(text, self.labels, wanted, near_miss)
+        trained = self._finder.labels
+        present = [self._names.present(label) for label in trained]
+        unproven = {index for index, label in enumerate(trained) if label not in self._finder.supported}
+        return [
+            span
+            for section in self.score_sections(text, cache, encoder)
+            for span in section.suggest(text, present, wanted, near_miss, unproven)
         ]
-        return [s if s.label in self.supported else replace(s, flags=(*s.flags, UNPROVEN)) for s in found]
 
     def rank(
         self,
@@ -104,38 +142,40 @@ class LearnedModel:
         cache: Encodings | None = None,
         encoder: str = "",
     ) -> dict[str, Ranking]:
-        """The likeliest values of those of these fields that it has learned."""
-        rankers = [ranker for ranker in self._rankers if ranker.field.name in names]
-        if not rankers:
+        """Return the likeliest values of those of these fields that it has learned."""
+        fields = [field for field in self.fields if field.name in names]
+        if not fields:
             return {}
-        text, words = mentions.text, read_words(mentions.text)
-        tagged = self._tagger.predict(text, cache=cache, encoder=encoder) if self._tagger else []
-        return {ranker.field.name: ranker.rank(mentions, words, tagged) for ranker in rankers}
+        words = read_words(mentions.text)
+        tagged = self._tagger.predict(mentions.text, cache=cache, encoder=encoder) if self._tagger else []
+        rankings = {}
+        for field in fields:
+            own = [ranker for ranker in self._rankers if self._names.present(ranker.field.name) == field.name]
+            ranked = [ranker.rank(mentions, words, tagged) for ranker in own]
+            rankings[field.name] = pooled_ranking(field, mentions, ranked)
+        return rankings
 
     def join(self, text: str, spans: Sequence[Span]) -> Joins:
-        """Links between these spans, and their attributes."""
+        """Propose links between these spans, and their attributes."""
         if self._linker is None:
             return Joins(spans)
         words = read_words(text)
         found = list(self._linker.pairings(text, words, spans))
-        by_kind = {kind.name: [x for x in found if x.label == kind.name] for kind in self._linker.kinds}
-        return Joins([self._linker.described(words, span) for span in spans], by_kind)
-
-    def uncertainty(self, text: str, cache: Encodings | None = None) -> float:
-        """How much reviewing this text would teach, for its length. Only the order has meaning."""
-        sections = list(self.score_sections(text, cache))
-        mistakes = sum(np.minimum(section.chances, 1 - section.chances).sum() for section in sections)
-        return float(mistakes / (20 + sum(len(section.edges) for section in sections)) ** 0.5)
+        by_kind = {
+            kind.name: [pairing for pairing in found if pairing.label == kind.name]
+            for kind in self._linker.present_kinds
+        }
+        return Joins([self._linker.with_attributes(words, span) for span in spans], by_kind)
 
     def score_sections(
         self, text: str, cache: Encodings | None = None, encoder: str = ""
     ) -> Iterator[ScoredSection]:
-        """Every span that the model considers, with its chance."""
+        """Yield every span that the model considers, with its probability."""
         if self._finder is None:
             return
-        reader = self._load_encoder(self._finder, encoder)
+        loaded = self._load_encoder(self._finder, encoder)
         for words in read_sections(text):
-            yield self._finder.score_section(words, reader.encode(text, words, cache) if reader else None)
+            yield self._finder.score_section(words, loaded.encode(text, words, cache) if loaded else None)
 
     def _load_encoder(self, finder: SpanFinder, name: str) -> Encoder | None:
         if finder.ensemble is None:
