@@ -130,7 +130,8 @@ ROUTES = {
     f"{P}/documents/{{document_id}}/fields/": dict(GET=READ),
     f"{API}/exports/sheet": dict(GET=AUDIT),
     f"{API}/known-values": dict(POST=MANAGE, send="file"),
-    f"{P}/links/": dict(GET=DECIDE, POST=DECIDE),
+    f"{P}/settings/currencies/": dict(GET=MANAGE, POST=MANAGE),
+    f"{API}/currency-mends": dict(POST=MANAGE, send={"currency": "EUR"}),
     f"{P}/settings/links/": dict(GET=AUDIT, POST=MANAGE),
     f"{P}/documents/{{document_id}}/links/": dict(GET=READ),
     f"{P}/documents/{{document_id}}/links/decision/": dict(POST=DECIDE),
@@ -184,6 +185,10 @@ ROUTES = {
     "/api/v1/projects": dict(GET=USERS, POST=SITE, send={"slug": "new", "labels": ["DATE"]}),
     "/api/v1/imports/{import_id}": dict(GET=AUDIT, DELETE=MANAGE),
     "/api/v1/items/{item_id}/decision": dict(POST=DECIDE, send={"action": "accept"}),
+    "/api/v1/spans/{span_id}/split": dict(POST=DECIDE, send={"pieces": []}),
+    "/api/v1/spans/{span_id}/merge": dict(
+        POST=DECIDE, send={"start": 0, "end": 1, "label": "ORG", "others": []}
+    ),
     "/api/v1/spans/{span_id}/decision": dict(POST=DECIDE, send={"action": "accept"}),
     "/api/v1/decisions/{decision_id}/undo": dict(POST=DECIDE),
     "/api/v1/decisions/{decision_id}/everywhere": dict(POST=DECIDE),
@@ -387,6 +392,8 @@ def _by_reading(who, route):
     """The tables that a GET may write to, besides the traces."""
     if route == f"{P}/annotate/":
         return {"training_pick"}
+    if route == f"{API}/replay":
+        return {"operations_operation"}
     return {"review_item"} if route == f"{P}/review/" and who in DECIDE else set()  # It takes leases.
 
 

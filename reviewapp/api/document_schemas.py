@@ -135,8 +135,8 @@ class DecisionQuery(Paging):
 
 
 class Answer(Schema):
-    start: int | None
-    end: int | None
+    start: int
+    end: int
     parts: list[tuple[int, int]]
     label: str
     status: str
@@ -148,9 +148,11 @@ class ListedDecision(Schema):
     source: str
     user: str
     document_id: str | None = Field(description=_OWN_ID)
-    span_id: int | None = Field(description="Or the id of a cell or a link.")
+    span_id: int | None
+    answer_id: int | None = Field(description="The id of its span, cell or link.")
     item_id: int | None
-    answer: Answer | None
+    answer: Answer | None = Field(description="What was said, if that has a place in the text.")
+    status: str | None = Field(description="The status that was given, with a place or without.")
     resolves: bool = Field(description="Whether the answer became the span's state. A first of two does not.")
     undoes_id: int | None
     comment: str

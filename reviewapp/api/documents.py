@@ -147,7 +147,8 @@ def list_decisions(request: Request, slug: str, query: Query[DecisionQuery]) -> 
     found = [
         vars(row)
         | {"user": row.username, "document_id": row.name or None}
-        | {"span_id": row.answer_id, "answer": row.after, "comment": row.comment or ""}
+        | {"comment": row.comment or ""}
+        | _said(row)
         for row in rows
     ]
     return {"results": found, "next": after}
@@ -159,6 +160,16 @@ def list_imports(request: Request, slug: str, query: Query[Paging]) -> Any:
     query.check(request)
     rows, after = query.page(project.imports.all())
     return {"results": [{"state": progress(upload).state} | vars(upload) for upload in rows], "next": after}
+
+
+def _said(decision: Decision) -> dict[str, Any]:
+    state = decision.after or decision.before.get("span") or {}
+    has_place = state.get("start") is not None
+    return {
+        "span_id": decision.answer_id if has_place else None,
+        "answer": decision.after if has_place else None,
+        "status": decision.after and decision.after["status"],
+    }
 
 
 def _project(request: Request, slug: str, query: Paging) -> Project:

@@ -123,7 +123,10 @@ class Batch:
     def _send_to_ocr(self, entry: spans.Document, file: spans.Original) -> None:
         """Each page is a job, and takes its turn as ten documents would."""
         if known := intake.document_of(self.upload, file):
-            self.claimed.update(lock_documents(self.project, [known]))
+            for document in lock_documents(self.project, [known]).values():
+                self.claimed.add(document.id)
+                if document.name != (self.options.id_prefix or "") + (entry.id or ""):
+                    self.problems.append(formats.FileProblem(entry.source, None, _SAME_FILE, refused=False))
             self.upload.duplicates += 1
             return
         held, first = intake.hold_for_ocr(self.upload, entry, file), self.upload.scanned_pages

@@ -61,12 +61,12 @@ def add_jobs(jobs: Sequence[Job]) -> list[Job]:
 
 def run_next(lane: str) -> bool:
     """Do the lane's next job, if there is one."""
-    return _run(_claim("lane = %s", lane))
+    return _run(_claim(lane))
 
 
 def run_function_of(operation: Operation) -> bool:
     """Do the job that calls this operation's function, unless a worker has it."""
-    return _run(_claim("kind = 'operation' AND operation_id = %s", operation.id))
+    return _run(_claim(operation.id, "kind = 'operation' AND operation_id = %s"))
 
 
 def _run(job: Job | None) -> bool:
@@ -190,7 +190,7 @@ def _mine(job: Job) -> Any:
     return Job.objects.filter(id=job.id, token=job.token)
 
 
-def _claim(condition: str, wanted: object) -> Job | None:
+def _claim(wanted: object, condition: str = "lane = %s") -> Job | None:
     claimed = Job.objects.raw(
         f"""
         UPDATE runs_job SET state = 'running', token = %s, heartbeat = now(), attempts = attempts + 1

@@ -175,11 +175,20 @@ class Writer:
         answers, is_removed = self._answers[document.id], document.state in ABSENT
         for answer in answers:
             self.definitions.classify(answer)
+        self._keep_ends(answers)
         if self.definitions.fields and not is_removed:
             self._ask_about_gaps(document)
         if is_removed or any(answer.kind != "span" or answer.removal_id for answer in answers):
             return override_statuses(answers, self.definitions, removed=is_removed)
         return set()
+
+    def _keep_ends(self, answers: list[Answer]) -> None:
+        """A span on which a person's link or attribute rests is not dropped with its source. It waits instead."""
+        decided = (own for own in answers if own.owner_id and own.settled in ("person", "bulk"))
+        ends = {id for own in decided if own.status != _RETIRED for id in (own.owner_id, own.target_id)}
+        for span in (own for own in answers if own.id in ends and own.id in self._stored):
+            if span.status == _RETIRED != self._stored[span.id].own.status and not span.successors:
+                span.status = _WAITING
 
     def _ask_about_gaps(self, document: Document) -> None:
         """A field that has lost its value is asked about, and so is a set that nobody has called complete."""

@@ -41,7 +41,9 @@ _DID = {
 _UNPREDICTED = {
     "blank": "Nobody has said yet whether anything is missing here.",
     "piece": "Its span was split or merged, and nobody has said whether this still holds.",
-    "value": "Its value could not be settled from the text.",
+    "known": "It came with a table of known values, and was not found in the text.",
+    "open": "Its text does not settle its value.",
+    "end": "Its source no longer gives it, but a person has linked or described it.",
 }
 _MOST_HISTORY = 30
 
@@ -180,7 +182,9 @@ def _why(item: Item, answer: Answer) -> list[str]:
     if answer.overridden and item.reason == Item.Reason.DOUBT:
         return ["It has been given more than one value, and holds only one. Choose among them."]
     if item.reason == Item.Reason.DOUBT and answer.prediction is None:
-        return [_UNPREDICTED["blank" if answer.is_blank else "piece" if answer.owner_id else "value"]]
+        if answer.is_blank or answer.owner_id:
+            return [_UNPREDICTED["blank" if answer.is_blank else "piece"]]
+        return [_UNPREDICTED["known" if answer.settled == "import" else "open" if answer.settled else "end"]]
     if item.reason == Item.Reason.SPOT_CHECK:
         return ["A spot check: it was drawn at random, to measure how often unreviewed answers are wrong."]
     policy = Policy.objects.filter(id=answer.policy_id or 0).values("threshold", "suspension").first()

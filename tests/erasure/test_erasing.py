@@ -70,7 +70,7 @@ def could_hold_a_document(field):
 
 
 def test_every_table_that_could_hold_a_document_says_how_it_is_erased():
-    ours = [m for m in apps.get_models() if m.__module__.startswith("reviewapp.")]
+    ours = [m for m in apps.get_models() if m.__module__.startswith("reviewapp.") and not m._meta.proxy]
     documentless = ("accounts",)
     silent = [
         model._meta.label
@@ -159,7 +159,7 @@ def test_a_reviewer_who_was_just_shown_the_document_writes_no_learned_words_back
     item = cast.next().item
     cast.project.corrections = learn([ReviewedSpan(TEXT, (12, 26, "ORG"), (12, 16, "ORG"))] * 2)
     erase(project=cast.project, user=cast.admin, document=Document.objects.get())
-    queue._suggest(cast.project, item, item.span, TEXT, 0)
+    queue._keep_options(item, queue._learned_corrections(cast.project, item.span, TEXT, 0))
     assert MARKER in str(item.suggested)
     assert tables_holding(MARKER) == set()
 

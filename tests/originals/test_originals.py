@@ -187,6 +187,7 @@ def test_every_file_of_an_upload_is_counted(cast):
 
 def test_erasure_removes_the_file_and_its_pages_and_a_copy_that_is_with_ocr(cast):
     cast.upload(data=scan(5), name="a.tif")
+    Original.objects.update(kept=False)  # Else the copy would be known at once, and not go to OCR.
     copy = read_only(cast, scan(5), "copy.tif")
     Document.objects.update(legal_hold=True)
     assert cast.api().delete(f"{API}/documents/a.tif").status_code == 409

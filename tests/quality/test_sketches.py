@@ -30,7 +30,7 @@ def test_sketches_are_fitted_on_then_used_in_routing_and_release_and_go_with_an_
     cast.upload({"id": "waiting", "text": text})
 
     policy = set_by_hand(project=cast.project, user=cast.admin, threshold=0.01, learned=True)
-    cast.api().post("/api/v1/projects/deals/release")
+    cast.api().post("/api/v1/projects/trips/release")
     cast.work()
     cast.upload({"id": "new", "text": text})
 

@@ -30,6 +30,7 @@ PAGES = "/ review/ queue/ queue/team/ documents/ imports/ quality/ quality/polic
 def check_that_nothing_changed(api, site, release):
     replies = site["replies"].items()
     changes = [loss for path, old in replies for loss in losses(old, read(api, path), path)]
+    print("\n".join(changes))
     assert [x for x in changes if not CURRENCY_UNCHOSEN.fullmatch(x)] == RE_EXAMINED.get(release.name, [])
     assert api.get(f"{DEALS}/datasets/gold/1/export").status_code == 409  # An erasure withdrew it.
     assert api.delete(f"{DEALS}/documents/lease").status_code == 409  # It is under a legal hold.
