@@ -183,7 +183,8 @@ class Writer:
         return set()
 
     def _keep_ends(self, answers: list[Answer]) -> None:
-        """A span on which a person's link or attribute rests is not dropped with its source. It waits instead."""
+        """A span on which a person's link or attribute rests is not dropped with its source. It waits
+        instead."""
         decided = (own for own in answers if own.owner_id and own.settled in ("person", "bulk"))
         ends = {id for own in decided if own.status != _RETIRED for id in (own.owner_id, own.target_id)}
         for span in (own for own in answers if own.id in ends and own.id in self._stored):

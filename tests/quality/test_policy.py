@@ -6,7 +6,7 @@ from extraction.labels import Label
 from reviewapp.audit.models import Event
 from reviewapp.projects.policies import revise_policy
 from reviewapp.projects.setup import save_label
-from reviewapp.quality.apps import re_examine_certificates
+from reviewapp.quality.suspensions import re_examine
 from reviewapp.quality.tasks import watch
 from reviewapp.review.decisions import decide_answer
 from reviewapp.review.journal import Context
@@ -286,7 +286,8 @@ def test_an_upgrade_keeps_a_certificate_only_if_it_would_be_granted_today(cast, 
         "certificate": {"engines": {"import": ""}},
     }
     revise_policy(project=cast.project, user=cast.admin, **released)
-    re_examine_certificates()
+    cast.project.refresh_from_db()
+    re_examine(cast.project)
     policy = policy_of(cast)
     assert (policy["certified"], "errors found in bulk" in policy["suspension"]) == (
         not in_bulk,

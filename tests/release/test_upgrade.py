@@ -14,24 +14,42 @@ from tests.servers import Stack, wait_for
 
 pytestmark = pytest.mark.slow
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-# What an upgrade changes on purpose. It tests an old certificate again, and records it as a new version.
-RE_EXAMINED = {
+# What an upgrade changes on purpose.
+INTENDED = {
+    # It tests an old certificate again, and records it as a new version.
     "0.1.0": [
         "/projects/certified/policy.version was 2, and is 3",
         "/projects/certified/policy.certificate.release was None, and is 0.8",
-    ]
+    ],
+    "0.2.0": [
+        # Nothing was found for a required field. That waits for a person, and no longer reads as "none".
+        "/projects/sheet/exports/records[24].fields.start is gone",
+        # A removed label is now out of sight in a removed document too.
+        "/projects/notes/removals.results[1].documents was 5, and is 6",
+    ],
 }
+LINK_RENUMBERED = re.compile(r".*\.relations\[\d+\]\.id was \d+, and is \d+")
 CURRENCY_UNCHOSEN = re.compile(
     r"/projects/\w+\.currency was 'USD', and is None|.*\.settings\.the currency was .*"
 )
 PAGES = "/ review/ queue/ queue/team/ documents/ imports/ quality/ quality/policy/ exports/ audit/ settings/"
 
 
+def items_as_they_were(old, new):
+    """Cells and links that wait have items of their own now, and a field's item is of the kind `cell`."""
+    ids = {item["id"] for item in old["results"]}
+    assert {item["kind"] for item in new["results"] if item["id"] not in ids} <= {"cell", "link"}
+    kept = [item for item in new["results"] if item["id"] in ids]
+    return new | {"results": [item | {"kind": item["kind"].replace("cell", "span")} for item in kept]}
+
+
 def check_that_nothing_changed(api, site, release):
-    replies = site["replies"].items()
-    changes = [loss for path, old in replies for loss in losses(old, read(api, path), path)]
-    print("\n".join(changes))
-    assert [x for x in changes if not CURRENCY_UNCHOSEN.fullmatch(x)] == RE_EXAMINED.get(release.name, [])
+    changes = []
+    for path, old in site["replies"].items():
+        new = read(api, path)
+        changes += losses(old, items_as_they_were(old, new) if path.endswith("/items") else new, path)
+    changes = [x for x in changes if not CURRENCY_UNCHOSEN.fullmatch(x) and not LINK_RENUMBERED.fullmatch(x)]
+    assert changes == INTENDED[release.name]
     assert api.get(f"{DEALS}/datasets/gold/1/export").status_code == 409  # An erasure withdrew it.
     assert api.delete(f"{DEALS}/documents/lease").status_code == 409  # It is under a legal hold.
 

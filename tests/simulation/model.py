@@ -48,7 +48,8 @@ class Model:
     def __init__(self, fields):
         self.labels = [Label(name, field) for name, field in fields.items()]
         self.documents, self.imports, self.removals = [], [], []
-        # People's last words, each with the time at which it was said. A span is (document, label, start, end),
+        # People's last words, each with the time at which it was said. A span is (document, label, start,
+        # end),
         # a link is (source, target), and an attribute is (span,).
         self.words = {}
         self.undos = {}  # By decision, the words as they were before it.
@@ -100,8 +101,8 @@ class Model:
         self.words = {key: word for key, word in (self.words | words).items() if word}
 
     def unite(self, label, into, *, merged):
-        """In a merge, a rejection under the old label may have been of that label. After a restore, the later word
-        about a place stands. Links and attributes of a span with a twin are the twin's business."""
+        """In a merge, a rejection under the old label may have been of that label. After a restore, the later
+        word about a place stands. Links and attributes of a span with a twin are the twin's business."""
         if into.field == "one":
             self.contested |= {(document, into) for document in self.documents}
         twins = {key[:1] + key[2:] for key in self.words if len(key) == 4 and key[1] in (label, into)}
