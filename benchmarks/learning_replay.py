@@ -2,31 +2,27 @@
 
     python -m benchmarks.learning_replay TRAIN DEV [--documents 320] [--plot FILE.svg]
 
-The documents come in the stream's order, and in another project at random. A model is trained whenever their
+The documents come at random, as in the stream. A model is trained whenever their
 number has doubled. Confirming a document is one key, and each span that must be added, removed or changed is
 two more. At the end DEV is imported as new documents, and what was accepted there is inspected at 5%.
 """
 
 import argparse
-import json
 import random
-import re
 import tempfile
 from pathlib import Path
 from typing import Any
 
-import httpx
-
 from benchmarks.site import finished
 from extraction.formats import ReadOptions, read_path
 from extraction.spans import Document
-from tests.servers import Stack, sign_in
+from tests.servers import Stack
 
 Json = dict[str, Any]
 Place = tuple[int, int, str]
 
 _STRETCH = 40  # Documents that make one point of the curve.
-_COLOURS = {"By hand": "#777", "Random order": "#c26a00", "The stream": "#2456c8"}
+_COLOURS = {"By hand": "#777", "Random order": "#c26a00"}
 
 
 def place(span: Json, label: str = "") -> Place:
@@ -80,13 +76,10 @@ class Replay:
         self.operate(f"{self.root}/readings", {"document_id": name})
         return 1 + 2 * (changes + len(missing))
 
-    def run(self, count: int, pages: httpx.Client | None) -> dict[str, int]:
-        """The keys for each document, in order. With `pages`, a signed-in browser's, the stream chooses."""
+    def run(self, count: int) -> dict[str, int]:
+        """The keys for each document, in order."""
         order, keys = random.Random(0).sample(sorted(self.gold), count), {}
         for done, name in enumerate(order, 1):
-            if pages:
-                setup = re.search(r'id="setup"[^>]*>(.*?)</script>', pages.get(f"{self.root}/annotate/").text)
-                name = json.loads(setup[1] if setup else "")["name"]
             keys[name] = self.annotate(name)
             if done == count or (done % 10 == 0 and (done // 10).bit_count() == 1):
                 self.operate(f"{self.root}/models")
@@ -146,17 +139,11 @@ def main() -> None:
         for path in (given.train, given.dev)
     )
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder) / "data") as stack:
-        link = httpx.URL(re.findall(r"http\S+/sign-in/\S+", stack.log)[0])
-        with httpx.Client(base_url=link.join("/"), follow_redirects=True, timeout=120) as pages:
-            sign_in(pages, link)
-            shuffled = Replay(stack, "random", train)
-            keys = shuffled.run(given.documents, None)
-            curves = {"By hand": means([1 + 2 * len(shuffled.gold[name]) for name in keys])}
-            curves["Random order"] = means(list(keys.values()))
-            print("Random order.", shuffled.inspect(dev), flush=True)
-            streamed = Replay(stack, "stream", train)
-            curves["The stream"] = means(list(streamed.run(given.documents, pages).values()))
-            print("The stream.", streamed.inspect(dev))
+        replay = Replay(stack, "random", train)
+        keys = replay.run(given.documents)
+        curves = {"By hand": means([1 + 2 * len(replay.gold[name]) for name in keys])}
+        curves["Random order"] = means(list(keys.values()))
+        print(replay.inspect(dev))
     for name, curve in curves.items():
         print(f"| {name} | {' | '.join(f'{keys:.1f}' for keys in curve)} |")
     if given.plot:

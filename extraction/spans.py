@@ -222,6 +222,8 @@ class Document:
     original: Original | None = field(default=None, repr=False, compare=False)  # See ReadOptions.originals.
     relations: tuple[Link, ...] | None = None  # None: it says nothing of links.
     fields: Fields | None = None
+    # What labels that are gone are called now, or nothing if they were removed. Older files may have them.
+    former_labels: Mapping[str, str] = field(default_factory=dict)
 
     def boxed(self, spans: Sequence[Span]) -> tuple[Span, ...]:
         """The spans with their boxes: from the layout, or else from the span that stood in that place."""

@@ -167,7 +167,7 @@ JOBS = {
     "read": "reviewapp.imports.read_job",
     "scan": "reviewapp.imports.scan_job",
     "process": "reviewapp.runs.process_job",
-    "study": "reviewapp.training.study_job",
+    "training.follow": "reviewapp.training.follow_job",
     "quality": "reviewapp.quality.jobs",
 }
 LEASE_SECONDS = _seconds("SPANREVIEW_LEASE_SECONDS", 900)

@@ -163,7 +163,7 @@ def stored_model(project):
     from django.utils import timezone
 
     lists = {name: [] for name in ("trained_on", "labels", "supported", "notes", "disputes")}
-    counts = {"size": 1, "spans": 0, "last_lesson": 0}
+    counts = {"size": 1, "spans": 0, "last_phrase": 0}
     return project.versions.create(
         version=1, data=b"-", scores={}, created_at=timezone.now(), **lists, **counts
     )

@@ -27,6 +27,7 @@ KEYS = frozenset(
         "layout",
         "relations",
         "fields",
+        "former_labels",
     )
 )
 _STATUSES = {status.value: status for status in Status}
@@ -108,6 +109,7 @@ def to_document(
         layout=geometry.layout_from_json(layout, pages, len(text)) if layout else (),
         relations=None if relations is None else references.links_from_json(relations, named),
         fields=None if fields is None else references.fields_from_json(fields, named),
+        former_labels=_former_labels(record.get("former_labels")),
     )
     if replaced:
         note("each NUL or lone surrogate, here and below, became U+FFFD. No offset moved.", line)
@@ -314,3 +316,8 @@ def _alternatives(value: Any, text: str, convert: ToCodePoints | None) -> tuple[
             )
         )
     return tuple(alternatives)
+
+
+def _former_labels(given: Any) -> dict[str, str]:
+    names = jsontypes.mapping(given, "former_labels")
+    return {old: jsontypes.string(new, f"former_labels.{old[:40]}") or "" for old, new in names.items()}

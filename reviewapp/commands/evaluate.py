@@ -18,6 +18,7 @@ from extraction.scoring.metrics.comparison import compare
 from extraction.scoring.metrics.fields import score_fields
 from extraction.scoring.metrics.links import score_links
 from extraction.scoring.metrics.scores import SCORES, Marked, example, look_up, mark, score
+from extraction.selection import relabelled
 from extraction.spans import Candidate, Document, FieldValue, Span
 
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx")
@@ -150,6 +151,11 @@ def _marked(arguments: argparse.Namespace) -> tuple[list[Marked], list[Marked], 
         raise InputError(f"{arguments.gold} holds no annotated documents. Give the gold file first.")
     predicted = _pair(gold, arguments.predicted)
     earlier = _pair(gold, arguments.baseline) if arguments.baseline else {}
+    files = (predicted.values(), gold, earlier.values())
+    if former := max((document.former_labels for file in files for document in file), key=len, default={}):
+        gold = [relabelled(document, former) for document in gold]
+        predicted = {index: relabelled(document, former) for index, document in predicted.items()}
+        earlier = {index: relabelled(document, former) for index, document in earlier.items()}
     labels = _labels(arguments.labels, [*gold, *predicted.values()])
     wanted = {i for i, d in enumerate(gold) if not arguments.complete_only or d.complete is not False}
     for path, found in ((arguments.predicted, predicted), (arguments.baseline, earlier)):

@@ -125,6 +125,8 @@ def _read(arguments: argparse.Namespace) -> Iterator[Document | FileProblem | In
 def _extract(
     pipeline: Pipeline, entries: Iterator[Document | FileProblem | InputError], tally: Counter[str]
 ) -> Iterator[Document]:
+    models = [engine.model for engine in pipeline.engines if isinstance(engine, LearnedEngine)]
+    former = {old: new for model in models if model for old, new in model.former_labels.items()}
     for entry in entries:
         if not isinstance(entry, Document):
             _tell(str(entry))
@@ -145,6 +147,7 @@ def _extract(
             output=None,
             rejected=None,
             complete=None,
+            former_labels={**former, **entry.former_labels},
         )
 
 

@@ -75,7 +75,7 @@ class Document(models.Model):
     doubts = models.JSONField(db_default=[], default=list)  # Each doubtful range as [start, end, reason].
     omissions = models.JSONField(db_default=[], default=list)  # What its reader left out, in sentences.
     partly_read = models.BooleanField(db_default=False, default=False)  # So every run escalates it.
-    reader = models.TextField(blank=True, db_default="")  # Such as "pdf/2". Release 0.1 recorded none.
+    reader = models.TextField(blank=True, db_default="")  # Such as "pdf/2".
     state = models.CharField(max_length=10, choices=State, db_default="pending")
     failure = models.TextField(blank=True, db_default="")
     escalated = models.BooleanField(db_default=False)

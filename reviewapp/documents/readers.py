@@ -6,9 +6,10 @@ from extraction.formats.registry import FORMATS
 
 
 def by_old_readers() -> Q:
-    """Release 0.1 recorded no reader, so for its documents the names of their files must tell."""
-    revised = [format for format in FORMATS.values() if format.revision > 1]
-    earlier = [f"{format.name}/{number}" for format in revised for number in range(1, format.revision)]
-    endings = "|".join(ending[1:] for format in revised for ending in format.extensions)
-    from_file = Q(name__iregex=rf"\.({endings})($|[#:])") | Q(upload__name__iregex=rf"\.({endings})$")
-    return Q(reader__in=["", *earlier]) & (~Q(reader="") | from_file | ~Q(pages=[]))
+    earlier = (f"{format.name}/{n}" for format in FORMATS.values() for n in range(1, format.revision))
+    return Q(reader__in=list(earlier))
+
+
+def is_other_revision(stored: str, reader: str) -> bool:
+    """Whether two readers, such as `pdf/2` and `pdf/3`, may give different text for one file."""
+    return stored != reader and stored.partition("/")[0] == reader.partition("/")[0]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from django.http import StreamingHttpResponse
@@ -13,7 +14,7 @@ from extraction.selection import only_labels
 from extraction.spans import Document
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
-from reviewapp.projects.models import Project
+from reviewapp.projects.models import Project, Renaming
 
 _PIECE_BYTES = 1 << 16
 
@@ -21,11 +22,20 @@ _PIECE_BYTES = 1 << 16
 def download(
     project: Project, user: User, name: str, documents: Iterable[Document], format: str, labels: str = ""
 ) -> StreamingHttpResponse:
-    """`name` says which export it is. `labels`, with commas between them, are the only ones to write."""
-    if format not in formats.WRITERS:
-        raise InputError(f"There is no format {format!r} to export. There are: {', '.join(formats.WRITERS)}.")
+    """An export of the project as it is. `labels`, with commas between them, are the only ones to write."""
     if wanted := _wanted(project, labels):
         documents = (only_labels(document, wanted) for document in documents)
+    if former := Renaming.former_labels(project):
+        documents = (replace(document, former_labels=former) for document in documents)
+    return download_unchanged(project, user, name, documents, format)
+
+
+def download_unchanged(
+    project: Project, user: User, name: str, documents: Iterable[Document], format: str
+) -> StreamingHttpResponse:
+    """`name` says which export it is."""
+    if format not in formats.WRITERS:
+        raise InputError(f"There is no format {format!r} to export. There are: {', '.join(formats.WRITERS)}.")
     chunks = partial(formats.write, documents, format)
     return streamed(project, user, name, format, formats.WRITERS[format], chunks)
 

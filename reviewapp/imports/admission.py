@@ -18,9 +18,9 @@ from reviewapp.db.tables import copy_rows, reserve_ids
 from reviewapp.documents.doubtful_ranges import stored_doubts, stored_omissions
 from reviewapp.documents.models import ABSENT, Claim, Document, Import, Problem, Submission
 from reviewapp.documents.originals import intake
+from reviewapp.documents.readers import is_other_revision
 from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.imports.repeats import Repeats, file_of, is_whole_file, stored_files
-from reviewapp.imports.rereadings import reads_differently
 from reviewapp.imports.signals import superseded
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.operations.ledger import add_jobs
@@ -237,7 +237,7 @@ class Batch:
         return {
             row.id: row
             for row, digest, new in pairs
-            if row and row.digest != digest and reads_differently(row, new)
+            if row and row.digest != digest and is_other_revision(row.reader, new.reader)
         }
 
     def _payload(self, document: spans.Document) -> str:

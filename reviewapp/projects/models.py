@@ -186,6 +186,14 @@ class Renaming(models.Model):
         later = Q(ended_at=None) | Q(ended_at__gt=time)
         return list(cls.objects.filter(later, project=project_id).order_by("id"))
 
+    @classmethod
+    def former_labels(cls, project: Project) -> dict[str, str]:
+        """What each name that no label has any more has become."""
+        renamings = list(project.renamings.order_by("id"))
+        present = set(project.labels.values_list("name", flat=True))
+        ends = {own.old: cls.follow(renamings[at:], own.old) for at, own in enumerate(renamings)}
+        return {old: new for old, new in ends.items() if old not in present}
+
     @staticmethod
     def follow(renamings: Iterable["Renaming"], name: str) -> str:
         """What a label is called after these. Empty if it was removed."""

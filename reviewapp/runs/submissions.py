@@ -22,7 +22,7 @@ def to_payload(document: Document) -> str:
 
 
 def _references(document: Document) -> list[Any]:
-    """Nothing for a document that has none, so that its digest stays what release 0.1 made it."""
+    """Nothing for a document that has none, so that the digests which are stored stay the same."""
     spans = document.spans or ()
     if document.relations is None and not document.fields and not any(span.attributes for span in spans):
         return []

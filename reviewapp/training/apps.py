@@ -25,6 +25,6 @@ def _with_version_in_use(*arguments: Any) -> "Engine":
 
 
 def _suggest(**sent: Any) -> None:
-    from reviewapp.training.phrasebook import suggest_in_processed
+    from reviewapp.training.suggestions import suggest_in_processed
 
     suggest_in_processed(sent["project"], sent["documents"])

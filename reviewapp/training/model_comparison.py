@@ -1,7 +1,6 @@
 """Scoring a newly trained model beside the one in use."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from extraction.engines.learned.encodings import Encodings
 from extraction.engines.learned.field_trainer import Case, answered
@@ -29,7 +28,7 @@ def compare_spans(
         if held.document.id not in in_use.trained_on | request.chosen
         and (held.document.id in dev if dev else held.document.complete)
     ]
-    old, names = LearnedModel.load(in_use.data), in_use.names
+    old = LearnedModel.load(in_use.data)
 
     def f1(found: Callable[[HeldOut], Sequence[Span]]) -> float:
         marks = [
@@ -38,7 +37,7 @@ def compare_spans(
         return score(marks)["exact"]["f1"] or 0.0
 
     def found_by_old(held: HeldOut) -> list[Span]:
-        return [replace(s, label=names[s.label]) for s in old.predict(held.document.text, names, cache=cache)]
+        return list(old.predict(held.document.text, cache=cache))
 
     return Comparison(f1(lambda held: held.spans), f1(found_by_old), len(fair)) if fair else None
 
@@ -48,7 +47,7 @@ def compare_fields(request: TrainingRequest, result: TrainingResult, cache: Enco
     if (in_use := request.in_use) is None:
         return None
     old, known = LearnedModel.load(in_use.data), in_use.trained_on | request.chosen
-    fields = [field for field in old.fields if in_use.names.get(field.name) == field.name]
+    fields = list(old.fields)
     fair = [d for d in request.train if d.id not in known and d.fields][-_MOST_COMPARED:]
     counts = []
     for case in (Case.of(document, fields, request.conventions) for document in fair):

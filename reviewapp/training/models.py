@@ -13,7 +13,7 @@ class ModelVersion(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="versions")
     version = models.IntegerField()
     digest = models.CharField(max_length=64)  # Of the model.
-    lessons = models.CharField(max_length=64)  # A digest of all that went into it.
+    data_digest = models.CharField(max_length=64)  # A digest of all that went into it.
     data = models.BinaryField(null=True)  # The zip. None once it is retired.
     size = models.IntegerField()
     trained_on = ArrayField(models.BigIntegerField())  # Documents.
@@ -25,7 +25,7 @@ class ModelVersion(models.Model):
     disputes = models.JSONField()  # Offsets and labels, never words.
     active = models.BooleanField(default=False)
     held_back = models.TextField(blank=True)  # Why it did not go into use.
-    last_lesson = models.BigIntegerField()  # It knows nothing of later ones.
+    last_phrase = models.BigIntegerField()  # It knows nothing of the judged phrases with later ids.
     created_at = models.DateTimeField()  # When its documents were read.
 
     class Meta:
@@ -43,17 +43,17 @@ class ModelVersion(models.Model):
         return not self.size
 
 
-class Study(models.Model):
+class TrainingCursor(models.Model):
     """How far a project's learning has followed its trail."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
-    sequence = models.BigIntegerField(default=0)  # The last event that the lessons reflect.
+    sequence = models.BigIntegerField(default=0)  # The last event that the judged phrases reflect.
     changes = models.IntegerField(default=0)  # To what people settled, since the last training began.
     changed_at = models.DateTimeField(null=True)
     urgent = models.BooleanField(default=False)  # The version in use was retired.
 
 
-class Lesson(models.Model):
+class JudgedPhrase(models.Model):
     """A short span that a person verified or rejected, by its words."""
 
     project = project_key()
@@ -64,16 +64,17 @@ class Lesson(models.Model):
     verified = models.BooleanField()
 
     class Meta:
-        indexes = [models.Index(fields=["project", "words"], name="lesson_words")]
+        indexes = [models.Index(fields=["project", "words"], name="judged_phrase_words")]
 
 
-class Pick(models.Model):
+class DealtDocument(models.Model):
     """The stream dealt a document."""
 
     document = models.OneToOneField(Document, models.PROTECT, primary_key=True, related_name="+")
     project = project_key(index=True)
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
-    for_doubt = models.BooleanField()  # And not at random, so it is never evidence.
+    # A model's doubt chose it, as the stream once did. It was not drawn at random, so it is never evidence.
+    for_doubt = models.BooleanField(default=False)
     dealt_at = models.DateTimeField()
 
 

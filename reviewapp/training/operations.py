@@ -13,8 +13,8 @@ from reviewapp.operations.models import Operation
 from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
 from reviewapp.training import versions
-from reviewapp.training.engine import learns, present_names
-from reviewapp.training.models import Lesson, ModelVersion, Study
+from reviewapp.training.engine import learns, present_model, present_names
+from reviewapp.training.models import JudgedPhrase, ModelVersion, TrainingCursor
 from reviewapp.training.stored_encodings import StoredEncodings
 from reviewapp.training.subprocess_training import ModelInUse, TrainingRequest, train_in_subprocess
 from reviewapp.training.training_data import TrainingData, training_data_of
@@ -64,10 +64,12 @@ def train(work: Work) -> Result:
     if "version" not in work.checkpoint:
         _require_learning(project)
         began = timezone.now()
-        last_lesson = Lesson.objects.filter(project=project).aggregate(last=Max("id", default=0))["last"]
-        Study.objects.filter(project=project).update(changes=0, urgent=False)
+        last_phrase = JudgedPhrase.objects.filter(project=project).aggregate(last=Max("id", default=0))[
+            "last"
+        ]
+        TrainingCursor.objects.filter(project=project).update(changes=0, urgent=False)
         training_data, latest = training_data_of(project), versions.versions_of(project).last()
-        if latest and latest.lessons == training_data.digest and not latest.retired:
+        if latest and latest.data_digest == training_data.digest and not latest.retired:
             return _result(latest)
         trained = train_in_subprocess(
             _request(project, training_data),
@@ -76,7 +78,7 @@ def train(work: Work) -> Result:
         )
         with work.step(binding=True):
             project = Project.objects.select_for_update(no_key=True).get(id=project.id)
-            version = versions.store(project, training_data, trained, began, last_lesson)
+            version = versions.store(project, training_data, trained, began, last_phrase)
             version.held_back = _chosen_since(work) or versions.why_hold_back(project, trained.comparison)
             version.save(update_fields=["held_back"])
             data = {name: getattr(version, name) for name in ("version", "digest", "documents", "held_back")}
@@ -100,9 +102,9 @@ def _chosen_since(work: Work) -> str:
 
 def _request(project: Project, training_data: TrainingData) -> TrainingRequest:
     current = None
-    if in_use := project.versions.filter(active=True).first():
+    if in_use := versions.versions_of(project).filter(active=True).first():
         seen = frozenset(map(str, in_use.trained_on))
-        current = ModelInUse(bytes(in_use.data or b""), seen, present_names(in_use))
+        current = ModelInUse(present_model(in_use, present_names(in_use)).to_bytes(), seen)
     return TrainingRequest(**vars(training_data), in_use=current)
 
 

@@ -5,7 +5,7 @@ The two ends talk by pickle, over pipes that only they hold. No model file is ev
 
 import pickle
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 class ModelInUse:
     data: bytes
     trained_on: frozenset[str]
-    names: Mapping[str, str]  # What its labels are called now.
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
 from reviewapp.runtime import environment
 from reviewapp.training.engine import learns
-from reviewapp.training.models import Study
+from reviewapp.training.models import TrainingCursor
 from reviewapp.training.operations import TRAIN
 
 _FIRST = 10  # Verified spans, before which the suggestions do as well as a model.
@@ -34,17 +34,17 @@ def delete_encodings_on_disk(**_: object) -> None:
 @shared_task
 def watch() -> None:
     """Follow each learning project's trail, and train when enough has changed. At rest it is one query."""
-    study = Study.objects.filter(project=OuterRef("id"))
+    cursor = TrainingCursor.objects.filter(project=OuterRef("id"))
     projects = Project.objects.filter(engines__has_key="learned", archived_at=None).annotate(
         head=Subquery(Head.objects.filter(project_id=OuterRef("id")).values("sequence")),
-        followed=Subquery(study.values("sequence")),
-        changes=Subquery(study.values("changes")),
-        urgent=Subquery(study.values("urgent")),
-        busy=Exists(Job.objects.filter(project=OuterRef("id"), kind="study", payload={})),
+        followed=Subquery(cursor.values("sequence")),
+        changes=Subquery(cursor.values("changes")),
+        urgent=Subquery(cursor.values("urgent")),
+        busy=Exists(Job.objects.filter(project=OuterRef("id"), kind="training.follow", payload={})),
     )
     for project in filter(learns, projects):
         if project.head != project.followed and not project.busy:
-            enqueue(project, "study", lane="io")
+            enqueue(project, "training.follow", lane="io")
         if (project.urgent or (project.changes or 0) >= _IN_A_PAUSE[0]) and _is_due(project):
             lifecycle.start(TRAIN, project=project, user=None)
 
@@ -54,12 +54,12 @@ def _is_due(project: Project) -> bool:
     training = Operation.objects.filter(state=Operation.State.RUNNING, kind=TRAIN)
     if training.filter(result=None).exists() or training.filter(project=project).exists():
         return False
-    study, tally = Study.objects.get(project=project), counts(project.id).summary
+    cursor, tally = TrainingCursor.objects.get(project=project), counts(project.id).summary
     if (
         tally["verified"] < _FIRST
         or project.jobs.exclude(upload=None).exclude(state=Job.State.FAILED).exists()
     ):
         return False
-    paused = study.changed_at is not None and study.changed_at < timezone.now() - _PAUSE
+    paused = cursor.changed_at is not None and cursor.changed_at < timezone.now() - _PAUSE
     least, share = _IN_A_PAUSE if paused else _AT_WORK
-    return study.urgent or study.changes >= max(least, share * (tally["verified"] + tally["rejected"]))
+    return cursor.urgent or cursor.changes >= max(least, share * (tally["verified"] + tally["rejected"]))

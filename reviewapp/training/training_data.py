@@ -11,7 +11,7 @@ from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import eval_entries
 from reviewapp.projects.models import Project
 from reviewapp.review import models as stored
-from reviewapp.training.models import Pick
+from reviewapp.training.models import DealtDocument
 
 MOST_CHARACTERS = 6_000_000  # Of more, the latest documents are taken.
 _FEWEST_HELD_OUT = 15  # With fewer in the dev split, it is learned from too, and scores are cross-validated.
@@ -51,7 +51,7 @@ def training_data_of(project: Project) -> TrainingData:
     entries = [(splits[id], _bare(id, document)) for id, document in eval_entries(project, splits)]
     dev = [document for split, document in entries if split == "dev"]
     held_out = dev if len(dev) >= _FEWEST_HELD_OUT and not all(label.field for label in labels) else []
-    doubted = Pick.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
+    doubted = DealtDocument.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
     return TrainingData(
         [document for split, document in entries if split == "train" or not held_out],
         held_out,

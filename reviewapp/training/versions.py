@@ -16,7 +16,8 @@ from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
 from reviewapp.projects.policies import revise_policy
 from reviewapp.runs.batches import schedule
-from reviewapp.training.models import ModelVersion, Pick
+from reviewapp.training.engine import present_model, present_names
+from reviewapp.training.models import DealtDocument, ModelVersion
 from reviewapp.training.subprocess_training import Comparison, TrainedModel
 from reviewapp.training.training_data import TrainingData
 
@@ -41,7 +42,7 @@ def usable(version: ModelVersion) -> ModelVersion:
 
 
 def store(
-    project: Project, training_data: TrainingData, trained: TrainedModel, began: datetime, last_lesson: int
+    project: Project, training_data: TrainingData, trained: TrainedModel, began: datetime, last_phrase: int
 ) -> ModelVersion:
     """Call it with the project locked, which keeps an erasure from coming in between."""
     train = [int(document.id or 0) for document in training_data.train]
@@ -52,12 +53,12 @@ def store(
         )
     return project.versions.create(
         version=project.versions.aggregate(last=Max("version", default=0))["last"] + 1,
-        lessons=training_data.digest,
+        data_digest=training_data.digest,
         data=trained.data,
         size=len(trained.data),
         trained_on=train,
         spans=sum(len(document.spans or ()) for document in training_data.train),
-        last_lesson=last_lesson,
+        last_phrase=last_phrase,
         created_at=began,
         **trained.facts,
     )
@@ -102,10 +103,10 @@ def activate(version: ModelVersion, user: User | None) -> None:
 
 def download(project: Project, user: User, number: int) -> HttpResponse:
     version = usable(find_version(project, number))
-    data = project.versions.filter(id=version.id).values_list("data", flat=True).get()
+    data = present_model(version, present_names(version)).to_bytes()
     chain.append(project, "model.exported", actor=user.username, data={"version": number})
     name = content_disposition_header(True, f"{project.slug}-model-{number}.zip") or ""
-    return HttpResponse(bytes(data or b""), "application/zip", headers={"Content-Disposition": name})
+    return HttpResponse(data, "application/zip", headers={"Content-Disposition": name})
 
 
 def unfair_documents(project: Project, engines: Mapping[str, str], among: Collection[int]) -> set[int]:
@@ -122,5 +123,5 @@ def unfair_documents(project: Project, engines: Mapping[str, str], among: Collec
     if (version := next(named, None)) is None:
         return set()
     older = Document.objects.filter(id__among=among, created_at__lt=version.created_at).only("digest")
-    doubted = Pick.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
+    doubted = DealtDocument.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
     return {document.id for document in older if document.split != "test"} | set(doubted)

@@ -2,6 +2,9 @@
 
 import io
 import zipfile
+from importlib import import_module
+
+from django.db import connection
 
 from reviewapp.documents.models import Document
 
@@ -12,6 +15,8 @@ PAGE = b"<p>Pay <del>$30</del> $60 now.</p>"
 def read_by_release_one(cast):
     cast.upload({"id": "fee.html", "text": "Pay $30 $60 now."})
     Document.objects.update(reader="")
+    with connection.cursor() as cursor:
+        cursor.execute(import_module("reviewapp.documents.migrations.0012_first_readers").NAME_READERS)
 
 
 def test_a_file_that_now_reads_differently_says_so_and_can_replace_its_document(cast):

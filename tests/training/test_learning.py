@@ -5,6 +5,7 @@ import random
 import pytest
 
 from extraction.engines.learned import LearnedModel
+from reviewapp.cli import main
 from reviewapp.documents.models import Document
 from reviewapp.exports.evidence.replay import replay
 from reviewapp.operations.models import Operation
@@ -12,7 +13,7 @@ from reviewapp.projects.policies import revise_policy
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Span
 from reviewapp.review.undo import undo
-from reviewapp.training.models import Lesson
+from reviewapp.training.models import JudgedPhrase
 from reviewapp.training.tasks import watch
 from tests.cast import marked
 
@@ -117,6 +118,45 @@ def test_under_a_certificate_a_successor_waits_and_activating_it_suspends(cast):
 
 
 @pytest.mark.slow
+def test_a_downloaded_model_follows_a_rename_and_scores_the_same_on_a_frozen_dataset(cast, tmp_path, capsys):
+    taught(cast)
+    api, gold, model, found = (
+        cast.api(),
+        *(tmp_path / name for name in ("gold.jsonl", "m.zip", "found.jsonl")),
+    )
+    assert api.post(f"{API}/datasets", {"name": "gold"}, "application/json").status_code == 201
+    gold.write_bytes(api.get(f"{API}/datasets/gold/1/export").getvalue())
+    texts = tmp_path / "texts.jsonl"
+    lines = map(json.loads, gold.read_text().splitlines())
+    texts.write_text("".join(json.dumps({"id": x["id"], "text": x["text"]}) + "\n" for x in lines))
+
+    def scores():
+        model.write_bytes(api.get(f"{API}/models/1/export").content)
+        main(["extract", str(texts), "--engine", "learned", "--option", f"learned.model={model}"])
+        found.write_text(capsys.readouterr().out)
+        main(["evaluate", str(gold), str(found), "--json"])
+        report = json.loads(capsys.readouterr().out)
+        return list(report["labels"]), report["exact"]["f1"]
+
+    _, f1 = scores()
+    cast.outcome(api.patch(f"{API}/labels/ORG", {"name": "FIRM"}, content_type="application/json"))
+    assert (scores(), f1 > 0.9) == ((["FIRM"], f1), True)
+
+
+@pytest.mark.slow
+def test_going_back_to_a_version_during_a_training_holds_when_the_training_ends(cast):
+    taught(cast)
+    cast.upload(*sentences(20, seed=2), truth=True, complete=True)
+    assert train(cast)["version"] == 2
+    cast.outcome(cast.api().post(f"{API}/models/2/activate"))
+    cast.upload(*sentences(20, seed=3), truth=True, complete=True)
+    training = cast.api().post(f"{API}/models")
+    cast.api().post(f"{API}/models/1/activate")
+    assert "An admin chose version 1" in cast.outcome(training)["result"]["held_back"]
+    assert cast.project.versions.get(active=True).version == 1
+
+
+@pytest.mark.slow
 def test_a_renamed_label_is_still_found_and_an_erasure_retires_the_model(cast):
     taught(cast)
     cast.outcome(cast.api().patch(f"{API}/labels/ORG", {"name": "FIRM"}, content_type="application/json"))
@@ -128,7 +168,7 @@ def test_a_renamed_label_is_still_found_and_an_erasure_retires_the_model(cast):
     follow(cast)
     first, second = cast.project.versions.order_by("version")
     assert (first.data, second.active, gone.id in second.trained_on) == (None, True, False)
-    assert not Lesson.objects.filter(document=gone).exists()
+    assert not JudgedPhrase.objects.filter(document=gone).exists()
 
 
 def test_with_nothing_to_learn_from_training_says_so(cast):

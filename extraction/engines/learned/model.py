@@ -105,6 +105,12 @@ class LearnedModel:
             parts[NAMES] = new_names.to_part()
         return LearnedModel(parts)
 
+    @property
+    def former_labels(self) -> dict[str, str]:
+        """What has become of each name that it was trained with, and that it no longer gives."""
+        given = {*self.labels, *(field.name for field in self.fields)}
+        return {old: new for old, new in self._names.changed.items() if old not in given}
+
     @cached_property
     def digest(self) -> str:
         """A SHA-256 that is the same for the same content, whether that came from a folder or a zip."""

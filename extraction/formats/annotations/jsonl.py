@@ -142,6 +142,8 @@ def document_to_json(document: Document) -> Json:
         result["rejected"] = _spans_to_json(document.rejected, document)
     if document.complete is not None:
         result["complete"] = document.complete
+    if document.former_labels:
+        result["former_labels"] = {old: new or None for old, new in document.former_labels.items()}
     if document.pages:
         result["pages"] = list(document.pages)
     if document.doubts:

@@ -16,7 +16,7 @@ from reviewapp.accounts.models import User
 from reviewapp.errors import ConflictError
 from reviewapp.exports.contents import BATCH_CHARACTERS
 from reviewapp.exports.datasets.references import with_references
-from reviewapp.exports.downloads import download
+from reviewapp.exports.downloads import download_unchanged
 from reviewapp.exports.models import SPLITS, Dataset, Entry
 from reviewapp.projects.models import Project
 from reviewapp.review.shapes import as_parts
@@ -41,7 +41,7 @@ def download_dataset(dataset: Dataset, user: User, split: str, format: str) -> S
         raise InputError(f"The splits are {', '.join(SPLITS)}.")
     _require_standing(dataset)
     name = "-".join(filter(None, (dataset.name, f"v{dataset.version}", split)))
-    return download(dataset.project, user, name, documents(dataset, split), format)
+    return download_unchanged(dataset.project, user, name, documents(dataset, split), format)
 
 
 def download_card(dataset: Dataset) -> HttpResponse:

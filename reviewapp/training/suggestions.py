@@ -20,7 +20,7 @@ from reviewapp.runs.models import Run
 from reviewapp.runs.router import router_of
 from reviewapp.runs.store import Store
 from reviewapp.training.engine import learns
-from reviewapp.training.models import Lesson
+from reviewapp.training.models import JudgedPhrase
 
 SUGGESTIONS = "suggestions"  # Their run's fingerprint, and its engine's name.
 FLAG = "SEEN_BEFORE"
@@ -30,38 +30,38 @@ _MOST_IN_A_SEARCH = 200
 Phrase = tuple[str, str]  # A label, and words.
 
 
-def _tidy(text: str) -> str:
+def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def taught_labels(project: Project) -> list[str]:
+def suggested_labels(project: Project) -> list[str]:
     """The rules already find what has a type of value, and a field is not every mention of its words."""
     labels = project.labels.filter(value_type="") if "rules" in project.engines else project.labels.all()
     return list(labels.filter(field="").values_list("name", flat=True))
 
 
-def take_lessons(project: Project, span_ids: Collection[int]) -> set[Phrase]:
-    """Bring these spans' lessons up to date. Gives each phrase about which something may have changed."""
-    earlier = Lesson.objects.filter(span_id__among=span_ids)
+def store_judged(project: Project, span_ids: Collection[int]) -> set[Phrase]:
+    """Bring these spans' phrases up to date. Gives each phrase about which something may have changed."""
+    earlier = JudgedPhrase.objects.filter(span_id__among=span_ids)
     touched = set(earlier.values_list("label", "words"))
     earlier.delete()
     settled = Span.objects.filter(id__among=span_ids, status__in=("verified", "rejected"), parts=[])
-    spans = [s for s in settled.filter(label__in=taught_labels(project)) if s.end - s.start <= _LONGEST]
+    spans = [s for s in settled.filter(label__in=suggested_labels(project)) if s.end - s.start <= _LONGEST]
     texts = excerpts((span.document_id, span.start, span.end) for span in spans)
-    lessons = [
-        Lesson(
+    judged = [
+        JudgedPhrase(
             project=project,
             document_id=span.document_id,
             span_id=span.id,
             label=span.label,
-            words=_tidy(window.text[span.start - window.offset : span.end - window.offset]),
+            words=_one_line(window.text[span.start - window.offset : span.end - window.offset]),
             verified=span.status == "verified",
         )
         for span in spans
         if (window := texts.get(span.document_id))
     ]
-    Lesson.objects.bulk_create(lessons, batch_size=1000)
-    return touched | {(lesson.label, lesson.words) for lesson in lessons}
+    JudgedPhrase.objects.bulk_create(judged, batch_size=1000)
+    return touched | {(phrase.label, phrase.words) for phrase in judged}
 
 
 def phrases(project: Project, words: Collection[str] | None = None) -> dict[Phrase, float]:
@@ -69,10 +69,10 @@ def phrases(project: Project, words: Collection[str] | None = None) -> dict[Phra
 
     Each has the chance that another occurrence is right, by Laplace's rule.
     """
-    known = project.versions.filter(active=True).values_list("last_lesson", flat=True).first() or 0
-    lessons = Lesson.objects.filter(project=project)
-    fresh = lessons.filter(id__gt=known, verified=True).values("words") if words is None else words
-    tallies = lessons.filter(words__in=fresh).values_list("label", "words")
+    known = project.versions.filter(active=True).values_list("last_phrase", flat=True).first() or 0
+    judged = JudgedPhrase.objects.filter(project=project)
+    fresh = judged.filter(id__gt=known, verified=True).values("words") if words is None else words
+    tallies = judged.filter(words__in=fresh).values_list("label", "words")
     counted = tallies.annotate(kept=Count("id", filter=Q(verified=True)), all=Count("id")).order_by("-kept")
     return {
         (label, text): (kept + 1) / (total + 2)
@@ -81,7 +81,7 @@ def phrases(project: Project, words: Collection[str] | None = None) -> dict[Phra
     }
 
 
-def holding(project: Project, words: Collection[str]) -> QuerySet[Document]:
+def documents_with(project: Project, words: Collection[str]) -> QuerySet[Document]:
     """The documents, not yet read in full, in which any of these may occur."""
     unread = documents_of(project).filter(complete=False, state=Document.State.DONE)
     if len(words) > _MOST_IN_A_SEARCH:
@@ -117,7 +117,7 @@ def suggest_in_processed(project: Project, documents: Mapping[int, Document]) ->
 
 
 def with_suggestions(project: Project, words: Collection[str]) -> QuerySet[Document]:
-    return holding(project, words).filter(Exists(_suggested(project).filter(document=OuterRef("id"))))
+    return documents_with(project, words).filter(Exists(_suggested(project).filter(document=OuterRef("id"))))
 
 
 def withdraw(project: Project, documents: Mapping[int, Document], gone: Iterable[Phrase]) -> None:
@@ -128,7 +128,7 @@ def withdraw(project: Project, documents: Mapping[int, Document], gone: Iterable
     unwanted_ids = set()
     for span in spans:
         window = texts[span.document_id]
-        words = _tidy(window.text[span.start - window.offset : span.end - window.offset])
+        words = _one_line(window.text[span.start - window.offset : span.end - window.offset])
         if (span.label, words.casefold()) in unwanted:
             unwanted_ids.add(span.id)
     if unwanted_ids:
@@ -145,7 +145,7 @@ def _suggested(project: Project) -> QuerySet[Span]:
 
 
 def _suggestion(span: values.Span, chances: Mapping[Phrase, float]) -> values.Span:
-    chance = round(chances.get((span.label, _tidy(span.text).casefold()), 0.5), 3)
+    chance = round(chances.get((span.label, _one_line(span.text).casefold()), 0.5), 3)
     scores = {"confidence": chance, "start_confidence": None, "end_confidence": None}
     return replace(span, flags=(*span.flags, FLAG), engines=(SUGGESTIONS,), **scores)  # type: ignore[arg-type]
 

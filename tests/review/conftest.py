@@ -1,0 +1,1 @@
+from tests.mistakes.conftest import admin  # noqa: F401
