@@ -55,10 +55,15 @@ def mends(project: Project, document_ids: Collection[int], currency: str) -> Ite
         spans[span.document_id].append(span)
     conventions = replace(project.conventions, currency=currency) if currency else project.conventions
     for document in Document.objects.filter(id__among=spans).only("name", "text").order_by("id"):
-        reader = ValueReader(document.text, conventions)
+        reader, assuming = (
+            ValueReader(document.text, project.conventions),
+            ValueReader(document.text, conventions),
+        )
         for span in spans[document.id]:
             value_type = value_types[span.label]
             reading = reader.read(value_type, span.start, span.end, as_parts(span.parts))
+            if lacks_currency(value_type, reading):
+                reading = assuming.read(value_type, span.start, span.end, as_parts(span.parts))
             is_other = currency_of(reading.value) not in ("", "USD")
             if is_other or lacks_currency(value_type, reading):
                 yield Mend(span, document.name, document.text[span.start : span.end], reading.value)

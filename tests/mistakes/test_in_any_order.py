@@ -21,7 +21,7 @@ ORDERS = list(permutations(range(2)))
 @pytest.mark.parametrize("away", ORDERS)
 def test_two_imports_that_added_a_label_come_back_with_their_decisions(cast, admin, away, back):
     lines = [marked(f"{NOTE} {n}", "aspirin", "heparin", label="Drug", id=f"d{n}") for n in range(2)]
-    uploads = [cast.upload(line, name=f"{line['id']}.jsonl") for line in lines]
+    uploads = [cast.upload(line, name=f"{line['id']}.jsonl", add_labels=True) for line in lines]
     for action in ("accept", "reject") * 2:
         cast.decide(action)
     before = admin.sees()
@@ -87,7 +87,7 @@ def test_a_sheet_that_is_exported_during_a_rename_keeps_the_column(cast, admin):
     cast.upload(marked(NOTE, "aspirin", label="Drug", id="a", confidence=0.99))
     streamed = admin.api.get(f"{API}/exports/sheet?format=csv")
     admin.do("PATCH", "/labels/Drug", {"name": "Medicine"})
-    assert streamed.getvalue().decode("utf-8-sig").splitlines()[1] == "a,aspirin"
+    assert streamed.getvalue().decode("utf-8-sig").splitlines()[1] == '"a","aspirin"'
 
 
 def test_the_same_bytes_are_one_document_under_any_name(cast):
@@ -132,5 +132,7 @@ def test_a_removed_document_is_not_called_erased_and_an_erasure_names_its_remove
         text = cast.browser().get(f"/projects/deals/{page}", follow=True).text
         assert ("removed" in text, "erased" in text.partition("<tbody")[2]) == (True, False)
     cast.upload({"id": "a", "text": NOTE + " Again."})
-    assert admin.ask("DELETE", "/documents/a").json()["copies"] == 1
+    again = Document.objects.get(state="done")
+    assert "1 removed copy" in cast.browser().get(f"/projects/deals/documents/{again.id}/erase/").text
+    admin.ask("DELETE", "/documents/a")
     assert not Document.objects.filter(text__contains="aspirin").exists()

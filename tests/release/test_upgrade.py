@@ -83,7 +83,8 @@ def check_that_the_new_default_holds(stack, api):
 
 def check_that_what_was_accepted_unproven_can_go_to_review(api, browser):
     accepted = read(api, NOTES)["counts"]["auto_accepted"]
-    assert f"{accepted} spans in the records had only" in browser.get(f"{NOTES}/").text
+    [notice] = re.findall(r"<p>(.*) in the records had only", browser.get(f"{NOTES}/").text)
+    assert notice == f"{accepted} spans, and 9 of their links and attributes,"
     operate(api, send(api, "POST", f"{NOTES}/reroute"))
     assert (accepted > 10, read(api, NOTES)["counts"]["auto_accepted"]) == (True, 0)
     assert "in the records had only" not in browser.get(f"{NOTES}/").text

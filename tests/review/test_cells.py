@@ -63,18 +63,13 @@ def lease(sheet):
 
 
 def test_a_given_value_that_is_not_in_the_text_waits_and_no_guess_takes_its_place(sheet):
-    sheet.define("Law", value_type="jurisdiction")
+    sheet.define("Law")
     sheet.cast.upload({"id": "a", "text": LEASE, "fields": {"Law": [{"value": "Delaware", "span": None}]}})
     assert sheet.cells("Law") == [("Delaware", "needs_review")]
-    assert "not in the text" in " ".join(sheet.item()["reasons"])
+    assert "NOT_IN_TEXT" in sheet.item()["reasons"]
     sheet.answer("accept")
     [value] = sheet.lines("records")[0]["fields"]["Law"]
     assert (value["value"], value["span"]) == ("Delaware", None)
-
-
-def on_top_of_a_person(sheet):
-    sheet.answer("accept")
-    sheet.known("id,Law\na,Texas")
 
 
 def both_in_one_cell(sheet):
@@ -102,7 +97,7 @@ def restoring_a_field_that_was_added_again(sheet):
 
 @pytest.mark.parametrize(
     "clash",
-    [on_top_of_a_person, both_in_one_cell, merging_two_fields, restoring_a_field_that_was_added_again],
+    [both_in_one_cell, merging_two_fields, restoring_a_field_that_was_added_again],
 )
 def test_two_verified_values_for_one_cell_go_to_review_with_both(lease, clash):
     lease.define("Other", field="")
@@ -116,6 +111,13 @@ def test_two_verified_values_for_one_cell_go_to_review_with_both(lease, clash):
     else:
         lease.answer("choose", alternative=at - 1)
     assert lease.cells("Law") == [("Texas", "verified")]
+
+
+def test_a_table_on_top_of_a_persons_answer_is_reported_and_changes_nothing(lease):
+    lease.answer("accept")
+    lease.known("id,Law\na,Texas")
+    assert lease.cells("Law") == [("Ohio", "verified")]
+    assert [issue["kind"] for issue in lease.lines("records")[0]["issues"]] == ["truth_conflict"]
 
 
 def test_a_corrected_table_of_known_values_replaces_the_first(lease):
@@ -178,7 +180,7 @@ def test_rejecting_the_guesses_for_a_set_asks_whether_there_is_another(sheet):
 
 
 def test_a_new_field_is_filled_even_in_a_document_that_was_read_in_full(sheet):
-    sheet.define("Law")
+    sheet.define("Total", value_type="money")
     sheet.cast.upload({"id": "a", "text": "Signed 3 May 2027."})
     sheet.admin.do("POST", "/readings", {"document_id": "a"})
     sheet.define("Signed", value_type="date")
@@ -197,12 +199,12 @@ def test_a_sheet_marks_what_waits_and_uploading_it_again_verifies_none_of_that(l
     line["fields"] = {"Law": [{"value": "Ohio", "span": "s", "status": "needs_review"}]}
     found.write_text(json.dumps(line))
     main(["convert", str(found), "--to", "sheet"])
-    assert capsys.readouterr().out.splitlines()[1] == "a,Ohio (?)"
+    assert capsys.readouterr().out.splitlines()[1] == '"a","Ohio (?)"'
 
 
 def test_picking_an_ambiguous_date_asks_which_day_it_is(sheet):
-    sheet.define("Signed", value_type="date", description='After "Printed".')
-    sheet.cast.upload({"id": "a", "text": "Printed 3 May 2027. Signed off 12-01-19."})
+    sheet.define("Signed", value_type="date", description='After "Signed".')
+    sheet.cast.upload({"id": "a", "text": "Signed 3 May 2027. Printed 12-01-19."})
     places = [option["text"] for option in sheet.item()["options"]]
     sheet.answer("choose", alternative=places.index("12-01-19"))
     assert sheet.cells("Signed") == [(None, "needs_review")]
@@ -244,7 +246,7 @@ def test_amounts_that_the_old_default_made_dollars_are_mended_after_a_preview(sh
         sheet.answer("accept")
     sheet.cast.configure(currency=None)
     preview = sheet.admin.ask("POST", "/currency-mends?preview=true", {"currency": given}).json()
-    assert [(x["document_id"], x["before"], x["after"]) for x in preview["spans"]] == [
+    assert [(x["document_id"], x["before"], x["after"]) for x in preview["mends"]] == [
         ("a", "119 USD", mended[0])
     ]
     done = sheet.admin.do("POST", "/currency-mends", {"currency": given})
@@ -261,6 +263,8 @@ def test_amounts_that_the_old_default_made_dollars_are_mended_after_a_preview(sh
 def test_the_database_holds_a_field_of_one_value_to_one_cell(lease):
     second = Answer.objects.get(label="Law")
     second.id, second.start = None, second.start + 1
-    with pytest.raises(IntegrityError, match="one_value"), transaction.atomic():
+    with transaction.atomic():
         second.save()
-        connection.check_constraints()
+        with pytest.raises(IntegrityError, match="one_value"):
+            connection.check_constraints()
+        transaction.set_rollback(True)

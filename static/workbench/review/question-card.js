@@ -18,7 +18,10 @@ function askForValue(/** @type {Question} */ { document, span }) {
 		return status === 422 ? { problem: data.detail } : { answer: typed };
 	}
 
-	ask("#value", { check, onAnswer: (value) => stage.decide({ action: "adjust", value }, { verb: "change" }) });
+	ask("#value", {
+		check,
+		onAnswer: (value) => stage.decide({ action: "adjust", value }, { verb: "change" }),
+	});
 }
 
 registerCard("question", (/** @type {Question} */ card) => {

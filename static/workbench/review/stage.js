@@ -129,7 +129,8 @@ class Stage {
 			deck.decide(card, { action: "comment", comment }, { verb: "comment on", parts }, card.quote);
 			find(".comments", card.node).append(element("p", { text: comment }));
 		};
-		const refer = (/** @type {string} */ comment) => this.decide({ action: "refer", comment }, { verb: "refer", parts });
+		const refer = (/** @type {string} */ comment) =>
+			this.decide({ action: "refer", comment }, { verb: "refer", parts });
 		return {
 			h: () => openDialog(".history", card.node),
 			n: () => ask("#comment", { onAnswer: leave }),
