@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q
 from extraction.scoring.certificate.stopping import StoppingRule
 from reviewapp.accounts.models import User
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Span
+from reviewapp.review.models import Answer, Span
 
 
 class Summary(models.Model):
@@ -128,8 +128,9 @@ class Inspection(models.Model):
         return Span.objects.filter(Exists(same), project=self.project_id, status=Span.Status.AUTO_ACCEPTED)
 
     @property
-    def empty_cells(self) -> models.QuerySet[Member]:
-        return self.members.filter(prediction_id=None)
+    def has_only_spans(self) -> bool:
+        placeless = Answer.objects.filter(project=self.project_id, start=None)
+        return not self.members.filter(span_id__in=placeless.values("id")).exists()
 
     @property
     def checked(self) -> int:

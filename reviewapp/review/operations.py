@@ -123,7 +123,7 @@ def start_mending(*, project: Project, user: User, currency: str, key: str | Non
 
 def _mended(done: Operation) -> Receipt:
     if not done.result["spans"]:
-        return Receipt("No amount was in USD for want of a better word.")
+        return Receipt("No amount needed mending.")
     page = reverse("bulk-decision", args=[done.project.slug, done.result["decision"]])
     return Receipt(f"The currency was mended for {_spans(done)}.", page, "See them, or undo it")
 
