@@ -222,8 +222,10 @@ def _item(project: Project, shown: queue.Showing) -> dict[str, Any]:
 
 
 def _reasons(project: Project, item: Item, answer: Answer) -> list[str]:
-    if item.reason != Item.Reason.DOUBT or answer.prediction is None:
+    if item.reason != Item.Reason.DOUBT:
         return [item.reason]
+    if answer.prediction is None:
+        return list(answer.flags) or [item.reason]
     return reasons(answer.confidence, answer.flags, project.policy.threshold) or [item.reason]
 
 

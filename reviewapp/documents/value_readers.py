@@ -3,11 +3,12 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from extraction.labels import StatedCurrencies
+from extraction.labels import Conventions, StatedCurrencies
 from extraction.spans import Parts
 from extraction.values.meaning import Reading
 from extraction.values.reader import MARGIN, ValueReader
 from reviewapp.db.rows import query
+from reviewapp.documents.models import Document
 from reviewapp.documents.texts import excerpt
 from reviewapp.projects.models import Project
 
@@ -15,6 +16,13 @@ from reviewapp.projects.models import Project
 def reader_of(project: Project, document_id: int, text: str, offset: int) -> ValueReader:
     """`text` is the document's from `offset` on. The rest is fetched only if an amount is read."""
     return ValueReader(text, project.conventions, offset, lambda: _stated_currencies(document_id))
+
+
+def conventions_in(project: Project, document: Document) -> Conventions:
+    """The project's, with the currency that a person gave for this document."""
+    return (
+        replace(project.conventions, currency=document.currency) if document.currency else project.conventions
+    )
 
 
 def surroundings(document_id: int, start: int, end: int) -> tuple[str, int]:

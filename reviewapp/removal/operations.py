@@ -92,7 +92,10 @@ def _restored(done: Operation) -> Receipt:
     if done.result.get("covered"):
         text += f" Another removal still covers {_count(done, 'covered')}."
     if done.result["left"]:
-        text += f" It left out {_count(done, 'left')}, because other documents now have their ids."
+        text += (
+            f" It left out {_count(done, 'left')}, because other documents now have their ids."
+            " Remove those, and restore again. Settings, Removed names what is left."
+        )
     return Receipt(text, reverse("documents", args=[done.project.slug]), "See the documents")
 
 

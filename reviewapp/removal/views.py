@@ -130,7 +130,8 @@ def _numbers(given: list[str]) -> list[int]:
 @project_view(AUDIT)
 def removal_list(request: Request, project: Project) -> HttpResponse:
     page = page_of(removals.removals_of(project), "-id", request.GET.get("after", ""))
-    rows = [(removal, removals.held_by(removal).count()) for removal in page.rows]
+    held = ((removal, removals.held_by(removal).order_by("id")) for removal in page.rows)
+    rows = [(removal, own.count(), own.values_list("name", flat=True)[:3]) for removal, own in held]
     return _preview(request, "removals", None, page=page, rows=rows)
 
 

@@ -125,4 +125,5 @@ def set_aside(decision: Decision) -> str:
     names = sorted(set(own.exclude(overridden__in=["", _REJECTED]).values_list("label", flat=True)))
     if not names:
         return ""
-    return f"A {span.label} cannot have {', '.join(names)}. That is out of the records for now."
+    lost = ", ".join(names)
+    return f"The label {span.label} does not allow {lost}, so that has left the records until you undo this."

@@ -7,6 +7,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Now
 
 from extraction.checks.routing import as_unproven
+from extraction.spans import NOT_IN_TEXT
 from reviewapp.accounts.models import User
 from reviewapp.db.tables import append_only
 from reviewapp.documents.models import Document, project_key
@@ -123,6 +124,9 @@ class Answer(models.Model):
     @property
     def flags(self) -> tuple[str, ...]:
         """Its prediction's, and why it waits if its source is not trusted."""
+        is_known = self.settled == self.Settled.IMPORT and self.own_status == self.Status.NEEDS_REVIEW
+        if is_known and self.start is None:
+            return (NOT_IN_TEXT,)
         own = tuple(self.prediction.flags) if self.prediction else ()
         return as_unproven(own) if self.unproven and self.status == self.Status.NEEDS_REVIEW else own
 

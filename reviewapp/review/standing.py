@@ -79,9 +79,12 @@ def _rank_rivals(answers: Iterable[Answer]) -> set[int]:
 
 
 def _strength(answer: Answer) -> int:
+    """A known value that waits, because its text does not hold it, still comes before any guess."""
     if answer.own_status == _VERIFIED:
-        return 2
-    return 0 if answer.is_blank else 1
+        return 3
+    if answer.is_blank:
+        return 0
+    return 2 if answer.settled else 1
 
 
 def _precedence(answer: Answer) -> tuple[int, bool, bool, int]:

@@ -54,8 +54,10 @@ class Verdict:
 def offered(answer: Answer, item: Item | None) -> list[dict[str, Any]]:
     """The options in the order that they are numbered. Those with no place in the text come last."""
     suggested = (item.suggested or []) if item else []
-    if answer.single and answer.overridden:
-        suggested = [*_rivals(answer), *suggested]
+    if answer.single and (answer.overridden or answer.settled == Answer.Settled.IMPORT):
+        rivals = _rivals(answer)
+        places = {(row["start"], row["end"]) for row in rivals if row["start"] is not None}
+        suggested = [*rivals, *(row for row in suggested if (row["start"], row["end"]) not in places)]
     taken = {(row["start"], row["end"]) for row in suggested}
     own = answer.prediction.alternatives if answer.prediction else []
     rows = suggested + [row for row in own if (row["start"], row["end"]) not in taken or "label" in row]

@@ -14,6 +14,7 @@ from reviewapp.db.tables import update_rows
 from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, loaded_doubts, pipeline_input
 from reviewapp.documents.models import ABSENT, Document, Import, Submission
 from reviewapp.documents.texts import lock_documents
+from reviewapp.documents.value_readers import conventions_in
 from reviewapp.operations.ledger import MAX_ATTEMPTS, add_jobs, finishing, holding
 from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
@@ -145,7 +146,8 @@ def _store_submissions(job: Job, project: Project, upload: Import, documents: di
         for group in _rounds([s for s in submissions if s.id in still]):
             for s in (s for s in group if s.truth):
                 adds = s.document_id in begun or upload.options["add_truth"]
-                s.kept, doubts[s.id] = truth_of(brought[s.id], pipeline, adds=adds)
+                conventions = conventions_in(project, locked[s.document_id])
+                s.kept, doubts[s.id] = truth_of(brought[s.id], pipeline, conventions, adds=adds)
                 truths[s.document_id].append(s.kept or {})
             marks = sum(len(truth["marks"]) for s in group for truth in truths[s.document_id])
             room = marks + _room({s.id: results[s.id] for s in group if not s.truth})

@@ -14,6 +14,7 @@ from typing import Any
 from extraction import spans as values
 from extraction.checks.claimed_values import check_claim, type_fault
 from extraction.fields.places import with_claimed_values
+from extraction.labels import Conventions
 from extraction.pipeline import Pipeline
 from extraction.values.reader import ValueReader
 from reviewapp.db.tables import storable, update_rows
@@ -29,12 +30,14 @@ _WAITING = Answer.Status.NEEDS_REVIEW.value
 _LABEL_OF_MARK, _LABEL_OF_PLACE = 3, 2
 
 
-def truth_of(brought: values.Document, pipeline: Pipeline, *, adds: bool) -> tuple[Truth, list[values.Issue]]:
+def truth_of(
+    brought: values.Document, pipeline: Pipeline, conventions: Conventions, *, adds: bool
+) -> tuple[Truth, list[values.Issue]]:
     """The record, and an issue for each value that fails its type or differs from its quote.
 
     People's edges are kept, never trimmed. So is their value, unless it is none of its type.
     """
-    reader, issues = ValueReader(brought.text, pipeline.setup.conventions), []
+    reader, issues = ValueReader(brought.text, conventions), []
     marks: dict[object, State] = {}
     for spans, status in ((with_claimed_values(brought), _VERIFIED), (brought.rejected or (), _REJECTED)):
         for span in spans:

@@ -21,7 +21,7 @@ from reviewapp.review.queue import MARGIN, Showing
 from reviewapp.review.shapes import as_parts
 from reviewapp.workbench.drafts import reading
 from reviewapp.workbench.field_cards import candidates, near_the_span, open_question, question
-from reviewapp.workbench.options import MOST, options, parts_of, rival_answers
+from reviewapp.workbench.options import MOST, in_words, options, parts_of, rival_answers
 from reviewapp.workbench.passages import first_shown, neighbours, passage
 from reviewapp.workbench.question_cards import about_question
 
@@ -157,6 +157,7 @@ def _about_span(
             "neighbours": neighbours(span.document_id, showing.offset, showing.offset + len(showing.text)),
             "options": [
                 {"request": o.request, "parts": o.parts, "label": o.label, "rejects": o.rejects}
+                | {"value": in_words(o.value or "") if "reading" in o.request else ""}
                 | ({"words": quotes.get(o.parts, o.value)} if field else {})
                 for o in offered
             ],

@@ -70,7 +70,9 @@ def options(
     for decision in rival_answers(showing.item):
         state = said_in(decision, span)
         parts, rejects = parts_of(state), state.status == Span.Status.REJECTED
-        verb = "rejected it" if rejects else "accepted it" if _same(state, span) else "changed it to this"
+        verb = "accepted it" if _same(state, span) else "changed it to this"
+        if rejects:
+            verb = "said that the document has none" if span.single else "rejected it"
         found.append(
             Option(
                 {"action": "side", "answer": decision.id},

@@ -17,6 +17,9 @@ from reviewapp.workbench.options import MOST, in_words, rival_answers
 
 _AROUND = 150  # Characters shown beyond the sentence.
 _BEGINNING = 900  # Of a document, where there is no sentence to show.
+_WHAT_IS_MISSING = (
+    "If one is missing, press its number, type it with V, or find it with O. If not, press Enter."
+)
 Snippet = list[tuple[bool, str]]
 
 
@@ -49,13 +52,16 @@ def about_question(
     )
     listed = _values_beside(answer) if field and answer.is_blank else []
     asked = _question(answer, quotes, field, attribute, listed)
-    choices = [*_sides(showing, answer, attribute), *_choices(showing, attribute)][:MOST]
+    sides = _sides(showing, answer, attribute)
+    said = {side.words for side in sides}
+    choices = [*sides, *(one for one in _choices(showing, attribute) if one.words not in said)][:MOST]
     data = {
         "kind": "question",
         "span": answer.id,
         "version": answer.version,
-        "quote": " → ".join(quotes) if answer.target_id else " ".join([*quotes, answer.label]),
+        "quote": " → ".join(quotes) if answer.target_id else _in_short(answer, quotes, listed),
         "yes": asked.yes,
+        "hint": _WHAT_IS_MISSING if answer.is_blank and not quotes else "",
         "typeable": not answer.target_id,
         "options": [{"request": choice.request, "words": choice.words} for choice in choices],
         "wording": [asked.heading, *listed],
@@ -72,12 +78,8 @@ def _question(
     listed: Sequence[str],
 ) -> Question:
     if answer.target_id:
-        return Question(
-            f"Does “{quotes[1]}” belong to “{quotes[0]}”?",
-            "Yes",
-            "No, to none of these",
-            "Or does it belong to",
-        )
+        heading = f"Is this link right? “{quotes[0]}” {answer.label} → “{quotes[1]}”"
+        return Question(heading, "Yes", "No", f"Or is “{quotes[1]}” linked from")
     if quotes:
         value = _value_in_words(answer.value, attribute)
         return Question(
@@ -89,8 +91,13 @@ def _question(
         heading = f"Is “{in_words(answer.value or '')}” {'the' if is_single else 'a'} {name}?"
         return Question(heading, "Yes", "The document has none" if is_single else "No, it is not", "Or is it")
     if listed:
-        return Question(f"Is there no other {name}?", "That is all", others="Or add one of these")
+        return Question(f"Is that every {name}?", "That is all", others="Or add one of these")
     return Question(f"Does the document have no {name}?", "It has none", others="Or is it")
+
+
+def _in_short(cell: Answer, quotes: Sequence[str], listed: Sequence[str]) -> str:
+    value = in_words(cell.value) if cell.value else "no other" if listed else "none"
+    return f"{' '.join([*quotes, cell.label])}: {value}"
 
 
 def _values_beside(blank: Answer) -> list[str]:

@@ -3,6 +3,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.cast import marked
 from tests.servers import wait_for
 
 TEXT = "Effective 3 May 2027. " + "Words between. " * 300 + "It ends on 9 June 2028 at noon."
@@ -38,9 +39,9 @@ def test_one_key_picks_a_far_candidate_and_another_is_tried_and_mended(stack, si
     is_accessible(page)
     page.keyboard.press("2")
     on_show("b")
-    for key, marked in (("Shift+2", "9 June 2028"), ("Escape", "3 May 2027"), ("Shift+2", "9 June 2028")):
+    for key, words in (("Shift+2", "9 June 2028"), ("Escape", "3 May 2027"), ("Shift+2", "9 June 2028")):
         page.keyboard.press(key)
-        expect(page.locator(".passage mark")).to_have_text(marked)
+        expect(page.locator(".passage mark")).to_have_text(words)
     for key in ("ArrowUp", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     on_show("c")
@@ -65,11 +66,14 @@ def test_a_link_takes_two_keys_and_an_attribute_two(stack, signed_in):
         f"{root}/documents", json={"documents": [{"id": "a", "text": "Give aspirin, not codeine, 5 mg."}]}
     )
     stack.processed("doses")
-    page.goto(f"{root}/links/")
+    page.goto(f"{root}/review/")
+    expect(page.locator("#stage[data-ready] h2.question")).to_have_text(
+        "Is this link right? “codeine” dose → “5 mg”"
+    )
     is_accessible(page)
-    page.wait_for_timeout(200)
     page.keyboard.press("r")
-    expect(page.get_by_text("No more links to check")).to_be_visible()
+    expect(page.locator("#last")).to_have_text("Rejected “codeine → 5 mg”")
+    expect(page.locator("#saving")).to_have_text("All saved")
     page.goto(f"{root}/documents/{stack.api.get(f'{root}/documents/a').json()['number']}/")
     page.wait_for_selector("#paper.linked[data-ready]")
     for key in "jc1":
@@ -85,3 +89,28 @@ def test_a_link_takes_two_keys_and_an_attribute_two(stack, signed_in):
     expect(page.locator("#arcs path")).to_have_count(0)
     assert [span["attributes"] for span in stack.api.get(f"{root}/documents/a").json()["spans"]] == [{}] * 3
     assert errors == []
+
+
+def test_a_set_is_closed_only_by_enter_and_a_typed_value_is_reported_as_typed(stack, signed_in):
+    page, errors, root = prepared(stack, signed_in, "parties", [{"name": "Party", "field": "many"}])
+    line = marked("Acme Ltd agrees with the undersigned.", "Acme Ltd", label="Party", id="a")
+    stack.api.post(f"{root}/documents", json={"documents": [line]})
+    stack.processed("parties")
+    page.goto(f"{root}/review/")
+    page.wait_for_selector("#stage[data-ready]")
+    page.keyboard.press("Enter")
+    question = page.locator("#stage[data-ready] h2.question")
+    expect(question).to_have_text("Is that every party?")
+    page.keyboard.press("r")
+    expect(page.locator("#told")).to_contain_text("If one is missing")
+    page.keyboard.press("v")
+    page.keyboard.type("Bolt GmbH")
+    page.keyboard.press("Enter")
+    expect(page.locator("#last")).to_have_text("Saved “Bolt GmbH”")
+    expect(page.locator("#stage[data-ready] .answers")).to_contain_text("Acme Ltd; Bolt GmbH")
+    is_accessible(page)
+    page.keyboard.press("Enter")
+    expect(page.locator("#last")).to_have_text("Accepted “Party: no other”")
+    expect(page.locator("#saving")).to_have_text("All saved")
+    values = stack.api.get(f"{root}/documents/a").json()["fields"]["Party"]
+    assert ([one["value"] for one in values], errors) == (["Acme Ltd", "Bolt GmbH"], [])

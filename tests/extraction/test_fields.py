@@ -143,8 +143,10 @@ def test_a_workbook_has_real_dates_and_numbers_and_text_stays_text():
     assert not any(cell.data_type == "f" for sheet in (first, sources) for row in sheet for cell in row)
     assert (
         b"".join(write(done, "sheet")).decode().splitlines()[1]
-        == '"\'@a","2027-05-03","5.50 USD","\'=SUM(A1)"'
+        == '"\'@a","2027-05-03 (?)","5.50 USD (?)","\'=SUM(A1) (?)"'
     )
+    workbook = io.BytesIO(b"".join(write(done, "xlsx")))
+    assert read_known(workbook, "again.xlsx").rows == {"@a": {}}
 
 
 def test_quotes_are_grounded_on_whole_words_and_a_doubt_is_flagged():

@@ -70,7 +70,7 @@ def test_the_nearest_partner_is_proposed_as_an_item_and_a_number_picks_another(n
     assert notes.api.get(f"{P}/exports/records?finished=true").getvalue() == b""
     assert "document.finished" not in notes.changes()
     page = notes.cast.browser().get("/projects/deals/review/").text
-    assert "Does “5 mg” belong to “aspirin plus codeine”?" in page
+    assert "Is this link right? “aspirin plus codeine” dose → “5 mg”" in page
 
     item = notes.send("post", "queue/next", {})
     assert (item["kind"], item["link"]["id"]) == ("link", proposed["id"])
@@ -110,7 +110,7 @@ def test_a_link_leaves_with_an_end_and_comes_back_with_it(notes):
 def test_a_new_label_that_cannot_have_the_link_says_so(notes):
     notes.link(notes.drug)
     reply = notes.decide(notes.drug, action="adjust", label="ORG").json()
-    assert (reply["notice"].startswith("A ORG cannot have dose"), notes.records()) == (True, [])
+    assert (reply["notice"].startswith("The label ORG does not allow dose"), notes.records()) == (True, [])
     notes.decide(notes.drug, action="adjust", label="Drug")
     assert notes.records() == [("aspirin plus codeine", "5 mg")]
 

@@ -113,6 +113,32 @@ def test_two_verified_values_for_one_cell_go_to_review_with_both(lease, clash):
     assert lease.cells("Law") == [("Texas", "verified")]
 
 
+@pytest.mark.parametrize("confidence", [0.5, 0.99])
+def test_a_known_value_that_is_not_in_the_text_is_asked_about_with_the_guess_beside_it(sheet, confidence):
+    sheet.define("Law")
+    sheet.cast.upload(marked(LEASE, "Ohio", label="Law", id="a", confidence=confidence))
+    sheet.known("id,Law\na,Delaware")
+    item = sheet.item()
+    assert (item["cell"]["value"], "NOT_IN_TEXT" in item["reasons"]) == ("Delaware", True)
+    assert [option["text"] for option in item["options"]].count("Ohio") == 1
+    sheet.answer("choose", alternative=0)
+    assert (sheet.cells("Law"), sheet.item()) == ([("Ohio", "verified")], None)
+
+
+@pytest.mark.parametrize("waiting", ["false", "true"])
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_a_half_answered_set_is_as_it_was_after_its_sheet_is_uploaded_again(sheet, format, waiting):
+    sheet.define("Party", field="many")
+    sheet.cast.upload(marked(LEASE, "Acme", "Bolt", label="Party", id="a"))
+    sheet.answer("accept")
+    before = sheet.cells("Party")
+    file = SimpleUploadedFile(
+        f"sheet.{format}", sheet.admin.export(f"/exports/sheet?format={format}&waiting={waiting}")
+    )
+    sheet.cast.outcome(sheet.api.post(f"{P}/known-values", {"file": file}))
+    assert sheet.cells("Party") == before
+
+
 def test_a_table_on_top_of_a_persons_answer_is_reported_and_changes_nothing(lease):
     lease.answer("accept")
     lease.known("id,Law\na,Texas")
@@ -232,6 +258,12 @@ def test_an_unknown_currency_is_asked_once_for_a_document_and_undo_asks_again(bi
     )
     assert bill.admin.ask("POST", f"/api/v1/decisions/{made['id']}/undo").status_code == 200
     assert bill.cells("Net") == bill.cells("Total") == [(None, "needs_review")]
+
+
+def test_a_known_amount_takes_the_currency_that_was_given_for_its_document(bill):
+    bill.answer("adjust", value="GBP")
+    bill.known("id,Total\na,119.00")
+    assert (bill.cells("Total"), bill.lines("records")[0]["issues"]) == ([("119 GBP", "verified")], [])
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,8 @@ def test_known_values_are_found_marked_as_imported_and_taken_back(dated):
         1,
         ["Notes"],
     )
-    assert [status for _, status in dated.spans()] == ["rejected", "verified", "rejected", "needs_review"]
+    assert [status for _, status in dated.spans()] == ["rejected", "verified", "rejected"]
+    assert dated.next().item.answer.value == "1999-01-01"
     assert exported(dated, "sheet", "format=jsonl")[0]["_sources"]["Effective"][0]["reviewer"] == "imported"
     dated.outcome(dated.api().delete(f"/api/v1/imports/{result['import']}"))
     assert [status for _, status in dated.spans()] == ["needs_review"] * 3

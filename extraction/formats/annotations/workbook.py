@@ -14,7 +14,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 
-from extraction.fields.sheet import Cells, Entry, SheetRow, marked, written
+from extraction.fields.sheet import UNKNOWN, Cells, Entry, SheetRow, marked
 from extraction.formats.annotations.losses import count
 from extraction.formats.annotations.sheetcsv import rows_and_columns
 from extraction.spans import Document, Status
@@ -29,7 +29,7 @@ _WAITING = PatternFill("solid", fgColor="FFF2CC")
 def write_rows(
     rows: Iterable[SheetRow], columns: Sequence[str], losses: Counter[str], *, waiting: bool = True
 ) -> Iterator[bytes]:
-    """A cell that waits for review is shaded. Without `waiting`, its values are on the second sheet only."""
+    """A cell that waits is shaded and marked. Without `waiting`, its values are on the second sheet only."""
     book = Workbook(write_only=True)
     first, sources = _Sheet(book, "Sheet", ["id", *columns], losses), _Sheet(book, "Sources", SOURCES, losses)
     tables: dict[str, list[tuple[str, Cells]]] = {}
@@ -73,17 +73,16 @@ class _Sheet:
             self._sheet.append([self._text(value) if isinstance(value, str) else value for value in values])
 
     def cell(self, entries: Sequence[Entry], waiting: bool) -> Any:
-        shown = [entry for entry in entries if waiting or entry.status != Status.NEEDS_REVIEW]
-        if (
-            len({entry.value for entry in shown}) == 1
-            and shown[0].typed
-            and (typed := _typed(shown[0].value))
-        ):
-            cell = WriteOnlyCell(self._sheet, typed[0])
-            cell.number_format = typed[1]
+        """A value that waits stays a date or a number, so its mark is in the cell's format."""
+        waits = any(entry.status == Status.NEEDS_REVIEW for entry in entries)
+        is_one_value = len({entry.value for entry in entries}) == 1 and bool(entries[0].value)
+        if is_one_value and (waiting or not waits):
+            value, format = (entries[0].typed and _typed(entries[0].value)) or (entries[0].value, "@")
+            cell = self._text(value) if isinstance(value, str) else WriteOnlyCell(self._sheet, value)
+            cell.number_format = f'{format}" ({UNKNOWN})"' if waits else format.replace("@", "General")
         else:
-            cell = self._text(written(shown) or marked(entries, waiting=False))
-        if any(entry.status == Status.NEEDS_REVIEW for entry in entries):
+            cell = self._text(marked(entries, waiting=waiting))
+        if waits:
             cell.fill = _WAITING
         return cell
 

@@ -19,6 +19,7 @@ from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows
 from reviewapp.documents.models import Document, Submission
 from reviewapp.documents.texts import documents_of, lock_documents
+from reviewapp.documents.value_readers import conventions_in
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Span
@@ -62,7 +63,7 @@ def rows_by_document(project: Project, table: KnownTable) -> dict[int, str]:
 
 def look_for(project: Project, table: KnownTable, row: Row, document: Document, findings: Findings) -> None:
     """A field whose values were all found is settled. A value that was not found waits for review."""
-    mentions = Mentions(document.text, project.conventions)
+    mentions = Mentions(document.text, conventions_in(project, document))
     unsettled = Span.within(document).filter(settled="").exclude(status=Span.Status.RETIRED)
     spans, fields = [], {}
     for label in (label.spec for label in project.fields if table.column_of(label.name) in row):

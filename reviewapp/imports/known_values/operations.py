@@ -38,15 +38,16 @@ def start_known(
 
 def _receipt(done: Operation) -> Receipt:
     result = done.result or {}
-    said = [
-        f"{result['found']:,} value{pluralize(result['found'])} found, in {result['documents']:,} documents."
-    ]
+    found, documents = result["found"], result["documents"]
+    said = [f"{found:,} value{pluralize(found)} found, in {documents:,} document{pluralize(documents)}."]
     if lacking := result["unfound"]:
         names = dict(
             documents_of(done.project).filter(id__among=[id for id, _ in lacking]).values_list("id", "name")
         )
         listed = ", ".join(f"{name} of {names[id]}" for id, name in lacking[:_MOST_NAMED] if id in names)
-        said.append(f"{len(lacking):,} not found, which wait for review: {listed}.")
+        said.append(
+            f"{len(lacking):,} not found: {listed}. Those wait for review, unless a person has answered."
+        )
     if result["rows_left"]:
         said.append(f"{result['rows_left']:,} of the rows matched no document.")
     if result["columns_left"]:

@@ -17,7 +17,7 @@ from extraction.values.comparison import amounts_in, figures_in, plain
 from extraction.values.reader import MONEY_TYPES
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import excerpt
-from reviewapp.documents.value_readers import read_stored, reader_of, surroundings
+from reviewapp.documents.value_readers import conventions_in, read_stored, reader_of, surroundings
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Attribute
 from reviewapp.review.answers.span import Settlement, SpanHandler, answered_currency, merge_into, twin_of
@@ -125,7 +125,9 @@ def _with_evidence(journal: Journal, document: Document, state: State) -> State:
     """A typed value at the likeliest place that states it, or with no place if the text has none."""
     field, places = journal.definitions.fields.get(state.label), []
     if field and state.value is not None:
-        mentions = Mentions(excerpt(document.id, 0, document.length), journal.project.conventions)
+        mentions = Mentions(
+            excerpt(document.id, 0, document.length), conventions_in(journal.project, document)
+        )
         places = locate(field.spec, state.value, mentions)
     start, end = places[0] if places else (None, None)
     return replace(state, start=start, end=end, parts=())

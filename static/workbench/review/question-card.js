@@ -1,6 +1,7 @@
 // The card of a link, an attribute, or a cell with no place in the text. It has nothing to edit.
 
 import { ask } from "../editor/dialogs.js";
+import { tell } from "../editor/notices.js";
 import { callReview } from "./deck.js";
 import { registerCard, stage } from "./stage.js";
 
@@ -8,7 +9,7 @@ import { registerCard, stage } from "./stage.js";
 /** @import { Entry } from "../editor/saver.js" */
 /** @import { Card } from "./deck.js" */
 
-/** @typedef {Card & {yes: string, typeable: boolean, options: {request: Entry["body"], words: string}[]}} Question */
+/** @typedef {Card & {yes: string, hint: string, typeable: boolean, options: {request: Entry["body"], words: string}[]}} Question */
 
 function askForValue(/** @type {Question} */ { document, span }) {
 	/** @returns {Promise<Checked>} With no connection it is taken as typed, and checked when it is saved. */
@@ -20,7 +21,7 @@ function askForValue(/** @type {Question} */ { document, span }) {
 
 	ask("#value", {
 		check,
-		onAnswer: (value) => stage.decide({ action: "adjust", value }, { verb: "change" }),
+		onAnswer: (value) => stage.decide({ action: "adjust", value }, { verb: "change", words: value }),
 	});
 }
 
@@ -35,7 +36,9 @@ registerCard("question", (/** @type {Question} */ card) => {
 			...stage.remarks(),
 			...Object.fromEntries(options),
 			Enter: stage.whenSeen(() => stage.decide({ action: "accept" }, { verb: "accept" })),
-			r: stage.whenSeen(() => stage.decide({ action: "reject" }, { verb: "reject" })),
+			r: card.hint
+				? () => tell(card.hint)
+				: stage.whenSeen(() => stage.decide({ action: "reject" }, { verb: "reject" })),
 			v: card.typeable ? () => askForValue(card) : undefined,
 		}),
 	};

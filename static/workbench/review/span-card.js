@@ -17,7 +17,7 @@ import { registerCard, stage } from "./stage.js";
 /** @import { Entry } from "../editor/saver.js" */
 /** @import { Card } from "./deck.js" */
 
-/** @typedef {{request: Entry["body"], parts: Part[], label: string, rejects: boolean, words?: string}} Option */
+/** @typedef {{request: Entry["body"], parts: Part[], label: string, rejects: boolean, value: string, words?: string}} Option */
 /** @typedef {Card & Original & {passage: PassageData, shown: Part, sentence: Part, options: Option[], asks: "" | "reading" | "value"}} SpanData */
 
 const MORE_CONTEXT = 2000; // Characters on each side.
@@ -169,7 +169,7 @@ class SpanCard {
 	}
 
 	/** A span that already has the draft's edges and label is settled by the same answer. */
-	#verify(/** @type {Entry["body"]} */ body) {
+	#verify(/** @type {Entry["body"]} */ body, value = this.draft.value) {
 		const { parts, label, words, edited } = this.draft;
 		const twins = this.#neighbours().filter(
 			(other) => other.label === label && sameParts(other.parts, parts),
@@ -177,7 +177,7 @@ class SpanCard {
 		stage.decide(body, {
 			verb: edited ? "change" : "accept",
 			parts,
-			words,
+			words: value ? `${words} → ${value}` : words,
 			absorbs: twins.map(({ id }) => id),
 		});
 	}
@@ -199,9 +199,8 @@ class SpanCard {
 			draft.take(option);
 			if (draft.label !== option.label) return this.#verify(draft.verdict);
 			// A rival's answer and a reading bring a value of their own.
-			this.#verify(
-				option.request.action === "choose" ? { ...option.request, value: draft.value } : option.request,
-			);
+			if (option.request.action !== "choose") return this.#verify(option.request, option.value);
+			this.#verify({ ...option.request, value: draft.value });
 		})(press);
 	}
 
