@@ -25,6 +25,7 @@ _AMOUNT = r"(?:\d[\d,.' ]{0,20}[.,]\d\d|\d{1,3}(?:[,.' ]\d{3})+|\d{3,4})"
 _AMOUNT_AFTER = re.compile(rf"[.)]?:?[ \t]{{0,3}}-?(?:[$¥]|{_AMOUNT}(?![\w-]))")
 _AMOUNT_BEFORE = re.compile(rf"(?:{_AMOUNT}|\$[\d,.]+) ?\Z")
 _LETTERED_DOLLAR = re.compile(r"(?<![A-Za-z])([A-Za-z.]{1,4}\$)|(\$[A-Z]{1,2})(?=\d)")
+_LETTER_AT_A_DOLLAR = re.compile(r"\$(?:(?<=[A-Za-z.]\$)|[A-Z])")  # `re` leaps to each $, so it is quick.
 _NATION_BEFORE = grammar(rf"(?<![\w.])({any_of(NATIONS)}) \Z")
 # A heading over amounts, in the languages that the rules know some words of, or a cell to itself.
 _HEADING = re.compile(
@@ -72,7 +73,8 @@ def _by_signs(text: str) -> Iterator[tuple[str, str]]:
         if sign in text:
             places = (found.start() for found in re.finditer(sign, text))
             yield "mentioned" if all(_is_an_aside(text, at) for at in places) else "used", code
-    signs = [(x or y).lower() for x, y in _LETTERED_DOLLAR.findall(text)] if "$" in text else []
+    pairs = _LETTERED_DOLLAR.findall(text) if _LETTER_AT_A_DOLLAR.search(text) else []
+    signs = [(x or y).lower() for x, y in pairs]
     lettered = [own for sign in signs if (own := OWN_SIGNS.get(sign) or _CODE_OF.get(sign[:-1].upper()))]
     yield from (("used", code) for code in lettered)
     for written, sign in _SHARED_SIGNS.items():

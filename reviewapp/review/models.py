@@ -57,7 +57,9 @@ class Answer(models.Model):
         IMPORT = "import"  # Imported as ground truth.
 
     project = project_key()
-    document = models.ForeignKey(Document, models.PROTECT, related_name="answers", db_index=False)
+    document = models.ForeignKey(
+        Document, models.DO_NOTHING, related_name="answers", db_constraint=False, db_index=False
+    )
     kind = models.CharField(max_length=4, choices=Kind, db_default="span", default="span")
     label = models.CharField(max_length=100)  # Or the name of its field, attribute or kind of link.
     owner = _other_answer()

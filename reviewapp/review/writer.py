@@ -12,7 +12,9 @@ from operator import attrgetter
 from typing import Any
 
 import orjson
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Q, QuerySet
+from django.db.models.base import ModelState
 
 from reviewapp.db.tables import copy_rows, reserve_ids, update_rows
 from reviewapp.documents.models import ABSENT, Document
@@ -108,11 +110,9 @@ class Writer:
     def add(self, document: Document, state: State, **columns: Any) -> Answer:
         if not self._ids:
             self._ids.extend(reserve_ids(Answer, _IDS_AT_A_TIME))
+        answer = _new_answer()
         identity = {"id": self._ids.popleft(), "project_id": self.project.id, "document_id": document.id}
-        given = _DEFAULTS | identity | {"owner_id": state.owner, "target_id": state.target} | columns
-        answer = Answer.from_db(
-            "default", _NAMES, list(given.values())
-        )  # It is the quickest way to make one.
+        vars(answer).update(identity, owner_id=state.owner, target_id=state.target, **columns)
         state.write_to(answer)
         self.definitions.classify(answer)
         self._answers[document.id].append(answer)
@@ -175,7 +175,8 @@ class Writer:
         answers, is_removed = self._answers[document.id], document.state in ABSENT
         for answer in answers:
             self.definitions.classify(answer)
-        self._keep_ends(answers)
+        if self._stored:
+            self._keep_ends(answers)
         if self.definitions.fields and not is_removed:
             self._ask_about_gaps(document)
         if is_removed or any(answer.kind != "span" or answer.removal_id for answer in answers):
@@ -297,6 +298,14 @@ class Writer:
             copy_rows(Item, _ITEM_COLUMNS, self._new_items)
 
 
+def _new_answer() -> Answer:
+    """With every default. It is filled as an unpickled one is, since `Answer()` takes ten times as long."""
+    answer = Answer.__new__(Answer)
+    vars(answer).update(_DEFAULTS, successors=[], _state=ModelState())
+    answer._state.adding, answer._state.db = False, DEFAULT_DB_ALIAS
+    return answer
+
+
 def _stays_with_people(item: Item) -> bool:
     """Without an item that was drawn at random, its sample would no longer be one."""
     return item.sampled or item.stage == Item.Stage.REFERRED
@@ -304,7 +313,9 @@ def _stays_with_people(item: Item) -> bool:
 
 def _position(answer: Answer, starts: dict[int, int | None]) -> int:
     """A link or an attribute comes after its spans, and a cell with no evidence after all that have some."""
-    own = [starts.get(id or 0) for id in (answer.id, answer.owner_id, answer.target_id)]
+    if answer.start is not None:
+        return answer.start
+    own = [starts.get(id or 0) for id in (answer.owner_id, answer.target_id)]
     return max((start for start in own if start is not None), default=WHOLE_DOCUMENT - 1)
 
 
