@@ -38,8 +38,7 @@ def written(entries: Iterable[Entry]) -> str:
 
 
 def marked(entries: Sequence[Entry], *, waiting: bool) -> str:
-    """As `written`, with a mark where the cell is not settled. With `waiting`, the values that wait are
-    given."""
+    """As `written`, with a mark for each value that waits. With `waiting`, that value is given too."""
     words = []
     for entry in entries:
         if entry.status != Status.NEEDS_REVIEW:

@@ -73,8 +73,7 @@ def accepted(operation: Operation) -> HttpResponse:
 
 
 def reply_of(request: Request, operation: Operation, reply: Callable[[dict[str, Any]], Any] = dict) -> Any:
-    """For a route that replies at once unless it is asked not to. `reply` makes that reply from the
-    result."""
+    """Wait for it and make the `reply` from its result, unless the request prefers not to wait."""
     return accepted(operation) if prefers_async(request) else reply(lifecycle.wait(operation))
 
 

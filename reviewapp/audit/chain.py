@@ -62,8 +62,7 @@ def append(
 
 
 def append_many(project: Audited, events: Sequence[Mapping[str, Any]], *, actor: str) -> None:
-    """The same for many events, each with `action`, `data`, `documents` and `answers`, and no float in
-    any."""
+    """Append many events. Each has `action`, `data`, `documents` and `answers`, and holds no float."""
     at = timezone.now()
     stamp = _stamp(project, actor, at)
     whole = (

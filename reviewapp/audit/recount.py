@@ -52,8 +52,7 @@ def recount(terms: dict[str, Any], passed_at: int, events: Iterator[tuple[int, E
 
 
 def _states(event: Event) -> list[dict[str, Any]]:
-    """In the order of their versions. One that gains or loses its place is retired from a list, and not for
-    good."""
+    """In the order of their versions. One that gains or loses its place only moves to the other list."""
     states = [*event["spans"], *event.get("answers", ())]
     return sorted(states, key=lambda state: (state["version"], state["status"] != "retired"))
 

@@ -206,8 +206,7 @@ class Batch:
     def _as_first_named(
         self, documents: list[spans.Document], names: list[str], digests: list[str]
     ) -> list[str]:
-        """A file that is here already is the same document, whatever it is called now and whatever it came
-        in."""
+        """A file that is here already is the same document, under any name and in any container."""
         files = {
             index: file_of(own, digests[index]) for index, own in enumerate(documents) if is_whole_file(own)
         }

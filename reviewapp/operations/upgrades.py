@@ -7,8 +7,7 @@ from reviewapp.operations.models import Job, Operation
 
 
 def finish_upgrade() -> None:
-    """Call it while nobody else can migrate. One that was cut short or that failed goes on where it
-    stopped."""
+    """Call it while nobody else can migrate. An operation that was cut short or failed is resumed."""
     owed = Operation.objects.filter(kind__startswith=f"{UPGRADE}.")
     Job.objects.filter(lane=UPGRADE).delete()
     for operation in owed.exclude(state=Operation.State.DONE).order_by("id"):

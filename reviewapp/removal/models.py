@@ -30,8 +30,7 @@ class Removal(models.Model):
 
 
 class Mark(models.Model):
-    """A removal covers a document. An import that was taken back needs no marks: see
-    reviewapp.removal.sight."""
+    """A removal covers a document. An import that was taken back needs none: see `sight`."""
 
     removal = models.ForeignKey(Removal, models.CASCADE, related_name="marks", db_index=False)
     document = models.ForeignKey(Document, models.PROTECT, related_name="marks")

@@ -115,8 +115,7 @@ def show_label(removal: Removal, user: User, documents: Documents) -> Counter[st
 def restate(
     removal: Removal, user: User, documents: Sequence[Document], action: str, returning: Collection[int] = ()
 ) -> None:
-    """Make these documents' answers what the imports that stand say. `returning` answers were out of
-    sight."""
+    """Make the answers what the standing imports say. Those in `returning` were out of sight."""
     if not documents:
         return
     router = router_of(removal.project)

@@ -1,5 +1,4 @@
-"""What a reviewer is offered for an answer that has no place in the text, and so no alternatives of its
-own."""
+"""The options for an answer that has no place in the text, and so no alternatives of its own."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

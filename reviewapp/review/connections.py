@@ -116,8 +116,7 @@ def _live(document: Document, *ids: int) -> list[Span]:
 
 
 def set_aside(decision: Decision) -> str:
-    """In a sentence, the links and attributes that a span's new label does not allow. Empty if there are
-    none."""
+    """A sentence on the links and attributes that a span's new label does not allow, if any."""
     span, before = decision.span, decision.before.get("span")
     if not (span and before and decision.resolves) or before["label"] == span.label or span.status in GONE:
         return ""

@@ -47,8 +47,7 @@ def documents_in_dollars(project: Project) -> QuerySet[Document]:
 
 
 def mends(project: Project, document_ids: Collection[int], currency: str) -> Iterator[Mend]:
-    """Each amount that its text, as it is read today, does not put in USD. `currency` is for those whose
-    document names none."""
+    """Each amount that its text does not put in USD. `currency` is for documents that name none."""
     value_types = {label.name: label.reads_as for label in project.labels.all()}
     spans = defaultdict(list)
     for span in _in_dollars(project).filter(document__among=document_ids).order_by("start", "id"):

@@ -43,8 +43,7 @@ def pass_on(journal: Journal, document: Document, parents: Sequence[Answer], hei
 
 
 def retire_for(writer: Writer, loser: Answer, heir: Answer) -> None:
-    """Where no person's decision is being made: of two spans that are the same, one gives way to the
-    other."""
+    """Let one of two identical spans give way to the other, outside any person's decision."""
     loser.status, loser.settled, loser.successors = _RETIRED, "", [heir.id]
     dependents = [answer for answer in writer.everything(loser.document_id) if answer.owner_id]
     heirs = [heir.id] if heir.start is not None else []
@@ -76,8 +75,7 @@ def _copies(dependents: Sequence[Answer], parents: Collection[int], heirs: Seque
 
 
 def _verdict(answers: Sequence[Answer]) -> tuple[str, str]:
-    """The status on which all that were settled agree, and how one was settled. Otherwise it must be
-    asked."""
+    """The status on which the settled ones agree, and how it was settled. If they differ, it waits."""
     decided = [answer for answer in answers if answer.own_status in (_VERIFIED, _REJECTED)]
     if len({answer.own_status for answer in decided}) == 1:
         return decided[0].own_status, decided[0].settled

@@ -59,8 +59,7 @@ class State:
 
     @classmethod
     def predicted(cls, prediction: Prediction, status: str, answer: Answer | None = None) -> "State":
-        """`answer` is the one that it is about, which knows the ends of a link and the span of an
-        attribute."""
+        """Only its `answer` knows the ends of a link, or the span of an attribute."""
         place = (prediction.start, prediction.end, as_parts(prediction.parts), prediction.label)
         ends = (answer.owner_id, answer.target_id) if answer else (None, None)
         return cls(*place, prediction.value, status, False, *ends)

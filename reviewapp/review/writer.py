@@ -128,8 +128,7 @@ class Writer:
             self._renumbered.add(answer.id)
 
     def rename(self, answer: Answer, label: str) -> None:
-        """If it waits, it keeps its version and its item, so that the answer of whoever holds it still
-        counts."""
+        """One that waits keeps its version and its item, so that its holder's verdict still counts."""
         answer.label = label
         self._renamed.add(answer.id)
 
@@ -184,8 +183,7 @@ class Writer:
         return set()
 
     def _keep_ends(self, answers: list[Answer]) -> None:
-        """A span on which a person's link or attribute rests is not dropped with its source. It waits
-        instead."""
+        """A span with a person's link or attribute waits, where its source would have dropped it."""
         decided = (own for own in answers if own.owner_id and own.settled in ("person", "bulk"))
         ends = {id for own in decided if own.status != _RETIRED for id in (own.owner_id, own.target_id)}
         for span in (own for own in answers if own.id in ends and own.id in self._stored):
@@ -242,8 +240,7 @@ class Writer:
         return answer.id in self._renumbered or State.of(answer) != stored.own
 
     def _replace(self, item: Item, answer: Answer, stored: _Stored) -> Request | None:
-        """Withdraw the item of an answer that has changed, unless it may stay. Gives any that takes its
-        place."""
+        """Withdraw a changed answer's item unless it may stay, and give any request that replaces it."""
         is_routed = not answer.settled and answer.own_status != _RETIRED
         may_stay = is_routed and (_stays_with_people(item) or answer.own_status == stored.own.status)
         if may_stay and item.holder_id is None:

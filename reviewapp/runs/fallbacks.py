@@ -87,8 +87,7 @@ def restate_predictions(store: Store, document: Document) -> None:
 def _revive(
     store: Store, document: Document, standing: Sequence[Prediction], answers: Sequence[Answer]
 ) -> None:
-    """Give an answer again to each prediction that had been displaced, or had come to a document read in
-    full."""
+    """Give an answer to each prediction that was displaced, or came to a document read in full."""
     retired = {
         own.id: own for own in answers if own.status == _RETIRED and not own.settled and not own.successors
     }
@@ -136,8 +135,7 @@ def restate_passes(store: Store, document: Document) -> None:
 
 
 def _put_away_issues(store: Store, document: Document, own: Pass, sent: _Sent) -> None:
-    """A run of which no import stands has no issues, and escalates nothing. Its last submission keeps
-    them."""
+    """A run with no standing import has no issues or escalation. Its last submission keeps them."""
     issues = document.issues.filter(run=own.run_id)
     kept = {"predictions": sent.predictions, "issues": list(issues.order_by("id").values(*_ISSUE))}
     asked_before = Q(reason=Item.Reason.ESCALATED, created_at__lt=sent.upload.created_at)

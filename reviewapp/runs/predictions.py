@@ -21,8 +21,7 @@ SAID = (
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
-    """What a run says that has no place in the text: a link, an attribute, or a value that it could not
-    find."""
+    """A prediction with no place in the text: a link, an attribute, or a value that was not found."""
 
     label: str
     value: str | None

@@ -288,8 +288,7 @@ class Store:
         stored_id: int | None,
         covered: bool,
     ) -> tuple[int, Answer | None]:
-        """Gives the prediction's id, and its answer. In a document that was read in full, a span makes
-        none."""
+        """Gives the prediction's id and its answer. A span in a document read in full has no answer."""
         prediction_id = stored_id or self._next_prediction()
         confidence = found.confidence if learned is None else learned
         held = self.router.holds_queue and owner and owner.status == _WAITING
@@ -332,8 +331,7 @@ class Store:
 
 
 def _imported(predictions: dict[int, Prediction]) -> set[int]:
-    """The answers that stand on an imported prediction. Engines leave them be: no re-run could bring one
-    back."""
+    """The answers on an imported prediction. Engines leave them, as no re-run could bring one back."""
     imports = Run.objects.filter(
         id__among={row.run_id for row in predictions.values()}, engines__has_key=IMPORT
     )

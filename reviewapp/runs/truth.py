@@ -52,8 +52,7 @@ def restate_truth(store: Store, document: Document, truths: Sequence[Truth]) -> 
 def _restate(
     store: Store, document: Document, wanted: Sequence[State], answers: Sequence[Answer]
 ) -> tuple[list[Answer], bool]:
-    """Gives the answers that were imported truth and are no longer, and whether people agree with all that
-    is."""
+    """Gives the answers that are no longer imported truth, and whether people agree with the rest."""
     outdated = {State.of(answer).key: answer for answer in answers if answer.settled == _IMPORTED}
     surplus = [own for own in answers if own.settled == _IMPORTED and outdated[State.of(own).key] is not own]
     new, agreed = [], True
@@ -96,8 +95,7 @@ def _take(store: Store, document: Document, state: State, owner: Answer | None) 
 
 
 def _verdict_on_cell(store: Store, state: State, decided: Sequence[Answer]) -> bool | None:
-    """Whether people have said this of its cell already, or have said otherwise. None if they have not
-    said."""
+    """Whether people have said the same of its cell. None if they have said nothing."""
     field = store.fields.get(state.label)
     if state.target or state.status == _REJECTED or not (state.owner or field):
         return None

@@ -35,8 +35,7 @@ def reading(text: str, offset: int, parts: Parts, value_type: str, reader: Value
 
 
 def read_draft(project: Project, document: Document, draft: Draft) -> dict[str, Any]:
-    """The value that saving the draft would give. Raises InputError for a typed value that would be
-    refused."""
+    """The value that saving the draft would give. Raises InputError for a bad typed value."""
     answer = document.answers.filter(id=draft.span or 0).first()
     if not draft.parts:
         return {"value": _typed_for(project, answer, draft.value or "")}

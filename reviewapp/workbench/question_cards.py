@@ -1,5 +1,4 @@
-"""The card of an answer with no place of its own: a link, an attribute, a blank, or a value that was not
-found."""
+"""The card of an answer with no place: a link, an attribute, a blank, or a value that was not found."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -10,6 +10,7 @@ import pytest
 from extraction import extract
 from tests.release.kept import RELEASES, load, losses
 from tests.release.recording import DEALS, NOTES, PASSWORD, decide_next, operate, predicted, read, send
+from tests.release.recording_faults import TARGET as DAMAGED
 from tests.servers import Stack, wait_for
 
 pytestmark = pytest.mark.slow
@@ -121,6 +122,30 @@ def test_its_backup_opens_whole(release, tmp_path):
     with stack, stack.client(site["token"]) as api:
         check_that_nothing_changed(api, site, release)
         check_that_work_goes_on(stack, api, site)
+
+
+def test_the_upgrade_mends_what_the_faults_of_a_release_had_damaged(tmp_path):
+    stack = Stack(tmp_path / "data")
+    stack.command("restore", DAMAGED / "damaged.zip")
+    with stack, stack.client(load(DAMAGED, "damaged")["token"]) as api:
+        for name in "ab":
+            spans = read(api, f"/projects/lost/documents/{name}")["spans"]
+            assert [(x["text"], x["status"]) for x in spans] == [
+                ("aspirin", "verified"),
+                ("heparin", "rejected"),
+            ]
+
+        item = send(api, "POST", "/projects/two/queue/next")
+        assert (item["cell"]["value"], item["options"][0]["value"]) == ("Ohio", "Texas")
+        send(api, "POST", f"/items/{item['id']}/decision", action="choose", alternative=0)
+        assert [one["value"] for one in read(api, "/projects/two/exports/eval")[0]["fields"]["Law"]] == [
+            "Texas"
+        ]
+
+        operate(api, api.post("/projects/dollars/currency-mends", json={"currency": "CHF"}).json())
+        [total] = read(api, "/projects/dollars/documents/a")["spans"]
+        assert (total["value"], total["status"]) == ("104 CHF", "verified")
+        stack.command("replay-audit")
 
 
 @pytest.mark.parametrize("release", [x for x in RELEASES if (x / "model.zip").exists()], ids=lambda x: x.name)

@@ -23,8 +23,7 @@ _NOTHING_YET = Entry("", status=Answer.Status.NEEDS_REVIEW.value)
 
 
 class Sheet:
-    """Its columns are the fields as they are when it is made, whatever they are renamed to while it is
-    read."""
+    """Its columns are the fields as they are when it is made, even if one is renamed meanwhile."""
 
     def __init__(self, project: Project, site: str = "") -> None:
         self._project, self._site = project, site
@@ -37,8 +36,7 @@ class Sheet:
             yield from self.rows(ids).values()
 
     def rows(self, ids: Sequence[int]) -> dict[int, SheetRow]:
-        """In the order of `ids`. A blank is an entry with no value, and so is a field that has no cell
-        yet."""
+        """In the order of `ids`. A blank, or a field with no cell yet, is an entry with no value."""
         answers = _answers_of(ids)
         documents = Document.objects.only("name", "pages", "text").in_bulk(ids)
         reviewers = _reviewers([own.id for own in answers.values() if own.settled in ("person", "bulk")])

@@ -65,8 +65,7 @@ def _catch_up_with_labels(project: Project, documents: dict[int, Document]) -> N
 
 
 def _recover_decisions(project: Project, documents: dict[int, Document]) -> set[int]:
-    """A restore used to leave a span retired if its label was gone or its place was taken. Gives their
-    ids."""
+    """Revive the decided spans that a restore left retired for want of a label, and give their ids."""
     retired = Answer.objects.filter(document__among=documents, status="retired", overridden="", successors=[])
     decisions = standing(Decision.objects.filter(answer__in=retired, resolves=True)).select_related("answer")
     latest = {decision.answer_id: decision for decision in decisions.reverse()}

@@ -1,5 +1,4 @@
-"""A cell: the value of a field or of an attribute, with or without evidence, or the word that there is
-none."""
+"""A cell: a field's or an attribute's value, with or without evidence, or the word that there is none."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -105,8 +104,7 @@ def attribute_value(attribute: Attribute, given: bool | str | None) -> str | Non
 
 
 def _could_be_quoted(journal: Journal, answer: Answer, state: State) -> bool:
-    """Whether the words at its place could stand for a typed value. Text in doubt may be misread, so it
-    could."""
+    """Whether the words at its place could state a typed value. Text in doubt always could."""
     if Flag.DOUBTFUL_TEXT in answer.flags:
         return True
     value, value_type = state.value or "", journal.definitions.reads_as(state.label)

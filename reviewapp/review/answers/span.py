@@ -77,8 +77,7 @@ def span_at(document_id: int, state: State, besides: Collection[int]) -> Span | 
 
 
 def merge_into(twin: Answer, settlement: Settlement) -> None:
-    """The records must not hold the same thing twice, so the verdict goes to the one that is already
-    there."""
+    """The records must not hold a thing twice, so the verdict goes to the one that is there."""
     journal, answer, state = settlement.journal, settlement.answer, settlement.state
     retired = State.of(answer).with_status(Answer.Status.RETIRED)
     changes: dict[str, Any] = {
