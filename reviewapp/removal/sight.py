@@ -116,9 +116,37 @@ def restate(
     removal: Removal, user: User, documents: Sequence[Document], action: str, returning: Collection[int] = ()
 ) -> None:
     """Make the answers what the standing imports say. Those in `returning` were out of sight."""
-    if not documents:
-        return
-    router = router_of(removal.project)
+    if documents:
+        store = _restated(removal.project, documents, returning, all_return=action == "documents.restored")
+        _note(removal, user, action, store.writer, store.write())
+
+
+def catch_up_after_undo(project: Project, user: User, documents: Documents) -> None:
+    """An undo puts back what its decision found, which may since have been taken back or replaced."""
+    sent = Submission.objects.filter(
+        Q(truth=True) | Q(upload__removals__isnull=False), document__among=documents
+    )
+    if ids := sorted(set(sent.values_list("document", flat=True))):
+        store = _restated(project, [documents[id] for id in ids])
+        entries, finished = (
+            store.write(),
+            sorted(store.writer.closed_in.intersection(store.writer.finished())),
+        )
+        if entries or finished:
+            data = {"finished": finished}
+            chain.append(
+                project, "answers.restated", actor=user.username, data=data, documents=ids, answers=entries
+            )
+
+
+def _restated(
+    project: Project,
+    documents: Sequence[Document],
+    returning: Collection[int] = (),
+    *,
+    all_return: bool = False,
+) -> Store:
+    router = router_of(project)
     ids = [document.id for document in documents]
     sent = (
         Submission.objects.filter(document__among=ids, truth=True, payload="")
@@ -127,11 +155,11 @@ def restate(
     )
     with_truth, truths = {row.document_id: row.upload for row in sent.order_by("id")}, kept_truths(ids)
     # Where the truth differs from a person, that issue is put down to the run of an import of truth.
-    run = setups.import_run(with_truth[max(with_truth)]) if with_truth else guessing_run(removal.project)
+    run = setups.import_run(with_truth[max(with_truth)]) if with_truth else guessing_run(project)
     store = Store(router, run, documents)
     for document in documents:
         for answer in store.writer.everything(document.id):
-            is_back = answer.id in returning or action == "documents.restored"
+            is_back = all_return or answer.id in returning
             is_stale = answer.status == Answer.Status.AUTO_ACCEPTED and answer.policy_id != router.policy.id
             if is_back and is_stale and answer.prediction:
                 answer.status = status_on_return(router.policy, answer.prediction)
@@ -141,7 +169,7 @@ def restate(
         if document.id in with_truth:
             restate_truth(store, document, truths[document.id])
             restate_predictions(store, document)  # The truth may have kept some from making answers.
-    _note(removal, user, action, store.writer, store.write())
+    return store
 
 
 def _removed_name(removal: Removal, name: str) -> str:

@@ -4,3 +4,6 @@ from django.dispatch import Signal
 
 # Sent in the decision's transaction, with its `project`, when an inspection's check is answered or reopened.
 check_answered = Signal()
+
+# Sent at the end of an undo's transaction, with its `project`, its `user` and the locked `documents`.
+decisions_undone = Signal()

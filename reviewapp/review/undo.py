@@ -20,8 +20,10 @@ from reviewapp.review.guards import conflict, standing
 from reviewapp.review.journal import Context, Journal, renamed
 from reviewapp.review.models import Answer, Decision, Item
 from reviewapp.review.shapes import State
+from reviewapp.review.signals import decisions_undone
 
 _FEW = 10  # Decisions. Of more, all are written at once.
+_BEFORE_ANSWERS = ("link", "describe")  # Actions on tables that links and attributes no longer have.
 NOTHING_LEFT = "Nothing is left to undo: it was undone, decided again, or erased."
 
 
@@ -52,10 +54,7 @@ def undoable(project: Project, user: User, decision_id: int) -> Decision:
         raise PermissionDenied("Only an admin undoes someone else's decision.")
     if target.action in ("undo", "comment"):
         raise InputError(f"The action {target.action} cannot be undone.")
-    if target.action in (
-        "link",
-        "describe",
-    ):  # They were made when links and attributes had tables of their own.
+    if target.action in _BEFORE_ANSWERS:
         raise InputError(
             "That decision is from before an upgrade, and cannot be undone. Decide it again instead."
         )
@@ -88,6 +87,8 @@ def undo_in(journal: Journal, target: Decision, documents: dict[int, Document]) 
         else:
             _put_back(journal, documents[decision.document_id], decision)
     journal.close()
+    changed = {undone.document_id: undone.document for undone in journal.decisions if undone.resolves}
+    decisions_undone.send(Journal, project=journal.project, user=journal.user, documents=changed)
 
 
 def _check_latest(decision: Decision, latest: int) -> None:

@@ -136,3 +136,24 @@ def test_a_removed_document_is_not_called_erased_and_an_erasure_names_its_remove
     assert "1 removed copy" in cast.browser().get(f"/projects/deals/documents/{again.id}/erase/").text
     admin.ask("DELETE", "/documents/a")
     assert not Document.objects.filter(text__contains="aspirin").exists()
+
+
+@pytest.mark.parametrize("truth", [False, True])
+def test_an_undo_does_not_bring_back_what_was_taken_back_after_the_decision(cast, admin, truth):
+    cast.upload({"id": "a", "text": NOTE})
+    upload = cast.upload(marked(NOTE, "heparin", label="ORG", id="a", confidence=0.99), truth=truth)
+    [span] = admin.api.get(f"{API}/spans").json()["results"]
+    made = admin.ask("POST", f"/api/v1/spans/{span['id']}/decision", {"action": "reject"}).json()
+    removal = admin.take_back(upload)
+    assert admin.ask("POST", f"/api/v1/decisions/{made['id']}/undo").status_code == 200
+    assert cast.spans() == []
+    admin.restore(removal)
+    assert cast.spans() == [("heparin", "verified" if truth else "auto_accepted")]
+
+
+def test_a_span_that_a_person_moved_onto_imported_truth_outlasts_that_truth(cast, admin):
+    cast.upload(marked(NOTE, "aspirin", label="ORG", id="a"))
+    truth = cast.upload(marked(NOTE, "heparin", label="ORG", id="a"), truth=True)
+    cast.decide("adjust", start=NOTE.index("heparin"), end=NOTE.index("."))
+    admin.take_back(truth)
+    assert cast.spans() == [("heparin", "verified")]

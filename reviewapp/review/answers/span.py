@@ -87,7 +87,8 @@ def merge_into(twin: Answer, settlement: Settlement) -> None:
     if answer.status != Answer.Status.RETIRED:
         journal.record("merge", settlement.document, answer, settlement.item, state=retired, **changes)
     waiting = open_item(twin)
-    if twin.status != Answer.Status.VERIFIED or (state.typed and state.value != twin.value):
+    is_vouched_for = twin.status == Answer.Status.VERIFIED and twin.settled != Answer.Settled.IMPORT
+    if not is_vouched_for or (state.typed and state.value != twin.value):
         check_unbound(journal, twin)
         if waiting is None or waiting.stage == Item.Stage.ONLY:
             settlement.record_other("accept", twin, state, waiting)
