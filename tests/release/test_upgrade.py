@@ -9,7 +9,7 @@ import pytest
 
 from extraction import extract
 from tests.release.kept import RELEASES, load, losses
-from tests.release.recording import DEALS, NOTES, PASSWORD, decide_next, operate, predicted, read, send
+from tests.release.recording import DEALS, NOTES, PASSWORD, SHEET, decide_next, operate, predicted, read, send
 from tests.release.recording_faults import TARGET as DAMAGED
 from tests.servers import Stack, wait_for
 
@@ -53,6 +53,20 @@ def check_that_nothing_changed(api, site, release):
     assert changes == INTENDED[release.name]
     assert api.get(f"{DEALS}/datasets/gold/1/export").status_code == 409  # An erasure withdrew it.
     assert api.delete(f"{DEALS}/documents/lease").status_code == 409  # It is under a legal hold.
+
+
+def check_that_imported_truth_outlasts_an_undo(api):
+    """An undo works a document's truth out again, from what the release kept of its imports."""
+    for project in (DEALS, SHEET, NOTES):
+        if not api.get(project).is_success:
+            continue
+        send(api, "PUT", f"{project}/archive", archived=False)
+        before = read(api, f"{project}/exports/eval")
+        spans = read(api, f"{project}/spans?status=verified&limit=1000")["results"]
+        for span in {x["document_id"]: x for x in spans if x["settled"] == "import"}.values():
+            made = send(api, "POST", f"/spans/{span['id']}/decision", action="reject")
+            send(api, "POST", f"/decisions/{made['id']}/undo")
+        assert list(losses(before, read(api, f"{project}/exports/eval"), project)) == []
 
 
 def check_that_work_goes_on(stack, api, site):
@@ -121,6 +135,7 @@ def test_its_backup_opens_whole(release, tmp_path):
     stack.command("restore", release / "backup.zip")
     with stack, stack.client(site["token"]) as api:
         check_that_nothing_changed(api, site, release)
+        check_that_imported_truth_outlasts_an_undo(api)
         check_that_work_goes_on(stack, api, site)
 
 
