@@ -391,7 +391,7 @@ def refusal(who, route):
 def _by_reading(who, route):
     """The tables that a GET may write to, besides the traces."""
     if route == f"{P}/annotate/":
-        return {"training_pick"}
+        return {"training_dealtdocument"}
     if route == f"{API}/replay":
         return {"operations_operation"}
     return {"review_item"} if route == f"{P}/review/" and who in DECIDE else set()  # It takes leases.

@@ -190,7 +190,7 @@ class Renaming(models.Model):
     def former_labels(cls, project: Project) -> dict[str, str]:
         """What each name that no label has any more has become."""
         renamings = list(project.renamings.order_by("id"))
-        present = set(project.labels.values_list("name", flat=True))
+        present = set(project.labels.values_list("name", flat=True)) if renamings else set()
         ends = {own.old: cls.follow(renamings[at:], own.old) for at, own in enumerate(renamings)}
         return {old: new for old, new in ends.items() if old not in present}
 

@@ -183,11 +183,17 @@ class Writer:
         return set()
 
     def _keep_ends(self, answers: list[Answer]) -> None:
-        """A span with a person's link or attribute waits, where its source would have dropped it."""
-        decided = (own for own in answers if own.owner_id and own.settled in ("person", "bulk"))
+        """A span with a person's link or attribute is not dropped with its source, but waits for review.
+
+        Nor is it accepted unseen once it waits: that answer is ground truth only when the span is too.
+        """
+        decided = [own for own in answers if own.owner_id and own.settled in ("person", "bulk")]
         ends = {id for own in decided if own.status != _RETIRED for id in (own.owner_id, own.target_id)}
+        vouched = {id for own in decided if own.status == "verified" for id in (own.owner_id, own.target_id)}
         for span in (own for own in answers if own.id in ends and own.id in self._stored):
-            if span.status == _RETIRED != self._stored[span.id].own.status and not span.successors:
+            was = self._stored[span.id].own.status
+            is_dropped = span.status == _RETIRED != was and not span.successors
+            if is_dropped or (span.id in vouched and (was, span.status) == (_WAITING, "auto_accepted")):
                 span.status = _WAITING
 
     def _ask_about_gaps(self, document: Document) -> None:

@@ -1,6 +1,6 @@
 """The learned engine as a project runs it: with the version in use, under the labels' present names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -35,15 +35,24 @@ def present_names(version: ModelVersion) -> dict[str, str]:
 def _loaded(version_id: int, digest: str, names: tuple[tuple[str, str], ...]) -> "LearnedModel":
     from extraction.engines.learned import LearnedModel
 
-    data = ModelVersion.objects.filter(id=version_id).values_list("data", flat=True).first()
-    if data is None:
-        raise EngineError("An erasure has retired the model version that was in use. Try again.")
-    model, changed = LearnedModel.load(bytes(data)), {old: new for old, new in names if old != new}
+    model = LearnedModel.load(_stored_zip(version_id))
+    changed = {old: new for old, new in names if old != new}
     return model.renamed(changed) if changed else model
 
 
-def present_model(version: ModelVersion, names: Mapping[str, str]) -> "LearnedModel":
-    return _loaded(version.id, version.digest, tuple(names.items()))
+def present_zip(version: ModelVersion) -> bytes:
+    """The model under its labels' present names. Until one is renamed, these are the stored bytes."""
+    names = present_names(version)
+    if all(old == new for old, new in names.items()):
+        return _stored_zip(version.id)
+    return _loaded(version.id, version.digest, tuple(names.items())).to_bytes()
+
+
+def _stored_zip(version_id: int) -> bytes:
+    data = ModelVersion.objects.filter(id=version_id).values_list("data", flat=True).first()
+    if data is None:
+        raise EngineError("An erasure has retired the model version that was in use. Try again.")
+    return bytes(data)
 
 
 def with_version_in_use(project: Project, engine: Engine) -> Engine:
@@ -76,5 +85,6 @@ class ProjectEngine(LearnedEngine):
         return self._in_use(self.stored).join(text, spans) if self.stored else Joins(spans)
 
     def _in_use(self, stored: ModelVersion) -> LearnedEngine:
-        model, cache = present_model(stored, self._names), StoredEncodings(stored.project_id)
+        model = _loaded(stored.id, stored.digest, tuple(self._names.items()))
+        cache = StoredEncodings(stored.project_id)
         return LearnedEngine(replace(self.setup, labels=self.labels), model, cache)

@@ -13,7 +13,7 @@ from reviewapp.operations.models import Operation
 from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
 from reviewapp.training import versions
-from reviewapp.training.engine import learns, present_model, present_names
+from reviewapp.training.engine import learns, present_zip
 from reviewapp.training.models import JudgedPhrase, ModelVersion, TrainingCursor
 from reviewapp.training.stored_encodings import StoredEncodings
 from reviewapp.training.subprocess_training import ModelInUse, TrainingRequest, train_in_subprocess
@@ -104,7 +104,7 @@ def _request(project: Project, training_data: TrainingData) -> TrainingRequest:
     current = None
     if in_use := versions.versions_of(project).filter(active=True).first():
         seen = frozenset(map(str, in_use.trained_on))
-        current = ModelInUse(present_model(in_use, present_names(in_use)).to_bytes(), seen)
+        current = ModelInUse(present_zip(in_use), seen)
     return TrainingRequest(**vars(training_data), in_use=current)
 
 

@@ -16,7 +16,7 @@ from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
 from reviewapp.projects.policies import revise_policy
 from reviewapp.runs.batches import schedule
-from reviewapp.training.engine import present_model, present_names
+from reviewapp.training.engine import present_zip
 from reviewapp.training.models import DealtDocument, ModelVersion
 from reviewapp.training.subprocess_training import Comparison, TrainedModel
 from reviewapp.training.training_data import TrainingData
@@ -103,7 +103,7 @@ def activate(version: ModelVersion, user: User | None) -> None:
 
 def download(project: Project, user: User, number: int) -> HttpResponse:
     version = usable(find_version(project, number))
-    data = present_model(version, present_names(version)).to_bytes()
+    data = present_zip(version)
     chain.append(project, "model.exported", actor=user.username, data={"version": number})
     name = content_disposition_header(True, f"{project.slug}-model-{number}.zip") or ""
     return HttpResponse(data, "application/zip", headers={"Content-Disposition": name})

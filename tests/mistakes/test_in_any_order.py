@@ -157,3 +157,18 @@ def test_a_span_that_a_person_moved_onto_imported_truth_outlasts_that_truth(cast
     cast.decide("adjust", start=NOTE.index("heparin"), end=NOTE.index("."))
     admin.take_back(truth)
     assert cast.spans() == [("heparin", "verified")]
+
+
+def test_a_waiting_span_with_a_persons_link_is_still_asked_about_after_a_surer_model(cast, admin):
+    def predicted(confidence):
+        return marked(NOTE, "aspirin", "heparin", label="ORG", id="a", confidence=confidence)
+
+    cast.upload(predicted(0.5))
+    admin.ask("PUT", "/relation-types/not", {"from": ["ORG"], "to": ["ORG"]})
+    first, second = (span["id"] for span in admin.api.get(f"{API}/spans").json()["results"])
+    admin.ask("POST", "/relations", {"from": first, "to": second, "label": "not"})
+    cast.upload(predicted(0.99), model="surer")
+    assert cast.spans() == [("aspirin", "needs_review"), ("heparin", "needs_review")]
+    for span in (first, second):
+        admin.ask("POST", f"/api/v1/spans/{span}/decision", {"action": "accept"})
+    assert [link["status"] for link in json.loads(admin.export("/exports/eval"))["relations"]] == ["verified"]

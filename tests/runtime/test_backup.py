@@ -147,9 +147,9 @@ def test_an_upgrade_keeps_one_backup_from_before_it_began_and_no_key(backup, tmp
         with psycopg.connect(urls["DATABASE_URL"], autocommit=True) as database:
             run("django", "migrate", "sheets", "0001")
             run("django", "migrate", "sessions", "zero")
-            database.execute("ALTER TABLE sheets_waitingtable RENAME TO in_the_way")
-            assert spanreview(home, "service", "migrate", **urls).returncode != 0  # After the first of two.
-            database.execute("ALTER TABLE in_the_way RENAME TO sheets_waitingtable")
+            database.execute("CREATE TYPE django_session AS ENUM ()")  # It is in the way of that table.
+            assert spanreview(home, "service", "migrate", **urls).returncode != 0  # After the one of sheets.
+            database.execute("DROP TYPE django_session")
         run("service", "migrate")
     first, second = sorted((home / "backups").iterdir())
     assert (first, keys_in(first, home), keys_in(second, home)) == (earlier, set(), set())

@@ -128,7 +128,8 @@ def _place(span):
 def _links(document, statuses):
     places = {span.get("id"): _place(span)[:3] for span in document["spans"]}
     links = (link for link in document.get("relations", ()) if link["status"] in statuses)
-    return sorted((places[link["from"]], places[link["to"]]) for link in links)
+    ends = {span.get("id") for span in document["spans"] if span["status"] in statuses}
+    return sorted((places[x["from"]], places[x["to"]]) for x in links if {x["from"], x["to"]} <= ends)
 
 
 def the_exports_agree(model, sight):
