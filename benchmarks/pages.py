@@ -27,8 +27,8 @@ WITH made AS (
     SELECT project_id, upload_id, 'copy ' || n, text, length, digest, salt, state
     FROM documents_document, generate_series(1, %s) n WHERE name = 'bill' RETURNING id, project_id
 )
-INSERT INTO review_answer (project_id, document_id, start, "end", label, value, status)
-SELECT project_id, id, 0, 5, label, abs(hashint8(id)) %% 9999 || ' USD',
+INSERT INTO review_answer (project_id, document_id, kind, single, start, "end", label, value, status)
+SELECT project_id, id, 'cell', true, 0, 5, label, abs(hashint8(id)) %% 9999 || ' USD',
     CASE WHEN id %% 10 = 0 THEN 'needs_review' ELSE 'auto_accepted' END
 FROM made, unnest(ARRAY['Net', 'Tax', 'Total']) label
 """
