@@ -144,7 +144,7 @@ def read_trail(stack: Stack, folder: Path, slug: str) -> tuple[list[tuple[int, i
     trail.write_bytes(persist(lambda: stack.api.get(f"/projects/{slug}/exports/audit")).content)
     events = [line["event"] for line in map(json.loads, trail.read_bytes().splitlines()) if "event" in line]
     audited = [
-        (e["data"]["decision"], e["data"]["item"]) for e in events if e["action"].startswith("decision.")
+        (e["data"]["decision"], e["data"].get("item")) for e in events if e["action"].startswith("decision.")
     ]
     return audited, {
         "the trail verifies": stack.command("verify-audit", trail, check=False).returncode == 0,
