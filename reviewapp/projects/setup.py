@@ -147,8 +147,8 @@ def _assign(project: Project, settings: Mapping[str, Any]) -> None:
             raise TypeError(f"A project has no setting {name}.")
         if name == "engines" and not isinstance(value, Mapping):
             value = {engine: project.engines.get(engine, {}) for engine in value}
-        if name == "currency" and value and value.upper() not in (*CODES, *RARE_CODES, project.currency):
-            raise InputError(f"currency is a code such as USD or EUR, and {value[:20]!r} is not one.")
+        if name == "currency" and value and value.upper() != project.currency:
+            check_currency(value)
         setattr(project, name, value)
     project.currency = project.currency and project.currency.upper()
     if not 0 < len(project.name.strip()) <= len(project.name) <= 200:
@@ -180,3 +180,10 @@ def _check_engines(project: Project) -> None:
     labels = tuple(label.spec for label in project.labels.all())
     for name, options in project.engines.items():
         engine_class(name)(Setup(labels, project.conventions, options=options))
+
+
+def check_currency(currency: str) -> str:
+    """Gives the code in capitals. An empty one stands for none."""
+    if currency and currency.upper() not in (*CODES, *RARE_CODES):
+        raise InputError(f"currency is a code such as USD or EUR, and {currency[:20]!r} is not one.")
+    return currency.upper()

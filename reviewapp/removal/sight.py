@@ -128,10 +128,8 @@ def catch_up_after_undo(project: Project, user: User, documents: Documents) -> N
     )
     if ids := sorted(set(sent.values_list("document", flat=True))):
         store = _restated(project, [documents[id] for id in ids])
-        entries, finished = (
-            store.write(),
-            sorted(store.writer.closed_in.intersection(store.writer.finished())),
-        )
+        entries = store.write()
+        finished = store.writer.newly_finished()
         if entries or finished:
             data = {"finished": finished}
             chain.append(
@@ -270,7 +268,7 @@ def _count_spans(documents: Sequence[Document]) -> int:
 
 def _note(removal: Removal, user: User, action: str, writer: Writer, entries: list[dict[str, Any]]) -> None:
     if writer.documents:
-        finished = sorted(writer.closed_in.intersection(writer.finished()))
+        finished = writer.newly_finished()
         data = {"removal": removal.id} | ({"finished": finished} if finished else {})
         documents = list(writer.documents)
         chain.append(

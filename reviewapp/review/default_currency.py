@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 
 from django.db.models import QuerySet
 
-from extraction.errors import InputError
-from extraction.values.currencies import CODES, RARE_CODES
 from extraction.values.reader import MONEY_TYPES, ValueReader
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.models import Project
+from reviewapp.projects.setup import check_currency
 from reviewapp.review.currencies import currency_of, lacks_currency
 from reviewapp.review.journal import Journal
 from reviewapp.review.models import GONE, Answer, Span
@@ -27,12 +26,6 @@ class Mend:
     document_name: str
     quote: str
     value: str | None  # None: its currency is not known, so it goes to review.
-
-
-def check_code(currency: str) -> str:
-    if currency and currency.upper() not in (*CODES, *RARE_CODES):
-        raise InputError(f"currency is a code such as USD or EUR, and {currency[:20]!r} is not one.")
-    return currency.upper()
 
 
 def _in_dollars(project: Project) -> QuerySet[Span]:
@@ -54,10 +47,8 @@ def mends(project: Project, document_ids: Collection[int], currency: str) -> Ite
         spans[span.document_id].append(span)
     conventions = replace(project.conventions, currency=currency) if currency else project.conventions
     for document in Document.objects.filter(id__among=spans).only("name", "text").order_by("id"):
-        reader, assuming = (
-            ValueReader(document.text, project.conventions),
-            ValueReader(document.text, conventions),
-        )
+        reader = ValueReader(document.text, project.conventions)
+        assuming = ValueReader(document.text, conventions)
         for span in spans[document.id]:
             value_type = value_types[span.label]
             reading = reader.read(value_type, span.start, span.end, as_parts(span.parts))
@@ -83,10 +74,8 @@ def mend_in(journal: Journal, documents: dict[int, Document], currency: str) -> 
 
 def preview(project: Project, currency: str) -> tuple[list[Mend], int]:
     """The first of them, and how many there are."""
-    ids, code = (
-        list(documents_in_dollars(project).order_by("id").values_list("id", flat=True)),
-        check_code(currency),
-    )
+    code = check_currency(currency)
+    ids = list(documents_in_dollars(project).order_by("id").values_list("id", flat=True))
     first: list[Mend] = []
     count = 0
     for at in range(0, len(ids), _AT_A_TIME):

@@ -15,6 +15,7 @@ from reviewapp.operations.lifecycle import start
 from reviewapp.operations.models import Operation
 from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
+from reviewapp.projects.setup import check_currency
 from reviewapp.review import bulk, decisions, default_currency, undo
 from reviewapp.review.journal import Context, Journal
 from reviewapp.review.models import Decision, Span
@@ -117,7 +118,7 @@ def apply_everywhere(work: Work, decision_id: int) -> Result:
 
 
 def start_mending(*, project: Project, user: User, currency: str, key: str | None) -> Operation:
-    arguments = {"currency": default_currency.check_code(currency)}
+    arguments = {"currency": check_currency(currency)}
     return start("currency.mend", project=project, user=user, arguments=arguments, key=key)
 
 

@@ -164,6 +164,10 @@ class Writer:
             id for id, document in self.documents.items() if id not in busy and document.state not in ABSENT
         ]
 
+    def newly_finished(self) -> list[int]:
+        """Those of the finished documents in which this writer took an item from the queue."""
+        return sorted(self.closed_in.intersection(self.finished()))
+
     def _load(self, around: Collection[int] | None) -> QuerySet[Answer]:
         answers = Answer.objects.filter(document__among=self.documents)
         if around is not None:

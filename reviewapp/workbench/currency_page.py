@@ -9,13 +9,14 @@ from django.views.decorators.http import require_http_methods
 from reviewapp.audit.chain import log_access
 from reviewapp.projects.access import MANAGE, Request, project_view
 from reviewapp.projects.models import Project
+from reviewapp.projects.setup import check_currency
 from reviewapp.review import default_currency, operations
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 @project_view(MANAGE)
 def mend(request: Request, project: Project) -> HttpResponse:
-    currency = default_currency.check_code(request.GET.get("currency", "").strip())
+    currency = check_currency(request.GET.get("currency", "").strip())
     if request.method == "POST":
         key = request.POST.get("key") or None
         return redirect(
