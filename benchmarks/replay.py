@@ -1,91 +1,21 @@
-"""Replays a corpus, with its gold spans standing in for the reviewer.
+"""Counts the keys that learned corrections save on a corpus, with its gold spans standing in for the reviewer.
 
-python -m benchmarks.replay GOLD [PREDICTED] [--splits 20]
+python -m benchmarks.replay GOLD [PREDICTED]
 
 Without PREDICTED it runs the tagger.
 """
 
 import argparse
 import random
-from collections import defaultdict
 from statistics import fmean
 
-import numpy as np
-
-from benchmarks.confidence import described, load
-from extraction.scoring.certificate.plan import propose
-from extraction.scoring.certificate.reach import Reach
-from extraction.scoring.certificate.stock import NO_SCORE, Stock
+from benchmarks.confidence import load
 from extraction.scoring.confidence import corrections
-from extraction.scoring.confidence.fit import Example, fit
-from extraction.scoring.confidence.scorer import Scorer
-from extraction.scoring.metrics.diagnostics import best_in_hindsight
 from extraction.scoring.metrics.matches import Match
 from extraction.spans import Alternative, Document
 from extraction.text.words import word_spans
 
 Corpus = list[tuple[Document, list[Match]]]
-RATES = (0.02, 0.05, 0.10, 0.20)
-
-
-Unflagged = tuple[int, list[Example]]  # A document's length, and the spans that a threshold could accept.
-
-
-def unflagged(document: Document, matches: list[Match]) -> Unflagged:
-    spans = [m.predicted for m in matches if m.predicted]
-    pairs = zip(described(document, matches), spans, strict=True)
-    return len(document.text), [example for example, span in pairs if not span.flags]
-
-
-def stock_of(documents: list[Unflagged], model: dict) -> tuple[Stock, dict[int, Example]]:
-    """Decided in full, and scored by `model`."""
-    examples, scorer = [example for _, own in documents for example in own], Scorer.from_data(model)
-    sizes = [len(own) for _, own in documents]
-    document, length = np.repeat(np.arange(len(sizes)), sizes), np.repeat([n for n, _ in documents], sizes)
-    raw = np.array([NO_SCORE if e.raw is None else e.raw for e in examples])
-    learned = np.array([e.scored_by(scorer) for e in examples], dtype=float)
-    right = np.array([e.right for e in examples], dtype=bool)
-    places = (np.arange(len(raw)), document, np.zeros_like(document), length)
-    stock = Stock(
-        *places, raw, np.where(np.isnan(learned), raw, learned), right, ~right, np.zeros_like(right)
-    )
-    return stock, dict(enumerate(examples))
-
-
-def acceptance(corpus: Corpus, splits: int) -> None:
-    """Two thirds of the documents are reviewed in full. Each policy is then measured on the other third."""
-    documents = [(unflagged(document, matches), len(matches)) for document, matches in corpus]
-    results: dict[str, list[tuple[float, float, int]]] = defaultdict(list)
-    for seed in range(splits):
-        order = random.Random(seed).sample(documents, len(documents))
-        cut = len(order) * 2 // 3
-        past, future = ([document for document, _ in part] for part in (order[:cut], order[cut:]))
-        total = sum(count for _, count in order[cut:])
-
-        def apply(
-            model: dict, threshold: float, reach: Reach | None = None, future: list[Unflagged] = future
-        ) -> tuple[int, int]:
-            stock = stock_of(future, model)[0]
-            stock = stock.within(reach) if reach else stock
-            return int((stock.score >= threshold).sum()), int(stock.wrong[stock.score >= threshold].sum())
-
-        results["Fixed threshold of 0.9"].append((*apply({}, 0.9), total))
-        stock, examples = stock_of(past, {})
-        learned = stock_of(future, fit(list(examples.values())))[0]
-        for rate in RATES:
-            proposal = propose(stock, rate, decided=list(examples), describe=examples.copy)
-            found = proposal.certificate
-            taken = apply(proposal.model, found.threshold, found.reach) if found else (0, 0)
-            results[f"Certified at {rate:.0%}"].append((*taken, total))
-            share, error = best_in_hindsight(learned.score.tolist(), learned.right.tolist(), rate)
-            count = share * len(learned)
-            results[f"Best in hindsight at {rate:.0%}"].append((count, count * error, total))
-    print("| Policy | Splits in which it accepts any | Coverage | Error |\n" + "| --- " * 4 + "|")
-    for name, rows in results.items():
-        accepted, wrong, spans = np.sum(rows, axis=0)
-        error_text = f"{wrong / accepted:.1%}" if accepted else "n/a"
-        used = sum(row[0] > 0 for row in rows)
-        print(f"| {name} | {used} of {splits} | {accepted / spans:.1%} | {error_text} |")
 
 
 def keys(text: str, found: Match, alternatives: list[Alternative]) -> int:
@@ -132,10 +62,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gold")
     parser.add_argument("predicted", nargs="?", help="from `spanreview extract GOLD --ignore-spans`")
-    parser.add_argument("--splits", type=int, default=20)
     arguments = parser.parse_args()
     corpus = list(load(arguments.gold, arguments.predicted))
-    acceptance(corpus, arguments.splits)
     effort(random.Random(0).sample(corpus, len(corpus)))
 
 

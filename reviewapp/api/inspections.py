@@ -8,8 +8,7 @@ from ninja import Field, Router, Schema, Status
 
 from reviewapp.api.schemas import Body, Id
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
-from reviewapp.quality.inspections import opening, progress
-from reviewapp.quality.inspections.offers import offers_after
+from reviewapp.quality import inspections, offers
 from reviewapp.quality.models import Inspection
 
 router = Router()
@@ -51,28 +50,28 @@ class InspectionOut(Claim):
 
     @staticmethod
     def resolve_offers(inspection: Inspection) -> Any:
-        return offers_after(inspection)
+        return offers.offers_after(inspection)
 
 
 @router.post("/projects/{slug}/inspections", response={201: InspectionOut})
 def open_inspection(request: Request, slug: str, body: NewInspection) -> Any:
     """Draws a random sample of the spans that stand accepted unseen. The queue deals it before all else."""
     project = project_for(request.user, MANAGE, slug=slug)
-    return Status(201, opening.open_inspection(project=project, user=request.user, **body.model_dump()))
+    return Status(201, inspections.open_inspection(project=project, user=request.user, **body.model_dump()))
 
 
 @router.get("/projects/{slug}/inspections", response=list[InspectionOut])
 def list_inspections(request: Request, slug: str) -> Any:
     """The latest 50."""
     project = project_for(request.user, AUDIT, slug=slug)
-    progress.bring_up_to_date(project)
+    inspections.follow(project)
     return project.inspections.order_by("-id")[:50]
 
 
 @router.get("/projects/{slug}/inspections/{inspection_id}", response=InspectionOut)
 def get_inspection(request: Request, slug: str, inspection_id: Id) -> Any:
     project = project_for(request.user, AUDIT, slug=slug)
-    progress.bring_up_to_date(project)
+    inspections.follow(project)
     return get_object_or_404(project.inspections, id=inspection_id)
 
 
@@ -80,7 +79,7 @@ def get_inspection(request: Request, slug: str, inspection_id: Id) -> Any:
 def cancel_inspection(request: Request, slug: str, inspection_id: Id) -> Any:
     """Its waiting checks leave the queue, and the decisions that were made stay."""
     inspection = get_object_or_404(project_for(request.user, MANAGE, slug=slug).inspections, id=inspection_id)
-    progress.cancel(inspection=inspection, user=request.user)
+    inspections.cancel(inspection=inspection, user=request.user)
     return inspection
 
 
@@ -88,4 +87,4 @@ def cancel_inspection(request: Request, slug: str, inspection_id: Id) -> Any:
 def take_offer(request: Request, slug: str, inspection_id: Id, body: ChosenOffer) -> Any:
     """Goes on from a failed inspection, with a looser limit or a narrower pile. Its checks still count."""
     failed = get_object_or_404(project_for(request.user, MANAGE, slug=slug).inspections, id=inspection_id)
-    return Status(201, opening.take_offer(failed=failed, user=request.user, key=body.key))
+    return Status(201, offers.take_offer(failed=failed, user=request.user, key=body.key))

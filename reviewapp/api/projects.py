@@ -45,7 +45,11 @@ class Settings(Body):
     engines: list[str] | dict[str, dict[str, Any]] = ["rules"]
     threshold: Share | None = Field(
         None,
-        description="Without one, the spans of a tagger, a language model or an import wait as `UNPROVEN`.",
+        description="Without one, the spans of a tagger, a language model or an import wait as `UNPROVEN` "
+        "until random checks show that their source holds `max_error`.",
+    )
+    max_error: float = Field(
+        0.05, ge=0.0001, lt=1, description="The share of unseen answers that may be wrong."
     )
     spot_check_rate: Share = 0.02
     document_check_rate: Share = 0
@@ -77,6 +81,7 @@ class ProjectOut(Listed):
     engine_options: dict[str, dict[str, Any]]
     threshold: float
     set_by_hand: bool = Field(description="A person set the threshold, so it holds for every source.")
+    max_error: float
     spot_check_rate: float
     document_check_rate: float
     double_review_rate: float

@@ -19,8 +19,7 @@ from reviewapp.api.operations import (
 from reviewapp.audit.chain import log_access
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
-from reviewapp.quality import samples, summaries
-from reviewapp.quality.answers import label_rows
+from reviewapp.quality import drawing, following, summaries
 from reviewapp.quality.evaluation.link_scores import link_scores
 from reviewapp.runs import rerouting
 from reviewapp.runs.calls import log as call_log
@@ -67,15 +66,28 @@ class PolicyOut(Schema):
     certificate: Object | None
 
 
+class Unreviewed(Schema):
+    """About the answers that stand accepted unseen at the time of the request."""
+
+    count: int
+    at_most_wrong: int | None = Field(description="At 95% confidence. Null if nothing can be said.")
+    checks_needed: int = Field(description="To show that they hold the project's `max_error`. 0 if they do.")
+
+
 class Figures(Schema):
-    """In a large project a worker makes all but `counts` and `policy`, and they are null until it has."""
+    """In a large project, all but `counts`, `unreviewed` and `policy` are null until a worker has made
+    them."""
 
     counts: dict[str, int]
+    unreviewed: Unreviewed
     policy: PolicyOut
     as_of: datetime | None
     stale: bool
     sampled: bool = False
     acceptance: Acceptance | None = None
+    whole_records: Estimate | None = Field(
+        None, description="Documents with no wrong answer among those unseen."
+    )
     recall: Recall | None = None
     calibration: Object | None = None
     confidence: Object | None = None
@@ -92,7 +104,7 @@ class Target(Schema):
 class PolicyIn(Target):
     model_config = ConfigDict(extra="forbid")
 
-    release: bool = Field(True, description="Also accept waiting items, as far as they can be certified.")
+    release: bool = Field(True, description="Also accept the waiting items that it covers.")
 
 
 class Point(Schema):
@@ -113,13 +125,13 @@ class Outcome(Schema):
     coverage: float | None = None
     release_from: float | None = None
     documents: int | None = Field(None, description="Those that the evidence comes from.")
-    reach: Object | None = Field(None, description="The longest document covered, and its spans.")
+    reach: Object | None = Field(None, description="Null: trust covers documents of any length.")
     labels: list[str] | None = Field(None, description="Those that are covered.")
     to_return: int | None = Field(None, description="Accepted spans that it does not cover.")
     to_release: int | None = Field(None, description="Waiting spans that it accepts.")
     estimated: bool | None = Field(None, description="Whether those two counts come from a sample.")
     returned: int | None = Field(None, description="Accepted spans that went back to review.")
-    releasing: bool | None = Field(None, description="Whether workers are now releasing waiting items.")
+    releasing: bool | None = Field(None, description="Whether waiting items were accepted too.")
     version: int | None = None
     decisions_needed: int | None = None
     available: int | None = Field(None, description="How many of those today's undecided spans can supply.")
@@ -200,15 +212,14 @@ def quality(request: Request, slug: str) -> Object:
 def draw_documents(request: Request, slug: str, body: Draw) -> dict[str, int]:
     """Queue random documents to be read in full, for the recall."""
     project = project_for(request.user, MANAGE, slug=slug)
-    return {"queued": samples.queue_documents(project=project, user=request.user, size=body.size)}
+    return {"queued": drawing.queue_documents(project=project, user=request.user, size=body.size)}
 
 
 @router.post("/projects/{slug}/quality/span-checks", response=dict[str, int])
 def draw_checks(request: Request, slug: str) -> dict[str, int]:
-    """Queue the random checks that the labels still lack for an estimate of their error."""
+    """Queue the random checks that the statement of error needs. Asking again adds none."""
     project = project_for(request.user, MANAGE, slug=slug)
-    missing = {row.name: row.missing for row in label_rows(project, summaries.figures(project))}
-    return {"queued": samples.queue_checks(project=project, user=request.user, wanted=missing)}
+    return {"queued": following.deal_what_is_needed(project=project, user=request.user)}
 
 
 @router.get("/projects/{slug}/policy", response=PolicyOut)

@@ -1,15 +1,19 @@
-"""Working a passed inspection out again from an exported trail. It needs no Django or database."""
+"""Working the statement of error and passed inspections out again from an exported trail.
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+It needs no Django or database. It takes the server's word for which answers were drawn, and from which lots.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from extraction.scoring.certificate import stopping
-from extraction.scoring.certificate.stopping import Answer, StoppingRule
+from extraction.scoring.sample import bounds
+from extraction.scoring.sample.bounds import Step
+from reviewapp.audit import former_inspections
+from reviewapp.audit.former_inspections import Event, states_in
 
-Event = dict[str, Any]
-_CONTENT = ("start", "end", "parts", "value")
+Events = Callable[[], Iterator[tuple[int, Event]]]  # Each call reads the trail from its start.
+Proof = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -20,86 +24,75 @@ class Recount:
     fault: str  # Why the trail does not bear the pass out. Empty if it does.
 
 
-def passes_in(events: Iterable[tuple[int, Event]]) -> list[tuple[dict[str, Any], int]]:
-    """The terms of each inspection that stands passed, with the number of the event that passed it."""
+def most_wrong(proof: Proof) -> int:
+    limits = bounds.limits_of([Step.from_json(step) for step in proof["steps"]], proof["confidence"])
+    return bounds.most_wrong(dict(proof["pile"]), limits)
+
+
+def fault_in_statement(stated: dict[str, Any], stated_at: int, events: Events | None) -> str:
+    """Empty if it holds. With `events`, its count and each of its checks must be borne out by them too."""
+    proof, said = stated["proof"], stated["unreviewed"]
+    count = sum(count for _, count in proof["pile"])
+    if (count, most_wrong(proof)) != (
+        said["count"],
+        count if said["at_most_wrong"] is None else said["at_most_wrong"],
+    ):
+        return "Its checks do not give that number."
+    if events and (standing := _standing(events(), proof["at"])) != count:
+        return f"The trail shows {standing:,} such answers, not {count:,}."
+    return _fault_in_checks(proof, events(), stated_at) if events else ""
+
+
+def passes_in(events: Events) -> Iterator[Recount]:
+    """Each inspection that stands passed."""
     opened: dict[int, dict[str, Any]] = {}
-    passed: dict[int, int] = {}
-    for sequence, event in events:
+    passed: dict[int, tuple[int, dict[str, Any]]] = {}
+    for sequence, event in events():
         if event["action"].startswith("inspection."):
             number = event["data"]["inspection"]
             passed.pop(number, None)
             if event["action"] == "inspection.opened":
                 opened[number] = event["data"]
             elif event["action"] == "inspection.passed":
-                passed[number] = sequence
-    return [(opened[number], sequence) for number, sequence in passed.items()]
+                passed[number] = sequence, event["data"]
+    for number, (sequence, said) in passed.items():
+        terms = opened[number]
+        if "proof" not in said:
+            yield Recount(terms, *former_inspections.recount(terms, sequence, events()))
+            continue
+        fault = _fault_in_checks(said["proof"], events(), sequence)
+        is_within = most_wrong(said["proof"]) + said["wrong"] <= bounds.allowed(
+            terms["max_error"], terms["population"]
+        )
+        if not is_within or said["proof"]["confidence"] != terms["confidence"]:
+            fault = "The decisions on its sample do not pass it."
+        yield Recount(terms, said["checked"], said["wrong"], fault)
 
 
-def recount(terms: dict[str, Any], passed_at: int, events: Iterator[tuple[int, Event]]) -> Recount:
-    """It believes nothing that the pass says: the pile, the draw and each answer come from other events."""
-    pile = _pile(terms, events)
-    if len(pile) != terms["population"]:
-        return Recount(terms, 0, 0, f"The trail shows {len(pile):,} such spans, not {terms['population']:,}.")
-    if terms["risk"] > round(1 - terms["confidence"], 12):
-        return Recount(terms, 0, 0, "It took more risk than its confidence allows.")
-    sample = stopping.drawn(terms["seed"], pile, terms["most_checks"])
-    answers = _answers({span: pile[span] for span in sample}, events, passed_at)
-    names = ("population", "max_error", "risk", "tuned_for", "most_checks")
-    standing = StoppingRule(*(terms[name] for name in names)).standing([answers[span] for span in sample])
-    wrong = sum(answers[span] != Answer.RIGHT for span in sample[: standing.through])
-    fault = "" if standing.state == "passed" else "The decisions on its sample do not pass it."
-    return Recount(terms, standing.through, wrong, fault)
-
-
-def _states(event: Event) -> list[dict[str, Any]]:
-    """In the order of their versions. One that gains or loses its place only moves to the other list."""
-    states = [*event["spans"], *event.get("answers", ())]
-    return sorted(states, key=lambda state: (state["version"], state["status"] != "retired"))
-
-
-def _pile(terms: dict[str, Any], events: Iterator[tuple[int, Event]]) -> dict[int, dict[str, Any]]:
-    accepted: dict[int, dict[str, Any]] = {}
+def _standing(events: Iterable[tuple[int, Event]], last: int) -> int:
+    accepted: set[int] = set()
     for sequence, event in events:
-        for span in _states(event):
-            accepted.pop(span["id"], None)
-            if span["status"] == "auto_accepted":
-                accepted[span["id"]] = span
-        if sequence == terms["pile_at"]:
-            break
-    # Before blanks were in the trail, an inspection listed its empty cells itself.
-    accepted |= {
-        id: {"cell": (document, label), "label": label}
-        for id, document, label in terms.get("empty_cells", ())
-    }
-    named = set(terms.get("members", accepted))
-    return {id: s for id, s in accepted.items() if id in named and s["label"] != terms["without_label"]}
-
-
-def _answers(
-    drawn: dict[int, dict[str, Any]], events: Iterator[tuple[int, Event]], last: int
-) -> dict[int, Answer]:
-    answers = dict.fromkeys(drawn, Answer.WAITING)
-    filled: dict[tuple[int, str], set[int]] = defaultdict(set)
-    for sequence, event in events:
-        data = event["data"]
-        for span in event["spans"]:
-            filled[span["document"], span["label"]].discard(span["id"])
-            if span["status"] == "verified":
-                filled[span["document"], span["label"]].add(span["id"])
-        for span in (span for span in _states(event) if span["id"] in drawn):
-            was = drawn[span["id"]]
-            if event["action"] == "spans.relabelled":
-                was["label"] = span["label"]
-            elif not event["action"].startswith("decision."):
-                continue
-            elif span["status"] in ("auto_accepted", "needs_review"):
-                answers[span["id"]] = Answer.WAITING
-            elif "cell" in was:
-                answers[span["id"]] = Answer.RIGHT if span["status"] == "rejected" else Answer.WRONG
-            elif span["status"] != "verified" or any(span[key] != was[key] for key in (*_CONTENT, "label")):
-                answers[span["id"]] = Answer.WRONG
-            elif data["source"] != "bulk" and ("item" in data or answers[span["id"]] == Answer.WRONG):
-                answers[span["id"]] = Answer.RIGHT
+        for state in states_in(event):
+            (accepted.add if state["status"] == "auto_accepted" else accepted.discard)(state["id"])
         if sequence == last:
             break
-    return answers | {id: Answer.WRONG for id, was in drawn.items() if "cell" in was and filled[was["cell"]]}
+    return len(accepted)
+
+
+def _fault_in_checks(proof: Proof, events: Iterable[tuple[int, Event]], last: int) -> str:
+    """A check is right only if a person was dealt its answer and verified it, and did not undo that."""
+    if len(proof["right"]) != sum(count for step in proof["steps"] for _, count in step.get("right", ())):
+        return "It does not name each of its checks."
+    kept: dict[int, set[int]] = {answer: set() for answer in proof["right"]}
+    for sequence, event in events:
+        data = event["data"]
+        if event["action"].startswith("decision."):
+            answer = next((data[kind] for kind in ("span", "cell", "link") if kind in data), None)
+            if answer in kept and event["action"] == "decision.undo":
+                kept[answer].discard(data["undoes"])
+            elif answer in kept and "item" in data and data.get("answer", {}).get("status") == "verified":
+                kept[answer].update([data["decision"]] if data["source"] != "bulk" else [])
+        if sequence == last:
+            break
+    missing = sum(not decisions for decisions in kept.values())
+    return f"The trail has no decision for {missing:,} of its checks." if missing else ""

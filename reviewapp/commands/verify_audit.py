@@ -4,15 +4,17 @@ import argparse
 import re
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from shutil import copyfileobj
 from tempfile import TemporaryFile
 from typing import IO
 
 from extraction.errors import InputError
 from reviewapp.audit import checkpoints, verifier
-from reviewapp.audit.recount import Event, Recount, passes_in, recount
+from reviewapp.audit.former_inspections import Event
+from reviewapp.audit.recount import Recount, fault_in_statement, passes_in
 
 MAX_LINE = 2**29
 MAX_CHECKPOINT = 2**16
@@ -31,7 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--key", action="append", default=[], metavar="HEX", help="a public key to trust; may be repeated"
     )
     parser.add_argument(
-        "--inspections", action="store_true", help="also work out each passed inspection again from the trail"
+        "--inspections",
+        action="store_true",
+        help="also hold the statement of error and each passed inspection against the decisions in the trail",
     )
 
 
@@ -55,7 +59,9 @@ def run(arguments: argparse.Namespace) -> int:
                 ) from None
             print(f"Broken. {error}")
             return 1
-        recounts = _recounts(file, arguments.file) if arguments.inspections else []
+        events = partial(_events, file, arguments.file)
+        recounts = list(passes_in(events)) if arguments.inspections else []
+        statement, is_sound = _statement(events, thorough=arguments.inspections)
     print(
         f"Whole: {closing['sequence']} events of {closing['project']}, signed at {closing['at']} "
         f"by the key {closing['public_key']}."
@@ -67,20 +73,39 @@ def run(arguments: argparse.Namespace) -> int:
         print(
             f"{unproved}Only an earlier --checkpoint shows that it was not rewritten whole.", file=sys.stderr
         )
+    if statement:
+        print(statement)
     for found in recounts:
         print(_in_words(found))
     if arguments.inspections and not recounts:
         print("No inspection stands passed in this trail.")
-    return int(any(found.fault for found in recounts))
+    return int(not is_sound or any(found.fault for found in recounts))
 
 
-def _recounts(file: IO[bytes], name: str) -> list[Recount]:
-    def events() -> Iterator[tuple[int, Event]]:
-        file.seek(0)
-        links = (verifier.loads(line) for line in _lines(file, name) if line.strip())
-        return ((link["sequence"], link["event"]) for link in links if "event" in link)
+def _events(file: IO[bytes], name: str, holding: bytes = b"") -> Iterator[tuple[int, Event]]:
+    file.seek(0)
+    links = (verifier.loads(line) for line in _lines(file, name) if holding in line and line.strip())
+    return ((link["sequence"], link["event"]) for link in links if "event" in link)
 
-    return [recount(terms, passed_at, events()) for terms, passed_at in passes_in(events())]
+
+def _statement(events: Callable[..., Iterator[tuple[int, Event]]], *, thorough: bool) -> tuple[str, bool]:
+    """The latest statement of error in words, and whether it holds. A trail of an earlier release has
+    none."""
+    stated = [(at, event) for at, event in events(b'"proof"') if event["action"] == "export.started"]
+    if not stated:
+        return "", True
+    sequence, event = stated[-1]
+    if fault := fault_in_statement(event["data"], sequence, events if thorough else None):
+        return f"The statement of error at event {sequence} does not hold. {fault}", False
+    count, most = (event["data"]["unreviewed"][name] for name in ("count", "at_most_wrong"))
+    said = (
+        "it is not known how many are wrong"
+        if most is None
+        else f"at most {most:,} are wrong, with 95% confidence"
+    )
+    if not count:
+        return "At the time of the export, no answer stood without a person having looked at it.", True
+    return f"Of {count:,} answers that nobody had looked at by the time of the export, {said}.", True
 
 
 def _in_words(found: Recount) -> str:

@@ -90,7 +90,7 @@ def records(project: Project, *, finished: bool = False) -> Iterator[values.Docu
 
     With `finished`, only those with nothing left to decide.
     """
-    passed = list(project.inspections.filter(state="passed").defer("sample").order_by("-max_error", "id"))
+    passed = list(project.inspections.filter(vouches=True).order_by("-max_error", "id"))
     for rows in _batches(
         project, Status.AUTO_ACCEPTED, Status.VERIFIED, _finished(project) if finished else None
     ):

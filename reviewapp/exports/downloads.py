@@ -1,9 +1,11 @@
 """Streaming an export, and noting it in the audit trail."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -14,9 +16,16 @@ from extraction.selection import only_labels
 from extraction.spans import Document
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
+from reviewapp.exports.signals import export_starting
 from reviewapp.projects.models import Project, Renaming
 
 _PIECE_BYTES = 1 << 16
+_WITH_UNREVIEWED = ("records", "sheet")  # The exports that hold answers which nobody looked at.
+
+
+def statement_for(project: Project, *, with_proof: bool = False) -> dict[str, Any]:
+    replies: list[tuple[Any, Any]] = export_starting.send(Project, project=project, with_proof=with_proof)
+    return {name: value for _, reply in replies for name, value in reply.items()}
 
 
 def download(
@@ -59,16 +68,19 @@ def streamed(
     """What the format could not hold is known only at the end, so it goes to the trail, and from there to the
     exports page."""
     about = {"export": name, "format": format}
-    started = chain.append(project, "export.started", actor=user.username, data=about)
+    stated = statement_for(project) if name in _WITH_UNREVIEWED else {}
+    started = chain.append(project, "export.started", actor=user.username, data=about | stated)
 
     def content() -> Iterator[bytes]:
         losses: Counter[str] = Counter()
         yield from _gathered(chunks(losses))
-        data = about | {"started": started, "losses": dict(losses)}
+        data = about | stated | {"started": started, "losses": dict(losses)}
         chain.append(project, "export.finished", actor=user.username, data=data)
 
     file_name = f"{project.slug}-{name}.{writer.extension.lstrip('.')}"
     headers = {"Content-Disposition": content_disposition_header(True, file_name) or ""}
+    if stated:
+        headers["Spanreview-Unreviewed"] = json.dumps(stated["unreviewed"])
     return StreamingHttpResponse(content(), content_type=writer.media_type, headers=headers)
 
 

@@ -30,6 +30,7 @@ from extraction.errors import EngineError, InputError
 from reviewapp import disk
 from reviewapp.db.tables import storable
 from reviewapp.operations.models import Job, Operation
+from reviewapp.operations.signals import job_ended
 from reviewapp.operations.wakeups import MOST_CALLS, wake, wake_on_commit
 from reviewapp.projects.models import Project
 
@@ -96,6 +97,7 @@ def _run(job: Job | None) -> bool:
         _mine(job).delete()
     if job.operation_id:
         _settle(Operation.objects.filter(id=job.operation_id))
+    job_ended.send_robust(Job, job=job)
     return True
 
 

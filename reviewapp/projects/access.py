@@ -22,7 +22,7 @@ MANAGE = frozenset({Role.ADMIN})
 
 View = Callable[..., HttpResponseBase]
 
-_PROJECT, _POLICY = Columns(Project, "p"), Columns(Policy, "y", without=("scorer", "certificate"))
+_PROJECT, _POLICY = Columns(Project, "p"), Columns(Policy, "y", without=("scorer", "certificate", "trust"))
 _WITH_ROLE = f"""
 SELECT {_PROJECT}, {_POLICY}, (SELECT role FROM projects_membership WHERE project_id = p.id AND user_id = %s)
 FROM projects_project p JOIN projects_policy y ON y.id = p.policy_id

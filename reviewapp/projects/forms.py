@@ -105,9 +105,8 @@ class SettingsForm(forms.Form):
     name = forms.CharField(max_length=200)
     threshold = _share(
         "Threshold",
-        "Left empty, only the rules, patterns, terms and a proven learned model are accepted without review. "
-        "A number, such as 0.9, also accepts the spans of a tagger, a language model or an import from that "
-        "confidence on, and promises no error rate. Quality can certify one that does.",
+        "Left empty, each source of answers earns its own, by random checks against the limit under Quality. "
+        "A number, such as 0.9, accepts the answers of every source from that confidence on, unchecked.",
         required=False,
     )
     spot_check_rate = _share(
@@ -195,12 +194,3 @@ def cleaned(form: forms.Form) -> dict[str, Any]:
     if not form.is_valid():
         raise InputError(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
     return form.cleaned_data
-
-
-class TargetForm(forms.Form):
-    max_error = forms.FloatField(label="At most this % wrong", min_value=0.01, max_value=99, initial=2)
-    confidence = forms.FloatField(label="With this % confidence", min_value=50, max_value=99.99, initial=95)
-
-    def shares(self) -> tuple[float, float]:
-        data = cleaned(self)
-        return round(data["max_error"] / 100, 8), round(data["confidence"] / 100, 8)

@@ -1,5 +1,6 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime
+from functools import cached_property
 
 import pgtrigger
 from django.conf import settings
@@ -7,9 +8,10 @@ from django.db import models
 from django.db.models import Q
 
 from extraction import labels, links
-from extraction.checks.routing import DEFAULT_THRESHOLD, is_proven
+from extraction.checks.routing import DEFAULT_THRESHOLD
 from extraction.labels import Conventions
 from reviewapp.accounts.models import User
+from reviewapp.projects.trust import Trust
 
 
 class Role(models.TextChoices):
@@ -34,6 +36,7 @@ class Project(models.Model):
     )
     # See extraction.labels.Conventions: null is not the same as empty.
     currency = models.CharField(max_length=3, blank=True, null=True)  # noqa: DJ001
+    max_error = models.FloatField(db_default=0.05, default=0.05)  # Of the answers that nobody looks at.
     double_review_rate = models.FloatField(default=0)
     hide_scores = models.BooleanField(default=False)
     keep_originals = models.BooleanField(db_default=False, default=True)  # Off in projects of release 0.1.
@@ -222,11 +225,12 @@ class Policy(models.Model):
     spot_check_rate = models.FloatField(default=0.02)
     document_check_rate = models.FloatField(default=0)
     scorer = models.JSONField(null=True)  # The learned confidence. Without one, raw scores are routed.
-    # A certified policy has these three. A hand-set threshold has none.
+    trust = models.JSONField(db_default={}, default=dict)  # By source: see reviewapp.projects.trust.
+    # These four, and the threshold unless it was set by hand, tell a program how the source in use stands.
     max_error = models.FloatField(null=True)
     confidence = models.FloatField(null=True)
-    certificate = models.JSONField(null=True)  # Its evidence, with "engines": the versions that it covers.
-    suspension = models.TextField(blank=True)  # Why nothing is accepted automatically.
+    certificate = models.JSONField(null=True)
+    suspension = models.TextField(blank=True)  # Why it is not trusted any more.
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -242,12 +246,26 @@ class Policy(models.Model):
         return self.max_error is not None and not self.suspension
 
     @property
-    def trusts_all(self) -> bool:
-        """Whether the confidence of a tagger, a language model or an import counts."""
-        return self.set_by_hand or self.max_error is not None
+    def usual_threshold(self) -> float:
+        """For a source that has earned none of its own."""
+        return self.threshold if self.set_by_hand else DEFAULT_THRESHOLD
 
-    def distrusts(self, engines: Sequence[str]) -> bool:
-        return not (self.trusts_all or is_proven(engines))
+    @property
+    def holds_all(self) -> bool:
+        """A threshold set by hand accepts nothing once the learned confidence that it was for is erased."""
+        return self.set_by_hand and bool(self.suspension)
+
+    @cached_property
+    def trusted(self) -> dict[int, Trust]:
+        return {int(source): Trust(**stored) for source, stored in self.trust.items()}
+
+    def earned_threshold(self, source: int | None, label: str) -> float | None:
+        trust = self.trusted.get(source or 0)
+        return trust.threshold if trust and label in trust.labels else None
+
+    def threshold_for(self, source: int | None, label: str) -> float:
+        earned = self.earned_threshold(source, label)
+        return self.usual_threshold if earned is None else earned
 
 
 class Tally(models.Model):

@@ -13,6 +13,7 @@ from extraction.engines.base import Setup
 from extraction.engines.patterns import check_pattern
 from extraction.errors import InputError
 from extraction.labels import VALUE_TYPES, Label
+from extraction.scoring.sample.bounds import check_target
 from extraction.values.currencies import CODES, RARE_CODES
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
@@ -28,6 +29,7 @@ SETTINGS = (
     "engines",
     "date_order",
     "currency",
+    "max_error",
     "double_review_rate",
     "hide_scores",
     "keep_originals",
@@ -77,7 +79,7 @@ def create_project(
 
 @transaction.atomic
 def update_project(*, project: Project, user: User, **settings: Any) -> None:
-    """Change any of SETTINGS and policies.RATES. A new threshold ends a certificate, and so does None."""
+    """Change any of SETTINGS and policies.RATES. A threshold takes the place of all earned trust."""
     Project.objects.select_for_update(no_key=True).get(id=project.id)
     project.refresh_from_db()
     rates = {name: settings.pop(name) for name in policies.RATES if name in settings}
@@ -88,13 +90,13 @@ def update_project(*, project: Project, user: User, **settings: Any) -> None:
     if "engines" in changes:
         _check_engines(project)
     project.save(update_fields=changes)
-    in_force = project.policy.threshold if project.policy.trusts_all else None
+    in_force = project.policy.threshold if project.policy.set_by_hand else None
     if (threshold := rates.pop("threshold", in_force)) != in_force:
         rates |= policies.with_threshold(threshold)
     policies.revise_policy(project=project, user=user, **rates)
     if changes:
         chain.append(project, "settings.changed", actor=user.username, data=changes)
-        policies.guard_settings(project)
+    policies.guard_settings(project)
 
 
 @transaction.atomic
@@ -155,6 +157,7 @@ def _assign(project: Project, settings: Mapping[str, Any]) -> None:
         raise InputError("A project's name is 1 to 200 characters.")
     if project.date_order not in ("", "dmy", "mdy"):
         raise InputError("date_order is dmy, mdy, or empty to ask a reviewer each time.")
+    check_target(project.max_error)
     policies.check_share("double_review_rate", project.double_review_rate)
 
 

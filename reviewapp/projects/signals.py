@@ -4,3 +4,6 @@ from django.dispatch import Signal
 
 # Sent in the transaction that changed a field, a kind of link or an attribute, with `project` and `user`.
 definitions_changed = Signal()
+
+# Sent in the transaction that changed any setting or label, with `project`.
+settings_changed = Signal()

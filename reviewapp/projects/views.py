@@ -55,7 +55,7 @@ def overview(request: Request, project: Project) -> HttpResponse:
 @project_view(AUDIT, change=MANAGE)
 def settings(request: Request, project: Project) -> HttpResponse:
     current = vars(project) | {name: getattr(project.policy, name) for name in policies.RATES}
-    if not project.policy.trusts_all:
+    if not project.policy.set_by_hand:
         current["threshold"] = None
     form = SettingsForm(request.POST or None, initial=current)
     if form.is_valid():

@@ -1,1 +1,1 @@
-"""Evaluation, the learned confidence and certified policies."""
+"""How wrong the unreviewed answers are, which sources are trusted, and how models score."""

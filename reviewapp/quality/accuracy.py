@@ -1,25 +1,29 @@
 """The dashboard's figures on how right the spans are."""
 
 from collections import defaultdict
-from collections.abc import Hashable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from django.db.models import Count, Exists, F, OuterRef, Q
 
-from extraction.scoring.certificate.trade_offs import trade_off
 from extraction.scoring.metrics import diagnostics
-from extraction.scoring.metrics.estimates import Estimate, ratio, weighted_share
-from extraction.scoring.weights import Case, Evidence
-from reviewapp.projects.counts import Counts
+from extraction.scoring.metrics.estimates import Estimate, ratio
+from extraction.scoring.metrics.trade_offs import trade_off
+from extraction.scoring.weights import Case
+from reviewapp.db.rows import query
 from reviewapp.projects.models import Project
 from reviewapp.quality.population import Population, Row
-from reviewapp.quality.samples import MIN_CHECKS
+from reviewapp.quality.statement import MIN_CHECKS
 from reviewapp.review.models import Decision, Item, Span
 
 MIN_DECISIONS = MIN_CHECKS
-_UNCHECKED = 0.05  # The share of accepted spans that may be of kinds which no spot check has reached.
+_UNSEEN_BY_DOCUMENT = """
+SELECT unseen, count(*) FROM (
+    SELECT count(*) AS unseen FROM review_answer WHERE project_id = %s AND status = 'auto_accepted'
+    GROUP BY document_id
+) documents GROUP BY 1
+"""
 
 
 def _case(spans: Population, row: Row, score: float) -> Case:
@@ -33,61 +37,16 @@ def _enough(estimate: Estimate, least: int = MIN_DECISIONS) -> Estimate:
     )
 
 
-def _like_those_standing(spans: Population, project: Project) -> list[Row]:
-    """Checks of spans that an earlier policy or model accepted say nothing of those that stand today."""
-    rows = [row for row in spans.rows if row.accepted and not row.volunteered]
-    standing = [row for row in rows if row.kept is None]
-    if not standing:
-        return rows
-    engines = dict(project.runs.values_list("id", "engines"))
-    learned = set(project.policies.filter(scorer__isnull=False).values_list("id", flat=True))
-    thresholds: dict[int | None, float] = dict(project.policies.values_list("id", "threshold"))
-    kinds: dict[Hashable, float] = {}
-
-    def kind(row: Row) -> Hashable:
-        return str(engines.get(row.run)), row.policy in learned
-
-    for row in standing:
-        kinds[kind(row)] = min(kinds.get(kind(row), 1.0), thresholds.get(row.policy, 0.0))
-    if project.policy.certified:  # What it does not cover went back to review, whichever policy took it.
-        kinds = {key: max(lowest, project.policy.threshold) for key, lowest in kinds.items()}
-    return [row for row in rows if row.kept is None or (row.score or 0.0) >= kinds.get(kind(row), 2.0)]
-
-
-def acceptance(project: Project, spans: Population, tally: Counts) -> dict[str, Any]:
-    """The error of what was accepted automatically, from random checks alone, and so of the records."""
-    rows = _like_those_standing(spans, project)
-    # Checks may have been drawn label by label, so each label's stand for its own spans alone.
-    cases = [_case(spans, row, row.score or 0.0) for row in rows]
-    evidence = Evidence.of([replace(case, group=(case.group, case.label)) for case in cases])
-    seen = evidence.decided
-    error = weighted_share(
-        zip(evidence.document[seen], evidence.wrong[seen], evidence.weight[seen], strict=True)
-    )
-    unchecked = evidence.count[evidence.share == 0].sum() > _UNCHECKED * evidence.count.sum()
-    error = Estimate(count=error.count) if unchecked else _enough(error)
-    unseen, verified = tally.of("span", "auto_accepted"), tally.of("span", "verified")
-    part = unseen / (unseen + verified or 1)
-    value, low, high = (
-        None if bound is None else bound * part for bound in (error.value, error.low, error.high)
-    )
+def acceptance(spans: Population) -> dict[str, Any]:
+    """The share of the predicted spans that was accepted automatically, in all and by label."""
     everything = sum(map(spans.count, spans.rows))
-    by_label = defaultdict(list)
-    for row, weight in zip(rows, evidence.weight.tolist(), strict=True):
-        if row.right is not None:
-            by_label[row.label].append((row.document, not row.right, weight))
-    return {
-        "share": sum(spans.count(row) for row in spans.rows if row.accepted) / everything
-        if everything
-        else None,
-        "error": asdict(error),
-        "records_error": asdict(Estimate(value, low, high, error.count)),
-        "spot_checks_wrong": int(evidence.wrong.sum()),
-        "labels": [
-            {"label": label, "share": share, "error": asdict(_enough(weighted_share(by_label[label])))}
-            for label, share in _accepted_by_label(spans).items()
-        ],
-    }
+    accepted = sum(spans.count(row) for row in spans.rows if row.accepted)
+    return {"share": accepted / everything if everything else None, "labels": _accepted_by_label(spans)}
+
+
+def unseen_by_document(project: Project) -> list[tuple[int, int]]:
+    """How many documents have one answer that stands accepted unseen, how many have two, and so on."""
+    return sorted(query(_UNSEEN_BY_DOCUMENT, project.id, prepared=False))
 
 
 def _accepted_by_label(spans: Population) -> dict[str, float]:

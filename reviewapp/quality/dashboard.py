@@ -10,13 +10,12 @@ from reviewapp.quality.templatetags.quality import interval, level, number, perc
 Figures = dict[str, Any]
 
 
-def plots(figures: Figures) -> list[Plot]:
+def plots(figures: Figures, max_error: float) -> list[Plot]:
     calibration, calls = figures["calibration"], figures["calls"]
     return [
-        _acceptance(figures["acceptance"]),
         _pace(figures["pace"]),
         _reliability(calibration),
-        trade_off(calibration["trade_off"], figures["policy"]["max_error"]),
+        trade_off(calibration["trade_off"], max_error),
         _confidence(figures["confidence"]),
         _agreement(figures["agreement"]),
         *(_calls(calls["days"]) if calls["days"] else ()),
@@ -26,33 +25,6 @@ def plots(figures: Figures) -> list[Plot]:
 def _day(text: str) -> str:
     day = date.fromisoformat(text)
     return f"{day.day} {day:%b}"
-
-
-def _acceptance(acceptance: Figures) -> Plot:
-    labels = acceptance["labels"]
-    return Plot(
-        "Accepted automatically, and its error",
-        "The share of each label that nobody had to look at, and how often spot checks found it wrong.",
-        "Import documents to see this.",
-        ["Label", "Accepted", "Error", "95% interval", "Spot checks"],
-        [
-            [r["label"], percent(r["share"]), percent(e["value"]), interval(e), number(e["count"])]
-            for r in labels
-            if (e := r["error"])
-        ],
-        [
-            Series("Accepted automatically", [(i, r["share"]) for i, r in enumerate(labels)], "bars"),
-            Series(
-                "Error, with its interval",
-                [(i, r["error"]["value"]) for i, r in enumerate(labels)],
-                "dots",
-                [(i, r["error"]["low"], r["error"]["high"]) for i, r in enumerate(labels)],
-            ),
-        ],
-        "Label",
-        [r["label"] for r in labels],
-        shares=True,
-    )
 
 
 def _pace(pace: Figures) -> Plot:

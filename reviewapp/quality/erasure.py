@@ -8,12 +8,12 @@ from django.db.models import Min
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
 from reviewapp.projects.models import Policy, Project
 from reviewapp.projects.policies import revise_policy
-from reviewapp.quality.models import Sample, Summary
+from reviewapp.quality.models import Inspection, Summary
 from reviewapp.review.models import Decision
 
 _SUSPENSION = "Its confidence was learned in part from a document that has since been erased."
 
-nothing_to_erase(Sample, Summary, because="They hold figures and no text.")
+nothing_to_erase(Inspection, Summary, because="They hold figures and no text.")
 
 
 @eraser(Policy)
@@ -29,6 +29,6 @@ def forget_scorers(erasing: Erasing) -> None:
 
 def _forget(project: Project, policy_ids: list[int]) -> None:
     if Project.objects.filter(id=project.id, policy__in=policy_ids).exists():
-        revise_policy(project=project, user=None, scorer=None, suspension=_SUSPENSION)
+        revise_policy(project=project, user=None, scorer=None, trust={}, suspension=_SUSPENSION)
     with pgtrigger.ignore("projects.Policy:no_change"):
         Policy.objects.filter(id__in=policy_ids).update(scorer=None)

@@ -3,7 +3,7 @@ from django import forms
 
 class ByHandForm(forms.Form):
     threshold = forms.FloatField(
-        min_value=0, max_value=1, required=False, help_text="Left empty, only proven sources are accepted."
+        min_value=0, max_value=1, required=False, help_text="Left empty, each source earns its own."
     )
     learned = forms.BooleanField(
         required=False, label="Apply it to a confidence learned from the decisions so far"
@@ -12,3 +12,7 @@ class ByHandForm(forms.Form):
 
 class DrawForm(forms.Form):
     size = forms.IntegerField(label="Documents", min_value=1, max_value=1000, initial=20)
+
+
+class LimitForm(forms.Form):
+    percent = forms.FloatField(label="Wrong answers that you can accept, in %", min_value=0.01, max_value=99)

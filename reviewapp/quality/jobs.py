@@ -8,8 +8,8 @@ from reviewapp.operations.ledger import finishing
 from reviewapp.operations.models import Job
 from reviewapp.projects.counts import counts
 from reviewapp.quality import summaries
+from reviewapp.quality.following import follow
 from reviewapp.quality.habits import learn_corrections
-from reviewapp.quality.inspections.progress import bring_up_to_date
 from reviewapp.quality.models import Summary
 
 _REFRESH_EVERY = timedelta(minutes=10)  # For a large project whose dashboard nobody is looking at.
@@ -20,11 +20,7 @@ def run(job: Job) -> None:
     tally = counts(project.id)
     summary, _ = Summary.objects.get_or_create(project=project)
     marker = [tally.of("decision"), tally.of("document", "removed", "erased")]
-    bring_up_to_date(project)
-    if project.policy.certified:
-        from reviewapp.quality.suspensions import check_certificate
-
-        check_certificate(project)
+    follow(project)
     if marker != (summary.learned_from or [0, 0]):
         learn_corrections(project)
     old = not summary.made_at or summary.made_at < timezone.now() - _REFRESH_EVERY

@@ -1,13 +1,12 @@
-from functools import lru_cache
+from functools import cached_property
 
-from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
+from django.utils import timezone
 
-from extraction.scoring.certificate.stopping import StoppingRule
 from reviewapp.accounts.models import User
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Answer, Span
+from reviewapp.review.models import Answer, Lot
 
 
 class Summary(models.Model):
@@ -32,49 +31,8 @@ class Backlog(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "day"], name="one_backlog_a_day")]
 
 
-class Sample(models.Model):
-    """A draw of documents for a certificate. See extraction.scoring.certificate.wagers.Draw."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
-    last_document = models.BigIntegerField()
-    frontier = models.FloatField()
-
-
-_rule = lru_cache(maxsize=32)(StoppingRule)  # A rule keeps its table, which takes milliseconds to work out.
-
-
-class Pile(models.Model):
-    """The closed list of what stood accepted unseen at one moment, with the random order of its draw."""
-
-    project = models.ForeignKey(Project, models.PROTECT, related_name="piles")
-    sequence = models.BigIntegerField(default=0)  # The last event of the trail at that moment.
-    seed = models.CharField(max_length=32)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        db_table = "inspections_pile"
-
-
-class Member(models.Model):
-    """An answer of a pile, as it stood. There may be millions, so no key is checked."""
-
-    pile = models.ForeignKey(
-        Pile, models.DO_NOTHING, related_name="members", db_constraint=False, db_index=False
-    )
-    document_id = models.BigIntegerField()
-    span_id = models.BigIntegerField()
-    prediction_id = models.BigIntegerField(null=True)  # It says what the span was. None: an empty cell.
-    label = models.CharField(max_length=100)
-    confidence = models.FloatField(null=True)
-
-    class Meta:
-        db_table = "inspections_member"
-        constraints = [models.UniqueConstraint(fields=["pile", "span_id"], name="one_member")]
-        indexes = [models.Index(fields=["document_id"], name="member_document")]
-
-
 class Inspection(models.Model):
-    """A test of one limit, on a whole pile or on a part of it."""
+    """A test of one limit, on what stood accepted unseen at one moment or on a part of that."""
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -83,22 +41,22 @@ class Inspection(models.Model):
         CANCELLED = "cancelled"
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="inspections")
-    pile = models.ForeignKey(Pile, models.PROTECT, related_name="inspections")
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="sequels")  # It failed.
+    # Its pile is in the lots that this draw closed. With none, it is from before there were lots, and is
+    # over.
+    draw_id = models.BigIntegerField(null=True)
+    pile_at = models.DateTimeField(default=timezone.now)
     min_confidence = models.FloatField(null=True)
     without_label = models.CharField(max_length=100, blank=True)
     max_error = models.FloatField()
     confidence = models.FloatField()
-    # See extraction.scoring.certificate.stopping.StoppingRule.
     population = models.BigIntegerField()
-    risk = models.FloatField()
-    tuned_for = models.FloatField()
-    repeats = models.IntegerField(default=0)  # Earlier inspections of much the same pile that found errors.
-    sample = ArrayField(models.BigIntegerField())  # Every span that it may need, in the order of the draw.
-    answers = ArrayField(models.CharField(max_length=10), default=list)  # For those dealt so far.
-    through = models.IntegerField(default=0)
+    checked = models.IntegerField(default=0)
+    wrong = models.IntegerField(default=0)
+    checks_left = models.IntegerField(default=0)  # If no more are wrong.
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
-    cause = models.TextField(blank=True)  # Why it failed, where its sample does not say.
+    cause = models.TextField(blank=True)  # Why it failed, where its checks do not say.
+    vouches = models.BooleanField(default=False)  # It passed, and that holds for what is left of its pile.
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True)
@@ -110,42 +68,19 @@ class Inspection(models.Model):
             models.UniqueConstraint(fields=["project"], condition=Q(state="open"), name="one_open_inspection")
         ]
 
-    def get_absolute_url(self) -> str:
-        return f"/projects/{self.project.slug}/quality/inspections/{self.id}/"
-
     @property
-    def rule(self) -> StoppingRule:
-        return _rule(self.population, self.max_error, self.risk, self.tuned_for, len(self.sample))
+    def key(self) -> str:
+        """What tells it from the other offers of its parent."""
+        if self.parent and self.max_error != self.parent.max_error:
+            return f"limit:{self.max_error!r}"
+        return f"without:{self.without_label}" if self.without_label else f"threshold:{self.min_confidence!r}"
 
-    @property
-    def members(self) -> models.QuerySet[Member]:
-        return part_of(self.pile_id, self.min_confidence, self.without_label)
+    def takes(self, lot: Lot) -> bool:
+        is_confident = self.min_confidence is None or lot.band >= self.min_confidence
+        return lot.after < (self.draw_id or 0) and is_confident and lot.label != self.without_label
 
-    @property
-    def covered(self) -> models.QuerySet[Span]:
-        """Its spans that still stand as they did. One that a later run moved is another span to it."""
-        same = self.members.filter(span_id=OuterRef("id"), prediction_id=OuterRef("prediction"))
-        return Span.objects.filter(Exists(same), project=self.project_id, status=Span.Status.AUTO_ACCEPTED)
-
-    @property
-    def has_only_spans(self) -> bool:
-        placeless = Answer.objects.filter(project=self.project_id, start=None)
-        return not self.members.filter(span_id__in=placeless.values("id")).exists()
-
-    @property
-    def checked(self) -> int:
-        return sum(answer != "waiting" for answer in self.answers)
-
-    @property
-    def wrong(self) -> int:
-        return sum(answer in ("wrong", "lost") for answer in self.answers)
-
-    @property
-    def checks_left(self) -> int:
-        """If no more are wrong."""
-        return self.answers[: self.through].count("waiting") if self.state == self.State.OPEN else 0
-
-
-def part_of(pile_id: int, min_confidence: float | None, without_label: str) -> models.QuerySet[Member]:
-    members = Member.objects.filter(pile=pile_id).exclude(label=without_label)
-    return members if min_confidence is None else members.filter(confidence__gte=min_confidence)
+    @cached_property
+    def covered(self) -> models.QuerySet[Answer]:
+        """Those of its answers that still stand as they did."""
+        lots = [lot.id for lot in Lot.objects.filter(project=self.project_id) if self.takes(lot)]
+        return Answer.objects.filter(lot_id__among=lots, status=Answer.Status.AUTO_ACCEPTED)

@@ -7,14 +7,11 @@ from extraction.scoring.confidence import features
 from extraction.scoring.confidence.fit import Example
 from extraction.spans import Span
 from reviewapp.documents.models import ABSENT, Document
-from reviewapp.quality import population
-from reviewapp.quality.stocktaking import Entry
+from reviewapp.quality.population import Row
 from reviewapp.review import shapes
 from reviewapp.review.models import Prediction
 
 _BATCH = 50  # Documents whose text is in memory at once.
-
-Row = population.Row | Entry
 
 
 def examples_of(rows: Sequence[Row]) -> dict[int, Example]:

@@ -1,4 +1,4 @@
-"""Certifying, as an operation."""
+"""Certifying and upgrading, as operations."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ def _certified(done: Operation) -> Receipt:
             f"The threshold {level(result['threshold'])} is certified, on {result['evidence']:,} decisions. "
             + moves_in_words(result["returned"], result["to_release"])
         )
-        return Receipt(text, reverse("policy", args=[slug]), "See the policy")
+        return Receipt(text, reverse("quality", args=[slug]), "See Quality")
     text = (
         "No threshold can be certified yet, so the policy is unchanged. "
         f"Spans newly drawn to the front of the queue: {result['queued']:,}. "
@@ -34,9 +34,10 @@ def certify(work: Work, **target: Any) -> Result:
     return certificates.certify(work, **target)
 
 
-@operation("upgrade.certificate", title="Test an earlier release's certificate again", lane=UPGRADE)
-def re_examine_certificate(work: Work) -> Result:
-    from reviewapp.quality.suspensions import re_examine
+@operation("upgrade.sources", title="Name the source of each answer", lane=UPGRADE)
+def name_sources(work: Work) -> Result:
+    from reviewapp.quality import upgrading
 
-    re_examine(work.project)
+    upgrading.name_sources(work.project)
+    upgrading.turn_certificate_into_trust(work.project)
     return {}

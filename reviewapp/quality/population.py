@@ -15,16 +15,14 @@ MAX_DECIDED = 10_000
 MAX_UNDECIDED = 4_000
 
 # Hashes stand in for random draws, so that the same question gets the same sample.
-IN_PART = "(hashint8({}) & 2147483647) %% {} = 0"
-_SAMPLE = f"""settled <> 'import' AND {IN_PART.format("document_id", "%(part)s")}
-    AND (settled = 'person' OR {IN_PART.format("~id", "%(step)s")})"""
-_DECIDED = """status IN ('verified', 'rejected', 'retired') AND settled <> ''
-    AND policy_id = ANY(%(policies)s) ORDER BY id DESC LIMIT 50000"""
+_IN_PART = "(hashint8({}) & 2147483647) %% {} = 0"
+_SAMPLE = f"""settled <> 'import' AND {_IN_PART.format("document_id", "%(part)s")}
+    AND (settled = 'person' OR {_IN_PART.format("~id", "%(step)s")})"""
 _ROWS = f"""
 WITH chosen AS MATERIALIZED (
     SELECT * FROM review_answer
     WHERE project_id = %(project)s AND prediction_id IS NOT NULL AND overridden = ''
-      AND (status <> 'retired' OR cardinality(successors) > 0) AND {{which}}
+      AND (status <> 'retired' OR cardinality(successors) > 0) AND {_SAMPLE}
 )
 SELECT s.id, s.document_id, p.id, p.run_id, p.label, p.confidence, s.confidence, p.flags = '[]',
     coalesce(p.engines ->> 0, ''), p.created_at::date, s.policy_id,
@@ -33,7 +31,7 @@ SELECT s.id, s.document_id, p.id, p.run_id, p.label, p.confidence, s.confidence,
         AND (s.start, s."end", s.parts, s.label) IS NOT DISTINCT FROM (p.start, p."end", p.parts, p.label)
         AND (p.value IS NULL OR p.value IS NOT DISTINCT FROM s.value)
     END,
-    {IN_PART.format("~s.id", "%(step)s")}
+    {_IN_PART.format("~s.id", "%(step)s")}
 FROM chosen s JOIN review_prediction p ON p.id = s.prediction_id AND p.start IS NOT NULL
 ORDER BY s.document_id, s.id
 """
@@ -72,10 +70,6 @@ class Row:
         return self.kept if self.alone else None
 
     @property
-    def corrected(self) -> bool:
-        return self.kept is False
-
-    @property
     def accepted(self) -> bool:
         """It went to the records with nobody looking, whatever became of it later."""
         return self.released or not self.queued
@@ -107,21 +101,15 @@ def load(project: Project) -> Population:
     decided = min(tally.of("span", "verified", "rejected"), tally.of("decision") - in_bulk)
     part = 2 ** math.ceil(math.log2(max(decided / MAX_DECIDED, 1)))  # Doubling keeps half of the last part.
     step = max(math.ceil((tally.summary["spans"] - decided) / part / MAX_UNDECIDED), 1)
-    sample = _rows(_SAMPLE, project=project.id, part=part, step=step)
+    sample = _rows(project=project.id, part=part, step=step)
     rows = [row for row in sample if row.right is not None or row.drawn]
     return Population(rows, part, step, dict(project.policies.values_list("id", "spot_check_rate")))
 
 
-def decided_under(project: Project, policies: list[int]) -> list[Row]:
-    """The spans that these policies accepted and that were decided since, the oldest document first."""
-    decided = _rows(_DECIDED, project=project.id, policies=policies, step=1)
-    return [row for row in decided if row.accepted]
-
-
-def _rows(which: str, **parameters: Any) -> list[Row]:
+def _rows(**parameters: Any) -> list[Row]:
     # Joined here: Postgres cannot estimate a hashed sample's size, and would compare every pair of rows.
     with connection.cursor() as cursor:
-        cursor.execute(_ROWS.format(which=which), parameters)
+        cursor.execute(_ROWS, parameters)
         spans = cursor.fetchall()
         cursor.execute(_ITEMS, [list({span[1] for span in spans})])
         items = {(row[0], row[1]): row[2:] for row in cursor.fetchall()}

@@ -19,6 +19,11 @@ _TALLIES = {
     "item": ("items", "Review items, by state.", "state"),
     "decision": ("decisions_total", "Decisions, by action.", "action"),
 }
+_UNREVIEWED = {
+    "count": "Answers that stand accepted unseen.",
+    "at_most_wrong": "How many of them can be wrong, at 95% confidence.",
+    "checks_needed": "Random checks that it takes to show that they hold the limit.",
+}
 _CALLS = {
     "calls": "Model calls",
     "failures": "Replies that failed validation",
@@ -75,6 +80,8 @@ def _samples(project: Project) -> Iterator[Sample]:
     yield "policy_threshold", "The threshold in force.", {}, policy["threshold"]
     yield "policy_certified", "1 if the threshold is certified.", {}, policy["certified"]
     yield "policy_suspended", "1 if automatic acceptance is suspended.", {}, bool(policy["suspension"])
+    for name, text in _UNREVIEWED.items():
+        yield f"unreviewed_{name}", text, {}, figures["unreviewed"][name]
     if "acceptance" not in figures:
         return
     yield "accepted_ratio", "The share of spans accepted automatically.", {}, figures["acceptance"]["share"]

@@ -9,17 +9,14 @@ from django.views.decorators.http import require_POST, require_safe
 
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view
-from reviewapp.projects.counts import counts
-from reviewapp.projects.forms import TargetForm, cleaned
+from reviewapp.projects.forms import cleaned
 from reviewapp.projects.models import Project
-from reviewapp.quality import dashboard, samples, summaries
-from reviewapp.quality.answers import label_rows, plain_answers
-from reviewapp.quality.forms import (
-    ByHandForm,
-    DrawForm,
-)
-from reviewapp.quality.inspections.progress import bring_up_to_date
-from reviewapp.quality.templatetags.quality import level
+from reviewapp.projects.setup import update_project
+from reviewapp.quality import dashboard, drawing, following, summaries
+from reviewapp.quality.forms import ByHandForm, DrawForm, LimitForm
+from reviewapp.quality.source_rows import source_rows
+from reviewapp.quality.statement import Statement
+from reviewapp.quality.templatetags.quality import level, target
 from reviewapp.runs import rerouting
 from reviewapp.runs.rerouting import unproven_connections
 from reviewapp.runs.router import REROUTE, router_of
@@ -34,28 +31,48 @@ def _page(request: Request, project: Project, name: str, **context: Any) -> Http
 @require_safe
 @project_view(AUDIT)
 def overview(request: Request, project: Project) -> HttpResponse:
-    bring_up_to_date(project)
-    figures = summaries.figures(project)
-    plots = dashboard.plots(figures) if "acceptance" in figures else []
-    answers = plain_answers(project, figures)
+    statement = Statement.of(project)
+    figures = summaries.figures(project, statement)
     return _page(
-        request, project, "dashboard", figures=figures, plots=plots, form=DrawForm(), answers=answers
+        request,
+        project,
+        "dashboard",
+        statement=statement,
+        figures=figures,
+        sources=[] if project.policy.set_by_hand else source_rows(statement.seen),
+        plots=dashboard.plots(figures, project.max_error) if "acceptance" in figures else [],
+        limit=LimitForm(initial={"percent": f"{project.max_error * 100:g}"}),
+        form=DrawForm(),
     )
+
+
+@require_safe
+@project_view(AUDIT)
+def statement(request: Request, project: Project) -> HttpResponse:
+    """The statement alone, for other pages to load."""
+    return _page(request, project, "statement", statement=Statement.of(project))
 
 
 @require_POST
 @project_view(MANAGE)
-def draw_checks(request: Request, project: Project) -> HttpResponse:
-    missing = {row.name: row.missing for row in label_rows(project, summaries.figures(project))}
-    count = samples.queue_checks(project=project, user=request.user, wanted=missing)
-    messages.success(request, f"Random checks newly put at the front of the queue: {count:,}.")
+def set_limit(request: Request, project: Project) -> HttpResponse:
+    max_error = round(cleaned(LimitForm(request.POST))["percent"] / 100, 8)
+    update_project(project=project, user=request.user, max_error=max_error)
+    messages.success(request, f"Your limit is {target(max_error)}.")
     return redirect("quality", project.slug)
 
 
 @require_POST
 @project_view(MANAGE)
+def draw_checks(request: Request, project: Project) -> HttpResponse:
+    following.deal_what_is_needed(project=project, user=request.user)
+    return redirect("review", project.slug)
+
+
+@require_POST
+@project_view(MANAGE)
 def draw_documents(request: Request, project: Project) -> HttpResponse:
-    count = samples.queue_documents(project=project, user=request.user, **cleaned(DrawForm(request.POST)))
+    count = drawing.queue_documents(project=project, user=request.user, **cleaned(DrawForm(request.POST)))
     messages.success(request, f"Documents queued to be read in full: {count:,}.")
     return redirect("quality", project.slug)
 
@@ -63,33 +80,15 @@ def draw_documents(request: Request, project: Project) -> HttpResponse:
 @require_safe
 @project_view(AUDIT)
 def policy(request: Request, project: Project) -> HttpResponse:
-    current = summaries.describe_policy(project.policy)
-    context: dict[str, Any] = {"form": TargetForm(request.GET if "max_error" in request.GET else None)}
-    if context["form"].is_valid():
-        from reviewapp.quality.certificates import preview
-
-        found = preview(project, *context["form"].shares()).as_json()
-        context |= {"preview": found, "plot": dashboard.trade_off(found["trade_off"], found["max_error"])}
-    by_hand = ByHandForm(initial={"threshold": current["threshold"], "learned": current["score"] != "raw"})
-    history = project.policies.defer("scorer").select_related("created_by").order_by("-version")[:PAGE]
-    return _page(
-        request,
-        project,
-        "policy",
-        policy=current,
-        accepted=counts(project.id).summary["auto_accepted"],
-        by_hand=by_hand,
-        history=history,
-        **context,
+    current = project.policy
+    initial = {
+        "threshold": current.threshold if current.set_by_hand else None,
+        "learned": bool(current.scorer),
+    }
+    history = (
+        project.policies.defer("scorer", "trust").select_related("created_by").order_by("-version")[:PAGE]
     )
-
-
-@require_POST
-@project_view(MANAGE)
-def certify(request: Request, project: Project) -> HttpResponse:
-    max_error, confidence = TargetForm(request.POST).shares()
-    arguments = {"max_error": max_error, "confidence": confidence, "release": "release" in request.POST}
-    return redirect(start("policy.certify", project=project, user=request.user, arguments=arguments))
+    return _page(request, project, "policy", by_hand=ByHandForm(initial=initial), history=history)
 
 
 @require_POST
@@ -99,9 +98,9 @@ def set_by_hand(request: Request, project: Project) -> HttpResponse:
 
     made = certificates.set_by_hand(project=project, user=request.user, **cleaned(ByHandForm(request.POST)))
     said = (
-        f"The threshold is {level(made.threshold)}, uncertified."
+        f"The threshold is {level(made.threshold)}."
         if made.set_by_hand
-        else "No threshold is set."
+        else "Each source earns its own threshold."
     )
     messages.success(request, said)
     return redirect("reroute", project.slug)
@@ -112,6 +111,5 @@ def reroute(request: Request, project: Project) -> HttpResponse:
     if request.method == "POST":
         return redirect(start(REROUTE, project=project, user=request.user))
     router = router_of(project)
-    context = {"policy": summaries.describe_policy(router.policy), "holds_queue": router.holds_queue}
-    context["links"] = 0 if router.policy.trusts_all else unproven_connections(project).count()
-    return _page(request, project, "reroute", moves=rerouting.preview(router), **context)
+    links = 0 if router.policy.set_by_hand else unproven_connections(project).count()
+    return _page(request, project, "reroute", moves=rerouting.preview(router), links=links)

@@ -28,7 +28,7 @@ from reviewapp.review.models import Answer
 from reviewapp.review.writer import Writer
 from reviewapp.runs import setups
 from reviewapp.runs.batches import schedule
-from reviewapp.runs.fallbacks import restate_passes, restate_predictions, status_on_return
+from reviewapp.runs.fallbacks import restate_passes, restate_predictions
 from reviewapp.runs.new_fields import guessing_run
 from reviewapp.runs.operations import follow_definitions
 from reviewapp.runs.router import router_of
@@ -158,9 +158,14 @@ def _restated(
     for document in documents:
         for answer in store.writer.everything(document.id):
             is_back = all_return or answer.id in returning
-            is_stale = answer.status == Answer.Status.AUTO_ACCEPTED and answer.policy_id != router.policy.id
-            if is_back and is_stale and answer.prediction:
-                answer.status = status_on_return(router.policy, answer.prediction)
+            was_routed = answer.status == Answer.Status.AUTO_ACCEPTED or (
+                answer.unproven and answer.status == Answer.Status.NEEDS_REVIEW and not answer.settled
+            )
+            if is_back and was_routed and answer.policy_id != router.policy.id and answer.prediction:
+                routing = router.route(
+                    router.run(answer.prediction.run_id), answer.confidence, answer.prediction
+                )
+                answer.status, answer.source, answer.unproven = routing
         retire_twins(store, document, returning)
         restate_passes(store, document)
         restate_predictions(store, document)

@@ -5,10 +5,11 @@ from dataclasses import replace
 from django.db.models import F
 
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
-from reviewapp.review.models import Answer, Decision, Issue, Item, Prediction, Remark
+from reviewapp.review.models import Answer, Check, Decision, Draw, Issue, Item, Lot, Prediction, Remark
 from reviewapp.review.shapes import State, trail_entries
 
 nothing_to_erase(Decision, because="It quotes nothing: its comment and values are in its remark.")
+nothing_to_erase(Lot, Draw, Check, because="They hold ids, labels and figures.")
 
 
 @eraser(Answer)

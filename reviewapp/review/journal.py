@@ -14,10 +14,10 @@ from reviewapp.db import rows
 from reviewapp.db.tables import reserve_ids
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project, Renaming
-from reviewapp.review.checks import INSPECTIONS
+from reviewapp.review.checks import note_outcomes
 from reviewapp.review.currencies import reread_amounts
 from reviewapp.review.definitions import Definitions
-from reviewapp.review.models import Answer, Decision, Item, Remark
+from reviewapp.review.models import UNSEEN, Answer, Decision, Item, Remark
 from reviewapp.review.shapes import State, trail_entries
 from reviewapp.review.signals import check_answered
 from reviewapp.review.writer import Writer
@@ -27,7 +27,7 @@ DONE = {"state": Item.State.DONE}
 MAX_COMMENT = 10_000
 _ANSWER_FIELDS = [
     *("start", "end", "parts", "label", "value", "typed", "kind", "single"),
-    *("status", "overridden", "version", "settled", "successors"),
+    *("status", "overridden", "version", "settled", "successors", "lot_id"),
 ]
 _ITEM_FIELDS = ["state", "stage", "skipped_by", "answered_by"]
 _OPEN_ITEM = (
@@ -161,12 +161,13 @@ class Journal:
         if self._reserved is not None:
             rows.insert_many(self.decisions[self._written :], self._changed)
         Remark.objects.bulk_create(self._remarks, batch_size=1000)
+        wants_a_look = note_outcomes(self.project, self.decisions)
         last_events = {event["documents"][0]: event for event in self._events}
         self._carry_through(last_events)
         for document_id in self._may_be_finished:
             if not rows.query(_OPEN_ITEM, document_id):
                 last_events[document_id]["data"]["finished"] = [document_id]
-        if any(decision.item and decision.item.priority in INSPECTIONS for decision in self.decisions):
+        if wants_a_look:
             check_answered.send(Journal, project=self.project)
         if len(self._events) == 1:
             chain.append(self.project, actor=self.user.username, **self._events[0])
@@ -205,6 +206,8 @@ class Journal:
             is_same_kind = state.label == answer.label and answer.status != Answer.Status.RETIRED
             state.write_to(answer)
             answer.version += 1
+            if state.status in UNSEEN:
+                answer.lot_id = None  # No draw could reach it meanwhile.
             if not is_same_kind:
                 self.definitions.classify(answer)
         answer.settled = Answer.Settled.BULK if self.source == Decision.Source.BULK else Answer.Settled.PERSON

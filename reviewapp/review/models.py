@@ -5,6 +5,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from extraction.checks.routing import as_unproven
 from extraction.spans import NOT_IN_TEXT
@@ -93,6 +94,9 @@ class Answer(models.Model):
     confidence = models.FloatField(null=True)  # What the policy compared: learned if it has a scorer, or raw.
     # Its source's confidence did not count under that policy. If it stands accepted, it did at the time.
     unproven = models.BooleanField(db_default=False, default=False)
+    # Who proposed it, if it stands accepted or could if they were trusted: see reviewapp.runs.sources.
+    source = models.BigIntegerField(null=True)
+    lot_id = models.BigIntegerField(null=True)  # See reviewapp.review.lots.
     successors = ArrayField(models.BigIntegerField(), db_default=[], default=list)
 
     class Meta:
@@ -154,6 +158,7 @@ class Span(Answer):
 
 
 RECORDS = (Answer.Status.AUTO_ACCEPTED, Answer.Status.VERIFIED)
+UNSEEN = (Answer.Status.AUTO_ACCEPTED, Answer.Status.NEEDS_REVIEW)
 GONE = (Answer.Status.REJECTED, Answer.Status.RETIRED)
 
 
@@ -251,7 +256,7 @@ class Item(models.Model):
     state = models.CharField(max_length=10, choices=State, db_default="open", default=State.OPEN)
     # It is withdrawn only while its answer is out of sight, and then goes on where it was.
     paused = models.BooleanField(db_default=False, default=False)
-    chance = models.FloatField(db_default=1, default=1)  # Of having been queued; statistics weight by it.
+    chance = models.FloatField(db_default=1, default=1)  # Of having been queued.
     sampled = models.BooleanField(
         db_default=False, default=False
     )  # Drawn at random: no bulk action takes it.
@@ -373,3 +378,59 @@ class Remark(models.Model):
     comment = models.TextField(blank=True)
     value_before = models.TextField(null=True)  # noqa: DJ001
     value = models.TextField(null=True)  # noqa: DJ001
+
+
+class Lot(models.Model):
+    """Answers that came between the same two draws, and that every later draw treats alike."""
+
+    project = project_key(index=True)
+    after = models.BigIntegerField()  # The latest draw when it began, or 0. The next one closes it.
+    source = models.BigIntegerField(null=True)
+    band = models.FloatField()  # See extraction.scoring.sample.trust.
+    label = models.CharField(max_length=100)
+    spot_check_rate = models.FloatField()
+    is_sampled = models.BooleanField()
+
+
+class Draw(models.Model):
+    """Checks were drawn at random from some lots."""
+
+    class Purpose(models.TextChoices):
+        TRIAL = "trial"
+        STATEMENT = "statement"
+        ASKED = "asked"  # For the statement too, by an admin.
+        INSPECTION = "inspection"
+
+    project = project_key(index=True)
+    series = models.IntegerField()  # See extraction.scoring.sample.bounds.
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    groups = models.JSONField(default=list)  # Each is [its lots, the answers in them, the exposure added].
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Check(models.Model):
+    """An answer of the sample. It is never deleted, so a found error stays in the evidence."""
+
+    class Kind(models.TextChoices):
+        DRAWN = "drawn"
+        SPOT = "spot"  # It was drawn as it was accepted.
+        CORRECTED = "corrected"  # Nobody asked, so it can only count against a statement.
+
+    class Outcome(models.TextChoices):
+        NONE = ""
+        RIGHT = "right"
+        WRONG = "wrong"
+        LOST = "lost"  # It changed before anyone answered.
+
+    project = project_key(index=True)
+    answer = models.ForeignKey(Answer, models.DO_NOTHING, related_name="checks", db_constraint=False)
+    document_id = models.BigIntegerField(db_index=True)
+    kind = models.CharField(max_length=9, choices=Kind)
+    draw_id = models.BigIntegerField()  # Its own, or else the latest at the time, or 0.
+    lot_id = models.BigIntegerField()
+    source = models.BigIntegerField(null=True)
+    band = models.FloatField()
+    is_blank = models.BooleanField()
+    outcome = models.CharField(max_length=5, choices=Outcome, default="")
+    created_at = models.DateTimeField(default=timezone.now)
+    answered_at = models.DateTimeField(null=True)

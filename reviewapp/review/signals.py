@@ -2,7 +2,7 @@
 
 from django.dispatch import Signal
 
-# Sent in the decision's transaction, with its `project`, when an inspection's check is answered or reopened.
+# Sent in the decision's transaction, with its `project`, when the sample may need more checks.
 check_answered = Signal()
 
 # Sent at the end of an undo's transaction, with its `project`, its `user` and the locked `documents`.

@@ -6,7 +6,7 @@ a decision does to other answers than its own.
 
 import random
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
@@ -20,6 +20,7 @@ from reviewapp.db.tables import copy_rows, reserve_ids, update_rows
 from reviewapp.documents.models import ABSENT, Document
 from reviewapp.projects.models import Project
 from reviewapp.review.definitions import Definitions
+from reviewapp.review.lots import Before, Enrolment
 from reviewapp.review.models import GONE, RECORDS, WHOLE_DOCUMENT, Answer, Item
 from reviewapp.review.shapes import State, trail_entries
 from reviewapp.review.standing import override_statuses
@@ -56,13 +57,6 @@ def for_doubt(project: Project) -> Request:
     return _OF_TWO if random.random() < project.double_review_rate else _OF_ONE
 
 
-@dataclass(frozen=True, slots=True)
-class _Stored:
-    columns: tuple[Any, ...]
-    own: State
-    shown: State
-
-
 class Writer:
     """Change the answers that it gives, in memory and by their own statuses, and then call `flush` once."""
 
@@ -73,25 +67,29 @@ class Writer:
         *,
         room: int = 0,
         around: Collection[int] | None = None,
-        spot_check: Callable[[], Request | None] = lambda: None,
+        spot_check_rate: float = 0,
     ) -> None:
         """`room` is about how many answers will be added. With `around`, it loads only those answers and the
-        ones that they can affect. `spot_check` is asked about each span that is newly accepted."""
+        ones that they can affect. `spot_check_rate` is for the answers that are newly accepted."""
         self.project, self.definitions = project, Definitions(project)
         self.documents = {document.id: document for document in documents}
         self.queued = 0
         self.closed_in: set[int] = set()  # The documents in which an item left the queue.
-        self._spot_check = spot_check
+        self._spot_check_rate = spot_check_rate
         self._ids = deque(reserve_ids(Answer, room))
         self._answers: dict[int, list[Answer]] = defaultdict(list)
-        self._stored: dict[int, _Stored] = {}
+        self._stored: dict[int, Before] = {}
+        self._columns: dict[int, tuple[Any, ...]] = {}
         self._vacated: dict[int, set[str]] = defaultdict(set)
         self._renumbered: set[int] = set()
         self._renamed: set[int] = set()
         self._new_items: list[tuple[Any, ...]] = []
         self._changed_items: list[Item] = []
         for answer in self._load(around):
-            self._stored[answer.id] = _Stored(_columns_of(answer), State.of(answer), State.shown(answer))
+            self._stored[answer.id] = Before(
+                State.of(answer), State.shown(answer), answer.source, answer.confidence
+            )
+            self._columns[answer.id] = _columns_of(answer)
             answer.status, answer.overridden = answer.own_status, ""
             self._answers[answer.document_id].append(answer)
         items = Item.objects.filter(Q(state=Item.State.OPEN) | Q(paused=True), document__among=self.documents)
@@ -145,11 +143,18 @@ class Writer:
     def flush(self) -> list[dict[str, Any]]:
         """Write it all, and give the entries for the trail."""
         entries: list[dict[str, Any]] = []
+        contested, enrolment = set(), Enrolment(self.project, self._stored, self._spot_check_rate)
         for document in self.documents.values():
-            answers, contested = self._answers[document.id], self._work_out(document)
+            contested |= self._work_out(document)
+            enrolment.note(self._answers[document.id])
+        drawn = enrolment.save()
+        for document in self.documents.values():
+            answers = self._answers[document.id]
             starts = {answer.id: answer.start for answer in answers}
             for answer in answers:
-                self._requeue(answer, starts, is_contested=answer.id in contested)
+                self._requeue(
+                    answer, starts, is_contested=answer.id in contested, is_drawn=answer.id in drawn
+                )
                 entries += self._versioned(answer, document)
             if reading := self.reading_item(document):
                 self._pause(reading, document.state in ABSENT)
@@ -216,12 +221,16 @@ class Writer:
             was_wrong = any(own.status == "rejected" and own.settled == "person" for own in answers)
             is_open = any(own.status == _WAITING and not own.is_blank for own in live)
             for blank in blanks:
+                if is_lacking or was_wrong:
+                    blank.source = None  # No trust in its source could accept it.
                 if blank.status == Answer.Status.AUTO_ACCEPTED and (
                     is_lacking or was_wrong or (is_open and not blank.single)
                 ):
                     blank.status = _WAITING
 
-    def _requeue(self, answer: Answer, starts: dict[int, int | None], *, is_contested: bool) -> None:
+    def _requeue(
+        self, answer: Answer, starts: dict[int, int | None], *, is_contested: bool, is_drawn: bool
+    ) -> None:
         item, stored = self._items.get((answer.document_id, answer.id)), self._stored.get(answer.id)
         status = answer.own_status
         request = None
@@ -233,23 +242,29 @@ class Writer:
                 self._pause(item, True) if answer.overridden else self.withdraw(item)
             return
         is_asked = is_contested or status == _WAITING
+        if item and is_drawn:
+            item.sampled = True
+            self._changed_items.append(item)
         if item:
             is_moot = not is_asked and item.reason == "doubt" and not _stays_with_people(item)
             self.withdraw(item) if is_moot else self._pause(item, False)
             return
-        if request is None and is_asked:
+        if is_drawn:
+            reason = Item.Reason.DOUBT if is_asked else Item.Reason.SPOT_CHECK
+            request = Request(
+                reason.value, self._spot_check_rate, True, (request or for_doubt(self.project)).stage
+            )
+        elif request is None and is_asked:
             request = for_doubt(self.project)
-        elif request is None and status == "auto_accepted" and answer.start is not None:
-            request = self._spot_check() if not stored or self._has_changed(answer, stored) else None
         if request:
             self._queue(answer.document_id, answer.id, _position(answer, starts), request)
 
-    def _has_changed(self, answer: Answer, stored: _Stored) -> bool:
+    def _has_changed(self, answer: Answer, stored: Before) -> bool:
         if answer.id in self._renamed and answer.own_status == stored.own.status:
             return False
         return answer.id in self._renumbered or State.of(answer) != stored.own
 
-    def _replace(self, item: Item, answer: Answer, stored: _Stored) -> Request | None:
+    def _replace(self, item: Item, answer: Answer, stored: Before) -> Request | None:
         """Withdraw a changed answer's item unless it may stay, and give any request that replaces it."""
         is_routed = not answer.settled and answer.own_status != _RETIRED
         may_stay = is_routed and (_stays_with_people(item) or answer.own_status == stored.own.status)
@@ -293,9 +308,9 @@ class Writer:
         for answer in (answer for answers in self._answers.values() for answer in answers):
             if answer.id not in self._stored:
                 new.append(answer)
-            elif _columns_of(answer) != self._stored[answer.id].columns:
+            elif _columns_of(answer) != self._columns[answer.id]:
                 changed.append(answer)
-        update_rows(Item, ["state", "paused", "holder_id", "lease_ends"], self._changed_items)
+        update_rows(Item, ["state", "paused", "sampled", "holder_id", "lease_ends"], self._changed_items)
         update_rows(Answer, _CHANGING, changed)
         copied = attrgetter(*_COPIED)
         rows = ((*copied(answer), orjson.dumps(answer.parts).decode()) for answer in new)

@@ -10,11 +10,11 @@ from reviewapp.db.tables import storable
 from reviewapp.documents.models import Document
 from reviewapp.projects.link_kinds import MOST, is_name
 from reviewapp.projects.models import Attribute, LinkType
+from reviewapp.projects.trust import IMPORT
 from reviewapp.review.models import Answer
 from reviewapp.review.verdicts import MAX_VALUE
 from reviewapp.review.writer import Writer
 from reviewapp.runs.issue_lists import IssueLists
-from reviewapp.runs.models import IMPORT
 from reviewapp.runs.predictions import Proposal
 
 _LEFT_OUT = "A link of the kind {kind} was left out: the project does not let it join those labels."

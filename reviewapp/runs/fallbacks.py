@@ -12,13 +12,12 @@ from typing import Any
 
 from django.db.models import Q
 
-from extraction.checks.routing import route
 from reviewapp.documents.models import Document, Import, Submission
-from reviewapp.projects.models import Policy
+from reviewapp.projects.trust import IMPORT
 from reviewapp.review.models import Answer, Issue, Item, Prediction
 from reviewapp.review.shapes import State
 from reviewapp.runs import setups
-from reviewapp.runs.models import IMPORT, NO_END, Pass, Run
+from reviewapp.runs.models import NO_END, Pass, Run
 from reviewapp.runs.predictions import predictions_of
 from reviewapp.runs.store import Store
 
@@ -38,23 +37,19 @@ class _Sent:
         return self.upload.options.get("model")
 
 
-def status_on_return(policy: Policy, prediction: Prediction) -> str:
-    """Only a plain threshold can judge an answer by itself. Under any other policy it waits for review."""
-    if policy.scorer or policy.certificate or policy.suspension or policy.distrusts(prediction.engines):
-        return Answer.Status.NEEDS_REVIEW.value
-    return route(prediction.confidence, prediction.flags, policy.threshold).value
-
-
 def fall_back(store: Store, answer: Answer, prediction: Prediction | None) -> None:
     """Put an unsettled answer on this prediction. With none, it is retired."""
     answer.prediction = prediction
     if prediction is None or not (answer.owner_id or prediction.label in store.writer.definitions.labels):
         answer.status = _RETIRED
         return
-    policy = store.router.policy
-    answer.policy, answer.confidence = policy, prediction.confidence
-    answer.unproven = policy.distrusts(prediction.engines)
-    State.predicted(prediction, status_on_return(policy, prediction), answer).write_to(answer)
+    router = store.router
+    answer.policy = router.policy
+    answer.confidence = prediction.learned_confidence if router.scorer else prediction.confidence
+    status, answer.source, answer.unproven = router.route(
+        router.run(prediction.run_id), answer.confidence, prediction
+    )
+    State.predicted(prediction, status, answer).write_to(answer)
     store.writer.renumber(answer)
 
 

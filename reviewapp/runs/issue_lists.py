@@ -7,9 +7,10 @@ from django.db.models import Exists, OuterRef
 
 from extraction import spans as values
 from reviewapp.db.tables import storable
+from reviewapp.projects.trust import IMPORT
 from reviewapp.review.models import Issue
 from reviewapp.review.shapes import issue_value
-from reviewapp.runs.models import IMPORT, Run
+from reviewapp.runs.models import Run
 
 TRUTH_CONFLICT = "truth_conflict"  # The kind of an issue that no later run puts right.
 

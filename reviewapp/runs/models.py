@@ -3,8 +3,8 @@ from django.db.models.functions import Now
 
 from reviewapp.documents.models import Document, Import, project_key
 from reviewapp.projects.models import Project
+from reviewapp.projects.trust import IMPORT
 
-IMPORT = "import"  # In a run's engines, with the name of the model that made the predictions, or with none.
 NO_END = 2**62
 
 

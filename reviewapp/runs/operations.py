@@ -34,19 +34,25 @@ def _rerouted(done: Operation) -> Receipt:
     text = moves_in_words(done.result["returned"], done.result["released"])
     if others := done.result.get("links_returned", 0) + done.result.get("cells_returned", 0):
         text += f" Links and attributes sent back to review: {others:,}."
-    return Receipt(text, reverse("policy", args=[done.project.slug]), "See the policy")
+    return Receipt(text, reverse("quality", args=[done.project.slug]), "See Quality")
 
 
 @operation(REROUTE, title="Apply the policy again", receipt=_rerouted, in_steps=True)
 def reroute(
-    work: Work, back: bool = True, forward: bool = True, documents: list[int] | None = None
+    work: Work,
+    back: bool = True,
+    forward: bool = True,
+    documents: list[int] | None = None,
+    source: int | None = None,
 ) -> Result:
     """Accept the waiting answers that the policy accepts, return those that it does not, or both."""
     project = work.project
-    chosen = rerouting.with_spans(project, *((rerouting.ACCEPTED,) if back else ()), rerouting.WAITING)
+    chosen = rerouting.with_spans(
+        project, *((rerouting.ACCEPTED,) if back else ()), rerouting.WAITING, source=source
+    )
     moved = work.over_documents(
         chosen if documents is None else chosen.filter(id__among=documents),
-        lambda locked: rerouting.route_again(project, locked, back=back, forward=forward),
+        lambda locked: rerouting.route_again(project, locked, back=back, forward=forward, source=source),
         name="rerouted",
     )
     if forward and work.owner:

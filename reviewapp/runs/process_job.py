@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
+from django.db.models import Q
 from django.db.models.functions import Now
 
 from extraction import spans
@@ -18,10 +19,11 @@ from reviewapp.documents.value_readers import conventions_in
 from reviewapp.operations.ledger import MAX_ATTEMPTS, add_jobs, finishing, holding
 from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
+from reviewapp.review.checks import NEXT
 from reviewapp.review.models import Item
 from reviewapp.runs import setups
 from reviewapp.runs.call_rows import log_calls
-from reviewapp.runs.router import guard_certificate, router_of
+from reviewapp.runs.router import announce, router_of
 from reviewapp.runs.signals import documents_processed
 from reviewapp.runs.store import Store
 from reviewapp.runs.submissions import from_payload
@@ -84,7 +86,7 @@ def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> 
     except (EngineError, InputError) as error:
         _stop_the_rest(job, str(error))
         raise
-    guard_certificate(project, engine_run)
+    announce(project, engine_run)
     with finishing(job):
         locked = lock_documents(project, documents)
         if job.payload.get("sparing"):
@@ -98,8 +100,9 @@ def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> 
 
 
 def _not_in_review(documents: dict[int, Document]) -> dict[int, Document]:
-    """A run that nobody asked for must not change what a reviewer is looking at."""
-    held = Item.objects.filter(document__among=documents, state=Item.State.OPEN, lease_ends__gt=Now())
+    """A run that nobody asked for must not change what a reviewer is looking at, or is about to check."""
+    wanted = Q(lease_ends__gt=Now()) | Q(priority__lt=NEXT)
+    held = Item.objects.filter(wanted, document__among=documents, state=Item.State.OPEN)
     busy = set(held.values_list("document", flat=True))
     return {id: document for id, document in documents.items() if id not in busy}
 
@@ -132,7 +135,7 @@ def _store_submissions(job: Job, project: Project, upload: Import, documents: di
         s.id: _checked(pipeline, brought[s.id], documents[s.document_id]) for s in submissions if not s.truth
     }
     if results:
-        guard_certificate(project, import_run)
+        announce(project, import_run)
     actor = "" if results else upload.created_by.username
     with finishing(job) if upload.id == job.upload_id else holding(job):
         locked = lock_documents(project, documents)

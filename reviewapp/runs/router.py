@@ -1,23 +1,32 @@
-"""Applying a project's policy: which spans are accepted, and which items are queued."""
+"""Applying a project's policy: which answers are accepted, and which documents are read in full."""
 
 import random
 from collections.abc import Sequence
-from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db import transaction
 
 from extraction import spans
-from extraction.checks.routing import route
-from extraction.scoring.certificate.reach import Reach
+from extraction.checks.routing import is_proven, route
 from extraction.scoring.confidence.scorer import Scorer
+from extraction.scoring.sample.trust import DOUBTED, band_of
 from reviewapp.operations import lifecycle
+from reviewapp.projects import policies
 from reviewapp.projects.models import Policy, Project
-from reviewapp.projects.policies import guard_settings, revise_policy
 from reviewapp.review.models import Item, Prediction
-from reviewapp.review.writer import Request, for_doubt
-from reviewapp.runs.coverage import digest_of
+from reviewapp.review.writer import Request
 from reviewapp.runs.models import Run
 from reviewapp.runs.predictions import Proposal
+from reviewapp.runs.sources import Source
 
 REROUTE = "policy.reroute"  # The kind of operation that applies the policy again.
+_ACCEPTED, _WAITING = spans.Status.AUTO_ACCEPTED.value, spans.Status.NEEDS_REVIEW.value
+
+
+class Routing(NamedTuple):
+    status: str
+    source: int | None  # None if no trust in it could have the answer accepted.
+    unproven: bool  # It waits because its source is not trusted.
 
 
 class Router:
@@ -25,52 +34,45 @@ class Router:
         """`policy` is one that is not in force, to see what it would do."""
         self.project, self.policy = project, policy or project.policy
         self.scorer = Scorer.from_data(self.policy.scorer) if self.policy.scorer else None
-        self.certificate = (self.policy.certificate or {}) if self.policy.certified else None
+        self._runs: dict[int, Run] = {}
+        self._sources: dict[tuple[int, tuple[str, ...]], int] = {}
 
-    @property
-    def holds_queue(self) -> bool:
-        """The certificate does not vouch for spans that are already waiting."""
-        return self.certificate is not None and self.certificate.get("release") is None
+    def run(self, run_id: int) -> Run:
+        if run_id not in self._runs:
+            self._runs[run_id] = Run.objects.get(id=run_id)
+        return self._runs[run_id]
 
-    def covers(self, run: Run) -> bool:
-        return self.certificate is None or self.certificate.get("setup") == digest_of(run)
+    def route(self, run: Run, confidence: float | None, said: spans.Span | Proposal | Prediction) -> Routing:
+        source = self._source(run, said.engines)
+        is_fit = not said.flags and band_of(confidence) != DOUBTED
+        if (earned := self.policy.earned_threshold(source, said.label)) is not None:
+            status = _ACCEPTED if is_fit and band_of(confidence) >= earned else _WAITING
+            return Routing(status, source if is_fit else None, False)
+        if not self._counts(source, by_default=is_proven(said.engines)):
+            return Routing(_WAITING, source if is_fit else None, not self.policy.set_by_hand)
+        status = route(confidence, said.flags, self.policy.usual_threshold).value
+        return Routing(status, source if is_fit or status == _ACCEPTED else None, False)
 
-    def covered(self, run: Run, length: int, found: Sequence[spans.Span]) -> list[bool]:
-        """Which of a document's predictions, in reading order, the certificate covers. With none, all are."""
-        if self.certificate is None or not self.covers(run):
-            return [self.certificate is None] * len(found)
-        reach, labels = Reach(**self.certificate["reach"]), self.certificate["labels"]
-        within = iter(reach.covered(length, [span.confidence for span in found if not span.flags]))
-        return [not span.flags and next(within) and span.label in labels for span in found]
-
-    def predates_settings(self, predicted_at: datetime) -> bool:
-        since = self.certificate and self.certificate.get("since")
-        return bool(since and predicted_at <= datetime.fromisoformat(since))
+    def route_blank(self, run: Run, label: str) -> Routing:
+        """An engine has looked for the value. An import may only have left it out."""
+        source = self._source(run, ())
+        is_earned = self.policy.earned_threshold(source, label) is not None
+        is_accepted = is_earned or self._counts(source, by_default=not run.is_import)
+        return Routing(_ACCEPTED if is_accepted else _WAITING, source, False)
 
     def catch_up(self, document_ids: Sequence[int]) -> None:
-        """Have the documents routed again if a certificate came into force while they were being routed.
+        """Have the documents routed again if trust was earned or lost while they were being routed.
         Call it with the trail locked, which keeps the policy still."""
-        newer = Project.objects.filter(id=self.project.id).exclude(policy=self.policy.id)
-        if newer.filter(policy__max_error__isnull=False, policy__suspension="").exists():
-            arguments = {"documents": list(document_ids), "forward": False}
-            lifecycle.start(REROUTE, project=self.project, user=None, arguments=arguments)
+        newer = Project.objects.filter(id=self.project.id, policy__set_by_hand=False).exclude(
+            policy=self.policy.id
+        )
+        if newer.exclude(policy__trust=self.policy.trust).exists():
+            lifecycle.start(
+                REROUTE, project=self.project, user=None, arguments={"documents": list(document_ids)}
+            )
 
     def learned(self, text: str, found: Sequence[spans.Span]) -> list[float | None]:
         return self.scorer.score(text, found) if self.scorer else [None] * len(found)
-
-    def status(
-        self, confidence: float | None, said: spans.Span | Proposal | Prediction, covered: bool
-    ) -> str:
-        if self.policy.suspension or not covered or self.policy.distrusts(said.engines):
-            return spans.Status.NEEDS_REVIEW.value
-        return route(confidence, said.flags, self.policy.threshold).value
-
-    def spot_check(self) -> Request | None:
-        """Draws the accepted spans that a person looks at."""
-        rate = self.policy.spot_check_rate
-        if random.random() >= rate:
-            return None
-        return Request(Item.Reason.SPOT_CHECK.value, rate, True, for_doubt(self.project).stage)
 
     def reading(self, escalated: bool, first_time: bool) -> Request | None:
         rate = self.policy.document_check_rate
@@ -79,19 +81,47 @@ class Router:
             return Request(Item.Reason.ESCALATED.value)
         return Request(Item.Reason.DOCUMENT_CHECK.value, rate, True) if drawn else None
 
+    def _source(self, run: Run, engines: Sequence[str]) -> int:
+        which = (run.id, tuple(engines[:1]))
+        if which not in self._sources:
+            self._sources[which] = Source.of(run, engines).key
+        return self._sources[which]
+
+    def _counts(self, source: int, *, by_default: bool) -> bool:
+        """Whether the usual threshold applies to a source that has earned none."""
+        if self.policy.set_by_hand:
+            return not self.policy.holds_all
+        return by_default and not (source in self.policy.trusted and self.policy.trusted[source].turned)
+
 
 def router_of(project: Project) -> Router:
     """With the policy in force now, which a slow engine may have outlasted."""
     return Router(Project.objects.select_related("policy").get(id=project.id))
 
 
-def guard_certificate(project: Project, run: Run) -> None:
-    """A certificate holds for the setup that it was measured on. Any other suspends it."""
-    guard_settings(project)
-    router = router_of(project)
-    if router.certificate is not None and not router.covers(run):
-        covered = router.certificate.get("engines", {})
-        changed = sorted(name for name, version in run.engines.items() if covered.get(name) != version)
-        names = ", ".join(changed or run.engines)
-        cause = f"Its certificate does not cover the current model, prompt or settings of: {names}."
-        revise_policy(project=project, user=None, suspension=cause)
+def announce(project: Project, run: Run) -> None:
+    """Have the policy say how this run's sources stand, if it says something else. Routing does not
+    change."""
+    if not router_of(project).policy.trust:
+        return
+    with transaction.atomic():
+        policy = Project.objects.select_for_update(no_key=True).get(id=project.id).policy
+        if not policy.set_by_hand:
+            policies.revise_policy(project=project, user=None, **_standing_of(Source.all_of(run), policy))
+
+
+def _standing_of(sources: Sequence[Source], policy: Policy) -> dict[str, Any]:
+    known = [policy.trusted[source.key] for source in sources if source.key in policy.trusted]
+    if known:
+        return policies.telling_of(min(known, key=lambda trust: (trust.threshold is not None, trust.name)))
+    earlier = [
+        trust for trust in policy.trusted.values() if any(own.engine in trust.engines for own in sources)
+    ]
+    if not earlier:
+        return {}
+    source = next(source for source in sources if source.engine in earlier[-1].engines)
+    if source.is_proven and not any(trust.asked for trust in earlier):
+        return policies.with_threshold(None)
+    return {
+        "suspension": f"The earlier trust does not cover {source.name} as it is now, which must earn its own."
+    }

@@ -15,9 +15,10 @@ from reviewapp.db.tables import storable
 from reviewapp.documents.models import ABSENT, Document, Import
 from reviewapp.projects.language_model.server_setup import server_in_force
 from reviewapp.projects.models import Project
+from reviewapp.projects.trust import IMPORT
 from reviewapp.review.models import Span
 from reviewapp.review.shapes import current
-from reviewapp.runs.models import IMPORT, Reply, Run
+from reviewapp.runs.models import Reply, Run
 
 MOST_EXAMPLES = 20
 LONGEST_EXAMPLE = 1_500
@@ -37,7 +38,7 @@ def pipeline_of(project: Project, *, engines: bool = True) -> Pipeline:
         names,
         labels,
         project.conventions,
-        project.policy.threshold,
+        project.policy.usual_threshold,
         examples,
         server=server,
         link_types=[kind.spec for kind in project.link_types.all()],

@@ -16,6 +16,7 @@ from extraction.pipeline import Extraction
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, reserve_ids, storable, update_rows
 from reviewapp.documents.models import Document
+from reviewapp.projects.trust import IMPORT
 from reviewapp.review.currencies import fill_in_amounts
 from reviewapp.review.models import GONE, Answer, Item, Prediction
 from reviewapp.review.shapes import State, alternatives_to_json
@@ -24,7 +25,7 @@ from reviewapp.review.writer import Writer
 from reviewapp.runs.call_rows import call_row
 from reviewapp.runs.connections import Connections
 from reviewapp.runs.issue_lists import IssueLists
-from reviewapp.runs.models import IMPORT, NO_END, Call, Pass, Run
+from reviewapp.runs.models import NO_END, Call, Pass, Run
 from reviewapp.runs.pairs import match, owner_in_cell
 from reviewapp.runs.predictions import (
     SAID,
@@ -36,11 +37,11 @@ from reviewapp.runs.predictions import (
     said_before,
     state_of,
 )
-from reviewapp.runs.router import Router
+from reviewapp.runs.router import Router, Routing
 
 _PREDICTION = f"id answer_id document_id run_id {' '.join(SAID)} sketch"
 _IDS_AT_A_TIME = 64
-_ACCEPTED, _WAITING = Answer.Status.AUTO_ACCEPTED.value, Answer.Status.NEEDS_REVIEW.value
+_ASKED = Routing(Answer.Status.NEEDS_REVIEW.value, None, False)
 
 
 class Store:
@@ -49,7 +50,9 @@ class Store:
     def __init__(self, router: Router, run: Run, documents: Sequence[Document], room: int = 0) -> None:
         """`room` is about how many answers and predictions will be added."""
         self.router, self.run, self.project = router, run, router.project
-        self.writer = Writer(self.project, documents, room=room, spot_check=router.spot_check)
+        self.writer = Writer(
+            self.project, documents, room=room, spot_check_rate=router.policy.spot_check_rate
+        )
         self.fields = self.writer.definitions.fields
         ids = list(self.writer.documents)
         self._issues = IssueLists(run, ids)
@@ -83,8 +86,7 @@ class Store:
         owners = self.owners(found, existing) if existing else [None] * len(found)
         learned = self.router.learned(text, found)
         stored = self._keep(document, found, owners, learned, adding=adding or result.escalated)
-        covered = self.router.covered(self.run, document.length, found)
-        columns = zip(found, owners, learned, stored, covered, strict=True)
+        columns = zip(found, owners, learned, stored, strict=True)
         made = [self._predict(document, *each) for each in columns]
         if replacing and not result.escalated:
             self._issues.clear(document.id)
@@ -97,8 +99,7 @@ class Store:
             made += self._predict_placeless(document, proposals, {answer.id for _, answer in spans})
         if replacing and not result.escalated:
             self._retire_others(existing, kept={answer.id for _, answer in made if answer})
-        is_trusted = self.router.policy.trusts_all or not self.run.is_import
-        self.leave_blanks(document, self.fields, found, is_sure=is_trusted and not result.escalated)
+        self.leave_blanks(document, self.fields, found, is_sure=not result.escalated)
         if document.currency:
             fill_in_amounts(
                 self.writer, document, (answer for _, answer in made if answer and answer.value is None)
@@ -113,7 +114,7 @@ class Store:
         owners = self.owners(found, self.writer.in_play(document.id))
         new = [span for span, owner in zip(found, owners, strict=True) if not owner]
         for span in new:
-            self._predict(document, _cleaned(span), None, None, None, covered=False)
+            self._predict(document, _cleaned(span), None, None, None, is_guess=True)
         return len(new)
 
     def leave_blanks(
@@ -128,13 +129,13 @@ class Store:
             if has_values and self.fields[name].field == "one":
                 continue
             was_overruled = not has_values and any(span.label == name for span in found)
-            status = (
-                _ACCEPTED if is_sure and not was_overruled and not self.router.policy.suspension else _WAITING
+            status, source, _ = (
+                self.router.route_blank(self.run, name) if is_sure and not was_overruled else _ASKED
             )
             if blank is None:
-                self.writer.add(document, State.placeless(name, None, status))
+                self.writer.add(document, State.placeless(name, None, status), source=source)
             elif not blank.settled:
-                blank.status = status
+                blank.status, blank.source = status, source
 
     def owners(self, found: Sequence[values.Span | State], existing: Sequence[Answer]) -> list[Answer | None]:
         """For each of these, the answer to which it belongs, if there is one."""
@@ -241,9 +242,7 @@ class Store:
                     state_of(proposal, ""), alike, single=is_single, overlapped=None, taken=taken
                 )
             stored_id = self._repeated(document, proposal, owner) if owner else None
-            made.append(
-                self._predict(document, proposal, owner, None, stored_id, self.router.certificate is None)
-            )
+            made.append(self._predict(document, proposal, owner, None, stored_id))
             taken.update(answer.id for _, answer in made[-1:] if answer)
         return made
 
@@ -286,18 +285,20 @@ class Store:
         owner: Answer | None,
         learned: float | None,
         stored_id: int | None,
-        covered: bool,
+        *,
+        is_guess: bool = False,
     ) -> tuple[int, Answer | None]:
         """Gives the prediction's id and its answer. A span in a document read in full has no answer."""
         prediction_id = stored_id or self._next_prediction()
         confidence = found.confidence if learned is None else learned
-        held = self.router.holds_queue and owner and owner.status == _WAITING
-        state = state_of(found, self.router.status(confidence, found, covered and not held))
+        status, source, unproven = _ASKED if is_guess else self.router.route(self.run, confidence, found)
+        state = state_of(found, status)
         routing = {
             "prediction_id": prediction_id,
             "policy_id": self.router.policy.id,
             "confidence": confidence,
-            "unproven": covered and self.router.policy.distrusts(found.engines),
+            "source": source,
+            "unproven": unproven,
         }
         if owner is None:
             if not document.complete or state.start is None or state.label in self.fields:

@@ -91,7 +91,9 @@ def trial(request: Request, project: Project) -> HttpResponse:
         chosen = _chosen(_forms(request, project))
         check_model_names(request.user, project.engines, chosen)
         project.engines = chosen
-        result = replace(pipeline_of(project), trusts_all=project.policy.trusts_all).run(spans.Document(text))
+        result = replace(pipeline_of(project), trusts_all=project.policy.set_by_hand).run(
+            spans.Document(text)
+        )
     except (InputError, EngineError, PermissionDenied) as error:
         return render(request, "runs/trial.html", {"error": error})
     threshold = project.policy.threshold

@@ -40,7 +40,7 @@ class TrainingData:
 
 
 def training_data_of(project: Project) -> TrainingData:
-    """People's decisions and ground truth, but for the test split, which is kept for certificates."""
+    """People's decisions and ground truth, but for the test split, on which a version earns trust."""
     settled = stored.Answer.objects.filter(document=OuterRef("id"), status__in=("verified", "rejected"))
     documents = documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length")
     splits: dict[int, str] = {}

@@ -1,6 +1,6 @@
 """Storing a model version, and putting one to use."""
 
-from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from django.db.models import Max, QuerySet
@@ -14,7 +14,8 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
 from reviewapp.errors import ConflictError
 from reviewapp.projects.models import Project
-from reviewapp.projects.policies import revise_policy
+from reviewapp.projects.policies import revise_trust
+from reviewapp.projects.trust import Trust
 from reviewapp.runs.batches import schedule
 from reviewapp.training.engine import present_zip
 from reviewapp.training.models import DealtDocument, ModelVersion
@@ -22,6 +23,7 @@ from reviewapp.training.subprocess_training import Comparison, TrainedModel
 from reviewapp.training.training_data import TrainingData
 
 _NOISE = 0.01  # An F1 that is lower by no more than this is no worse.
+_HELD_OUT = 500  # Documents.
 _RETIRED = "That version was retired, because it learned from a document that has been erased."
 
 
@@ -66,7 +68,7 @@ def store(
 
 def why_hold_back(project: Project, comparison: Comparison | None) -> str:
     """Empty if a new version may go into use without an admin's word."""
-    if project.policy.certified:
+    if _certificates(project):
         return "The certificate in force belongs to the engines as they are, so it waits for an admin."
     if project.inspections.filter(state="open").exists():
         return "An inspection was open, whose sample it would have changed."
@@ -81,7 +83,10 @@ def why_hold_back(project: Project, comparison: Comparison | None) -> str:
 
 
 def activate(version: ModelVersion, user: User | None) -> None:
-    """Call it in a transaction. The documents that nobody has read in full get the version's spans."""
+    """Call it in a transaction. The documents that nobody has read in full get the version's spans.
+
+    So do the latest of the others that it did not learn from, where people's decisions show how good it is.
+    """
     project = Project.objects.select_for_update(no_key=True, of=["self"]).get(id=version.project_id)
     if usable(find_version(project, version.version)).active:
         return
@@ -90,15 +95,28 @@ def activate(version: ModelVersion, user: User | None) -> None:
     version.active, version.held_back = True, ""
     # Nobody asked to pay a language model for every document again.
     if user or "llm" not in project.engines:
-        unread = documents_of(project).filter(state=Document.State.DONE, complete=False).order_by("id")
-        schedule(
-            project, dict(unread.values_list("id", "length")), engines=True, turn=1, sparing=user is None
+        done = documents_of(project).filter(state=Document.State.DONE).values_list("id", "length")
+        held_out = (
+            done.filter(complete=True).exclude(id__among=version.trained_on).order_by("-id")[:_HELD_OUT]
         )
+        lengths = dict(sorted([*held_out, *done.filter(complete=False)]))
+        schedule(project, lengths, engines=True, turn=1, sparing=user is None)
     data = {"version": version.version, "digest": version.digest}
     chain.append(project, "model.activated", actor=user.username if user else "", data=data)
-    if project.policy.certified:
-        cause = f"Its certificate does not cover version {version.version} of the model."
-        revise_policy(project=project, user=None, suspension=cause)
+    why = f"The certificate does not cover version {version.version} of the model."
+    for source, trust in _certificates(project).items():
+        revise_trust(
+            project=project, user=None, source=source, was=trust, now=replace(trust, threshold=None, why=why)
+        )
+
+
+def _certificates(project: Project) -> dict[int, Trust]:
+    """The trust in a version that an admin asked for. What a version earns by itself holds no other back."""
+    return {
+        source: trust
+        for source, trust in project.policy.trusted.items()
+        if trust.asked and trust.threshold is not None and "learned" in trust.engines
+    }
 
 
 def download(project: Project, user: User, number: int) -> HttpResponse:
@@ -109,19 +127,10 @@ def download(project: Project, user: User, number: int) -> HttpResponse:
     return HttpResponse(data, "application/zip", headers={"Content-Disposition": name})
 
 
-def unfair_documents(project: Project, engines: Mapping[str, str], among: Collection[int]) -> set[int]:
-    """Those that are no evidence about the model version in these engines.
-
-    Whether an older document was learned from depended on an earlier model's doubt, so only the test split
-    of those speaks for new ones.
-    """
-    named = (
-        v
-        for v in project.versions.only("digest", "created_at")
-        if version_of(v.digest) == engines.get("learned")
-    )
-    if (version := next(named, None)) is None:
-        return set()
-    older = Document.objects.filter(id__among=among, created_at__lt=version.created_at).only("digest")
+def unfair_documents(project: Project, name: str) -> set[int]:
+    """Those that are no evidence about the version of this name: it learned from them, or an earlier version
+    had them dealt for its doubt."""
+    digests = project.versions.values_list("id", "digest")
+    named = project.versions.filter(id__in=[id for id, digest in digests if version_of(digest) == name])
     doubted = DealtDocument.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
-    return {document.id for document in older if document.split != "test"} | set(doubted)
+    return set(doubted).union(*named.values_list("trained_on", flat=True))

@@ -94,7 +94,7 @@ def _about_answer(project: Project, user: User, item: Item, answer: Answer) -> d
         "answer": answer,
         "said": answer.prediction if project.shows_scores else None,
         "why": _why(item, answer) if project.shows_scores or answer.overridden else [],
-        "waits_for_trust": answer.unproven and project.can_manage,
+        "waits_for_trust": answer.unproven and not item.sampled and project.can_manage,
         "history": history,
         "comments": [entry for entry in history if entry["comment"]],
     }
@@ -186,13 +186,14 @@ def _why(item: Item, answer: Answer) -> list[str]:
         if answer.is_blank or answer.owner_id:
             return [_UNPREDICTED["blank" if answer.is_blank else "piece"]]
         return [_UNPREDICTED["known" if answer.settled == "import" else "open" if answer.settled else "end"]]
+    if item.sampled and answer.unproven:
+        return ["It was drawn at random, to learn whether its source's confident answers can pass unseen."]
     if item.reason == Item.Reason.SPOT_CHECK:
         return ["A spot check: it was drawn at random, to measure how often unreviewed answers are wrong."]
-    policy = Policy.objects.filter(id=answer.policy_id or 0).values("threshold", "suspension").first()
-    codes = (
-        reasons(answer.confidence, answer.flags, policy["threshold"]) if policy and answer.prediction else []
-    )
-    if not codes and policy and policy["suspension"]:
+    policy, codes = Policy.objects.filter(id=answer.policy_id or 0).defer("scorer", "certificate").first(), []
+    if policy and answer.prediction:
+        codes = reasons(answer.confidence, answer.flags, policy.threshold_for(answer.source, answer.label))
+    if not codes and policy and policy.holds_all:
         return ["Automatic acceptance was suspended."]
     if answer.owner_id:
         codes = [code for code in codes if code != GUESSED]

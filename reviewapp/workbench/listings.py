@@ -15,14 +15,13 @@ from reviewapp.documents.readers import by_old_readers
 from reviewapp.documents.search_index import narrowed
 from reviewapp.documents.snippets import Snippets
 from reviewapp.documents.texts import documents_of
-from reviewapp.projects.models import Policy, Project
+from reviewapp.projects.models import Project
 from reviewapp.review.filters import open_items
 from reviewapp.review.models import GONE, Item, Span
 
 STATUSES = {
     "needs_review": "Needs review",
     "auto_accepted": "Auto-accepted",
-    "uncertified": "Auto-accepted, uncertified",
     "verified": "Verified",
     "rejected": "Rejected",
 }
@@ -49,10 +48,6 @@ class Row:
     @property
     def status_title(self) -> str:
         return STATUSES[self.status]
-
-    @property
-    def badge(self) -> str:
-        return "auto_accepted" if self.status == "uncertified" else self.status
 
 
 def item_page(project: Project, items: QuerySet[Item], after: str = "", q: str = "", **limits: Any) -> Page:
@@ -96,16 +91,6 @@ def _worth_searching(project: Project, q: str) -> QuerySet[Document]:
     return narrowed(Document.objects.filter(project=project), project.id, q, "id")
 
 
-def certified(policy_ids: set[int | None]) -> set[int]:
-    policies = Policy.objects.filter(id__in=policy_ids - {None}).only("max_error", "suspension")
-    return {policy.id for policy in policies if policy.certified}
-
-
-def shown_status(status: str, is_certified: bool) -> str:
-    """One of STATUSES."""
-    return "uncertified" if status == Span.Status.AUTO_ACCEPTED and not is_certified else status
-
-
 def disguised(project: Project, document_ids: Collection[int]) -> set[int]:
     """The accepted spans that wait as checks, where this person must take them for any other item."""
     if project.shows_scores:
@@ -117,12 +102,8 @@ def disguised(project: Project, document_ids: Collection[int]) -> set[int]:
 
 
 def statuses(project: Project, spans: Sequence[Span]) -> dict[int, str]:
-    known = certified({span.policy_id for span in spans})
     hidden = disguised(project, {span.document_id for span in spans})
-    return {
-        span.id: "needs_review" if span.id in hidden else shown_status(span.status, span.policy_id in known)
-        for span in spans
-    }
+    return {span.id: "needs_review" if span.id in hidden else span.status for span in spans}
 
 
 def span_rows(project: Project, actor: str, spans: Sequence[Span]) -> list[Row]:

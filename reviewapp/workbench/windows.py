@@ -17,7 +17,7 @@ from reviewapp.review.models import Item, Remark, Span
 from reviewapp.review.rulings import rulers, why_bound
 from reviewapp.review.shapes import as_parts
 from reviewapp.review.verdicts import offered
-from reviewapp.workbench.listings import certified, disguised, shown_status, statuses
+from reviewapp.workbench.listings import disguised, statuses
 from reviewapp.workbench.options import MOST, parts_of
 from reviewapp.workbench.passages import passage
 
@@ -144,12 +144,7 @@ def replies(project: Project, document: Document) -> list[dict[str, Any]]:
 
 
 def _counts(spans: QuerySet[Span]) -> Counter[str]:
-    groups = list(spans.order_by().values_list("status", "policy").annotate(count=Count("*")))
-    known = certified({policy for _, policy, _ in groups})
-    counts: Counter[str] = Counter()
-    for status, policy, count in groups:
-        counts[shown_status(status, policy in known)] += count
-    return counts
+    return Counter(dict(spans.order_by().values_list("status").annotate(count=Count("*"))))
 
 
 def _comments(user: User, spans: list[Span], items: dict[Any, Item]) -> dict[int, list[tuple[str, str]]]:

@@ -1,12 +1,8 @@
-import random
-
 import pytest
 
 from extraction.labels import Label
 from reviewapp.audit.models import Event
-from reviewapp.projects.policies import revise_policy
 from reviewapp.projects.setup import save_label
-from reviewapp.quality.suspensions import re_examine
 from reviewapp.quality.tasks import watch
 from reviewapp.review.decisions import decide_answer
 from reviewapp.review.journal import Context
@@ -135,19 +131,6 @@ def test_decisions_on_an_earlier_model_do_not_certify_the_new_one(cast):
     assert policy_of(cast)["certificate"]["engines"] == {"import": "v2"}
 
 
-def test_a_learned_confidence_is_certified_and_then_routes(cast):
-    documents = payments(260, 0.8) + payments(140, 0.8, word="Page")
-    cast.upload(*random.Random(0).sample(documents, 400))
-    Span.objects.update(settled="person", status="verified")
-    Span.objects.filter(document__name__startswith="Page").update(status="rejected")
-    outcome = certify(cast).json()
-    assert (outcome["certified"], outcome["score"]) == (True, "learned")
-    cast.upload(*payments(5, 0.8, 500), *payments(5, 0.8, 500, "Page"))
-    statuses = [status for _, status in cast.spans()[-10:]]
-    assert statuses[:5] == ["auto_accepted"] * 5
-    assert "needs_review" in statuses[5:]
-
-
 def test_a_threshold_set_by_hand_is_uncertified(certified):
     browser = certified.browser()
     page = browser.post("/projects/deals/quality/policy/by-hand/", {"threshold": 0.6}, follow=True)
@@ -204,12 +187,6 @@ def test_accepted_spans_that_it_does_not_cover_are_counted_first_and_are_back_be
     assert cast.api().get("/api/v1/projects/deals/replay").json()["matches"]
     shown = cast.api().get("/api/v1/projects/deals/quality").json()["acceptance"]
     assert (shown["spot_checks_wrong"], shown["error"]["count"]) == (0, 80)
-
-
-def test_a_certificate_on_imports_does_not_spread_to_an_engine(certified):
-    certified.upload({"text": "Pay $1,200 today."})
-    assert certified.spans()[-1][1] == "needs_review"
-    assert not certify(certified).json()["certified"]
 
 
 @pytest.mark.parametrize(
@@ -271,27 +248,3 @@ def test_certifying_can_be_an_operation(certified):
     reply = certified.api().post(POLICY, body, content_type="application/json", headers=prefer)
     assert certified.outcome(reply)["result"]["certified"]
     assert policy_of(certified)["max_error"] == 0.2
-
-
-@pytest.mark.parametrize("in_bulk", [0, 20])
-def test_an_upgrade_keeps_a_certificate_only_if_it_would_be_granted_today(cast, in_bulk):
-    cast.upload(*mistakes(in_bulk, 0.8), *payments(40, 0.8))
-    if in_bulk:
-        everywhere(cast, cast.decide("reject"))
-    decide(cast, 40)
-    released = {
-        "threshold": 0.8,
-        "max_error": 0.1,
-        "confidence": 0.95,
-        "certificate": {"engines": {"import": ""}},
-    }
-    revise_policy(project=cast.project, user=cast.admin, **released)
-    cast.project.refresh_from_db()
-    re_examine(cast.project)
-    policy = policy_of(cast)
-    assert (policy["certified"], "errors found in bulk" in policy["suspension"]) == (
-        not in_bulk,
-        bool(in_bulk),
-    )
-    cast.upload(*payments(1, 0.85, 100))
-    assert cast.spans()[-1][1] == ("needs_review" if in_bulk else "auto_accepted")

@@ -9,7 +9,7 @@ from extraction.errors import InputError
 from extraction.scoring.confidence.sketches import mark_for
 from extraction.spans import Flag, Issue
 
-# Raise them whenever the same model could give a text other spans. That ends the certificates that name it.
+# Raise them whenever the same model could give a text other spans. It then has to earn trust anew.
 _DEFAULT_MODELS_DECODER = 1
 _OTHER_MODELS_DECODER = 2
 _IOB1_HINT = "The model opens spans with an I tag. If it was trained that way, set the option scheme to iob1."

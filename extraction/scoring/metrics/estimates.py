@@ -42,6 +42,11 @@ def ratio(
         size = min(most or count, share * (1 - share) / variance if variance else np.inf)
     else:  # All alike shows nothing of how errors cluster, so count documents.
         size = total.sum() ** 2 / (total**2).sum()
+    return with_interval(share, size, count)
+
+
+def with_interval(share: float, size: float, count: int) -> Estimate:
+    """Clopper and Pearson's, for a sample of this effective size."""
     low = betaincinv(size * share, size * (1 - share) + 1, 0.025) if share > 0 else 0.0
     high = betaincinv(size * share + 1, size * (1 - share), 0.975) if share < 1 else 1.0
     return Estimate(share, float(low), float(high), count)

@@ -79,6 +79,8 @@ def story(*, project: Project, user: User, span_id: int) -> dict[str, Any]:
         "verdict": _verdict(span, decisions, erased),
         "predictions": [_prediction(prediction, span, window) for prediction in predictions],
         "reasons": _reasons(span, routed),
+        "threshold": span.policy and span.policy.threshold_for(span.source, span.label),
+        "is_earned": span.policy and span.policy.earned_threshold(span.source, span.label) is not None,
         "items": span.document.items.filter(answer=span).order_by("id"),
         "decisions": told,
         "predecessors": document.answers.filter(successors__contains=[span.id]).values_list("id", flat=True),
@@ -151,8 +153,9 @@ def _reasons(span: Answer, routed: Prediction | None) -> list[str]:
         return []
     was_held = span.unproven and span.items.filter(reason=Item.Reason.DOUBT).exists()
     flags = as_unproven(routed.flags) if was_held else routed.flags
-    found = [explain(code) for code in reasons(span.confidence, flags, span.policy.threshold)]
-    return [*found, "Automatic acceptance was suspended."] if span.policy.suspension else found
+    threshold = span.policy.threshold_for(span.source, span.label)
+    found = [explain(code) for code in reasons(span.confidence, flags, threshold)]
+    return [*found, "Automatic acceptance was suspended."] if span.policy.holds_all else found
 
 
 def _prediction(prediction: Prediction, span: Answer, window: Surroundings) -> dict[str, Any]:

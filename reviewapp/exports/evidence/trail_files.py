@@ -16,6 +16,7 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import chain, export
 from reviewapp.audit.checkpoints import Checkpoint
 from reviewapp.audit.models import Access, Event
+from reviewapp.exports.downloads import statement_for
 from reviewapp.exports.evidence.trail_filters import Filters, document_names
 from reviewapp.projects.models import Project
 
@@ -58,6 +59,8 @@ def _record(project: Project, user: User, kind: str, format: str, filters: Filte
     if format not in MEDIA_TYPES:
         raise InputError("format must be jsonl or csv.")
     data = {"export": kind, "format": format, "filtered": bool(filters)}
+    if (kind, format) == ("audit", "jsonl") and not filters:
+        data |= statement_for(project, with_proof=True)
     chain.append(project, "export.started", actor=user.username, data=data)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from django import template
 
 from reviewapp.projects.models import Project
+from reviewapp.review.checks import in_front
 from reviewapp.review.models import Span
 from reviewapp.runs.rerouting import unproven_connections
 
@@ -17,11 +18,12 @@ def unproven_notice(project: Project) -> dict[str, Any]:
         return {}
     spans = Span.objects.filter(project=project, unproven=True)
     waiting = spans.filter(status=Span.Status.NEEDS_REVIEW).exists()
-    if project.policy.trusts_all:
+    if project.policy.set_by_hand:
         return {"project": project, "waiting_from_before": waiting and project.can_manage}
     return {
         "project": project,
         "waiting": waiting,
+        "on_trial": waiting and in_front(project).exists(),
         "accepted": spans.filter(status=Span.Status.AUTO_ACCEPTED).count(),
         "links": unproven_connections(project).count(),
     }

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from array import array
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +12,6 @@ import pytest
 from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.replay import stock_of
-from extraction.scoring.certificate.plan import fits_the_score, propose
 from extraction.scoring.confidence import fit as fitting
 from extraction.scoring.confidence import sketches
 from extraction.scoring.confidence.fit import examples, fit
@@ -58,16 +55,6 @@ def test_the_raw_score_stays_when_data_is_short_or_nothing_beats_it():
         model = fit(rows)
         assert model["kind"] == "raw"
         assert Scorer.from_data(model).score("See Acme now.", [span("Acme")]) == [None]
-
-
-def test_a_learned_score_certifies_what_the_raw_one_cannot_and_on_other_documents():
-    rows = decided(1000, lambda name, *_: name != "Monday")
-    by_document = [(100, list(own)) for _, own in groupby(rows, key=lambda row: row.document)]
-    stock, described = stock_of(by_document, {})
-    proposal = propose(stock, 0.1, decided=list(described), describe=described.copy)
-    assert proposal.model["kind"] == "learned"
-    assert proposal.certificate.coverage > 0.6
-    assert not any(map(fits_the_score, proposal.stock.document.tolist()))
 
 
 def sketched(lean, seed, label="ORG", model="tagger"):

@@ -1,1 +1,0 @@
-"""Certifying that few of the spans which nobody looked at are wrong."""

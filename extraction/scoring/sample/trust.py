@@ -1,0 +1,174 @@
+"""From which confidence a source's answers may be accepted unseen.
+
+Trust is a choice of routing, and promises nothing: the statement covers an answer only once its lot is
+sampled.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from extraction.scoring.sample import bounds
+from extraction.scoring.sample.bounds import Pile
+from extraction.scoring.sample.planning import MOST_CHECKS, Goal, Plan, Sample, merged
+
+# A band is the confidences from one threshold up to the next. Answers with no confidence come last.
+UNSCORED, DOUBTED = 0.0, -1.0
+THRESHOLDS = (0.99, 0.98, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5, UNSCORED)
+
+_FIRST_STEP = 1 / 3  # Of what waits. A trial goes from the top down, and tries so much at a time.
+_OF_THE_RISK = 0.6  # For a pile that is too small for its unseen rest to hold the limit.
+_WORSE = (1.5, 2, 4)  # The multiples of the limit for which spot checks watch.
+_ALARM = math.log(200)
+
+
+def band_of(confidence: float | None) -> float:
+    """An answer that its own source thinks more likely wrong than right is DOUBTED, and never trusted."""
+    if confidence is None:
+        return UNSCORED
+    return next((threshold for threshold in THRESHOLDS[:-1] if confidence >= threshold), DOUBTED)
+
+
+@dataclass
+class Tally:
+    """Verdicts on a source's answers, by band."""
+
+    right: Counter[float] = field(default_factory=Counter)
+    wrong: Counter[float] = field(default_factory=Counter)
+    undecided: Counter[float] = field(default_factory=Counter)
+
+    def from_threshold(self, threshold: float) -> tuple[int, int, int]:
+        return _above(self.right, threshold), _above(self.wrong, threshold), _above(self.undecided, threshold)
+
+
+@dataclass
+class Evidence:
+    """What is known of one source."""
+
+    unseen: dict[float, Counter[int]] = field(
+        default_factory=lambda: defaultdict(Counter)
+    )  # By band and lot.
+    waiting: Counter[float] = field(default_factory=Counter)  # Those of them that wait, by band.
+    checks: Tally = field(default_factory=Tally)  # Those that were drawn at random.
+    batches: list[Tally] = field(default_factory=list)  # All verdicts, in groups that owe nothing to them.
+
+    def pile(self, threshold: float) -> Counter[int]:
+        return merged([lots for band, lots in self.unseen.items() if band >= threshold])
+
+    def decided_in_full(self, threshold: float) -> tuple[int, int]:
+        """The right and the wrong answers of the batches in which none from this threshold on is
+        undecided."""
+        tallies = [batch.from_threshold(threshold) for batch in self.batches]
+        whole = [(right, wrong) for right, wrong, undecided in tallies if not undecided]
+        drawn = _above(self.checks.wrong, threshold)  # Those outlast an erasure.
+        return sum(right for right, _ in whole), max(sum(wrong for _, wrong in whole), drawn)
+
+    def verdicts(self, band: float) -> tuple[int, int]:
+        """However they came about. They may steer a trial, and prove nothing."""
+        right = max(self.checks.right[band], sum(batch.right[band] for batch in self.batches))
+        return right, max(self.checks.wrong[band], sum(batch.wrong[band] for batch in self.batches))
+
+
+@dataclass(frozen=True)
+class Trial:
+    threshold: float
+    plan: Plan  # What to draw now.
+    likely: int  # The checks that it will take, if they go on as they have.
+    is_promising: bool
+
+
+def earned(evidence: Evidence, sample: Sample, max_error: float) -> float | None:
+    """The lowest threshold that the evidence supports."""
+    return next((t for t in reversed(THRESHOLDS) if _supports(evidence, sample, max_error, t)), None)
+
+
+def trials(evidence: Evidence, sample: Sample, unseen: Pile, max_error: float) -> Iterator[Trial]:
+    """The trials that could let waiting answers be accepted, the most sensible first."""
+    bands = [band for band in THRESHOLDS if evidence.waiting[band]]
+    enough = _FIRST_STEP * _above(evidence.waiting, UNSCORED)
+    first = next((at for at, band in enumerate(bands) if _above(evidence.waiting, band) >= enough), 0)
+    for threshold in (*bands[first::-1], *bands[first + 1 :]):
+        trial = trial_at(threshold, evidence, sample, unseen, max_error)
+        if trial.plan.checks:
+            yield trial
+
+
+def trial_at(threshold: float, evidence: Evidence, sample: Sample, unseen: Pile, max_error: float) -> Trial:
+    pile, goal = evidence.pile(threshold), _goal(evidence, sample, max_error, threshold)
+    share = max(sample.finding(pile).likely_share(max_error), _likely_share(evidence, max_error, threshold))
+    plan, likely = sample.plans(goal, pile, unseen, share)
+    pays = likely.checks < min(_above(evidence.waiting, threshold), MOST_CHECKS)
+    return Trial(threshold, plan, likely.checks, pays and share < max_error)
+
+
+def checks_for(errors: int, max_error: float, confidence: float) -> int:
+    """How many verdicts on a fair choice of answers show a share of errors to be within the limit."""
+    return math.ceil(bounds.budget(errors, 1 - confidence) / max_error)
+
+
+def turn_in(are_wrong: Iterable[bool], max_error: float) -> tuple[int, int] | None:
+    """The errors and the checks of the first stretch that shows the limit to be broken, if there is one.
+
+    It looks at every stretch (Page's test), so that a long clean record cannot hide a fresh change.
+    """
+    stretches = dict.fromkeys(_worse_shares(max_error), (0, 0))
+    for is_wrong in are_wrong:
+        for share, (wrong, checks) in stretches.items():
+            wrong, checks = wrong + is_wrong, checks + 1
+            odds = _log_odds(share, max_error, wrong, checks)
+            if odds >= _ALARM:
+                return wrong, checks
+            stretches[share] = (wrong, checks) if odds > 0 else (0, 0)
+    return None
+
+
+def is_over(wrong: int, count: int, max_error: float) -> bool:
+    """Whether so many errors among so many answers show the limit to be broken."""
+    return any(_log_odds(share, max_error, wrong, count) >= _ALARM for share in _worse_shares(max_error))
+
+
+def _supports(evidence: Evidence, sample: Sample, max_error: float, threshold: float) -> bool:
+    in_band, pile = sample.finding(evidence.unseen.get(threshold, {})), evidence.pile(threshold)
+    right, wrong = evidence.verdicts(threshold)
+    if right + in_band.right <= wrong + in_band.wrong:  # Others' good record must not carry a band.
+        return False
+    if pile and sample.meets(_goal(evidence, sample, max_error, threshold), pile):
+        return True
+    right, wrong = evidence.decided_in_full(threshold)
+    is_contradicted = sample.finding(pile).likely_share(max_error) > max_error
+    return right + wrong >= checks_for(wrong, max_error, sample.confidence) and not is_contradicted
+
+
+def _goal(evidence: Evidence, sample: Sample, max_error: float, threshold: float) -> Goal:
+    """The unseen answers hold the limit. Those of a small pile may hold it together with its checks."""
+    right, wrong, _ = evidence.checks.from_threshold(threshold)
+    needed = checks_for(wrong, max_error, 1 - _OF_THE_RISK * (1 - sample.confidence))
+
+    def is_met(most_wrong: int, unseen: int, more: int) -> bool:
+        checks = right + wrong + more
+        with_checks = checks >= needed and most_wrong + wrong <= bounds.allowed(max_error, unseen + checks)
+        return with_checks or most_wrong <= bounds.allowed(max_error, unseen)
+
+    return is_met
+
+
+def _likely_share(evidence: Evidence, max_error: float, threshold: float) -> float:
+    sizes = {band: lots.total() for band, lots in evidence.unseen.items() if band >= threshold}
+    total, expected = sum(sizes.values()) or 1, 0.0
+    for band, size in sizes.items():
+        right, wrong = evidence.verdicts(band)
+        expected += wrong and size * wrong / (right + wrong + 2 / max_error * size / total)
+    return expected / total
+
+
+def _above(by_band: Mapping[float, int], threshold: float) -> int:
+    return sum(count for band, count in by_band.items() if band >= threshold)
+
+
+def _worse_shares(max_error: float) -> list[float]:
+    return [min(factor * max_error, (1 + max_error) / 2) for factor in _WORSE]
+
+
+def _log_odds(share: float, max_error: float, wrong: int, count: int) -> float:
+    return wrong * math.log(share / max_error) + (count - wrong) * math.log((1 - share) / (1 - max_error))

@@ -1,0 +1,165 @@
+"""A project's unseen answers and its sample, as they are now."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from extraction.scoring.sample.bounds import CONFIDENCE, NO_LOT, Step
+from extraction.scoring.sample.planning import Sample, exposure_from
+from extraction.scoring.sample.trust import DOUBTED, THRESHOLDS, UNSCORED
+from reviewapp.db.rows import query
+from reviewapp.projects.models import Project
+from reviewapp.review.checks import in_front
+from reviewapp.review.models import Answer, Check, Draw, Item, Lot
+
+# The same as reviewapp.review.lots.band.
+BAND = f"""CASE WHEN confidence IS NULL THEN
+    CASE WHEN prediction_id IS NULL AND start IS NULL THEN {THRESHOLDS[0]}::float ELSE {UNSCORED} END
+    {" ".join(f"WHEN confidence >= {low}::float THEN {low}" for low in THRESHOLDS[:-1])} ELSE {DOUBTED} END"""
+# The answers that a draw can reach, or will once they are in a lot.
+IN_PLAY = """(status = 'auto_accepted'
+    OR status = 'needs_review' AND (lot_id IS NOT NULL OR source IS NOT NULL AND settled = ''))"""
+# One statement, so that the counts are exactly those of that event of the trail.
+_GROUPS = f"""
+SELECT h.sequence, g.* FROM audit_head h LEFT JOIN (
+    SELECT lot_id, label, status = 'auto_accepted', source, {BAND}, count(*) FROM review_answer
+    WHERE project_id = %s AND {IN_PLAY} GROUP BY 1, 2, 3, 4, 5
+) g ON true WHERE h.project_id = %s
+"""
+
+
+class Group(NamedTuple):
+    """Unseen answers that are alike."""
+
+    lot: int
+    label: str
+    is_accepted: bool
+    source: int | None
+    band: float
+    size: int
+
+
+class Checked(NamedTuple):
+    id: int
+    kind: str
+    draw: int
+    lot: int
+    source: int | None
+    band: float
+    answer: int
+    document: int
+    outcome: str
+    answered_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    project: Project
+    sequence: int  # The last event of the trail.
+    groups: list[Group]
+    draws: dict[int, Draw]
+    lots: dict[int, Lot]
+    checks: list[Checked]  # In the order drawn.
+    gone: set[int]  # The answers of unanswered checks that are out of sight,
+    skipped: set[int]  # and those that were passed over, once nothing else is left at the front.
+
+    @classmethod
+    def of(cls, project: Project) -> "Snapshot":
+        """The checks are read last, so that none of those on the counted answers can be missing."""
+        rows = query(_GROUPS, project.id, project.id, prepared=False)
+        groups = [Group(lot or NO_LOT, *rest) for _, lot, *rest in rows if rest[-1]]
+        draws = {draw.id: draw for draw in Draw.objects.filter(project=project).order_by("id")}
+        lots = Lot.objects.filter(project=project, after__lte=max(draws, default=0)).in_bulk()
+        stored = Check.objects.filter(project=project, draw_id__lte=max(draws, default=0)).order_by("id")
+        columns = "id kind draw_id lot_id source band answer_id document_id outcome answered_at"
+        checks = list(map(Checked._make, stored.values_list(*columns.split())))
+        owed = {check.answer for check in checks if not check.outcome and check.kind != Check.Kind.CORRECTED}
+        gone = Answer.objects.filter(id__among=owed, status=Answer.Status.RETIRED).values_list(
+            "id", flat=True
+        )
+        return cls(project, rows[0][0], groups, draws, lots, checks, set(gone), _skipped(project))
+
+    def pile(self, wanted: Callable[[Group], bool]) -> Counter[int]:
+        pile = Counter[int]()
+        for group in filter(wanted, self.groups):
+            pile[group.lot] += group.size
+        return pile
+
+    @cached_property
+    def unseen(self) -> Counter[int]:
+        return self.pile(lambda _: True)
+
+    @cached_property
+    def accepted(self) -> Counter[int]:
+        return self.pile(lambda group: group.is_accepted)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return self.sample_at(CONFIDENCE)
+
+    def sample_at(self, confidence: float, first_series: int = 1) -> Sample:
+        steps = [step for step in self._steps if step.series >= first_series]
+        return Sample(steps or [Step(first_series)], confidence)
+
+    def series_of(self, draw: int) -> int:
+        return self.draws[draw].series if draw else 1
+
+    def is_owed(self, check: Checked) -> bool:
+        """Whether someone could still answer it."""
+        return not check.outcome and check.kind != Check.Kind.CORRECTED and check.answer not in self.gone
+
+    @cached_property
+    def _steps(self) -> list[Step]:
+        drawn: dict[int, list[Checked]] = defaultdict(list)
+        between: dict[int, list[Checked]] = defaultdict(list)
+        spotted: dict[int, dict[int, float]] = defaultdict(dict)
+        for check in self.checks:
+            (drawn if check.kind == Check.Kind.DRAWN else between)[check.draw].append(check)
+        for lot in self.lots.values():
+            if lot.spot_check_rate:
+                spotted[lot.after][lot.id] = lot.spot_check_rate
+        steps: list[Step] = []
+        for draw in (0, *self.draws):
+            if draw:
+                steps += self._in_parts(self.draws[draw], drawn[draw])
+            if spotted[draw] or between[draw]:
+                steps.append(self._step(self.series_of(draw), spotted[draw], between[draw]))
+        return steps
+
+    def _in_parts(self, draw: Draw, checks: list[Checked]) -> Iterator[Step]:
+        """A draw is dealt in random order, so its answered beginning is a draw too."""
+        answered = [check.outcome in (Check.Outcome.RIGHT, Check.Outcome.WRONG) for check in checks]
+        first_gap = next((at for at, is_answered in enumerate(answered) if not is_answered), len(checks))
+        last_answer = max((at + 1 for at, is_answered in enumerate(answered) if is_answered), default=0)
+        start, credited = 0, [0.0] * len(draw.groups)
+        for end in sorted({first_gap, last_answer} - {0} | {len(checks)}):
+            so_far, exposure = Counter(check.lot for check in checks[:end]), dict[int, float]()
+            for at, (lots, size, whole) in enumerate(draw.groups):
+                part = exposure_from(sum(so_far[lot] for lot in lots), size)
+                reached = whole if end == len(checks) else min(part, whole)
+                exposure |= dict.fromkeys(lots, reached - credited[at])
+                credited[at] = reached
+            yield self._step(draw.series, exposure, checks[start:end])
+            start = end
+
+    def _step(self, series: int, exposure: dict[int, float], checks: Iterable[Checked]) -> Step:
+        step = Step(series, exposure)
+        for check in checks:
+            if check.kind == Check.Kind.CORRECTED:
+                if check.outcome == Check.Outcome.WRONG:
+                    step.corrected[check.lot] += 1
+            elif check.outcome in (Check.Outcome.RIGHT, Check.Outcome.WRONG):
+                (step.right if check.outcome == Check.Outcome.RIGHT else step.wrong)[check.lot] += 1
+            else:
+                is_coming = self.is_owed(check) and check.answer not in self.skipped
+                (step.waiting if is_coming else step.missed)[check.lot] += 1
+        return step
+
+
+def _skipped(project: Project) -> set[int]:
+    front = list(in_front(project).values_list("answer", "skipped_by", "stage"))
+    passed_on = {answer for answer, by, stage in front if by or stage == Item.Stage.REFERRED}
+    return passed_on if len(passed_on) == len(front) else set()
