@@ -1,4 +1,4 @@
-"""Counts the keys that learned corrections save on a corpus, with its gold spans standing in for the reviewer.
+"""Counts the keys that learned corrections save on a corpus, with its gold spans as the reviewer.
 
 python -m benchmarks.replay GOLD [PREDICTED]
 

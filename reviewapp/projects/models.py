@@ -41,6 +41,9 @@ class Project(models.Model):
     hide_scores = models.BooleanField(default=False)
     keep_originals = models.BooleanField(db_default=False, default=True)  # Off in projects of release 0.1.
     corrections = models.JSONField(default=list)  # See extraction.scoring.confidence.corrections.
+    # A source may be due for a trial. That is drawn only once a reviewer asks, from all that has come by
+    # then.
+    trial_is_due = models.BooleanField(db_default=False, default=False)
     legal_hold = models.BooleanField(default=False)
     archived_at = models.DateTimeField(null=True)  # It can be read, and not changed.
     erased_at = models.DateTimeField(null=True)  # It is archived too, and only its trail is left.

@@ -6,7 +6,7 @@ from django.db import transaction
 from reviewapp.exports.signals import export_starting
 from reviewapp.operations.signals import job_ended
 from reviewapp.projects.signals import settings_changed
-from reviewapp.review.signals import check_answered
+from reviewapp.review.signals import check_answered, trial_wanted
 
 _CHANGING_ANSWERS = ("process", "operation")  # Kinds of job.
 
@@ -17,6 +17,7 @@ class QualityConfig(AppConfig):
     def ready(self) -> None:
         for signal in (check_answered, settings_changed):
             signal.connect(_after_the_commit)
+        trial_wanted.connect(_before_the_lease)
         job_ended.connect(_after_the_last_job)
         export_starting.connect(_state_the_error)
 
@@ -26,9 +27,15 @@ def _after_the_commit(**sent: Any) -> None:
     from reviewapp.quality.following import keep_up
 
     def follow() -> None:
-        keep_up(sent["project"].id)
+        keep_up(sent["project"].id, is_reviewing=sent["signal"] is check_answered)
 
     transaction.on_commit(follow, robust=True)
+
+
+def _before_the_lease(**sent: Any) -> None:
+    from reviewapp.quality.following import keep_up
+
+    keep_up(sent["project"].id, is_reviewing=True)
 
 
 def _after_the_last_job(**sent: Any) -> None:

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from extraction.errors import InputError
 from extraction.scoring.sample.bounds import NO_LOT
-from extraction.scoring.sample.planning import MOST_CHECKS, Plan, checks_to_add
+from extraction.scoring.sample.planning import MOST_CHECKS, Plan, checks_to_add, in_line
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.db.rows import query
@@ -93,19 +93,18 @@ def _carry_out(project: Project, plan: Plan, purpose: str) -> Draw:
     if plan.new > MOST_CHECKS:
         raise InputError(f"That would take over {MOST_CHECKS:,} checks. Ask for a higher limit.")
     groups: list[tuple[list[int], int, float]] = []
-    in_line: list[tuple[float, int, int]] = []  # The groups take turns, each as often as its share.
+    drawn = []
     for named, _, exposure in plan.groups:
         lots = sorted(set(named) - {NO_LOT})
         if members := query(_MEMBERS, project.id, lots, prepared=False)[0][0]:
-            drawn = random.sample(members, checks_to_add(exposure, len(members)))
-            in_line += [((place + 0.5) / len(drawn), len(groups), id) for place, id in enumerate(drawn)]
+            drawn.append(random.sample(members, checks_to_add(exposure, len(members))))
             groups.append((lots, len(members), exposure))
     made = Draw.objects.create(project=project, series=plan.series, purpose=purpose, groups=groups)
-    answers = Answer.objects.in_bulk([id for *_, id in in_line])
+    answers = Answer.objects.in_bulk([id for own in drawn for id in own])
     # An undo may have taken an answer out of its lot just now. It was drawn from that group all the same.
     new = (
         check_of(answers[id], Check.Kind.DRAWN, made.id, answers[id].lot_id or groups[at][0][0])
-        for _, at, id in sorted(in_line)
+        for id, at in in_line(drawn)
     )
     Check.objects.bulk_create(new, batch_size=1000)
     Lot.objects.filter(id__among=[lot for lots, *_ in groups for lot in lots]).update(is_sampled=True)

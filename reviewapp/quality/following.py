@@ -18,49 +18,53 @@ from reviewapp.quality.snapshot import Snapshot
 from reviewapp.quality.standing import Standing
 from reviewapp.quality.statement import Statement
 from reviewapp.quality.summaries import ask_worker
+from reviewapp.review.checks import in_front, still_coming
 from reviewapp.review.models import UNSEEN, Answer, Draw
 from reviewapp.runs.router import REROUTE
 from reviewapp.runs.sources import sources_in_use, sources_of
 
 _AT_ONCE = 50_000  # Unseen answers. With more, a worker follows the sample.
 _MOVED_AT_ONCE = 5_000  # With more, a worker moves them.
-_STILL_ARRIVING = 0.1  # While more of the documents are pending, no new sample is begun.
+_STILL_ARRIVING = 0.1  # Of the documents.
+_FEW_LEFT = 3  # Checks. They may be with someone who is away.
 
 
-def keep_up(project_id: int) -> None:
+def keep_up(project_id: int, *, is_reviewing: bool = False) -> None:
     """Follow the sample now if that is quick, so that the next item dealt is already the right one."""
     project = _current(project_id)
-    if not _has_anything_to_follow(project):
-        return
-    if sum(counts(project_id).of(kind, *UNSEEN) for kind in Answer.Kind.values) <= _AT_ONCE:
-        follow(project)
-    else:
+    is_wanted = _has_anything_to_follow(project)
+    _mark_trial(project, is_due=is_wanted and not is_reviewing and not project.policy.set_by_hand)
+    if is_wanted and _is_large(project):
         ask_worker(project, refresh=False)
+    elif is_wanted:
+        follow(project, is_reviewing=is_reviewing)
 
 
-def follow(project: Project) -> None:
+def follow(project: Project, *, is_reviewing: bool = False) -> None:
     """Call it outside a transaction."""
     project = _current(project.id)
     if not _has_anything_to_follow(project) or inspections.follow(project):
         return
+    if project.policy.set_by_hand and not _was_asked(project):
+        return
     seen = Snapshot.of(project)
-    if not project.policy.set_by_hand:
-        standings = list(standings_in(seen))
-        if any(map(_revise, standings)):
-            return  # The operation that moves its answers ends by following the sample again.
-        if _is_arriving(project):
-            return
-        if on_trial := next((own for own in standings if own.promising_trial()), None):
+    standings = [] if project.policy.set_by_hand else list(standings_in(seen))
+    if any(map(_revise, standings)):
+        return  # The operation that moves the answers follows the sample again as it ends.
+    if not _is_busy(project):
+        on_trial = next((own for own in standings if own.promising_trial()), None)
+        if on_trial is None:
+            drawing.draw(seen, _for_the_statement, Draw.Purpose.STATEMENT)
+        elif is_reviewing or _is_large(project):
             drawing.draw(seen, lambda now: _trial(now, on_trial), Draw.Purpose.TRIAL)
-            return
-    if _is_asked_for(seen):
-        drawing.draw(seen, lambda now: _unless_over(Statement(now)), Draw.Purpose.STATEMENT)
-    elif not project.policy.set_by_hand and project.policy.spot_check_rate:
-        drawing.draw(seen, lambda now: _if_within_reach(Statement(now)), Draw.Purpose.STATEMENT)
+        else:
+            _mark_trial(project, is_due=True)
 
 
 def deal_what_is_needed(*, project: Project, user: User) -> int:
-    """Queue the checks that the statement needs. More follow by themselves if some of these are wrong."""
+    """Queue the checks that the statement needs, skipped ones too. More follow by themselves if some of these
+    are wrong."""
+    in_front(project).exclude(skipped_by=[]).update(skipped_by=[])
     return drawing.draw(Snapshot.of(project), lambda now: Statement(now).plan, Draw.Purpose.ASKED, user)
 
 
@@ -97,9 +101,22 @@ def _has_anything_to_follow(project: Project) -> bool:
     return not project.policy.set_by_hand and answers >= rules.checks_for(0, project.max_error, CONFIDENCE)
 
 
-def _is_arriving(project: Project) -> bool:
-    tally = counts(project.id).summary
-    return tally["pending"] > _STILL_ARRIVING * tally["documents"]
+def _is_large(project: Project) -> bool:
+    tally = counts(project.id)
+    return sum(tally.of(kind, *UNSEEN) for kind in Answer.Kind.values) > _AT_ONCE
+
+
+def _is_busy(project: Project) -> bool:
+    """What the next draw should be is not known while documents arrive, or earlier checks are to be
+    answered."""
+    tally, coming = counts(project.id).summary, still_coming(project)[_FEW_LEFT:]
+    return tally["pending"] > _STILL_ARRIVING * tally["documents"] or coming.exists()
+
+
+def _mark_trial(project: Project, *, is_due: bool) -> None:
+    if project.trial_is_due != is_due:
+        Project.objects.filter(id=project.id).update(trial_is_due=is_due)
+        project.trial_is_due = is_due
 
 
 def _revise(standing: Standing) -> bool:
@@ -121,19 +138,19 @@ def _trial(seen: Snapshot, like: Standing) -> Plan | None:
     return trial.plan if trial else None
 
 
-def _is_asked_for(seen: Snapshot) -> bool:
-    """An admin asked for the statement's checks, and no answer has been accepted since."""
-    asked = [id for id, draw in seen.draws.items() if draw.purpose == Draw.Purpose.ASKED]
-    if not asked or any(
-        draw.purpose == Draw.Purpose.INSPECTION for id, draw in seen.draws.items() if id > asked[-1]
-    ):
-        return False
-    return all(seen.lots[lot].after < asked[-1] for lot in seen.accepted if lot in seen.lots)
+def _was_asked(project: Project) -> bool:
+    return Draw.objects.filter(project=project, purpose=Draw.Purpose.ASKED).exists()
 
 
-def _unless_over(statement: Statement) -> Plan | None:
-    return None if statement.is_over else statement.plan
-
-
-def _if_within_reach(statement: Statement) -> Plan | None:
-    return statement.plan if statement.is_within_reach else None
+def _for_the_statement(seen: Snapshot) -> Plan | None:
+    """Its checks go on by themselves where an admin asked for them, until more answers are accepted. Where no
+    threshold is set and spot checks are on, they also begin by themselves."""
+    statement, policy = Statement(seen), seen.project.policy
+    by_people = [
+        draw for draw in seen.draws.values() if draw.purpose in (Draw.Purpose.ASKED, Draw.Purpose.INSPECTION)
+    ]
+    asked = by_people[-1].id if by_people and by_people[-1].purpose == Draw.Purpose.ASKED else 0
+    if asked and all(seen.lots[lot].after < asked for lot in seen.accepted if lot in seen.lots):
+        return None if statement.is_over else statement.plan
+    is_wanted = not policy.set_by_hand and policy.spot_check_rate and statement.is_within_reach
+    return statement.plan if is_wanted else None

@@ -21,7 +21,7 @@ from reviewapp.projects.models import Project
 from reviewapp.quality import drawing
 from reviewapp.quality.models import Inspection
 from reviewapp.quality.snapshot import Snapshot
-from reviewapp.quality.statement import proof
+from reviewapp.quality.statement import MIN_CHECKS, proof
 from reviewapp.review import checks
 from reviewapp.review.models import Answer, Check, Draw
 
@@ -102,7 +102,8 @@ class Progress:
             (1 - limit) / (1 - limit / 4)
         )
         most = min(_PATIENCE * rules.checks_for(0, limit, inspection.confidence), MOST_CHECKS)
-        is_futile = self.wrong > self.allowed or odds >= _FUTILE or self.checked + self.plan.new > most
+        is_hopeless = odds >= _FUTILE and self.checked >= MIN_CHECKS  # Fewer would leave nothing to offer.
+        is_futile = is_hopeless or self.wrong > self.allowed or self.checked + self.plan.new > most
         return FAILED if is_futile else OPEN, ""
 
     def vouches(self) -> bool:

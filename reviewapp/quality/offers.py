@@ -13,7 +13,7 @@ from reviewapp.quality.inspections import CANCELLED, FAILED, Progress
 from reviewapp.quality.models import Inspection
 from reviewapp.quality.snapshot import Snapshot
 
-_USUAL_LIMITS = (0.01, 0.02, 0.05, 0.1, 0.2)
+_USUAL_LIMITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _MOST_LABELS = 6  # The commonest.
 
 

@@ -1,19 +1,20 @@
 """A project's unseen answers and its sample, as they are now."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
 from extraction.scoring.sample.bounds import CONFIDENCE, NO_LOT, Step
-from extraction.scoring.sample.planning import Sample, exposure_from
+from extraction.scoring.sample.planning import Sample
+from extraction.scoring.sample.record import MOST_SKIPPED, Drawn, Entry, State, steps_of
 from extraction.scoring.sample.trust import DOUBTED, THRESHOLDS, UNSCORED
 from reviewapp.db.rows import query
 from reviewapp.projects.models import Project
-from reviewapp.review.checks import in_front
-from reviewapp.review.models import Answer, Check, Draw, Item, Lot
+from reviewapp.review.checks import in_front, still_coming
+from reviewapp.review.models import Answer, Check, Draw, Lot
 
 # The same as reviewapp.review.lots.band.
 BAND = f"""CASE WHEN confidence IS NULL THEN
@@ -113,53 +114,27 @@ class Snapshot:
 
     @cached_property
     def _steps(self) -> list[Step]:
-        drawn: dict[int, list[Checked]] = defaultdict(list)
-        between: dict[int, list[Checked]] = defaultdict(list)
-        spotted: dict[int, dict[int, float]] = defaultdict(dict)
-        for check in self.checks:
-            (drawn if check.kind == Check.Kind.DRAWN else between)[check.draw].append(check)
-        for lot in self.lots.values():
-            if lot.spot_check_rate:
-                spotted[lot.after][lot.id] = lot.spot_check_rate
-        steps: list[Step] = []
-        for draw in (0, *self.draws):
-            if draw:
-                steps += self._in_parts(self.draws[draw], drawn[draw])
-            if spotted[draw] or between[draw]:
-                steps.append(self._step(self.series_of(draw), spotted[draw], between[draw]))
-        return steps
+        draws = {id: Drawn(draw.series, draw.groups) for id, draw in self.draws.items()}
+        spotted = [
+            (lot.id, lot.after, lot.spot_check_rate) for lot in self.lots.values() if lot.spot_check_rate
+        ]
+        entries = (
+            Entry(check.draw, check.kind != Check.Kind.DRAWN, check.lot, state)
+            for check in self.checks
+            if (state := self._state(check))
+        )
+        return steps_of(draws, spotted, entries)
 
-    def _in_parts(self, draw: Draw, checks: list[Checked]) -> Iterator[Step]:
-        """A draw is dealt in random order, so its answered beginning is a draw too."""
-        answered = [check.outcome in (Check.Outcome.RIGHT, Check.Outcome.WRONG) for check in checks]
-        first_gap = next((at for at, is_answered in enumerate(answered) if not is_answered), len(checks))
-        last_answer = max((at + 1 for at, is_answered in enumerate(answered) if is_answered), default=0)
-        start, credited = 0, [0.0] * len(draw.groups)
-        for end in sorted({first_gap, last_answer} - {0} | {len(checks)}):
-            so_far, exposure = Counter(check.lot for check in checks[:end]), dict[int, float]()
-            for at, (lots, size, whole) in enumerate(draw.groups):
-                part = exposure_from(sum(so_far[lot] for lot in lots), size)
-                reached = whole if end == len(checks) else min(part, whole)
-                exposure |= dict.fromkeys(lots, reached - credited[at])
-                credited[at] = reached
-            yield self._step(draw.series, exposure, checks[start:end])
-            start = end
-
-    def _step(self, series: int, exposure: dict[int, float], checks: Iterable[Checked]) -> Step:
-        step = Step(series, exposure)
-        for check in checks:
-            if check.kind == Check.Kind.CORRECTED:
-                if check.outcome == Check.Outcome.WRONG:
-                    step.corrected[check.lot] += 1
-            elif check.outcome in (Check.Outcome.RIGHT, Check.Outcome.WRONG):
-                (step.right if check.outcome == Check.Outcome.RIGHT else step.wrong)[check.lot] += 1
-            else:
-                is_coming = self.is_owed(check) and check.answer not in self.skipped
-                (step.waiting if is_coming else step.missed)[check.lot] += 1
-        return step
+    def _state(self, check: Checked) -> State | None:
+        if check.kind == Check.Kind.CORRECTED:
+            return "corrected" if check.outcome == Check.Outcome.WRONG else None
+        if check.answered_at:
+            return "right" if check.outcome == Check.Outcome.RIGHT else "wrong"
+        is_given_up = check.answer in self.skipped and len(self.skipped) <= MOST_SKIPPED
+        return "waiting" if self.is_owed(check) and not is_given_up else "missed"
 
 
 def _skipped(project: Project) -> set[int]:
-    front = list(in_front(project).values_list("answer", "skipped_by", "stage"))
-    passed_on = {answer for answer, by, stage in front if by or stage == Item.Stage.REFERRED}
-    return passed_on if len(passed_on) == len(front) else set()
+    return (
+        set() if still_coming(project).exists() else set(in_front(project).values_list("answer", flat=True))
+    )

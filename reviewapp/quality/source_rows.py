@@ -46,11 +46,13 @@ def _words(standing: Standing, front: set[int]) -> tuple[str, str, str]:
             f"Its answers are accepted from a confidence of {level(threshold)}, as usual.",
         )
     lost = f"{trust.why} " if trust else ""
+    if not owed and (trial := standing.promising_trial()):
+        owed = trial.plan.checks
     if owed:
         return (
             "running",
             "On trial",
-            f"{lost}Its confident answers wait while {owed:,} random checks are answered.",
+            f"{lost}Its confident answers wait while Review deals {owed:,} random checks.",
         )
     if trust:
         return "error", "Not trusted now", trust.why

@@ -66,13 +66,17 @@ class Standing:
 
     @cached_property
     def evidence(self) -> Evidence:
-        evidence = Evidence(batches=by_batch(self.verdicts))
+        evidence = Evidence(batches=by_batch(self.verdicts), history=self.seen.sample)
         for group in self.groups:
             evidence.unseen[group.band][group.lot] += group.size
             evidence.waiting[group.band] += group.size * (self.asked or not group.is_accepted)
         in_sight = _verified([check.answer for check in self.checks if check.outcome == _RIGHT])
+        # An error counts for as long as anything of its lot is left, whatever became of its own document.
+        lots = {group.lot for group in self.groups} | {
+            own.lot for own in self.checks if own.answer in in_sight
+        }
         for check in self.checks:
-            evidence.checks.wrong[check.band] += check.outcome == _WRONG
+            evidence.checks.wrong[check.band] += check.outcome == _WRONG and check.lot in lots
             evidence.checks.right[check.band] += check.outcome == _RIGHT and check.answer in in_sight
         return evidence
 
@@ -100,7 +104,9 @@ class Standing:
         decided = {own.answer: (own.document, own.is_right) for own in verdicts if own.is_right is not None}
         decided |= {own.answer: (own.document, own.outcome == _RIGHT) for own in on_pile if own.answered_at}
         right = _verified([id for id, (_, is_right) in decided.items() if id and is_right])
-        labels = {own.label for own in verdicts} | {own.label for own in self.groups if own.band >= threshold}
+        sampled = {id for id, lot in self.seen.lots.items() if lot.is_sampled and id in pile}
+        labels = {own.label for own in verdicts if own.is_right}
+        labels |= {own.label for own in self.groups if own.lot in sampled}
         meanings, total = policies.meanings(project), sum(group.size for group in self.groups)
         return replace(
             self.trust or Trust("", {}),

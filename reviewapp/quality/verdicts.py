@@ -17,6 +17,7 @@ _READ_IN_FULL = 0  # The batch of the documents that were held out from a learne
 _PASSES = f"""
 SELECT a.id, d.id, coalesce(r.upload_id, d.upload_id), d.complete, d.digest
 FROM runs_pass a JOIN documents_document d ON d.id = a.document_id JOIN runs_run r ON r.id = a.run_id
+JOIN documents_import i ON i.id = d.upload_id AND (i.taken_back_at IS NULL OR d.state <> 'removed')
 WHERE d.project_id = %s AND a.run_id = ANY(%s::bigint[]) ORDER BY a.id DESC LIMIT {_LATEST}
 """
 # A prediction with no answer came after a person had read the document, and marked nothing there.

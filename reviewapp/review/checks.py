@@ -22,6 +22,11 @@ def in_front(project: Project) -> QuerySet[Item]:
     return Item.objects.filter(project=project, state=Item.State.OPEN, priority__lt=NEXT)
 
 
+def still_coming(project: Project) -> QuerySet[Item]:
+    """The checks at the front that nobody has passed over."""
+    return in_front(project).filter(skipped_by=[]).exclude(stage=Item.Stage.REFERRED)
+
+
 def deal(project: Project, answer_ids: Sequence[int]) -> int:
     """Have these answers wait at the front of the queue, where no bulk action takes them, in this order and
     behind those that are there. Call it in a transaction. Gives how many were not there yet."""
@@ -106,7 +111,7 @@ def note_outcomes(project: Project, decisions: Sequence[Decision]) -> bool:
         return True
     if not any(item.priority < NEXT for item in sampled):
         return False
-    return not in_front(project).filter(skipped_by=[]).exclude(stage=Item.Stage.REFERRED).exists()
+    return not still_coming(project).exists()
 
 
 def judge(checks: Collection[Check]) -> list[str]:

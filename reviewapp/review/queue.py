@@ -19,6 +19,7 @@ from reviewapp.review import shapes
 from reviewapp.review.candidates import ends_of, options_for
 from reviewapp.review.items import Loaded, open_items
 from reviewapp.review.models import Item, Span
+from reviewapp.review.signals import trial_wanted
 from reviewapp.review.verdicts import offered
 
 MARGIN = 1_000  # Characters fetched on each side of a span and its alternatives.
@@ -86,6 +87,8 @@ def lease(
     among: QuerySet[Item] | None = None,
 ) -> list[Showing]:
     """Lease the next items. One that the user already holds comes again, unless it is in `besides`."""
+    if project.trial_is_due:
+        trial_wanted.send_robust(Project, project=project)
     only, only_parameters = _UNASKED, (user.id,)
     if among is not None:
         if among.query.is_empty():

@@ -7,3 +7,6 @@ check_answered = Signal()
 
 # Sent at the end of an undo's transaction, with its `project`, its `user` and the locked `documents`.
 decisions_undone = Signal()
+
+# Sent outside any transaction, with the `project`, before items are leased while its `trial_is_due`.
+trial_wanted = Signal()

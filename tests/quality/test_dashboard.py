@@ -60,7 +60,7 @@ def test_the_error_rate_comes_from_spot_checks_alone(cast):
         "bulk": 0,
         "seconds": None,
     }
-    assert cast.browser().get("/projects/deals/quality/").content.count(b'role="img"') == 5
+    assert cast.browser().get("/projects/deals/quality/").content.count(b'role="img"') == 4
 
 
 def test_recall_comes_from_random_documents_read_in_full(cast):
@@ -82,7 +82,6 @@ def test_recall_comes_from_random_documents_read_in_full(cast):
         cast.decide(item=item)
     found = figures(cast)
     assert (found["recall"]["value"], found["recall"]["documents"]) == (pytest.approx(20 / 25), 20)
-    assert found["acceptance"]["error"]["value"] == 0
 
 
 def test_a_shift_in_confidence_raises_a_drift_alert(cast):

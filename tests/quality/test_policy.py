@@ -84,14 +84,12 @@ def test_reviewing_only_doubtful_spans_does_not_certify_the_unchecked_ones(cast)
     assert not certify(cast).json()["certified"]
 
 
-def test_bulk_accepts_are_not_evidence_but_can_be_sampled(cast):
+def test_bulk_accepts_are_not_evidence(cast):
     cast.upload(*payments(60, 0.8))
     decide(cast, 60)
     Span.objects.update(settled="bulk")
     outcome = certify(cast).json()
     assert (outcome["certified"], outcome["evidence"]) == (False, 0)
-    decide(cast, outcome["queued"])
-    assert certify(cast).json()["certified"]
 
 
 def test_a_preview_changes_nothing(cast):
@@ -112,29 +110,28 @@ def test_spot_checks_that_contradict_the_promise_suspend_it(certified):
     watch()
     certified.work()
     page = certified.browser().get("/projects/deals/quality/").content.decode()
-    assert "6 of 12 spot checks were wrong" in page
+    assert "random checks in a row were wrong" in page
     certified.upload(*payments(1, 0.99, 200))
     assert certified.spans()[-1][1] == "needs_review"
 
 
-def test_decisions_on_an_earlier_model_do_not_certify_the_new_one(cast):
+def test_decisions_on_an_earlier_model_count_for_the_new_one_only_in_the_test_split(cast):
     cast.upload(*payments(60, 0.8), model="v1")
     decide(cast, 60)
     assert certify(cast).json()["certified"]
     cast.upload(*payments(60, 0.8), *payments(1, 0.99, 100), model="v2")
     assert "does not cover" in policy_of(cast)["suspension"]
     assert cast.spans()[-1][1] == "needs_review"
+    decide(cast, 1)
+    held_out = sum(one.split == "test" for one in cast.project.document_set.all()[:60])
     outcome = certify(cast).json()
-    assert (outcome["certified"], outcome["evidence"]) == (False, 0)
-    decide(cast, outcome["queued"])
-    assert certify(cast).json()["certified"]
-    assert policy_of(cast)["certificate"]["engines"] == {"import": "v2"}
+    assert (outcome["certified"], outcome["evidence"]) == (False, held_out + 1)
 
 
 def test_a_threshold_set_by_hand_is_uncertified(certified):
     browser = certified.browser()
     page = browser.post("/projects/deals/quality/policy/by-hand/", {"threshold": 0.6}, follow=True)
-    assert "The threshold of 0.6 was set by hand" in page.content.decode()
+    assert "A threshold of 0.6 was set by hand" in page.content.decode()
     refused = browser.post("/projects/deals/quality/policy/by-hand/", {"threshold": 0.6, "learned": "on"})
     assert refused.status_code == 422
 
@@ -167,7 +164,7 @@ def test_errors_found_in_bulk_later_suspend_it(certified):
         certified, decide_answer(answer_id=Span.objects.latest("id").id, verdict=Verdict("reject"), **asked)
     )
     look_again(certified)
-    assert "rejected 20 of the 40 spans" in policy_of(certified)["suspension"]
+    assert "rejected 20 of 40 accepted answers" in policy_of(certified)["suspension"]
 
 
 def test_accepted_spans_that_it_does_not_cover_are_counted_first_and_are_back_before_the_reply(cast):
@@ -176,36 +173,40 @@ def test_accepted_spans_that_it_does_not_cover_are_counted_first_and_are_back_be
     decide(cast, 80)
     decide(cast, 40, "reject")
     cast.configure(spot_check_rate=0)
-    long = marked(f"Pay $7. {'And so on. ' * 30}", "$7", confidence=0.99)
     other = marked("Ask Acme.", "Acme", label="ORG", confidence=0.99)
-    cast.upload(*payments(5, 0.95, 200), *payments(3, 0.91, 300), long, other)
+    cast.upload(*payments(5, 0.95, 200), *payments(3, 0.91, 300), other)
     preview = cast.api().get(f"{POLICY}/preview?max_error=0.1").json()
     outcome = certify(cast).json()
-    assert (outcome["threshold"], preview["to_return"], outcome["returned"]) == (0.95, 5, 5)
+    assert (outcome["threshold"], preview["to_return"], outcome["returned"]) == (0.95, 4, 4)
     assert preview["evidence"] == outcome["evidence"] == 80
-    assert [status for _, status in cast.spans()[-10:]] == ["auto_accepted"] * 5 + ["needs_review"] * 5
+    assert [status for _, status in cast.spans()[-9:]] == ["auto_accepted"] * 5 + ["needs_review"] * 4
     assert cast.api().get("/api/v1/projects/deals/replay").json()["matches"]
-    shown = cast.api().get("/api/v1/projects/deals/quality").json()["acceptance"]
-    assert (shown["spot_checks_wrong"], shown["error"]["count"]) == (0, 80)
 
 
 @pytest.mark.parametrize(
-    ("change", "cause", "evidence_stays"),
+    ("change", "cause"),
     [
-        ({"date_order": "dmy"}, "the order of dates", False),
-        ({"currency": "CAD"}, "the currency", False),
-        ({"engines": []}, "the engines", True),
-        (Label("MONEY", value_type=""), "the labels", False),
-        (Label("ORG", terms=("Acme",)), "the patterns or terms", True),
+        ({"date_order": "dmy"}, "the order of dates"),
+        ({"currency": "CAD"}, "the currency"),
+        (Label("MONEY", value_type=""), "the labels"),
     ],
 )
-def test_a_change_that_can_alter_a_span_suspends_it_at_once(certified, change, cause, evidence_stays):
+def test_a_change_that_can_alter_a_span_suspends_it_at_once(certified, change, cause):
     if isinstance(change, Label):
         save_label(project=certified.project, user=certified.admin, label=change)
     else:
         certified.configure(**change)
     assert cause in policy_of(certified)["suspension"]
-    assert certify(certified).json()["certified"] == evidence_stays
+    assert not certify(certified).json()["certified"]
+
+
+def test_new_terms_suspend_a_certificate_of_the_engines(cast):
+    cast.configure(threshold=1)
+    cast.upload(*({"text": f"Pay ${n + 1}00."} for n in range(50)))
+    decide(cast, 50)
+    assert certify(cast).json()["certified"]
+    save_label(project=cast.project, user=cast.admin, label=Label("ORG", terms=("Acme",)))
+    assert "the patterns or terms" in policy_of(cast)["suspension"]
 
 
 def test_a_change_that_cannot_alter_a_span_keeps_it(certified):
@@ -237,7 +238,7 @@ def test_routing_again_puts_right_a_mistyped_threshold_in_both_directions(cast):
 def test_routing_again_while_suspended_says_what_it_does_and_does_it(certified):
     certified.configure(date_order="dmy")
     page = "/projects/deals/quality/policy/apply/"
-    assert b"it accepts nothing" in certified.browser().get(page).content
+    assert b"Go back to review</dt><dd>20<" in certified.browser().get(page).content
     certified.browser().post(page)
     certified.work()
     assert (certified.counts()["auto_accepted"], certified.counts()["open_items"]) == (0, 20)

@@ -151,7 +151,15 @@ def test_it_covers_cells_blanks_links_and_attributes(cast):
         {"id": "c", "text": "Cora", "label": "Party", "confidence": 0.99},
     ]
     links = [{"from": "a", "to": "b", "label": "owns", "confidence": 0.99}]
-    cast.upload({"id": "d", "text": "Acme owns Bolt, says Cora.", "spans": spans, "relations": links})
+    cast.upload(
+        {
+            "id": "d",
+            "text": "Acme owns Bolt, says Cora.",
+            "spans": spans,
+            "relations": links,
+            "fields": {"Law": []},
+        }
+    )
     accepted = Answer.objects.filter(status="auto_accepted")
     assert stated(cast)["count"] == ask(cast) == accepted.count() >= 6
     assert {(one.kind, one.is_blank) for one in accepted} == {
@@ -182,7 +190,8 @@ def test_labels_and_whole_records_have_figures_with_intervals(cast):
     check(cast)
     figures = get(cast, "/quality")
     assert [row["error"]["value"] for row in figures["acceptance"]["labels"]] == [0, 1]
-    assert figures["whole_records"]["low"] < 0.72 < figures["whole_records"]["high"]
+    clean = 1 - Span.objects.filter(label="ORG", status="auto_accepted").count() / 450
+    assert figures["whole_records"]["low"] < clean < figures["whole_records"]["high"]
 
 
 @pytest.mark.parametrize("limit", [0, 1, 5, None, "two"])

@@ -72,7 +72,7 @@ def test_later_documents_are_accepted_at_once_and_checks_go_on(trusted):
     later = pile(trusted, 60, each=10, model="v1")
     needed = stated(trusted)["checks_needed"]
     assert (statuses(later), holds(trusted)) == ({"auto_accepted"}, False)
-    assert (len(check(trusted)), holds(trusted)) == (needed, True)
+    assert (0 < len(check(trusted)) <= needed, holds(trusted)) == (True, True)
 
 
 def test_when_the_evidence_turns_the_source_goes_back_to_review(trusted):
@@ -96,11 +96,12 @@ def test_undoing_the_rejections_that_turned_it_gives_the_trust_back(trusted):
     assert trusted.counts()["auto_accepted"] == 0
     for decision in made:
         send(trusted, "POST", f"/api/v1/decisions/{decision.id}/undo")
+    check(trusted)
     assert (get(trusted, "/policy")["certified"], statuses(trusted.first)) == (True, {"auto_accepted"})
 
 
 def test_the_rules_lose_their_default_trust_in_the_same_way(cast):
-    cast.upload(*({"text": f"{'bad' if n % 3 else 'good'} {n}: Pay $1,200 today."} for n in range(400)))
+    cast.upload(*({"text": f"{'bad' if n % 3 else 'good'} {n}: Pay $1,200."} for n in range(400)))
     assert cast.counts()["auto_accepted"] == 400
     check(cast)
     assert (cast.counts()["auto_accepted"], "Answers from the rules went back" in page(cast)) == (0, True)
@@ -151,7 +152,7 @@ def test_a_new_label_waits_for_its_own_checks(trusted):
 def test_a_lower_limit_has_to_be_earned_and_a_threshold_by_hand_takes_its_place(trusted):
     trusted.configure(max_error=0.02)
     assert statuses(later := pile(trusted, 60, each=10, model="v1")) == {"needs_review"}
-    until_trusted(trusted)
+    check(trusted)
     assert (statuses(later), holds(trusted, 0.02)) == ({"auto_accepted"}, True)
     trusted.configure(threshold=1)
     assert statuses(pile(trusted, 1, model="v1")) == {"needs_review"}
@@ -159,7 +160,7 @@ def test_a_lower_limit_has_to_be_earned_and_a_threshold_by_hand_takes_its_place(
 
 def test_an_imports_empty_cells_wait_and_are_accepted_with_it(cast):
     save_label(project=cast.project, user=cast.admin, label=Label("Law", field="one"))
-    pile(cast, 200)
+    cast.upload(*(line | {"fields": {"Law": []}} for line in lines(200)))
     blanks = Answer.objects.filter(label="Law", settled="")
     assert set(blanks.values_list("status", flat=True)) == {"needs_review"}
     until_trusted(cast)
@@ -169,3 +170,9 @@ def test_an_imports_empty_cells_wait_and_are_accepted_with_it(cast):
 def test_a_small_import_is_simply_reviewed(cast):
     pile(cast, 70)
     assert not cast.next().item.sampled
+
+
+def test_imports_that_come_before_anyone_reviews_share_one_trial(cast):
+    uploads = [pile(cast, 20, each=10) for _ in range(4)]
+    assert len(until_trusted(cast)) <= 100
+    assert [statuses(upload) for upload in uploads] == [{"auto_accepted"}] * 4

@@ -104,7 +104,7 @@ def budget(errors: int, risk: float) -> float:
 
 def lowest(is_enough: Callable[[float], bool], low: float, high: float) -> float:
     """By bisection. `high` is taken to be enough."""
-    for _ in range(32):
+    for _ in range(22):
         middle = (low + high) / 2
         low, high = (low, middle) if is_enough(middle) else (middle, high)
     return high
@@ -123,7 +123,8 @@ def limits_of(steps: Sequence[Step], confidence: float = CONFIDENCE) -> list[Lim
         for index in own:
             step = steps[index]
             errors += _errors(step)
-            unanswered.update(step.waiting + step.missed)
+            unanswered.update(step.waiting)
+            unanswered.update(step.missed)
             for lot, added in step.exposure.items():
                 exposure[lot] += added
             known += sum(count * exposure[lot] for lot, count in step.corrected.items())
@@ -143,7 +144,7 @@ def most_wrong(pile: Pile, limits: Sequence[Limit]) -> int:
 
     if len(limits) < 2:
         return whole(pile)
-    tightest = {lot: max(limits, key=lambda one: one.exposure.get(lot, 0.0) / one.budget) for lot in pile}
+    tightest = _tightest(pile, limits)
 
     def in_parts(name: Callable[[Limit], Hashable]) -> int:
         parts: dict[Hashable, dict[int, int]] = defaultdict(dict)
@@ -152,6 +153,18 @@ def most_wrong(pile: Pile, limits: Sequence[Limit]) -> int:
         return sum(map(whole, parts.values()))
 
     return min(whole(pile), in_parts(id), in_parts(lambda limit: limit.series))
+
+
+def most_useful(pile: Pile, limits: Sequence[Limit]) -> list[Limit]:
+    """Those that bound the pile, or one of its lots, best. A long history has hundreds of others."""
+    whole = sorted(limits, key=lambda limit: limit.most_wrong(pile))[:1]
+    return list({id(limit): limit for limit in (*whole, *_tightest(pile, limits).values())}.values())
+
+
+def _tightest(pile: Pile, limits: Sequence[Limit]) -> dict[int, Limit]:
+    if not limits:
+        return {}
+    return {lot: max(limits, key=lambda one: one.exposure.get(lot, 0.0) / one.budget) for lot in pile}
 
 
 def _errors(step: Step) -> int:

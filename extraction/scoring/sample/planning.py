@@ -128,6 +128,7 @@ class Sample:
         sizes = {level: sum(unseen[lot] for lot in lots) for level, lots in alike.items()}
         inside = {level: sum(pile[lot] for lot in lots) / sizes[level] for level, lots in alike.items()}
         left = {lot: max(count - so_far.waiting[lot], 0) for lot, count in pile.items()}
+        known = bounds.most_useful(pile, self.limits)
         answered = sum(pile.values()) - sum(left.values())
 
         def counts(level: float) -> dict[float, int]:
@@ -143,7 +144,7 @@ class Sample:
             then = Limit(series, bounds.budget(errors, risk), exposure, so_far.missed)
             checked = min(round(sum(count * inside[own] for own, count in drawn.items())), sum(left.values()))
             rest = sum(left.values()) - checked
-            return goal(min(bounds.most_wrong(left, [*self.limits, then]), rest), rest, checked + answered)
+            return goal(min(bounds.most_wrong(left, [*known, then]), rest), rest, checked + answered)
 
         if is_enough(math.log(_LEAST_EXPOSURE)) and waiting:
             return Plan(series, (), waiting)
@@ -156,6 +157,16 @@ class Sample:
 def checks_to_add(exposure: float, size: int) -> int:
     """Each check adds 1 / the number left, which is no less than log((that number + 1) / that number)."""
     return min(math.ceil((size + 1) * -math.expm1(-exposure)), size)
+
+
+def in_line(groups: Sequence[Sequence[int]]) -> list[tuple[int, int]]:
+    """Each drawn answer with the number of its group. The groups take turns, each as often as its share."""
+    turns = [
+        ((place + 0.5) / len(drawn), at, id)
+        for at, drawn in enumerate(groups)
+        for place, id in enumerate(drawn)
+    ]
+    return [(id, at) for _, at, id in sorted(turns)]
 
 
 def exposure_from(checks: int, size: int) -> float:

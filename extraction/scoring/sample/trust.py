@@ -18,7 +18,10 @@ UNSCORED, DOUBTED = 0.0, -1.0
 THRESHOLDS = (0.99, 0.98, 0.95, 0.9, 0.85, 0.8, 0.7, 0.6, 0.5, UNSCORED)
 
 _FIRST_STEP = 1 / 3  # Of what waits. A trial goes from the top down, and tries so much at a time.
+# A trial is begun if it looks like taking at most so many times a flawless one, or this share of what waits.
+_SHORT, _LONG = 6, 0.25
 _OF_THE_RISK = 0.6  # For a pile that is too small for its unseen rest to hold the limit.
+_WITH_ROOM = 0.8  # Of the limit, for the share of errors that all of a source's answers seem to have.
 _WORSE = (1.5, 2, 4)  # The multiples of the limit for which spot checks watch.
 _ALARM = math.log(200)
 
@@ -52,6 +55,7 @@ class Evidence:
     waiting: Counter[float] = field(default_factory=Counter)  # Those of them that wait, by band.
     checks: Tally = field(default_factory=Tally)  # Those that were drawn at random.
     batches: list[Tally] = field(default_factory=list)  # All verdicts, in groups that owe nothing to them.
+    history: Sample = field(default_factory=lambda: Sample([]))  # With what no longer speaks for it.
 
     def pile(self, threshold: float) -> Counter[int]:
         return merged([lots for band, lots in self.unseen.items() if band >= threshold])
@@ -63,6 +67,11 @@ class Evidence:
         whole = [(right, wrong) for right, wrong, undecided in tallies if not undecided]
         drawn = _above(self.checks.wrong, threshold)  # Those outlast an erasure.
         return sum(right for right, _ in whole), max(sum(wrong for _, wrong in whole), drawn)
+
+    def size(self, band: float) -> int:
+        """Its answers in the band, decided or not."""
+        tallies = (tally for batch in self.batches for tally in (batch.right, batch.wrong, batch.undecided))
+        return sum(tally[band] for tally in tallies) if self.batches else self.unseen[band].total()
 
     def verdicts(self, band: float) -> tuple[int, int]:
         """However they came about. They may steer a trial, and prove nothing."""
@@ -96,10 +105,13 @@ def trials(evidence: Evidence, sample: Sample, unseen: Pile, max_error: float) -
 
 def trial_at(threshold: float, evidence: Evidence, sample: Sample, unseen: Pile, max_error: float) -> Trial:
     pile, goal = evidence.pile(threshold), _goal(evidence, sample, max_error, threshold)
-    share = max(sample.finding(pile).likely_share(max_error), _likely_share(evidence, max_error, threshold))
+    by_lot = (own.finding(pile).likely_share(max_error) for own in (sample, evidence.history))
+    share = max(*by_lot, _likely_share(evidence, max_error, threshold))
     plan, likely = sample.plans(goal, pile, unseen, share)
-    pays = likely.checks < min(_above(evidence.waiting, threshold), MOST_CHECKS)
-    return Trial(threshold, plan, likely.checks, pays and share < max_error)
+    waiting, short = _above(evidence.waiting, threshold), _SHORT * checks_for(0, max_error, sample.confidence)
+    pays = likely.checks < min(waiting, max(short, _LONG * waiting), MOST_CHECKS)
+    is_sound = share < max_error and _looks_sound(evidence, max_error, threshold, leeway=2 / max_error)
+    return Trial(threshold, plan, likely.checks, pays and is_sound)
 
 
 def checks_for(errors: int, max_error: float, confidence: float) -> int:
@@ -133,11 +145,26 @@ def _supports(evidence: Evidence, sample: Sample, max_error: float, threshold: f
     right, wrong = evidence.verdicts(threshold)
     if right + in_band.right <= wrong + in_band.wrong:  # Others' good record must not carry a band.
         return False
-    if pile and sample.meets(_goal(evidence, sample, max_error, threshold), pile):
+    is_met = bool(pile) and sample.meets(_goal(evidence, sample, max_error, threshold), pile)
+    if is_met and _looks_sound(evidence, max_error, threshold, leeway=0):
         return True
     right, wrong = evidence.decided_in_full(threshold)
     is_contradicted = sample.finding(pile).likely_share(max_error) > max_error
     return right + wrong >= checks_for(wrong, max_error, sample.confidence) and not is_contradicted
+
+
+def _looks_sound(evidence: Evidence, max_error: float, threshold: float, leeway: float) -> bool:
+    """Whether later documents would seem to hold the limit too. What is unseen may flatter a source, once
+    people have decided most of its less confident answers. `leeway` is so many right answers, taken on
+    faith."""
+    bands = [band for band in THRESHOLDS if band >= threshold]
+    sizes = {band: evidence.size(band) for band in bands}
+    total, expected = sum(sizes.values()) or 1, 0.0
+    for band, size in sizes.items():
+        drawn = evidence.history.finding(evidence.unseen.get(band, {}))
+        right, wrong = max(evidence.verdicts(band), (drawn.right, drawn.wrong), key=sum)
+        expected += wrong and size * wrong / (right + wrong + leeway * size / total)
+    return expected <= _WITH_ROOM * max_error * total
 
 
 def _goal(evidence: Evidence, sample: Sample, max_error: float, threshold: float) -> Goal:

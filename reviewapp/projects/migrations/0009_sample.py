@@ -8,6 +8,11 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.AddField(
+            model_name="project",
+            name="trial_is_due",
+            field=models.BooleanField(db_default=False, default=False),
+        ),
+        migrations.AddField(
             model_name="policy",
             name="trust",
             field=models.JSONField(db_default={}, default=dict),

@@ -5,7 +5,6 @@ from typing import Any
 from django import template
 
 from reviewapp.projects.models import Project
-from reviewapp.review.checks import in_front
 from reviewapp.review.models import Span
 from reviewapp.runs.rerouting import unproven_connections
 
@@ -23,7 +22,6 @@ def unproven_notice(project: Project) -> dict[str, Any]:
     return {
         "project": project,
         "waiting": waiting,
-        "on_trial": waiting and in_front(project).exists(),
         "accepted": spans.filter(status=Span.Status.AUTO_ACCEPTED).count(),
         "links": unproven_connections(project).count(),
     }
