@@ -150,11 +150,9 @@ class Replay:
 
 
 def row(point: Point) -> str:
+    batch = f"{point.documents} | {point.accepted} of {point.answers} | {point.wrong} | {point.keys:.1f}"
     said = f"at most {point.stated['at_most_wrong']} of {point.stated['count']:,}"
-    return (
-        f"| {point.documents} | {point.accepted} of {point.answers} | {point.wrong} | {point.keys:.1f} | {said} | "
-        f"{point.truly_wrong} |"
-    )
+    return f"| {batch} | {said} | {point.truly_wrong} |"
 
 
 def plot(points: list[Point]) -> str:
@@ -171,9 +169,8 @@ def plot(points: list[Point]) -> str:
         parts.append(f'<text x="{left}" y="18">{name}</text>')
         for level in (0, top // 2, top):
             y = 165 - 130 * level / top
-            parts.append(
-                f'<path d="M{left} {y:.0f}h190" stroke="#ddd"/><text x="{left - 26}" y="{y + 4:.0f}">{level}</text>'
-            )
+            parts.append(f'<path d="M{left} {y:.0f}h190" stroke="#ddd"/>')
+            parts.append(f'<text x="{left - 26}" y="{y + 4:.0f}">{level}</text>')
         line = " ".join(f"{x:.0f},{165 - 130 * value / top:.0f}" for x, value in zip(xs, curve, strict=True))
         parts.append(f'<polyline points="{line}" fill="none" stroke="#c26a00" stroke-width="2"/>')
         parts += [

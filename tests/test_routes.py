@@ -18,7 +18,7 @@ from reviewapp.exports.datasets.versions import freeze
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects import members
 from reviewapp.projects.setup import create_project
-from reviewapp.quality.inspections.opening import open_inspection
+from reviewapp.quality.inspections import open_inspection
 from reviewapp.review.decisions import apply_verdict
 from reviewapp.review.journal import Context, Journal
 from reviewapp.review.models import Item
@@ -148,15 +148,14 @@ ROUTES = {
     f"{API}/models/{{version}}/export": dict(GET=AUDIT),
     f"{P}/quality/": dict(GET=AUDIT),
     f"{P}/quality/checks/": dict(POST=MANAGE),
-    f"{P}/quality/inspections/": dict(GET=AUDIT, POST=MANAGE),
-    f"{P}/quality/inspections/{{inspection_id}}/": dict(GET=AUDIT, POST=MANAGE),
+    f"{P}/quality/statement/": dict(GET=AUDIT),
+    f"{P}/quality/limit/": dict(POST=MANAGE),
     f"{API}/quality/span-checks": dict(POST=MANAGE),
     f"{API}/inspections": dict(GET=AUDIT, POST=MANAGE, send={"max_error": 0.1}),
     f"{API}/inspections/{{inspection_id}}": dict(GET=AUDIT, DELETE=MANAGE),
     f"{API}/inspections/{{inspection_id}}/offers": dict(POST=MANAGE, send={"key": "limit:0.5"}),
     f"{P}/quality/draw/": dict(POST=MANAGE),
     f"{P}/quality/policy/": dict(GET=AUDIT),
-    f"{P}/quality/policy/certify/": dict(POST=MANAGE),
     f"{P}/quality/policy/by-hand/": dict(POST=MANAGE),
     f"{P}/quality/policy/apply/": dict(GET=AUDIT, POST=MANAGE),
     f"{P}/quality/evaluation/": dict(GET=AUDIT),

@@ -102,7 +102,8 @@ class Progress:
             (1 - limit) / (1 - limit / 4)
         )
         most = min(_PATIENCE * rules.checks_for(0, limit, inspection.confidence), MOST_CHECKS)
-        is_hopeless = odds >= _FUTILE and self.checked >= MIN_CHECKS  # Fewer would leave nothing to offer.
+        # It waits for a few checks, on which its offers can then rest.
+        is_hopeless = odds >= _FUTILE and (self.checked >= MIN_CHECKS or self.found["lost"] > 0)
         is_futile = is_hopeless or self.wrong > self.allowed or self.checked + self.plan.new > most
         return FAILED if is_futile else OPEN, ""
 

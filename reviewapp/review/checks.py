@@ -168,12 +168,12 @@ def _fills(check: Check, decision: Decision) -> bool:
 
 
 def _corrections(project: Project, decisions: Sequence[Decision], checked: set[int]) -> list[Check]:
-    """Note the accepted answers that people found wrong unasked."""
+    """Note the accepted answers that people changed unasked."""
     answers = {
         own.answer_id: own.answer
         for own in decisions
         if own.before["span"]["status"] == Answer.Status.AUTO_ACCEPTED and own.answer_id not in checked
-        if own.action != "undo" and found_wrong(own)
+        if own.action not in ("accept", "undo")
     }
     members = [answer for answer in answers.values() if answer and answer.lot_id]
     after = latest_draw(project) if members else 0

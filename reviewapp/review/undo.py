@@ -1,6 +1,6 @@
 """Undo. It is a new decision, which puts back what an earlier one found."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -18,7 +18,8 @@ from reviewapp.projects.models import Label, Project
 from reviewapp.review.answers.span import twin_of
 from reviewapp.review.guards import conflict, standing
 from reviewapp.review.journal import Context, Journal, renamed
-from reviewapp.review.models import Answer, Decision, Item
+from reviewapp.review.lots import hold_lots
+from reviewapp.review.models import Answer, Decision, Draw, Item
 from reviewapp.review.shapes import State
 from reviewapp.review.signals import decisions_undone
 
@@ -78,6 +79,7 @@ def undo_in(journal: Journal, target: Decision, documents: dict[int, Document]) 
     is_long = target.source == Decision.Source.BULK or len(waiting) > _FEW
     if is_long and not any(decision.action in ("split", "merge") for decision in waiting):
         journal.expect(len(waiting))
+    drawn_at = Draw.objects.filter(id=hold_lots(journal.project)).values_list("created_at", flat=True).first()
     for decision in waiting:
         try:
             _check_latest(decision, latest.get((decision.document_id, decision.answer_id), 0))
@@ -85,7 +87,7 @@ def undo_in(journal: Journal, target: Decision, documents: dict[int, Document]) 
             if target.source != Decision.Source.BULK:
                 raise
         else:
-            _put_back(journal, documents[decision.document_id], decision)
+            _put_back(journal, documents[decision.document_id], decision, drawn_at)
     journal.close()
     changed = {undone.document_id: undone.document for undone in journal.decisions if undone.resolves}
     decisions_undone.send(Journal, project=journal.project, user=journal.user, documents=changed)
@@ -118,8 +120,12 @@ def _has_label(decision: Decision, name: str) -> bool:
     return Label.objects.filter(project=decision.project_id, name=name).exists()
 
 
-def _put_back(journal: Journal, document: Document, decision: Decision) -> None:
+def _put_back(journal: Journal, document: Document, decision: Decision, drawn_at: datetime | None) -> None:
+    """An answer goes back into its lot if it has missed no draw. The latest was `drawn_at`."""
     answer, before = decision.answer, decision.before
+    restored = {"settled": before.get("settled", Answer.Settled.NO), "successors": []}
+    if answer and (drawn_at is None or drawn_at < decision.created_at):
+        restored["lot_id"] = answer.lot_id
     state = None
     if answer and decision.after:
         remark = getattr(decision, "remark", None)
@@ -135,7 +141,7 @@ def _put_back(journal: Journal, document: Document, decision: Decision) -> None:
         decision.item,
         state=state,
         resolves=decision.resolves,
-        answer_changes={"settled": before.get("settled", Answer.Settled.NO), "successors": []},
+        answer_changes=restored,
         item_changes=_reopened(journal, decision),
         document_changes={name: before[name] for name in changed},
         undoes=decision,

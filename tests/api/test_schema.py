@@ -24,7 +24,7 @@ from reviewapp.api.routes import api
 from reviewapp.exports.datasets.versions import freeze
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.members import invite, open_invitations
-from reviewapp.quality.inspections.opening import open_inspection
+from reviewapp.quality.inspections import open_inspection
 from reviewapp.runs.models import Call
 from reviewapp.webhooks import endpoints
 from tests.cast import marked, stored_model

@@ -124,7 +124,7 @@ def reader(stack, signed_in):
 def test_spans_are_fixed_rejected_added_and_undone_by_keyboard(reader):
     line = marked(PRICE, "$1.2", "Acme", label="ORG", confidence=0.99)
     page = reader.start(line)
-    expect(page.locator(".tag.uncertified")).to_have_count(2)
+    expect(page.locator(".tag.auto_accepted")).to_have_count(2)
     reader.press("j", "ArrowRight", "l", "1")
     expect(page.locator("#meaning")).to_have_text("1200000 USD")
     reader.press("j")

@@ -40,7 +40,7 @@ def check(page):
     assert found.violations_count == 0, found.generate_report()
 
 
-def test_an_admin_goes_from_the_dashboard_to_a_certified_policy_and_to_the_errors(stack, signed_in):
+def test_an_admin_goes_from_the_dashboard_to_the_threshold_and_to_the_errors(stack, signed_in):
     seed(stack)
     page = signed_in()
     page.goto(f"{ROOT}/quality/")
@@ -51,21 +51,9 @@ def test_an_admin_goes_from_the_dashboard_to_a_certified_policy_and_to_the_error
         page.emulate_media(color_scheme=scheme)
         check(page)
 
-    page.get_by_role("link", name="Certify a threshold").click()
-    page.get_by_role("button", name="Preview").click()
-    expect(page.locator("#preview")).to_contain_text("more decisions")
-    page.get_by_label("At most this % wrong").fill("10")
-    page.get_by_role("button", name="Preview").click()
-    page.get_by_role("button", name="Queue the random sample").click()
-    expect(page.get_by_text("Spans newly drawn")).to_be_visible(timeout=30_000)
-    decide(stack.api, 60)
-    page.goto(f"{ROOT}/quality/policy/?max_error=10&confidence=95")
-    expect(page.locator("#preview")).to_contain_text("could skip review")
+    page.get_by_role("link", name="Change that").click()
+    expect(page.get_by_label("Threshold", exact=True)).to_have_value("0.95")
     check(page)
-    page.get_by_role("button", name="Apply this policy").click()
-    page.get_by_role("link", name="See the policy").click()
-    expect(page.locator(".promise")).to_contain_text("At most 10% of automatically accepted spans are wrong")
-    assert stack.api.get(ROOT).json()["certified"]
 
     page.get_by_role("link", name="Evaluation").click()
     check(page)
@@ -77,4 +65,48 @@ def test_an_admin_goes_from_the_dashboard_to_a_certified_policy_and_to_the_error
     check(page)
     page.locator("tbody a").click()
     expect(page.locator("pre")).to_have_text("`Acme` is ORG")
+    check(page)
+
+
+def test_a_source_earns_trust_at_the_keyboard_and_the_button_restores_the_statement(stack, signed_in):
+    root = "/projects/earning"
+
+    def bring(numbers):
+        lines = [marked(f"Pay ${n} now.", f"${n}", confidence=0.95) for n in numbers]
+        stack.api.post(f"{root}/documents", json={"documents": lines}).raise_for_status()
+        stack.processed("earning")
+
+    def answer_until(is_done):
+        while not is_done():
+            page.keyboard.press("Enter")
+            page.wait_for_timeout(50)
+
+    def stated():
+        return stack.api.get(f"{root}/quality").json()["unreviewed"]
+
+    project = {"slug": "earning", "labels": ["MONEY"], "spot_check_rate": 0}
+    stack.api.post("/projects", json=project).raise_for_status()
+    page = signed_in()
+    page.goto(f"{root}/quality/")
+    page.get_by_label("Wrong answers that you can accept").fill("20")
+    page.get_by_role("button", name="Set the limit").click()
+    bring(range(100, 400))
+    page.goto(f"{root}/quality/")
+    expect(page.locator(".sources")).to_contain_text("On trial")
+    check(page)
+    page.goto(f"{root}/review/")
+    expect(page.get_by_text("It was drawn at random")).to_be_visible()
+    answer_until(lambda: stated()["count"])
+    page.goto(f"{root}/quality/")
+    expect(page.locator("#statement")).to_contain_text("Within your limit")
+    assert stack.api.get(root).json()["counts"]["decisions"] < 40
+
+    bring(range(400, 700))
+    page.goto(f"{root}/exports/")
+    expect(page.locator("#statement")).to_contain_text("Not known: check")
+    page.locator("#statement button").click()
+    expect(page.get_by_text("A spot check")).to_be_visible()
+    answer_until(lambda: not stated()["checks_needed"])
+    page.goto(f"{root}/quality/")
+    expect(page.locator("#statement")).to_contain_text("answers that nobody looked at, at most")
     check(page)

@@ -108,7 +108,7 @@ def test_one_page_tells_why_a_record_says_what_it_does_and_its_reader_is_logged(
         "Includes the frequency.",
         "It may end somewhere else.",
         "Its confidence is under the threshold.",
-        "0.900, not certified",
+        "0.900, set by hand",
         "See &lt;b&gt;chart&lt;/b&gt;",
         "documents.processed",
         "decision.choose",

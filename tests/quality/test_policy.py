@@ -123,7 +123,7 @@ def test_decisions_on_an_earlier_model_count_for_the_new_one_only_in_the_test_sp
     assert "does not cover" in policy_of(cast)["suspension"]
     assert cast.spans()[-1][1] == "needs_review"
     decide(cast, 1)
-    held_out = sum(one.split == "test" for one in cast.project.document_set.all()[:60])
+    held_out = sum(one.split == "test" for one in cast.project.document_set.order_by("id")[:60])
     outcome = certify(cast).json()
     assert (outcome["certified"], outcome["evidence"]) == (False, held_out + 1)
 

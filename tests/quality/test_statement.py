@@ -205,3 +205,13 @@ def test_the_limit_is_set_on_the_page_by_an_admin_alone(checked):
     assert checked.browser(checked.auditor).post(address, {"percent": 2}).status_code == 403
     checked.browser().post(address, {"percent": 2})
     assert (get(checked)["max_error"], stated(checked)["checks_needed"] > 0) == (0.02, True)
+
+
+@pytest.mark.parametrize("drawn_meanwhile", [False, True])
+def test_an_undone_reading_is_covered_again_unless_it_missed_a_draw(checked, drawn_meanwhile):
+    before, name = stated(checked), Span.objects.filter(status="auto_accepted")[0].document.name
+    read = checked.outcome(send(checked, "POST", "/readings", {"document_id": name}))["result"]
+    if drawn_meanwhile:
+        send(checked, "POST", "/inspections", {"max_error": 0.5})
+    send(checked, "POST", f"/api/v1/decisions/{read['decision']}/undo")
+    assert stated(checked)["at_most_wrong"] == before["at_most_wrong"] + read["spans"] * drawn_meanwhile

@@ -105,9 +105,9 @@ def test_an_imported_link_waits_too(cast):
 def test_the_pages_say_why_and_offer_an_admin_both_ways(cast, page):
     cast.upload(SURE)
     html = cast.browser().get(f"/projects/deals/{page}").text
-    assert ("certify a threshold</a>" in html, "set one by hand</a>" in html) == (True, True)
+    assert ("source stands</a>" in html, "set a threshold by hand</a>" in html) == (True, True)
     set_threshold(cast, 1)
-    assert "set one by hand" not in cast.browser().get(f"/projects/deals/{page}").text
+    assert "set a threshold by hand" not in cast.browser().get(f"/projects/deals/{page}").text
 
 
 def test_a_language_models_confidence_counts_only_with_a_threshold(monkeypatch):

@@ -384,6 +384,10 @@ class Walk(RuleBasedStateMachine):
             self.model.say(made, changes)
             self.decisions.append((made, self.site.api))
 
+    @rule()
+    def ask_for_checks(self):
+        self.site.send("POST", "/quality/span-checks", None, 200)
+
     @rule(chance=chances)
     def undo(self, chance):
         undoable = [pair for pair in self.decisions if pair[0] in self.model.undos]

@@ -9,7 +9,8 @@ from reviewapp.cli import main
 from reviewapp.documents.models import Document
 from reviewapp.exports.evidence.replay import replay
 from reviewapp.operations.models import Operation
-from reviewapp.projects.policies import revise_policy
+from reviewapp.projects.policies import revise_trust
+from reviewapp.projects.trust import Trust
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Span
 from reviewapp.review.undo import undo
@@ -109,7 +110,8 @@ def test_a_worse_successor_stays_out_of_use_and_an_admin_can_overrule_that(cast)
 @pytest.mark.slow
 def test_under_a_certificate_a_successor_waits_and_activating_it_suspends(cast):
     taught(cast)
-    revise_policy(project=cast.project, user=None, max_error=0.1, confidence=0.95, certificate={})
+    certified = Trust("the learned model", {"learned": "1"}, 0.9, 0.1, 0.95, asked=True)
+    revise_trust(project=cast.project, user=cast.admin, source=1, was=None, now=certified)
     cast.upload(*sentences(20, seed=2), truth=True, complete=True)
     revise_policy(project=cast.project, user=None, suspension="")
     assert "certificate" in train(cast)["held_back"]

@@ -11,7 +11,6 @@ from django.utils import timezone
 from reviewapp.audit.models import Access
 from reviewapp.db import paging
 from reviewapp.documents.models import Document
-from reviewapp.projects.policies import revise_policy
 from reviewapp.review.filters import filtered_items
 from reviewapp.review.models import Item, Span
 from reviewapp.review.queue import lease
@@ -130,17 +129,6 @@ def test_spans_of_any_status_are_searched(cast):
     cast.decide("reject")
     assert quotes(cast.browser().get(f"{ROOT}documents/spans/?q=$4")) == ["$40", "$41"]
     assert quotes(cast.browser().get(f"{ROOT}documents/spans/?status=rejected")) == ["$40"]
-
-
-def test_automatic_acceptance_is_uncertified_unless_the_spans_own_policy_was_certified(cast):
-    cast.upload(marked("It is $41.", "$41", confidence=0.99))
-    revise_policy(project=cast.project, user=cast.admin, max_error=0.02, confidence=0.95, certificate={})
-    cast.upload(marked("It is $42.", "$42", confidence=0.99), name="more.jsonl")
-    Span.objects.filter(id=Span.objects.latest("id").id).update(
-        status="auto_accepted", policy=cast.project.policies.get(max_error=0.02, suspension="")
-    )
-    rows = cast.browser().get(f"{ROOT}documents/spans/").context["rows"]
-    assert [row.status for row in rows] == ["uncertified", "auto_accepted"]
 
 
 def test_hidden_scores_reach_a_reviewer_by_no_route(cast):
