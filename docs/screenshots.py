@@ -95,19 +95,19 @@ def add_a_text(page: Page) -> None:
     see(page, "All saved")
 
 
-def inspect(page: Page, stack: Stack) -> None:
+def check_the_rest(page: Page, stack: Stack) -> None:
     open_tab(page, "Quality")
-    open_tab(page, "Inspections")
-    page.get_by_role("spinbutton").first.fill("10")
-    page.get_by_role("button", name="Draw the sample").click()
-    see(page, "Still to check")
-    report = page.url
-    (inspection,) = stack.api.get("/projects/demo/inspections").json()
-    open_tab(page, "Check the sample")
-    press(page, *["Enter"] * inspection["checks_left"])
+    page.get_by_role("spinbutton").first.fill("20")
+    page.get_by_role("button", name="Set the limit").click()
+    see(page, "Not known")
+    needed = stack.api.get("/projects/demo/quality").json()["unreviewed"]["checks_needed"]
+    page.locator("#statement button").click()
+    see(page, "A spot check")
+    press(page, *["Enter"] * needed)
     see(page, "All saved")
-    page.goto(report)
-    see(page, "At most 10% were wrong")
+    open_tab(page, "Quality")
+    see(page, "Within your limit")
+    picture(page, "quality", height=620)
 
 
 def download(page: Page, button: str) -> Path:
@@ -179,7 +179,7 @@ def main() -> None:
         use_link(page, re.findall(r"http\S+/sign-in/\S+", stack.log)[0])
         review(page)
         add_a_text(page)
-        inspect(page, stack)
+        check_the_rest(page, stack)
         take_the_results(page, stack)
         fill_the_sheet(page, stack)
         train(page)

@@ -121,6 +121,17 @@ def counts_are_exact(model, sight):
     assert sight.project["counts"] == sight.project["counts"] | wanted | {"pending": 0, "failed": 0}
 
 
+def the_statement_counts_what_stands_unseen(model, sight):
+    listed = (
+        one
+        for own in sight.documents.values()
+        for kind in ("spans", "cells", "relations")
+        for one in own[kind]
+    )
+    unseen = {one["id"] for one in listed if one["status"] == "auto_accepted"}
+    assert sight.site.get("/quality")["unreviewed"]["count"] == len(unseen)
+
+
 def _place(span):
     return span["start"], span["end"], span["label"], span.get("value"), span["status"]
 
@@ -195,6 +206,7 @@ CHECKS = (
     a_field_of_one_value_has_one,
     whatever_waits_is_asked_once,
     counts_are_exact,
+    the_statement_counts_what_stands_unseen,
     the_exports_agree,
     the_sheet_agrees,
     the_feed_adds_up_to_the_records,

@@ -113,7 +113,6 @@ def test_under_a_certificate_a_successor_waits_and_activating_it_suspends(cast):
     certified = Trust("the learned model", {"learned": "1"}, 0.9, 0.1, 0.95, asked=True)
     revise_trust(project=cast.project, user=cast.admin, source=1, was=None, now=certified)
     cast.upload(*sentences(20, seed=2), truth=True, complete=True)
-    revise_policy(project=cast.project, user=None, suspension="")
     assert "certificate" in train(cast)["held_back"]
     cast.outcome(cast.api().post(f"{API}/models/2/activate"))
     assert "version 2" in cast.api().get(API).json()["suspension"]
