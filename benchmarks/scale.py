@@ -65,7 +65,11 @@ PAGES = {
     "access log": "audit/access/",
     "span evidence": "audit/spans/1/",
     "dashboard": "quality/",
-    **{f"API {name}": f"/projects/scale/{name}" for name in ("documents", "spans", "items", "decisions")},
+    "statement": "quality/statement/",
+    **{
+        f"API {name}": f"/projects/scale/{name}"
+        for name in ("documents", "spans", "items", "decisions", "quality")
+    },
 }
 _COLUMNS = "SELECT column_name FROM information_schema.columns WHERE table_name = %s"
 

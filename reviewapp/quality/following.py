@@ -3,7 +3,10 @@
 Every step can safely be done twice, and the watcher makes up for one that was missed.
 """
 
+from collections import Counter
 from collections.abc import Iterator
+
+from django.db import transaction
 
 from extraction.scoring.sample import trust as rules
 from extraction.scoring.sample.bounds import CONFIDENCE
@@ -13,6 +16,7 @@ from reviewapp.operations import lifecycle
 from reviewapp.projects import policies
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
+from reviewapp.projects.trust import IMPORT
 from reviewapp.quality import drawing, inspections
 from reviewapp.quality.snapshot import Snapshot
 from reviewapp.quality.standing import Standing
@@ -62,29 +66,23 @@ def follow(project: Project, *, is_reviewing: bool = False) -> None:
 
 
 def deal_what_is_needed(*, project: Project, user: User) -> int:
-    """Queue the checks that the statement needs, skipped ones too. More follow by themselves if some of these
-    are wrong."""
+    """Queue the checks that the statement needs, skipped ones too. More follow if some of these are wrong."""
     in_front(project).exclude(skipped_by=[]).update(skipped_by=[])
     return drawing.draw(Snapshot.of(project), lambda now: Statement(now).plan, Draw.Purpose.ASKED, user)
 
 
 def standings_in(seen: Snapshot) -> Iterator[Standing]:
-    """The sources that have unseen answers, are in use, or are trusted. The one with most unseen is first."""
-    project, sizes = (
-        seen.project,
-        dict.fromkeys(sorted(source.key for source in sources_in_use(seen.project)), 0),
-    )
-    sizes |= {
-        key: 0
-        for key, trust in project.policy.trusted.items()
-        if trust.threshold is not None and "learned" not in trust.engines
-    }
+    """The sources that have unseen answers or are in use, and the trusted imported models, which may be back
+    at any time. The one with most unseen answers is first."""
+    project, sizes = seen.project, Counter[int | None]()
     for group in seen.groups:
-        if group.source is not None:
-            sizes[group.source] = sizes.get(group.source, 0) + group.size
-    known = sources_of(project)
-    for key in sorted(sizes.keys() & known.keys(), key=lambda key: (-sizes[key], key)):
-        yield Standing(seen, known[key], project.max_error)
+        sizes[group.source] += group.size
+    trusted = project.policy.trusted
+    keys = {key for key, trust in trusted.items() if trust.threshold is not None and IMPORT in trust.engines}
+    keys |= {source.key for source in sources_in_use(project)}
+    sources = [source for key, source in sources_of(project).items() if key in keys or key in sizes]
+    for source in sorted(sources, key=lambda source: (-sizes[source.key], source.key)):
+        yield Standing(seen, source, project.max_error)
 
 
 def _current(project_id: int) -> Project:
@@ -107,10 +105,14 @@ def _is_large(project: Project) -> bool:
 
 
 def _is_busy(project: Project) -> bool:
-    """What the next draw should be is not known while documents arrive, or earlier checks are to be
-    answered."""
-    tally, coming = counts(project.id).summary, still_coming(project)[_FEW_LEFT:]
-    return tally["pending"] > _STILL_ARRIVING * tally["documents"] or coming.exists()
+    """The next draw waits for documents that are arriving, answers that are moving, and earlier checks."""
+    tally = counts(project.id).summary
+    if (
+        tally["pending"] > _STILL_ARRIVING * tally["documents"]
+        or lifecycle.running(project, REROUTE).exists()
+    ):
+        return True
+    return still_coming(project)[_FEW_LEFT:].exists()
 
 
 def _mark_trial(project: Project, *, is_due: bool) -> None:
@@ -121,13 +123,18 @@ def _mark_trial(project: Project, *, is_due: bool) -> None:
 
 def _revise(standing: Standing) -> bool:
     """Gives whether answers are being moved."""
-    project, key, was, now = standing.seen.project, standing.source.key, standing.trust, standing.revised()
-    if now is None or not policies.revise_trust(project=project, user=None, source=key, was=was, now=now):
+    project, key, now = standing.seen.project, standing.source.key, standing.revised()
+    if now is None:
         return False
-    if now.threshold is None and now.why and not now.turned:
-        return False  # What it has had accepted stays, and the statement says how good that is.
-    arguments = {"source": key, "back": now.turned, "forward": not now.turned}
-    moving = lifecycle.start(REROUTE, project=project, user=None, arguments=arguments)
+    with transaction.atomic():
+        is_changed = policies.revise_trust(
+            project=project, user=None, source=key, was=standing.trust, now=now
+        )
+        # Where trust only lapses, what it has had accepted stays, and the statement says how good that is.
+        if not is_changed or (now.why and not now.turned):
+            return False
+        arguments = {"source": key, "back": now.turned, "forward": not now.turned}
+        moving = lifecycle.start(REROUTE, project=project, user=None, arguments=arguments)
     if sum(group.size for group in standing.groups) <= _MOVED_AT_ONCE:
         lifecycle.wait(moving)
     return True

@@ -90,7 +90,7 @@ class Statement:
     @property
     def is_within_reach(self) -> bool:
         most = _PATIENCE * trust.checks_for(0, self.max_error, bounds.CONFIDENCE)
-        return not self.is_over and self.checks_needed <= min(most, self.count / 2)
+        return not self.is_over and self.checks_needed <= min(most, self.count / 3)
 
     @cached_property
     def labels(self) -> list[LabelRow]:

@@ -97,21 +97,19 @@ def found_wrong(decision: Decision) -> bool:
 
 def note_outcomes(project: Project, decisions: Sequence[Decision]) -> bool:
     """Bring the checks in line with these decisions, which are stored. Gives whether that calls for more
-    checks or a new look at a source: something was not right, or the last check at the front is answered."""
-    sampled = [decision.item for decision in decisions if decision.item and decision.item.sampled]
-    bearing = [own for own in decisions if own.resolves and own.answer and not _is_routine(own)]
-    is_passed_on = any(item.state == Item.State.OPEN for item in sampled)
-    if not bearing:
-        return is_passed_on
-    answers = {decision.answer_id for decision in bearing}
-    blanks = Q(document_id__among={decision.document_id for decision in bearing}, is_blank=True)
-    checks = list(Check.objects.filter(Q(answer__among=answers) | blanks).exclude(outcome=Check.Outcome.LOST))
-    checks += _corrections(project, bearing, checked={check.answer_id for check in checks})
-    if any(outcome != Check.Outcome.RIGHT for outcome in judge(checks)) or is_passed_on:
-        return True
-    if not any(item.priority < NEXT for item in sampled):
-        return False
-    return not still_coming(project).exists()
+    checks or a new look at a source: something was not right, or the last check at the front is dealt
+    with."""
+    if bearing := [own for own in decisions if own.resolves and own.answer and not _is_routine(own)]:
+        answers = {decision.answer_id for decision in bearing}
+        blanks = Q(document_id__among={decision.document_id for decision in bearing}, is_blank=True)
+        checks = list(
+            Check.objects.filter(Q(answer__among=answers) | blanks).exclude(outcome=Check.Outcome.LOST)
+        )
+        checks += _corrections(project, bearing, checked={check.answer_id for check in checks})
+        if any(outcome != Check.Outcome.RIGHT for outcome in judge(checks)):
+            return True
+    was_in_front = any(decision.item and decision.item.priority < NEXT for decision in decisions)
+    return was_in_front and not still_coming(project).exists()
 
 
 def judge(checks: Collection[Check]) -> list[str]:
