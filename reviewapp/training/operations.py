@@ -60,7 +60,7 @@ def train(work: Work) -> Result:
     project = work.project
     work.wait_for(lifecycle.running(project, TRAIN, ACTIVATE).filter(id__lt=work.operation.id))
     earlier = Operation.objects.filter(state=Operation.State.RUNNING, kind=TRAIN, id__lt=work.operation.id)
-    work.wait_for(earlier.filter(result=None))  # A site trains one model at a time.
+    work.wait_for(earlier.filter(result__isnull=True))  # A site trains one model at a time.
     if "version" not in work.checkpoint:
         _require_learning(project)
         began = timezone.now()

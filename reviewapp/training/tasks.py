@@ -52,7 +52,7 @@ def watch() -> None:
 def _is_due(project: Project) -> bool:
     """A site trains one model at a time by itself, and none while the project is importing."""
     training = Operation.objects.filter(state=Operation.State.RUNNING, kind=TRAIN)
-    if training.filter(result=None).exists() or training.filter(project=project).exists():
+    if training.filter(result__isnull=True).exists() or training.filter(project=project).exists():
         return False
     cursor, tally = TrainingCursor.objects.get(project=project), counts(project.id).summary
     if (

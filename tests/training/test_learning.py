@@ -1,3 +1,4 @@
+import copy
 import hashlib
 import json
 import random
@@ -5,16 +6,21 @@ import random
 import pytest
 
 from extraction.engines.learned import LearnedModel
+from extraction.labels import Label
 from reviewapp.cli import main
 from reviewapp.documents.models import Document
 from reviewapp.exports.evidence.replay import replay
+from reviewapp.operations.ledger import run_next
 from reviewapp.operations.models import Operation
 from reviewapp.projects.policies import revise_trust
+from reviewapp.projects.setup import create_project
 from reviewapp.projects.trust import Trust
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Decision, Span
 from reviewapp.review.undo import undo
+from reviewapp.training import operations
 from reviewapp.training.models import JudgedPhrase
+from reviewapp.training.subprocess_training import train_in_subprocess
 from reviewapp.training.tasks import watch
 from tests.cast import marked
 
@@ -145,16 +151,67 @@ def test_a_downloaded_model_follows_a_rename_and_scores_the_same_on_a_frozen_dat
 
 
 @pytest.mark.slow
-def test_going_back_to_a_version_during_a_training_holds_when_the_training_ends(cast):
+@pytest.mark.parametrize("has_begun", [False, True])
+def test_going_back_to_a_version_during_a_training_holds_when_the_training_ends(cast, monkeypatch, has_begun):
     taught(cast)
     cast.upload(*sentences(20, seed=2), truth=True, complete=True)
     assert train(cast)["version"] == 2
     cast.outcome(cast.api().post(f"{API}/models/2/activate"))
     cast.upload(*sentences(20, seed=3), truth=True, complete=True)
     training = cast.api().post(f"{API}/models")
-    cast.api().post(f"{API}/models/1/activate")
+
+    def go_back_and_train(*arguments):
+        cast.outcome(cast.api().post(f"{API}/models/1/activate"))
+        assert cast.project.versions.get(active=True).version == 1
+        return train_in_subprocess(*arguments)
+
+    if has_begun:
+        monkeypatch.setattr(operations, "train_in_subprocess", go_back_and_train)
+    else:
+        cast.api().post(f"{API}/models/1/activate")
     assert "An admin chose version 1" in cast.outcome(training)["result"]["held_back"]
     assert cast.project.versions.get(active=True).version == 1
+
+
+def another_project(cast, slug):
+    """The same people in a project that has enough to learn from."""
+    other = copy.copy(cast)
+    other.project = create_project(
+        user=cast.admin, slug=slug, labels=[Label("ORG")], engines={"learned": {"encoder": "none"}}
+    )
+    other.upload(*sentences(30), truth=True, complete=True)
+    return other
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("slugs", ["aaa", "abc"], ids=["one project", "three projects"])
+def test_three_trainings_that_are_asked_for_at_once_take_turns(cast, monkeypatch, slugs):
+    for slug in set(slugs):
+        another_project(cast, slug)
+    events = []
+
+    def train_beside_two_free_workers(*arguments):
+        events.append("began")
+        if len(events) == 1:
+            assert run_next("io")
+            assert run_next("io")
+        trained = train_in_subprocess(*arguments)
+        events.append("ended")
+        return trained
+
+    monkeypatch.setattr(operations, "train_in_subprocess", train_beside_two_free_workers)
+    replies = [cast.api().post(f"/api/v1/projects/{slug}/models") for slug in slugs]
+    assert [cast.outcome(reply)["state"] for reply in replies] == ["done"] * 3
+    assert events == ["began", "ended"] * len(set(slugs))
+
+
+def test_projects_that_are_due_together_start_one_training(cast):
+    for slug in "abc":
+        another_project(cast, slug)
+    watch()
+    cast.work()
+    watch()
+    assert Operation.objects.filter(kind=operations.TRAIN).count() == 1
 
 
 @pytest.mark.slow
