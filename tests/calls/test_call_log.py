@@ -87,3 +87,22 @@ def test_a_request_keeps_no_other_documents_words_and_loses_its_own_on_erasure(c
         None,
     ]
     assert "Open the document" not in page_of(cast, call)
+
+
+def test_a_calls_document_is_called_removed_until_it_is_erased(cast, model):
+    cast.upload({"text": "Pay $5.", "id": "lease-7"})
+    call = Call.objects.get()
+    asked = cast.api().post(f"{P}/removals", {"documents": ["lease-7"]}, "application/json")
+    removal = cast.outcome(asked)["result"]["removal"]
+    page, listed = page_of(cast, call), cast.browser().get("/projects/deals/quality/calls/").text
+    assert "Its document is removed" in page
+    assert "Pay $5." in page
+    assert "<td>lease-7</td>" in listed
+    assert "erased" not in (page + listed).lower()
+    assert cast.api().get(f"{P}/calls/{call.id}").json()["document_number"] == call.document_id
+
+    cast.outcome(cast.api().post(f"{P}/removals/{removal}/erase"))
+    page, listed = page_of(cast, call), cast.browser().get("/projects/deals/quality/calls/").text
+    assert "The document was erased" in page
+    assert "Pay $5." not in page
+    assert "<td>Erased</td>" in listed

@@ -154,6 +154,22 @@ def test_after_an_erasure_only_the_withdrawal_is_sent(cast, receiver, tried):
     assert cast.api().post(f"{hook['path']}/deliveries/{cancelled['id']}/replay").status_code == 409
 
 
+def test_the_log_calls_a_document_removed_until_it_is_erased(cast, receiver):
+    hook = add(cast, server := receiver(), types=["span.accepted", "span.withdrawn"])
+    cast.upload(NOTE)
+    asked = cast.api().post(f"{ROOT}/removals", {"documents": ["patient-7"]}, "application/json")
+    removal = cast.outcome(asked)["result"]["removal"]
+    send()
+    assert server.types == ["span.accepted", "span.withdrawn"]
+    assert {json.loads(request.body)["data"]["document_id"] for request in server.requests} == {"patient-7"}
+    page = cast.browser().get(f"{PAGE}{hook['id']}/").text
+    assert (page.count("patient-7"), page.count("(removed)"), page.count("Erased")) == (2, 2, 0)
+
+    cast.outcome(cast.api().post(f"{ROOT}/removals/{removal}/erase"))
+    page = cast.browser().get(f"{PAGE}{hook['id']}/").text
+    assert (page.count("patient-7"), page.count("(removed)"), page.count("Erased")) == (0, 0, 2)
+
+
 def test_old_deliveries_leave_the_log_unless_they_failed(cast, receiver):
     hook = add(cast, receiver())
     cast.upload(NOTE)
