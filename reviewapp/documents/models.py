@@ -33,13 +33,6 @@ class Import(models.Model):
     taken_back_at = models.DateTimeField(null=True)
 
 
-class Chunk(models.Model):
-    """A piece of an uploaded file, kept until it has been read. Workers share no disk with the web server."""
-
-    upload = models.ForeignKey(Import, models.CASCADE, related_name="chunks")
-    data = models.BinaryField()
-
-
 class Problem(models.Model):
     """A line that an import refused, or a notice about one that it kept."""
 
@@ -185,15 +178,16 @@ class Original(models.Model):
 
 
 class Piece(models.Model):
-    """A part of an original. Showing one page of a long PDF reads only the pieces that it needs."""
+    """A part of a stored file: see reviewapp.documents.files. One page of a long PDF needs only a few."""
 
-    original = models.ForeignKey(Original, models.CASCADE, related_name="pieces", db_index=False)
+    kind = models.CharField(max_length=20)  # The model of the row that the file belongs to,
+    owner = models.BigIntegerField()  # and its id.
     number = models.IntegerField()  # From 0.
     data = models.BinaryField()
 
     class Meta:
         db_table = "originals_piece"
-        constraints = [models.UniqueConstraint(fields=["original", "number"], name="one_piece")]
+        constraints = [models.UniqueConstraint(fields=["kind", "owner", "number"], name="one_piece")]
 
 
 class Scan(models.Model):

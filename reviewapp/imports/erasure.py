@@ -1,20 +1,22 @@
-"""What imports keep of a document: a file's name, and notes on its lines."""
+"""What imports keep of a document: a file's name, and notes on its lines.
+
+The file itself is gone by then, since an erasure waits until it is read: see unread_files.
+"""
 
 import re
 from pathlib import PurePosixPath
 
 from django.db.models import Q, QuerySet
 
-from reviewapp.documents.erasers import ERASED_CAUSE, Erasing, eraser, nothing_to_erase, project_eraser
-from reviewapp.documents.models import ABSENT, Chunk, Claim, Document, Import, Problem, Submission
+from reviewapp.documents.erasers import ERASED_CAUSE, Erasing, eraser, project_eraser
+from reviewapp.documents.files import delete_files
+from reviewapp.documents.models import ABSENT, Claim, Document, Import, Problem, Submission
 from reviewapp.projects.models import Project
 
 ERASED = "[erased]"
 _IN_A_MAILBOX = re.compile(r"(?P<file>.+)/[0-9a-f]{12}")
 _FILE_OF_NOTE = re.compile(r"(?P<file>[^/]+)/message \d+/")
 _QUOTATION = re.compile(r"""(?<!\w)(?:"([^"]{6,})"|“([^”]{6,})”|'([^']{6,})')""")
-
-nothing_to_erase(Chunk, because="An erasure waits until the files are read and deleted: see unread_files.")
 
 
 @eraser(Import, Problem)
@@ -74,8 +76,8 @@ def _erase_notes(problems: QuerySet[Problem], names: list[str], said: str) -> No
 
 @project_eraser()
 def erase_imports(project: Project) -> None:
-    for model in (Chunk, Problem):
-        model.objects.filter(upload__project=project).delete()
+    delete_files(project.imports.all())
+    Problem.objects.filter(upload__project=project).delete()
     project.imports.update(name=ERASED, failure="", options={}, added_labels=[])
 
 

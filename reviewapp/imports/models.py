@@ -8,7 +8,6 @@ class WaitingTable(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="waiting_tables")
     name = models.TextField()
-    data = models.BinaryField()
 
     class Meta:
         db_table = "sheets_waitingtable"

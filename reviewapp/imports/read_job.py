@@ -1,17 +1,20 @@
 """The job that reads an upload into documents. A retry goes on from the last batch that was stored."""
 
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import IO, BinaryIO, cast
+from typing import BinaryIO, cast
 
 from extraction import formats, spans
 from extraction.errors import InputError
 from reviewapp.audit import chain
+from reviewapp.documents.files import delete_files, open_file
 from reviewapp.documents.models import Import
 from reviewapp.documents.originals.intake import detached, size_of, waiting_originals
 from reviewapp.imports.admission import Batch, Entry, lock_imports
+from reviewapp.imports.operations import fail_import
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.operations.ledger import finishing, holding
 from reviewapp.operations.models import Job
@@ -24,7 +27,8 @@ def run(job: Job) -> None:
     upload = Import.objects.select_related("project", "created_by").get(id=job.upload_id or 0)
     options = ImportOptions(**upload.options)
     with tempfile.TemporaryFile() as file:
-        _download(upload, file)
+        shutil.copyfileobj(open_file(upload), file)
+        file.seek(0)
         entries = formats.read(
             cast(BinaryIO, file), upload.name, replace(options.reading(), originals=True, scans={})
         )
@@ -52,7 +56,7 @@ def _close(upload: Import, failure: str) -> None:
     if failure and not upload.position:
         upload.refused += 1  # The file itself.
     upload.save(update_fields=["failure", "refused"])
-    upload.chunks.all().delete()
+    delete_files(Import.objects.filter(id=upload.id))
     report_if_read(upload)
 
 
@@ -63,16 +67,12 @@ def report_if_read(upload: Import) -> None:
     if not (upload.imported or upload.duplicates or upload.failure):
         upload.failure = f"{upload.name} holds no document that could be imported."
         upload.save(update_fields=["failure"])
+    if upload.failure:
+        fail_import(upload)
     totals = {name: getattr(upload, name) for name in ("imported", "duplicates", "refused")}
     chain.append(
         upload.project, "import.read", data={"import": upload.id, "failed": bool(upload.failure)} | totals
     )
-
-
-def _download(upload: Import, file: IO[bytes]) -> None:
-    for chunk_id in upload.chunks.order_by("id").values_list("id", flat=True):
-        file.writelines(upload.chunks.filter(id=chunk_id).values_list("data", flat=True))
-    file.seek(0)
 
 
 def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:

@@ -13,10 +13,10 @@ from extraction.formats.pagetext import PageText
 from extraction.formats.problems import UnusableFile
 from extraction.formats.source import Source
 from extraction.layout import PageLayout, WordBox, upright_turn
+from reviewapp.documents.files import open_file
 from reviewapp.documents.models import Original
 from reviewapp.documents.originals import pictures
 from reviewapp.documents.originals.intake import release_from_ocr, waiting_originals
-from reviewapp.documents.originals.pieces import open_original
 from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.imports import read_job
 from reviewapp.imports.admission import Batch, Entry, lock_imports
@@ -53,7 +53,7 @@ def give_up(job: Job, cause: str) -> None:
 
 def _read_page(original: Original, number: int) -> tuple[PageText, bytes | None]:
     try:
-        with open_original(original) as file:
+        with open_file(original) as file:
             page, picture = scans.read_scan(Source(file, "", formats.ReadOptions()), original.format, number)
     except InputError:
         return scans.scanned_page(None, number), None
@@ -77,7 +77,7 @@ def _entries(original: Original) -> list[Entry]:
     options = formats.ReadOptions(original.format, originals=True, scans=pages)
     given = {"id": original.name, "meta": json.loads(original.meta or "{}")}
     try:
-        source = Source(open_original(original), original.source, options)
+        source = Source(open_file(original), original.source, options)
         # An attached photo with no text is no fault.
         source.attachment_depth = int("parent" in given["meta"])
         read = read_source(source)

@@ -5,7 +5,8 @@ import time
 from django.db import transaction
 from django.db.models import QuerySet
 
-from reviewapp.documents.models import Chunk, Import
+from reviewapp.documents.files import with_files
+from reviewapp.documents.models import Import
 from reviewapp.documents.originals.intake import delete_originals, waiting_originals
 from reviewapp.errors import ConflictError
 from reviewapp.imports import read_job
@@ -18,7 +19,7 @@ _STOPPED = "It was stopped for an erasure. Upload the file again, without the er
 
 def unread(project: Project) -> QuerySet[Import]:
     """A file may be packed or in any encoding, so each one that is still stored might hold the document."""
-    return project.imports.filter(id__in=Chunk.objects.values("upload"))
+    return with_files(project.imports.all())
 
 
 def await_reading(project: Project) -> None:

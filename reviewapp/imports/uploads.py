@@ -13,13 +13,14 @@ from extraction.formats import ReadOptions, limits
 from reviewapp import disk
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
-from reviewapp.db.tables import copy_rows, storable
-from reviewapp.documents.models import Chunk, Import, Scan
-from reviewapp.operations.ledger import add_jobs
+from reviewapp.db.tables import storable
+from reviewapp.documents.files import store_files
+from reviewapp.documents.models import Import, Scan
+from reviewapp.imports.operations import IMPORT
+from reviewapp.operations import lifecycle
 from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
 
-CHUNK_BYTES = 1 << 20
 LONGEST_NAME = 200
 
 
@@ -80,10 +81,9 @@ def start_import(
     if size > limits.MAX_FILE_BYTES:
         raise InputError(f"{name} has {size:,} bytes; the most is {limits.MAX_FILE_BYTES:,}. Split it.")
     upload = project.imports.create(name=name, size=size, options=asdict(options), created_by=user)
-    while data := file.read(CHUNK_BYTES):
-        # An INSERT would leave its data in a reference cycle, so the whole file would pile up in memory.
-        copy_rows(Chunk, "upload_id data", [(upload.id, data)])
-    add_jobs([Job(project=project, upload=upload, kind="read")])
+    store_files([(upload, file)])
+    reading = Job(project=project, upload=upload, kind="read")
+    lifecycle.start_jobs(IMPORT, [reading], project=project, user=user, arguments={"import": upload.id})
     noted = {
         name: getattr(options, name) for name in ("truth", "complete", "ignore_spans", "format", "model")
     }

@@ -1,7 +1,9 @@
 """What an erasure does to the ledger."""
 
-from reviewapp.documents.erasers import ERASED_CAUSE, Erasing, eraser
-from reviewapp.operations.models import Job, Operation
+from reviewapp.documents.erasers import ERASED_CAUSE, Erasing, eraser, nothing_to_erase
+from reviewapp.operations.models import Bookmark, Job, Operation
+
+nothing_to_erase(Bookmark, because="It holds a number.")
 
 
 @eraser(Operation)

@@ -74,6 +74,11 @@ def operation(
     return register
 
 
+def operation_of_jobs(name: str, *, title: str, receipt: Callable[[Operation], Receipt]) -> None:
+    """Register a kind with nothing to do but its jobs: see `lifecycle.start_jobs`."""
+    operation(name, title=title, receipt=receipt)(lambda work, **arguments: arguments)
+
+
 def kind_named(name: str) -> OperationKind:
     modules_named("operations")
     return _KINDS[name]

@@ -23,8 +23,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
-from django.db.models import F, Min, QuerySet
-from django.db.models.functions import Greatest, Now
+from django.db.models import BigIntegerField, F, Min, QuerySet
+from django.db.models.functions import Coalesce, Greatest, Now
 
 from extraction.errors import EngineError, InputError
 from reviewapp import disk
@@ -147,6 +147,16 @@ def drop_waiting(jobs: QuerySet[Job]) -> None:
             job.delete()
 
 
+def try_again(jobs: QuerySet[Job]) -> None:
+    """Those that have failed wait again, and the operations that failed with them go on."""
+    failed = jobs.filter(state=Job.State.FAILED)
+    ended = Operation.objects.filter(id__in=failed.values("operation"), error=_JOB_FAILED)
+    ended.update(state=Operation.State.RUNNING, error="", ended_at=None)
+    for lane in set(failed.values_list("lane", flat=True)):
+        wake_on_commit(lane)
+    failed.update(state=Job.State.WAITING, attempts=0, failure="")
+
+
 def sweep() -> None:
     """Take back the jobs whose worker went silent, and call again for those whose message may be lost."""
     silence = timedelta(seconds=settings.HEARTBEAT_SECONDS * MISSED_BEATS)
@@ -171,8 +181,9 @@ def _settle(operations: QuerySet[Operation]) -> None:
             row.update(done=Greatest(F("done"), F("total") - owed))
         elif jobs.exists():
             row.update(state=Operation.State.FAILED, error=_JOB_FAILED, ended_at=Now())
-        else:
-            row.update(state=Operation.State.DONE, done=F("total"), ended_at=Now())
+        elif not row.exclude(error="").update(state=Operation.State.FAILED, ended_at=Now()):
+            total = Coalesce("total", 1, output_field=BigIntegerField())
+            row.update(state=Operation.State.DONE, done=total, total=total, ended_at=Now())
 
 
 @contextmanager

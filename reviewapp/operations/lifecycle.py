@@ -1,7 +1,7 @@
 """Starting, finding and cancelling operations."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any
 
@@ -46,6 +46,18 @@ def start(
         if not is_new:
             return _same(operation, [kind], project, fields["arguments"])
     ledger.add_jobs([Job(project=project, operation=operation, kind="operation", lane=kind_named(kind).lane)])
+    return operation
+
+
+def start_jobs(
+    kind: str, jobs: Sequence[Job], *, project: Project, user: User, arguments: Mapping[str, Any]
+) -> Operation:
+    """An operation that is these jobs and those that they add. Its result is its arguments."""
+    given = {"arguments": dict(arguments), "result": dict(arguments), "cancellable": False}
+    operation = Operation.objects.create(project=project, owner=user, kind=kind, **given)
+    for job in jobs:
+        job.operation = operation
+    ledger.add_jobs(jobs)
     return operation
 
 

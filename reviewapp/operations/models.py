@@ -70,3 +70,14 @@ class Job(models.Model):
     class Meta:
         db_table = "runs_job"
         indexes = [models.Index(fields=["lane", "turn", "id"], condition=Q(state="waiting"), name="job_next")]
+
+
+class Bookmark(models.Model):
+    """How far one kind of job has followed a project's trail: see reviewapp.operations.following."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    kind = models.CharField(max_length=20)
+    sequence = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "kind"], name="one_bookmark")]

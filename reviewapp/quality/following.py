@@ -13,6 +13,7 @@ from extraction.scoring.sample.bounds import CONFIDENCE
 from extraction.scoring.sample.planning import Plan
 from reviewapp.accounts.models import User
 from reviewapp.operations import lifecycle
+from reviewapp.operations.following import call
 from reviewapp.projects import policies
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
@@ -21,7 +22,7 @@ from reviewapp.quality import drawing, inspections
 from reviewapp.quality.snapshot import Snapshot
 from reviewapp.quality.standing import Standing
 from reviewapp.quality.statement import Statement
-from reviewapp.quality.summaries import ask_worker
+from reviewapp.quality.summaries import FOLLOW
 from reviewapp.review.checks import in_front, still_coming
 from reviewapp.review.models import UNSEEN, Answer, Draw
 from reviewapp.runs.router import REROUTE
@@ -39,7 +40,7 @@ def keep_up(project_id: int, *, is_reviewing: bool = False) -> None:
     is_wanted = _has_anything_to_follow(project)
     _mark_trial(project, is_due=is_wanted and not is_reviewing and not project.policy.set_by_hand)
     if is_wanted and _is_large(project):
-        ask_worker(project, refresh=False)
+        call(project, FOLLOW)
     elif is_wanted:
         follow(project, is_reviewing=is_reviewing)
 

@@ -4,20 +4,23 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from reviewapp.operations.following import bookmark_of
 from reviewapp.operations.ledger import finishing
 from reviewapp.operations.models import Job
 from reviewapp.projects.counts import counts
 from reviewapp.quality import summaries
 from reviewapp.quality.following import follow
 from reviewapp.quality.habits import learn_corrections
-from reviewapp.quality.models import Summary
+from reviewapp.quality.models import Backlog, Summary
 
 _REFRESH_EVERY = timedelta(minutes=10)  # For a large project whose dashboard nobody is looking at.
 
 
 def run(job: Job) -> None:
     project = job.project
-    tally = counts(project.id)
+    sequence, tally = summaries.head_of(project), counts(project.id)
+    level = {"open_items": tally.summary["open_items"]}
+    Backlog.objects.update_or_create(project=project, day=timezone.now().date(), defaults=level)
     summary, _ = Summary.objects.get_or_create(project=project)
     marker = [tally.of("decision"), tally.of("document", "removed", "erased")]
     follow(project)
@@ -28,3 +31,6 @@ def run(job: Job) -> None:
         summaries.refresh(project)
     with finishing(job):
         Summary.objects.filter(project=project).update(learned_from=marker)
+        bookmark = bookmark_of(job)
+        bookmark.sequence = sequence
+        bookmark.save()

@@ -16,7 +16,6 @@ class Summary(models.Model):
     figures = models.JSONField(null=True)
     sequence = models.BigIntegerField(default=-1)  # The last audit event that the figures reflect.
     made_at = models.DateTimeField(null=True)
-    watched = models.BigIntegerField(default=-1)  # The last audit event that `watch` has seen.
     learned_from = models.JSONField(null=True)  # The counts at which corrections were last learned.
 
 

@@ -3,18 +3,17 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 
 from reviewapp.audit.models import Head
-from reviewapp.operations.ledger import enqueue
-from reviewapp.operations.models import Job
+from reviewapp.operations import following
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Policy, Project
 from reviewapp.projects.policies import RATES
 from reviewapp.quality.models import Summary
 from reviewapp.quality.statement import Statement
 
+FOLLOW = "quality"  # The kind of job that follows the trail.
 SMALL = 10_000  # Spans.
 _FRESH = timedelta(minutes=1)
 
@@ -26,11 +25,13 @@ def figures(project: Project, statement: Statement | None = None) -> dict[str, A
     tally = counts(project.id).summary
     summary = Summary.objects.filter(project=project).first() or Summary()
     now = timezone.now()
-    stale = summary.sequence != _head(project) or not summary.made_at or summary.made_at.date() != now.date()
+    stale = (
+        summary.sequence != head_of(project) or not summary.made_at or summary.made_at.date() != now.date()
+    )
     if stale and tally["spans"] <= SMALL:
         summary, stale = refresh(project), False
     elif stale and (not summary.made_at or summary.made_at < now - _FRESH):
-        ask_worker(project, refresh=True)
+        following.call(project, FOLLOW, {"refresh": True})
     live: dict[str, Any] = {
         "counts": tally,
         "unreviewed": statement.as_json(),
@@ -88,7 +89,7 @@ def describe_policy(policy: Policy) -> dict[str, Any]:
 def refresh(project: Project) -> Summary:
     from reviewapp.quality import accuracy, activity, population
 
-    sequence, tally = _head(project), counts(project.id)
+    sequence, tally = head_of(project), counts(project.id)
     spans = population.load(project)
     found = {
         "accepted": accuracy.acceptance(spans),
@@ -105,16 +106,5 @@ def refresh(project: Project) -> Summary:
     return Summary.objects.update_or_create(project=project, defaults=fields)[0]
 
 
-@transaction.atomic
-def ask_worker(project: Project, *, refresh: bool) -> bool:
-    """False if the project's last such job is still to finish."""
-    jobs = Job.objects.filter(project=project, kind="quality")
-    jobs.filter(state=Job.State.FAILED).delete()
-    if jobs.exists():
-        return False
-    enqueue(project, "quality", {"refresh": refresh}, lane="work")
-    return True
-
-
-def _head(project: Project) -> int:
+def head_of(project: Project) -> int:
     return Head.objects.get(project_id=project.id).sequence

@@ -9,9 +9,8 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.documents.models import Document, Import
 from reviewapp.documents.texts import documents_of, lock_documents
-from reviewapp.operations.ledger import add_jobs
+from reviewapp.operations.ledger import add_jobs, try_again
 from reviewapp.operations.models import Job
-from reviewapp.operations.wakeups import wake_on_commit
 from reviewapp.projects.models import Project
 
 # A job takes a second or so, so that other imports get their turn and a crash repeats little.
@@ -85,10 +84,6 @@ def retry_failed(*, project: Project, user: User) -> int:
 def _requeue_failed(project: Project) -> int:
     failed = list(project.jobs.filter(state=Job.State.FAILED))
     locked = lock_documents(project, [one for job in failed for one in job.payload.get("documents", ())])
-    jobs = project.jobs.filter(id__in=[job.id for job in failed], state=Job.State.FAILED)
-    jobs.update(state=Job.State.WAITING, attempts=0, failure="")
+    try_again(project.jobs.filter(id__in=[job.id for job in failed]))
     aside = Document.objects.filter(id__in=locked, state=Document.State.FAILED)
-    count = aside.update(state=Document.State.PENDING, failure="")
-    for lane in {job.lane for job in failed}:
-        wake_on_commit(lane)
-    return count
+    return aside.update(state=Document.State.PENDING, failure="")

@@ -9,13 +9,15 @@ from django.utils import timezone
 from reviewapp.audit.models import Event
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import lock_documents
+from reviewapp.operations.following import bookmark_of
 from reviewapp.operations.ledger import add_jobs, finishing
 from reviewapp.operations.models import Job
 from reviewapp.projects.models import Project
 from reviewapp.runs.batches import QUICK_CHARACTERS, groups
 from reviewapp.training import suggestions
-from reviewapp.training.models import JudgedPhrase, TrainingCursor
+from reviewapp.training.models import JudgedPhrase, TrainingNeed
 
+FOLLOW = "training.follow"
 _EVENTS = 500  # That one job reads.
 _SETTLED = ("verified", "rejected")
 
@@ -26,23 +28,25 @@ def run(job: Job) -> None:
         if "documents" in job.payload:
             _suggest(job.project, job.payload["documents"], job.payload["phrases"])
         else:
-            _follow(job.project)
+            _follow(job.project, job)
 
 
-def _follow(project: Project) -> None:
+def _follow(project: Project, job: Job) -> None:
     Project.objects.select_for_update(no_key=True).only("id").get(id=project.id)  # No erasure is under way.
-    cursor = TrainingCursor.objects.select_for_update().get_or_create(project=project)[0]
-    events = Event.objects.filter(project_id=project.id, sequence__gt=cursor.sequence).order_by("sequence")
+    bookmark = bookmark_of(job)
+    events = Event.objects.filter(project_id=project.id, sequence__gt=bookmark.sequence).order_by("sequence")
     spans, read = set(), 0
-    for cursor.sequence, payload in events.values_list("sequence", "payload")[:_EVENTS]:
+    for bookmark.sequence, payload in events.values_list("sequence", "payload")[:_EVENTS]:
         event = orjson.loads(payload)
         spans |= {s["id"] for s in event["spans"] if s["status"] in _SETTLED or s.get("was") in _SETTLED}
         read += sum(s["status"] in _SETTLED or s.get("was") in _SETTLED for s in event.get("answers", ()))
         read += "complete" in event["data"] and event["action"].startswith("decision.")
-    changed = {"changes": F("changes") + len(spans) + read, "changed_at": timezone.now()}
-    TrainingCursor.objects.filter(project=project).update(
-        sequence=cursor.sequence, **changed if spans or read else {}
-    )
+    bookmark.save()
+    if spans or read:
+        TrainingNeed.objects.get_or_create(project=project)
+        TrainingNeed.objects.filter(project=project).update(
+            changes=F("changes") + len(spans) + read, changed_at=timezone.now()
+        )
     if spans:
         _update_suggestions(project, spans)
 
@@ -57,9 +61,7 @@ def _update_suggestions(project: Project, spans: set[int]) -> None:
     if judged:
         documents = suggestions.documents_with(project, {words for _, words in judged})
         payloads = ({"documents": ids, "phrases": list(judged.values())} for ids in _batches(documents))
-        add_jobs(
-            [Job(project=project, kind="training.follow", payload=p, turn=n) for n, p in enumerate(payloads)]
-        )
+        add_jobs([Job(project=project, kind=FOLLOW, payload=p, turn=n) for n, p in enumerate(payloads)])
     if gone := touched - standing.keys():
         for ids in _batches(suggestions.with_suggestions(project, {words for _, words in gone})):
             suggestions.withdraw(project, lock_documents(project, ids), gone)

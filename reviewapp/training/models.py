@@ -43,11 +43,10 @@ class ModelVersion(models.Model):
         return not self.size
 
 
-class TrainingCursor(models.Model):
-    """How far a project's learning has followed its trail."""
+class TrainingNeed(models.Model):
+    """What speaks for training a project's model again."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
-    sequence = models.BigIntegerField(default=0)  # The last event that the judged phrases reflect.
     changes = models.IntegerField(default=0)  # To what people settled, since the last training began.
     changed_at = models.DateTimeField(null=True)
     urgent = models.BooleanField(default=False)  # The version in use was retired.

@@ -14,7 +14,7 @@ from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
 from reviewapp.training import versions
 from reviewapp.training.engine import learns, present_zip
-from reviewapp.training.models import JudgedPhrase, ModelVersion, TrainingCursor
+from reviewapp.training.models import JudgedPhrase, ModelVersion, TrainingNeed
 from reviewapp.training.stored_encodings import StoredEncodings
 from reviewapp.training.subprocess_training import ModelInUse, TrainingRequest, train_in_subprocess
 from reviewapp.training.training_data import TrainingData, training_data_of
@@ -67,7 +67,7 @@ def train(work: Work) -> Result:
         last_phrase = JudgedPhrase.objects.filter(project=project).aggregate(last=Max("id", default=0))[
             "last"
         ]
-        TrainingCursor.objects.filter(project=project).update(changes=0, urgent=False)
+        TrainingNeed.objects.filter(project=project).update(changes=0, urgent=False)
         training_data, latest = training_data_of(project), versions.versions_of(project).last()
         if latest and latest.data_digest == training_data.digest and not latest.retired:
             return _result(latest)

@@ -170,7 +170,7 @@ def test_an_unread_file_blocks_erasure_until_it_is_stopped(cast, monkeypatch):
     upload = leave_unread(cast, {"id": "note", "text": TEXT})
     refusal = cast.api().delete(f"{API}/documents/note")
     assert (refusal.status_code, f"Import {upload.id} is still" in refusal.json()["detail"]) == (409, True)
-    assert "documents_chunk" in tables_holding(MARKER)
+    assert "originals_piece" in tables_holding(MARKER)
     assert cast.api().delete(f"{API}/documents/note?stop_imports=true").status_code == 200
     cast.work()
     upload.refresh_from_db()
@@ -253,7 +253,7 @@ def send_table(cast):
 
 def test_a_table_of_known_values_goes_when_its_operation_is_cancelled(cast):
     assert cast.api().delete(f"/api/v1/operations/{send_table(cast)}").status_code < 300
-    assert "sheets_waitingtable" not in tables_holding(MARKER)
+    assert "originals_piece" not in tables_holding(MARKER)
 
 
 def test_a_table_whose_operation_fails_goes_too_and_the_error_quotes_none_of_it(cast):

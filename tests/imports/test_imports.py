@@ -1,6 +1,6 @@
 import json
 
-from reviewapp.documents.models import Chunk, Document
+from reviewapp.documents.models import Document, Piece
 from reviewapp.exports.contents import eval_set, records
 from reviewapp.imports.uploads import progress
 from reviewapp.projects.counts import fold_tallies
@@ -19,7 +19,7 @@ def test_a_text_file_goes_through_the_engines(cast):
     [document] = records(cast.project)
     assert (document.id, document.text) == ("note.txt", "Pay USD 1,200.50 by 3 May 2027.\r\n")
     assert [span.value for span in document.spans] == ["1200.50 USD", "2027-05-03"]
-    assert (progress(upload).state, Chunk.objects.count()) == ("done", 0)
+    assert (progress(upload).state, Piece.objects.count()) == ("done", 0)
 
 
 def test_imported_predictions_are_trimmed_checked_and_routed(cast):

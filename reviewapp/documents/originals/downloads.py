@@ -9,8 +9,8 @@ from django.utils.http import content_disposition_header
 from extraction.formats.registry import FORMATS
 from reviewapp.accounts.models import User
 from reviewapp.audit.chain import log_access
+from reviewapp.documents.files import PIECE_BYTES, open_file
 from reviewapp.documents.models import Document, Original, Page
-from reviewapp.documents.originals.pieces import PIECE_BYTES, open_original
 from reviewapp.projects.models import Project
 
 
@@ -39,6 +39,6 @@ def download(project: Project, user: User, document: Document) -> StreamingHttpR
 
 
 def _pieces(original: Original) -> Iterator[bytes]:
-    with open_original(original) as file:
+    with open_file(original) as file:
         while data := file.read(PIECE_BYTES):
             yield data

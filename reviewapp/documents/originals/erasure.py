@@ -1,6 +1,7 @@
 from django.db.models import Q
 
 from reviewapp.documents.erasers import Erasing, eraser, project_eraser
+from reviewapp.documents.files import delete_files
 from reviewapp.documents.models import Original, Page, Piece, Scan
 from reviewapp.documents.originals.intake import delete_originals, waiting_originals
 from reviewapp.projects.models import Project
@@ -15,7 +16,7 @@ def erase_files_and_pages(erasing: Erasing) -> None:
         same |= Q(name__startswith=f"{document.name}/", meta__contains='"parent"')
     waiting = waiting_originals(upload__project=erasing.project).filter(same).select_for_update(of=["self"])
     ids = list(waiting.values_list("id", flat=True))
-    Piece.objects.filter(original__among=ids).delete()
+    delete_files(Original.objects.filter(id__among=ids))
     Scan.objects.filter(original__among=ids).delete()
     Original.objects.filter(id__among=ids).update(name="", source="", meta="", digest="")
     delete_originals(own)

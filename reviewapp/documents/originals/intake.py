@@ -12,9 +12,9 @@ from typing import BinaryIO, cast
 from django.db.models import QuerySet
 
 from extraction import spans as values
+from reviewapp.documents.files import delete_files, store_files
 from reviewapp.documents.models import ABSENT, Import, Original, Page, Scan
 from reviewapp.documents.originals.boxes import write_pages
-from reviewapp.documents.originals.pieces import write_pieces
 
 
 def detached(document: values.Document) -> values.Document:
@@ -53,7 +53,7 @@ def keep_files(upload: Import, documents: Mapping[int, values.Document]) -> dict
         document_id: document.original for document_id, document in documents.items() if document.original
     }
     earlier = {row.document_id: row for row in Original.objects.filter(document__among=files)}
-    keeps, new, contents = upload.project.keep_originals, {}, {}
+    keeps, new, contents = upload.project.keep_originals, {}, []
     for document_id, file in files.items():
         if (row := earlier.get(document_id)) is None:
             row = _create(upload, file, document_id=document_id, kept=keeps)
@@ -63,8 +63,9 @@ def keep_files(upload: Import, documents: Mapping[int, values.Document]) -> dict
         else:
             continue
         if keeps:
-            contents[row.id] = file.file
-    write_pieces(contents)
+            contents.append((row, file.file))
+    if contents:
+        store_files(contents)
     return new
 
 
@@ -80,7 +81,7 @@ def hold_for_ocr(upload: Import, document: values.Document, file: values.Origina
     """Store a file whose scanned pages are still to be read, whether or not the project keeps originals."""
     later = {"name": document.id, "source": document.source, "meta": json.dumps(document.meta)}
     original = _create(upload, file, kept=upload.project.keep_originals, **later)
-    write_pieces({original.id: file.file})
+    store_files([(original, file.file)])
     Scan.objects.bulk_create(Scan(original=original, number=number) for number in file.unread)
     return original
 
@@ -96,7 +97,9 @@ def release_from_ocr(held: Original, name: str) -> None:
 
 
 def delete_originals(originals: QuerySet[Original]) -> None:
-    originals.only("id").delete()  # Pieces and scans go by one statement each, and are never loaded.
+    going = Original.objects.filter(id__among=list(originals.values_list("id", flat=True)))
+    delete_files(going)
+    going.only("id").delete()  # Their scans go by one statement, and are never loaded.
 
 
 def _create(upload: Import, file: values.Original, **fields: object) -> Original:

@@ -9,8 +9,8 @@ from extraction.errors import InputError
 from extraction.formats import ReadOptions
 from extraction.formats.documents.scans import page_picture
 from extraction.formats.source import Source
+from reviewapp.documents.files import open_file
 from reviewapp.documents.models import Original, Page, Scan
-from reviewapp.documents.originals.pieces import open_original
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -22,7 +22,7 @@ WHOLE = (0.0, 1.0)
 
 def picture_of(original: Original, number: int, pixels: int) -> "Image | None":
     """The page as its file shows it. None if it is damaged."""
-    with open_original(original) as file:
+    with open_file(original) as file:
         return page_picture(Source(file, "", ReadOptions()), original.format, number, pixels)
 
 

@@ -1,6 +1,5 @@
 """Looking for a table's known values in their documents."""
 
-import io
 from typing import BinaryIO
 
 from django.db import transaction
@@ -9,9 +8,11 @@ from django.template.defaultfilters import pluralize
 from extraction.errors import InputError
 from reviewapp.accounts.models import User
 from reviewapp.db.tables import storable
+from reviewapp.documents.files import open_file, store_files
 from reviewapp.documents.texts import documents_of
 from reviewapp.errors import ConflictError
 from reviewapp.imports.known_values import findings as known
+from reviewapp.imports.known_values.erasure import delete_tables
 from reviewapp.operations import lifecycle
 from reviewapp.operations.kinds import Receipt, Result, operation
 from reviewapp.operations.models import Operation
@@ -31,8 +32,8 @@ def start_known(
     if earlier := lifecycle.started_with(key, KNOWN, project=project, user=user):
         return earlier
     known.checked_table(project, file, name)
-    file.seek(0)
-    waiting = project.waiting_tables.create(name=storable(name), data=file.read())
+    waiting = project.waiting_tables.create(name=storable(name))
+    store_files([(waiting, file)])
     return lifecycle.start(KNOWN, project=project, user=user, arguments={"table": waiting.id}, key=key)
 
 
@@ -56,7 +57,7 @@ def _receipt(done: Operation) -> Receipt:
 
 
 def _delete_table(ended: Operation) -> None:
-    ended.project.waiting_tables.filter(id=ended.arguments["table"]).delete()
+    delete_tables(ended.project.waiting_tables.filter(id=ended.arguments["table"]))
 
 
 @operation(
@@ -73,7 +74,7 @@ def take_known(work: Work, table: int) -> Result:
     if (stored := waiting.first()) is None:
         raise ConflictError(_GONE)
     try:
-        read = known.checked_table(project, io.BytesIO(stored.data), stored.name)
+        read = known.checked_table(project, open_file(stored), stored.name)
     except InputError:  # Its message quotes the table, and an operation's error is kept for good.
         raise ConflictError(_CHANGED) from None
     rows, findings = known.rows_by_document(project, read), known.Findings()
@@ -82,7 +83,7 @@ def take_known(work: Work, table: int) -> Result:
         known.look_for(project, read, read.rows[rows[document.id]], document, findings)
     used = {read.column_of(label.name) for label in project.fields}
     with work.step(binding=True):
-        if not waiting.delete()[0]:
+        if not delete_tables(waiting):
             raise ConflictError(_GONE)
         work.checkpoint["result"] = {
             "import": known.import_findings(project, work.user, stored.name, findings)
