@@ -1,15 +1,19 @@
 """A corpus through a real project from nothing, with its gold spans as the reviewer.
 
-    python -m benchmarks.learning_replay TRAIN DEV [--documents 320] [--plot FILE.svg]
+    python -m benchmarks.learning_replay TRAIN DEV [--documents 320] [--pause SECONDS] [--plot FILE.svg]
 
 The documents come at random, as in the stream. A model is trained whenever their
 number has doubled. Confirming a document is one key, and each span that must be added, removed or changed is
 two more. At the end DEV is imported as new documents, and what was accepted there is inspected at 5%.
+
+Suggestions are made in the background, so they need a `--pause` in each document, as a person would leave.
 """
 
 import argparse
 import random
 import tempfile
+import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +37,7 @@ class Replay:
     def __init__(self, stack: Stack, slug: str, corpus: list[Document]) -> None:
         self.stack, self.slug, self.root = stack, slug, f"/projects/{slug}"
         self.gold: dict[str, set[Place]] = {}
+        self.suggested: Counter[str] = Counter()  # By what the reviewer did with them.
         labels = sorted({span.label for document in corpus for span in document.spans or ()})
         self.send("/projects", {"slug": slug, "labels": labels, "engines": ["learned"], "spot_check_rate": 0})
         self.add(corpus)
@@ -52,11 +57,27 @@ class Replay:
     def operate(self, path: str, body: Json | None = None) -> None:
         finished(self.stack.api, self.stack.api.post(path, json=body))
 
-    def annotate(self, name: str) -> int:
-        """Gives the keys that it took."""
-        missing, changes = set(self.gold[name]), 0
-        spans = self.get(f"{self.root}/documents/{name}")["spans"]
-        right = missing & set(map(place, spans))
+    def annotate(self, name: str, pause: float) -> int:
+        """Gives the keys that it took. Words that recur are marked once, and the rest after the pause."""
+        missing = set(self.gold[name])
+        document = self.get(f"{self.root}/documents/{name}")
+        changes = self.decide(document["spans"], missing)
+        by_words = {(document["text"][a:b], label): (a, b, label) for a, b, label in sorted(missing)}
+        changes += self.mark(name, set(by_words.values()))
+        missing -= set(by_words.values())
+        time.sleep(pause)
+        waiting = self.get(f"{self.root}/spans?document_id={name}&status=needs_review")["results"]
+        changes += self.decide(waiting, missing)
+        changes += self.mark(name, missing)
+        for span in self.get(f"{self.root}/spans?document_id={name}&status=needs_review")["results"]:
+            action = "accept" if place(span) in self.gold[name] else "reject"
+            self.stack.api.post(f"/spans/{span['id']}/decision", json={"action": action})
+        self.operate(f"{self.root}/readings", {"document_id": name})
+        return 1 + 2 * changes
+
+    def decide(self, spans: list[Json], missing: set[Place]) -> int:
+        """Gives how many were changed or removed, and takes those that were found out of `missing`."""
+        right, changes = missing & set(map(place, spans)), 0
         for span in spans:
             offers = [place(other, span["label"]) for other in span["alternatives"]]
             better = next((offer for offer in offers if offer in missing - right), None)
@@ -66,24 +87,34 @@ class Replay:
             if self.stack.api.post(f"/spans/{span['id']}/decision", json=verdict).is_success:
                 missing.discard(better if verdict["action"] == "adjust" else place(span))
                 changes += verdict["action"] != "accept"
-        for start, end, label in missing:
+                self.suggested[verdict["action"]] += "SEEN_BEFORE" in span["flags"]
+        return changes
+
+    def mark(self, name: str, places: set[Place]) -> int:
+        for start, end, label in places:
             # It is refused where the same span has been suggested meanwhile.
             added = {"document_id": name, "start": start, "end": end, "label": label}
             self.stack.api.post(f"{self.root}/spans", json=added)
-        for span in self.get(f"{self.root}/spans?document_id={name}&status=needs_review")["results"]:
-            action = "accept" if place(span) in self.gold[name] else "reject"
-            self.stack.api.post(f"/spans/{span['id']}/decision", json={"action": action})
-        self.operate(f"{self.root}/readings", {"document_id": name})
-        return 1 + 2 * (changes + len(missing))
+        return len(places)
 
-    def run(self, count: int) -> dict[str, int]:
+    def run(self, count: int, pause: float) -> dict[str, int]:
         """The keys for each document, in order."""
         order, keys = random.Random(0).sample(sorted(self.gold), count), {}
         for done, name in enumerate(order, 1):
-            keys[name] = self.annotate(name)
+            keys[name] = self.annotate(name, pause)
             if done == count or (done % 10 == 0 and (done // 10).bit_count() == 1):
                 self.operate(f"{self.root}/models")
         return keys
+
+    def worth_of_suggestions(self, keys: dict[str, int]) -> str:
+        """Without them, each right one would have been added by hand, and no wrong one removed."""
+        right, changed, wrong = (self.suggested[action] for action in ("accept", "adjust", "reject"))
+        total = sum(keys.values())
+        return (
+            f"Of the suggestions, {right} were right, {changed} were changed and {wrong} were removed. "
+            f"A document took {total / len(keys):.1f} keys, and would have taken "
+            f"{(total + 2 * (right - wrong)) / len(keys):.1f} without them."
+        )
 
     def inspect(self, corpus: list[Document]) -> str:
         self.add(corpus)
@@ -132,6 +163,7 @@ def main() -> None:
     parser.add_argument("train")
     parser.add_argument("dev")
     parser.add_argument("--documents", type=int, default=320, help=f"a multiple of {_STRETCH}")
+    parser.add_argument("--pause", type=float, default=0, help="seconds to wait for suggestions")
     parser.add_argument("--plot", type=Path)
     given = parser.parse_args()
     train, dev = (
@@ -140,7 +172,8 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as folder, Stack(Path(folder) / "data") as stack:
         replay = Replay(stack, "random", train)
-        keys = replay.run(given.documents)
+        keys = replay.run(given.documents, given.pause)
+        print(replay.worth_of_suggestions(keys), flush=True)
         curves = {"By hand": means([1 + 2 * len(replay.gold[name]) for name in keys])}
         curves["Random order"] = means(list(keys.values()))
         print(replay.inspect(dev))

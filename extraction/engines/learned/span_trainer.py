@@ -19,7 +19,7 @@ from extraction.engines.learned.held_out import (
     label_shortlist,
     score_held_out,
 )
-from extraction.engines.learned.lexicon import Lexicon, count_phrases
+from extraction.engines.learned.lexicon import Lexicon
 from extraction.engines.learned.linear import LinearScorer, feature_rows, fit_linear, select_features
 from extraction.engines.learned.model import SPANS, LearnedModel
 from extraction.engines.learned.network import Ensemble, Standardiser, fit_network
@@ -119,15 +119,15 @@ class _Corpus:
                 if encoder:
                     store.write(encoder.encode(document.text, words, cache).tobytes())
         texts = [words for _, words in self._sections]
-        self._codes = [truth_codes(documents[number], words, labels) for number, words in self._sections]
-        self._training_set = TrainingSet(texts, self._codes, store, encoder.width if encoder else 0)
+        codes = [truth_codes(documents[number], words, labels) for number, words in self._sections]
+        self._training_set = TrainingSet(texts, codes, store, encoder.width if encoder else 0)
 
     def cross_validate(self, seed: int, progress: Progress) -> tuple[Scorers, list[list[LabelledShortlist]]]:
         """Return the folds' scorers as one, and each document's shortlists from the fold without it."""
         training_set = self._training_set
         fold_count = max(self._folds) + 1
         folds = np.array([self._folds[number] for number, _ in self._sections])
-        phrases, counts = count_phrases(training_set.texts, self._codes, folds.tolist())
+        lexicon = Lexicon.empty(len(self._labels))
         features = select_features(training_set)
         rows = np.concatenate([feature_rows(features, words) for words in training_set.texts])
         standardiser = self._standardiser()
@@ -147,7 +147,6 @@ class _Corpus:
                 ensemble = Ensemble(standardiser, (networks[-1],))
             if fold_count == 1:  # No document was left out.
                 break
-            lexicon = Lexicon(phrases, np.delete(counts, fold, axis=0).sum(axis=0))
             for index in np.flatnonzero(folds == fold):
                 stage(1)
                 number, words = self._sections[index]
@@ -158,7 +157,7 @@ class _Corpus:
                 )
         linear = LinearScorer(features, np.mean([member.weights for member in linears], axis=0))
         ensemble = Ensemble(standardiser, tuple(networks)) if standardiser else None
-        return Scorers(linear, ensemble, Lexicon(phrases, counts.sum(axis=0))), shortlists
+        return Scorers(linear, ensemble, lexicon), shortlists
 
     def predictions(
         self,
