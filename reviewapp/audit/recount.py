@@ -61,9 +61,8 @@ def passes_in(events: Events) -> Iterator[Recount]:
             yield Recount(terms, *former_inspections.recount(terms, sequence, events()))
             continue
         fault = _fault_in_checks(said["proof"], events(), sequence)
-        is_within = most_wrong(said["proof"]) + said["wrong"] <= bounds.allowed(
-            terms["max_error"], terms["population"]
-        )
+        wrong = most_wrong(said["proof"]) + said["wrong"] + said.get("others_wrong", 0)
+        is_within = wrong <= bounds.allowed(terms["max_error"], terms["population"])
         if not is_within or said["proof"]["confidence"] != terms["confidence"]:
             fault = "The decisions on its sample do not pass it."
         yield Recount(terms, said["checked"], said["wrong"], fault)
@@ -80,19 +79,38 @@ def _standing(events: Iterable[tuple[int, Event]], last: int) -> int:
 
 
 def _fault_in_checks(proof: Proof, events: Iterable[tuple[int, Event]], last: int) -> str:
-    """A check is right only if a person was dealt its answer and verified it, and did not undo that."""
-    if len(proof["right"]) != sum(count for step in proof["steps"] for _, count in step.get("right", ())):
+    """A check is right only if a person kept its answer as it was, and did not undo that."""
+    if len(proof["right"]) != _tally(proof, "right"):
         return "It does not name each of its checks."
     kept: dict[int, set[int]] = {answer: set() for answer in proof["right"]}
+    drawn = 0
     for sequence, event in events:
         data = event["data"]
-        if event["action"].startswith("decision."):
+        if event["action"] == "sample.queued" and "draw" in data and sequence <= proof["at"]:
+            drawn += data["checks"]
+        elif event["action"].startswith("decision."):
             answer = next((data[kind] for kind in ("span", "cell", "link") if kind in data), None)
             if answer in kept and event["action"] == "decision.undo":
                 kept[answer].discard(data["undoes"])
-            elif answer in kept and "item" in data and data.get("answer", {}).get("status") == "verified":
-                kept[answer].update([data["decision"]] if data["source"] != "bulk" else [])
+            elif answer in kept and _keeps(event):
+                kept[answer].add(data["decision"])
         if sequence == last:
             break
+    if drawn > _tally(proof, "right", "wrong", "waiting", "missed"):
+        return "It leaves out some of the checks that were drawn."
     missing = sum(not decisions for decisions in kept.values())
     return f"The trail has no decision for {missing:,} of its checks." if missing else ""
+
+
+def _tally(proof: Proof, *states: str) -> int:
+    return sum(count for step in proof["steps"] for state in states for _, count in step.get(state, ()))
+
+
+def _keeps(decision: Event) -> bool:
+    """Whether it settled an item, and changed nothing. A cell may have got another mention of its value."""
+    data = decision["data"]
+    before, after = data.get("before"), data.get("answer", {})
+    if "item" not in data or data["source"] == "bulk" or not any(states_in(decision)) or data.get("revalued"):
+        return False
+    same = ("label",) if data.get("in_field") and after.get("value") else ("label", "start", "end", "parts")
+    return after.get("status") == "verified" and all(before[name] == after[name] for name in same)

@@ -61,6 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
             return 1
         events = partial(_events, file, arguments.file)
         recounts = list(passes_in(events)) if arguments.inspections else []
+        has_inspections = any(event["action"] == "inspection.opened" for _, event in events(b"inspection."))
         statement, is_sound = _statement(events, thorough=arguments.inspections)
     print(
         f"Whole: {closing['sequence']} events of {closing['project']}, signed at {closing['at']} "
@@ -77,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(statement)
     for found in recounts:
         print(_in_words(found))
-    if arguments.inspections and not recounts:
+    if arguments.inspections and not recounts and (has_inspections or not statement):
         print("No inspection stands passed in this trail.")
     return int(not is_sound or any(found.fault for found in recounts))
 

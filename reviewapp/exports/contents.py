@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import orjson
 from django.db import connection
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from extraction import spans as values
 from extraction.spans import Status
 from reviewapp.documents.doubtful_ranges import loaded_doubts
+from reviewapp.documents.models import Document
 from reviewapp.documents.originals.boxes import with_boxes
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.references import References
@@ -90,10 +91,12 @@ def records(project: Project, *, finished: bool = False) -> Iterator[values.Docu
 
     With `finished`, only those with nothing left to decide.
     """
+    return _records(project, id_batches(project, _finished(project) if finished else None))
+
+
+def _records(project: Project, ids: Iterator[list[int]]) -> Iterator[values.Document]:
     passed = list(project.inspections.filter(vouches=True).order_by("-max_error", "id"))
-    for rows in _batches(
-        project, Status.AUTO_ACCEPTED, Status.VERIFIED, _finished(project) if finished else None
-    ):
+    for rows in _batches(ids, Status.AUTO_ACCEPTED, Status.VERIFIED):
         references = References(project, [row.id for row in rows], by_people=False)
         for inspection in passed:  # The one with the tightest limit comes last, and is the one that is named.
             covered = inspection.covered.filter(document__among=[row.id for row in rows])
@@ -121,7 +124,7 @@ def eval_entries(
     project: Project, only: Collection[int] | None = None
 ) -> Iterator[tuple[int, values.Document]]:
     """People's decisions only, with each document's row id."""
-    for rows in _batches(project, Status.VERIFIED, Status.REJECTED, only):
+    for rows in _batches(id_batches(project, only), Status.VERIFIED, Status.REJECTED):
         found, references = [], References(project, [row.id for row in rows], by_people=True)
         for row in rows:
             if (spans := row.found(references.extras)) or row.complete or references.is_answered(row.id):
@@ -137,19 +140,28 @@ def _place(span: values.Span) -> tuple[object, ...]:
 
 
 def id_batches(project: Project, only: Collection[int] | None = None) -> Iterator[list[int]]:
-    """The documents' row ids in order, as many at a time as are cheap to hold in memory."""
+    """The documents' row ids in order, as many at a time as are cheap to hold in memory.
+
+    Those that come after this call are left out, since an export's statement of error does not cover them.
+    """
     documents = documents_of(project) if only is None else documents_of(project).filter(id__among=only)
+    return _in_batches(documents.filter(id__lte=newest_document(project)))
+
+
+def newest_document(project: Project) -> int:
+    return int(Document.objects.filter(project=project).aggregate(newest=Max("id", default=0))["newest"])
+
+
+def _in_batches(documents: QuerySet[Document]) -> Iterator[list[int]]:
     lengths, last = documents.order_by("id").values_list("id", "length"), 0
     while sizes := dict(lengths.filter(id__gt=last)[:_BATCH_DOCUMENTS]):
         yield from groups(sizes, BATCH_CHARACTERS, _BATCH_DOCUMENTS)
         last = max(sizes)
 
 
-def _batches(
-    project: Project, one: Status, other: Status, only: Collection[int] | None = None
-) -> Iterator[list[_Row]]:
+def _batches(batches: Iterator[list[int]], one: Status, other: Status) -> Iterator[list[_Row]]:
     """The documents, with their spans of the two statuses."""
-    for ids in id_batches(project, only):
+    for ids in batches:
         with connection.cursor() as cursor:
             cursor.execute(_BATCH, [one.value, other.value, ids])
             rows = list(map(_Row._make, cursor.fetchall()))

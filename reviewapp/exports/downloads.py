@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import orjson
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
@@ -16,6 +17,9 @@ from extraction.selection import only_labels
 from extraction.spans import Document
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
+from reviewapp.audit.former_inspections import states_in
+from reviewapp.audit.models import Event, Head
+from reviewapp.exports.contents import newest_document
 from reviewapp.exports.signals import export_starting
 from reviewapp.projects.models import Project, Renaming
 
@@ -68,6 +72,8 @@ def streamed(
     """What the format could not hold is known only at the end, so it goes to the trail, and from there to the
     exports page."""
     about = {"export": name, "format": format}
+    before = Head.objects.get(project_id=project.id).sequence
+    newest = newest_document(project)
     stated = statement_for(project) if name in _WITH_UNREVIEWED else {}
     started = chain.append(project, "export.started", actor=user.username, data=about | stated)
 
@@ -75,6 +81,8 @@ def streamed(
         losses: Counter[str] = Counter()
         yield from _gathered(chunks(losses))
         data = about | stated | {"started": started, "losses": dict(losses)}
+        if stated and (late := _accepted_since(project, before, newest)):
+            data["unreviewed"] = _with_more(stated["unreviewed"], late)
         chain.append(project, "export.finished", actor=user.username, data=data)
 
     file_name = f"{project.slug}-{name}.{writer.extension.lstrip('.')}"
@@ -82,6 +90,26 @@ def streamed(
     if stated:
         headers["Spanreview-Unreviewed"] = json.dumps(stated["unreviewed"])
     return StreamingHttpResponse(content(), content_type=writer.media_type, headers=headers)
+
+
+def _accepted_since(project: Project, sequence: int, newest: int) -> int:
+    """The answers that were accepted in an export's documents while it was being written."""
+    events = Event.objects.filter(project_id=project.id, sequence__gt=sequence).values_list(
+        "payload", flat=True
+    )
+    states = (state for payload in events.iterator() for state in states_in(orjson.loads(payload)))
+    return len(
+        {own["id"] for own in states if own["status"] == "auto_accepted" and own["document"] <= newest}
+    )
+
+
+def _with_more(unreviewed: dict[str, Any], late: int) -> dict[str, Any]:
+    """Nothing is known of the late ones."""
+    most = unreviewed["at_most_wrong"]
+    return unreviewed | {
+        "count": unreviewed["count"] + late,
+        "at_most_wrong": None if most is None else most + late,
+    }
 
 
 def _gathered(pieces: Iterable[bytes]) -> Iterator[bytes]:

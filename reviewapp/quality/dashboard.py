@@ -29,7 +29,9 @@ def _day(text: str) -> str:
 
 def _pace(pace: Figures) -> Plot:
     days, left = pace["days"], pace["days_left"]
-    outlook = f" At the last week's pace, the queue takes {max(left, 0.1):,.1f} more days." if left else ""
+    outlook = ""
+    if left and left < 90:  # A slower pace is that of someone who is only trying it out.
+        outlook = f" At the last week's pace, the queue takes {max(left, 0.1):,.1f} more days."
     return Plot(
         "Backlog and pace",
         f"Items left open at the end of each day, and the decisions made on it.{outlook}",

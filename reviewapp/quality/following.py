@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from django.db import transaction
+from django.utils import timezone
 
 from extraction.scoring.sample import trust as rules
 from extraction.scoring.sample.bounds import CONFIDENCE
@@ -23,7 +24,7 @@ from reviewapp.quality.snapshot import Snapshot
 from reviewapp.quality.standing import Standing
 from reviewapp.quality.statement import Statement
 from reviewapp.quality.summaries import FOLLOW
-from reviewapp.review.checks import in_front, still_coming
+from reviewapp.review.checks import in_front, still_coming, withdraw
 from reviewapp.review.models import UNSEEN, Answer, Draw
 from reviewapp.runs.router import REROUTE
 from reviewapp.runs.sources import sources_in_use, sources_of
@@ -56,6 +57,8 @@ def follow(project: Project, *, is_reviewing: bool = False) -> None:
     standings = [] if project.policy.set_by_hand else list(standings_in(seen))
     if any(map(_revise, standings)):
         return  # The operation that moves the answers follows the sample again as it ends.
+    if _has_checks_under_way(project):
+        _withdraw_if_needless(seen, standings)
     if not _is_busy(project):
         on_trial = next((own for own in standings if own.promising_trial()), None)
         if on_trial is None:
@@ -113,7 +116,19 @@ def _is_busy(project: Project) -> bool:
         or lifecycle.running(project, REROUTE).exists()
     ):
         return True
+    return _has_checks_under_way(project)
+
+
+def _has_checks_under_way(project: Project) -> bool:
     return still_coming(project)[_FEW_LEFT:].exists()
+
+
+def _withdraw_if_needless(seen: Snapshot, standings: list[Standing]) -> None:
+    """As after a trial has failed, or the limit was raised. They stay owed, and are dealt again if needed."""
+    if Statement(seen).holds and not any(own.promising_trial() for own in standings):
+        owed = [seen.draws[own.draw].created_at for own in seen.checks if own.draw and seen.is_owed(own)]
+        with transaction.atomic():
+            withdraw(seen.project, since=min(owed, default=timezone.now()))
 
 
 def _mark_trial(project: Project, *, is_due: bool) -> None:

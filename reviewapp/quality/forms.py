@@ -6,7 +6,7 @@ class ByHandForm(forms.Form):
         min_value=0, max_value=1, required=False, help_text="Left empty, each source earns its own."
     )
     learned = forms.BooleanField(
-        required=False, label="Apply it to a confidence learned from the decisions so far"
+        required=False, label="Use reviewers' decisions to correct each confidence first"
     )
 
 

@@ -31,6 +31,7 @@ _FUTILE = math.log(50)  # A pile at a quarter of the limit is given up in one of
 _REFUTED = (
     "People have since corrected or rejected {wrong:,} of its spans, which is more than the limit allows."
 )
+_LEFT = "Of its answers, {gone:,} were removed, changed or sent back unseen. Open another on the rest."
 _UNDONE = "Its checks no longer show that: some were undone, or later ones speak against them."
 
 
@@ -79,6 +80,25 @@ class Progress:
         return bounds.allowed(self.inspection.max_error, self.inspection.population)
 
     @cached_property
+    def gone(self) -> int:
+        """Those of its pile that were removed, changed or sent back with nobody having looked."""
+        inspection = self.inspection
+        missing = inspection.population - self.pile.total()
+        known = self.checked + self.found["corrected"]
+        if missing <= known:
+            return 0
+        own = Answer.objects.filter(project=inspection.project_id, lot_id__among=self.lots)
+        decided = own.filter(
+            status__in=("verified", "rejected"), decisions__created_at__gte=inspection.pile_at
+        )
+        return max(missing - max(decided.values("id").distinct().count() + self.found["lost"], known), 0)
+
+    @property
+    def others_wrong(self) -> int:
+        """Besides its own errors. Nothing speaks for an answer that left unseen."""
+        return self.found["corrected"] + self.gone
+
+    @cached_property
     def most_wrong(self) -> int:
         """Of those that still stand."""
         return self.sample.most_wrong(self.pile)
@@ -86,7 +106,7 @@ class Progress:
     @cached_property
     def plan(self) -> Plan:
         share = self.sample.finding(self.pile).likely_share(self.inspection.max_error)
-        room = self.allowed - self.wrong
+        room = self.allowed - self.wrong - self.others_wrong
         return self.sample.plans(lambda wrong, *_: wrong <= room, self.pile, self.seen.unseen, share)[0]
 
     def outcome(self) -> tuple[str, str]:
@@ -94,9 +114,11 @@ class Progress:
         inspection, known = self.inspection, self.found["wrong"] + self.found["corrected"]
         if known > self.allowed and self.found["corrected"]:
             return FAILED, _REFUTED.format(wrong=known)
-        wrong = inspection.wrong if inspection.state == PASSED else self.wrong
+        wrong = inspection.wrong if inspection.state == PASSED else self.wrong + self.others_wrong
         if self.most_wrong + wrong <= self.allowed:
             return PASSED, ""
+        if self.gone and wrong > self.allowed >= self.wrong:
+            return CANCELLED, _LEFT.format(gone=self.gone + self.found["lost"])
         limit = inspection.max_error
         odds = self.wrong * math.log(4) + (self.checked - self.wrong) * math.log(
             (1 - limit) / (1 - limit / 4)
@@ -109,15 +131,8 @@ class Progress:
 
     def vouches(self) -> bool:
         """Whether a pass holds for what is left of its pile, now that some of it may have been taken away."""
-        inspection, left = self.inspection, self.pile.total()
-        if left and left + self.checked < inspection.population:
-            decided = Answer.objects.filter(
-                project=inspection.project_id, status__in=("verified", "rejected")
-            )
-            since = decided.filter(lot_id__among=self.lots, decisions__created_at__gte=inspection.pile_at)
-            left += since.values("id").distinct().count()
-        else:
-            left += self.checked
+        inspection = self.inspection
+        left = inspection.population - self.gone if self.pile else self.checked
         return self.most_wrong + inspection.wrong <= bounds.allowed(inspection.max_error, left)
 
 
@@ -210,7 +225,7 @@ def _advance(progress: Progress, *, is_latest: bool) -> Progress | None:
     if was == FAILED and not inspection.cause and progress.wrong >= inspection.wrong:
         return None
     inspection.state, inspection.cause = progress.outcome()
-    if inspection.state == OPEN and not is_latest:
+    if inspection.state in (OPEN, CANCELLED) and not is_latest:
         inspection.state, inspection.cause = FAILED, _UNDONE
     if not was == inspection.state == PASSED:
         inspection.checked, inspection.wrong = progress.checked, progress.wrong
@@ -228,6 +243,7 @@ def _record(inspection: Inspection, progress: Progress | None, actor: str = "") 
     data = {name: getattr(inspection, name) for name in ("checked", "wrong")}
     data |= {"inspection": inspection.id, "cause": inspection.cause or None}
     if progress and inspection.state == PASSED:
+        data["others_wrong"] = progress.others_wrong
         data["proof"] = proof(progress.seen, progress.sample, progress.pile)
     action = f"inspection.{inspection.state if has_ended else 'reopened'}"
     event = chain.append(inspection.project, action, actor=actor, data=data)

@@ -60,7 +60,7 @@ def _sequel(whole: Progress, **terms: Any) -> Progress:
 def _looser(whole: Progress) -> Iterator[Progress]:
     """The tightest limit that holds already, to two digits, and the tightest usual one that looks within
     reach."""
-    share = max((whole.most_wrong + whole.wrong) / whole.inspection.population, 0.0001)
+    share = max((whole.most_wrong + whole.wrong + whole.others_wrong) / whole.inspection.population, 0.0001)
     scale = 10 ** (1 - math.floor(math.log10(share)))
     now = math.ceil(share * scale) / scale
     hopeful = max(1.5 * whole.wrong / max(whole.checked, 1), whole.inspection.max_error)

@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from extraction.scoring.sample.bounds import CONFIDENCE, NO_LOT, Step
 from extraction.scoring.sample.planning import Sample
 from extraction.scoring.sample.record import MOST_SKIPPED, Drawn, Entry, State, steps_of
@@ -14,7 +16,7 @@ from extraction.scoring.sample.trust import DOUBTED, THRESHOLDS, UNSCORED
 from reviewapp.db.rows import query
 from reviewapp.projects.models import Project
 from reviewapp.review.checks import in_front, still_coming
-from reviewapp.review.models import Answer, Check, Draw, Lot
+from reviewapp.review.models import Answer, Check, Draw, Item, Lot
 
 # The same as reviewapp.review.lots.band.
 BAND = f"""CASE WHEN confidence IS NULL THEN
@@ -104,6 +106,17 @@ class Snapshot:
     def sample_at(self, confidence: float, first_series: int = 1) -> Sample:
         steps = [step for step in self._steps if step.series >= first_series]
         return Sample(steps or [Step(first_series)], confidence)
+
+    @cached_property
+    def passed_over(self) -> Counter[int]:
+        """By lot, the unanswered checks that someone has skipped or referred."""
+        lots = {
+            own.answer: own.lot
+            for own in self.checks
+            if not own.answered_at and own.kind != Check.Kind.CORRECTED
+        }
+        items = Item.objects.filter(~Q(skipped_by=[]) | Q(stage=Item.Stage.REFERRED), answer__among=lots)
+        return Counter(lots[answer] for answer in set(items.values_list("answer", flat=True)))
 
     def series_of(self, draw: int) -> int:
         return self.draws[draw].series if draw else 1

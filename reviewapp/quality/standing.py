@@ -181,7 +181,7 @@ class Standing:
         ]
         drawn = (check.outcome == _WRONG for check in own if check.kind != Check.Kind.CORRECTED)
         if stretch := rules.turn_in(drawn, self.max_error):
-            return stretch[0], f"{stretch[0]:,} of {stretch[1]:,} random checks in a row were wrong"
+            return stretch[0], f"{stretch[0]:,} of its latest {stretch[1]:,} random checks were wrong"
         wrong = sum(check.outcome == _WRONG for check in own)
         accepted = len(own) + sum(group.size for group in self.groups if group.is_accepted)
         if wrong >= _FEWEST_CORRECTIONS and rules.is_over(wrong, accepted, self.max_error):

@@ -9,11 +9,12 @@ from functools import cached_property
 from typing import Any
 
 from extraction.scoring.sample import bounds, trust
-from extraction.scoring.sample.bounds import Pile
+from extraction.scoring.sample.bounds import Pile, Step
 from extraction.scoring.sample.planning import Finding, Plan, Sample, within
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
 from reviewapp.quality.snapshot import Snapshot
+from reviewapp.review.checks import in_front
 from reviewapp.review.models import Answer, Check
 
 MIN_CHECKS = 20  # With fewer, no estimate is given.
@@ -81,7 +82,15 @@ class Statement:
     @property
     def checks_needed(self) -> int:
         """If errors keep turning up as often as they have. Where that would never do, if no more turn up."""
-        return self._plans[0 if self.is_over else 1].checks
+        return min(self._plans[0 if self.is_over else 1].checks, self.count)
+
+    @cached_property
+    def queued(self) -> int:
+        return in_front(self.seen.project).count()
+
+    @cached_property
+    def skipped(self) -> int:
+        return sum(self.seen.passed_over[lot] for lot in self.seen.accepted)
 
     @property
     def plan(self) -> Plan:
@@ -119,6 +128,12 @@ class Statement:
         seen = self.seen
         return seen.sample.plans(within(self.max_error), seen.accepted, seen.unseen, self._likely_share)
 
+    @cached_property
+    def _with_skipped(self) -> Sample:
+        """For the estimates. Reviewers skip what is hard, so without those they would flatter."""
+        sample = self.seen.sample
+        return Sample([*sample.steps, Step(sample.series, wrong=self.seen.passed_over)])
+
     def _finding(self, pile: Pile, label: str | None) -> Finding:
         """Once every accepted answer has been checked, the spot checks speak of those that were."""
         if not pile:
@@ -126,7 +141,7 @@ class Statement:
                 own for own in self.seen.checks if own.kind == Check.Kind.SPOT and own.lot in self.seen.lots
             )
             pile = Counter(own.lot for own in spotted if label in (None, self.seen.lots[own.lot].label))
-        return self.seen.sample.finding(pile)
+        return self._with_skipped.finding(pile)
 
 
 def estimate(finding: Finding) -> dict[str, Any]:

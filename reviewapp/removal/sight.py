@@ -161,7 +161,8 @@ def _restated(
             was_routed = answer.status == Answer.Status.AUTO_ACCEPTED or (
                 answer.unproven and answer.status == Answer.Status.NEEDS_REVIEW and not answer.settled
             )
-            if is_back and was_routed and answer.policy_id != router.policy.id and answer.prediction:
+            is_due = answer.policy_id != router.policy.id and not router.was_sent_back(answer)
+            if is_back and was_routed and is_due and answer.prediction:
                 routing = router.route(
                     router.run(answer.prediction.run_id), answer.confidence, answer.prediction
                 )

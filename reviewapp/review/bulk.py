@@ -29,10 +29,12 @@ Versions = dict[int, int]  # Each previewed span's id, with the version that was
 Outcomes = Callable[[Sequence[Span]], dict[int, State]]  # What each span that is taken becomes.
 
 
-def takeable(user: User) -> Q:
-    """The items that a bulk decision may settle. Samples and second opinions need a look of their own."""
-    ordinary = Q(answer__start__isnull=False, sampled=False, reason=Item.Reason.DOUBT, stage=Item.Stage.ONLY)
-    return ordinary & (Q(holder=None) | Q(holder=user) | Q(lease_ends__lt=Now()))
+def takeable(user: User, *, to_correct: bool = False) -> Q:
+    """The items that a bulk decision may settle. Samples and second opinions need a look of their own, but a
+    correction reaches the checks of a source's trial, and counts against it there."""
+    is_free = Q(sampled=False) | Q(answer__unproven=True) if to_correct else Q(sampled=False)
+    ordinary = Q(answer__start__isnull=False, reason=Item.Reason.DOUBT, stage=Item.Stage.ONLY)
+    return is_free & ordinary & (Q(holder=None) | Q(holder=user) | Q(lease_ends__lt=Now()))
 
 
 # An answer whose value is an open question, which accepting it unseen would not settle.
@@ -57,9 +59,10 @@ def is_repeatable(decision: Decision) -> bool:
     return before["start"] is not None and after["start"] is not None
 
 
-def undecided(spans: QuerySet[Span], user: User) -> QuerySet[Span]:
+def undecided(spans: QuerySet[Span], user: User, *, to_correct: bool = True) -> QuerySet[Span]:
     """Those that nobody has answered for, and whose item, if they have one, is takeable."""
-    guarded = Item.objects.filter(answer=OuterRef("id"), state=Item.State.OPEN).exclude(takeable(user))
+    items = Item.objects.filter(answer=OuterRef("id"), state=Item.State.OPEN)
+    guarded = items.exclude(takeable(user, to_correct=to_correct))
     waiting = (Span.Status.NEEDS_REVIEW, Span.Status.AUTO_ACCEPTED)
     return spans.filter(~Exists(guarded), settled=Span.Settled.NO, status__in=waiting, overridden="")
 
@@ -201,7 +204,7 @@ def _decide_in(
     among = among.filter(document__among=documents)
     locked = Item.objects.filter(answer__in=among, document__among=documents, state=Item.State.OPEN)
     items = {item.answer_id: item for item in locked.order_by("id").select_for_update(no_key=True)}
-    spans = list(undecided(among, journal.user).order_by("document", "start"))
+    spans = list(undecided(among, journal.user, to_correct=action != "accept").order_by("document", "start"))
     states = outcomes(spans)
     journal.expect(len(states))
     for span in spans:

@@ -69,7 +69,7 @@ def withdraw(project: Project, *, since: datetime) -> None:
     free = items.filter(holder=None).exclude(stage=Item.Stage.REFERRED)
     free.filter(answer__status=Answer.Status.VERIFIED, created_at__lt=since).update(state=Item.State.DONE)
     own = free.filter(created_at__gte=since, reason=Item.Reason.SPOT_CHECK)
-    own.update(state=Item.State.WITHDRAWN)
+    own.exclude(answer__status=Answer.Status.NEEDS_REVIEW).update(state=Item.State.WITHDRAWN)
     items.update(priority=0)
 
 

@@ -232,6 +232,8 @@ class Journal:
             "batch": str(self.batch),
             "before": decision.before.get("span"),
             "answer": decision.after and decision.after | {"value": chain.seal(salt, value)},
+            "revalued": (before is not None and before.value != value) or None,
+            "in_field": decision.before.get("kind") == Answer.Kind.CELL or None,
             "comment": chain.seal(salt, comment or None),
             "policy": decision.policy_id,
             "time_spent_ms": decision.time_spent_ms,

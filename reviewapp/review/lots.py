@@ -6,17 +6,20 @@ anew.
 """
 
 import random
+import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import orjson
 from django.db.models import Max
 
 from extraction.scoring.sample.trust import THRESHOLDS, band_of
 from reviewapp.db.rows import query
 from reviewapp.projects.models import Project
 from reviewapp.review.models import GONE, UNSEEN, Answer, Check, Draw, Lot
-from reviewapp.review.shapes import State
+from reviewapp.review.shapes import State, as_parts
 
 _ACCEPTED = Answer.Status.AUTO_ACCEPTED.value
 _UNSEEN = frozenset(status.value for status in UNSEEN)
@@ -89,9 +92,12 @@ class Enrolment:
         self._changed: list[int] = []
 
     def note(self, answers: Sequence[Answer]) -> None:
+        gists = _gists(answers)
         for answer in answers:
             before = self._before.get(answer.id)
-            has_changed = before is not None and self._says_otherwise(answer, before, answers)
+            has_changed = before is not None and _content(answer) != _content(before.own)
+            if answer.status in _UNSEEN and answer.gist != (gist := gists.get(answer.id)):
+                has_changed, answer.gist = before is not None, gist
             if has_changed:
                 self._changed.append(answer.id)
             if answer.status not in _UNSEEN:
@@ -136,20 +142,27 @@ class Enrolment:
         rate = self._rate if answer.own_status == _ACCEPTED else 0.0
         self._entering.append((answer, (answer.source, band(answer), answer.label, rate)))
 
-    def _says_otherwise(self, answer: Answer, before: Before, answers: Sequence[Answer]) -> bool:
-        """A new name for its label changes nothing. "No others" says something else when the others
-        change."""
-        if _content(State.of(answer)) != _content(before.own):
-            return True
-        if not answer.is_blank or answer.single:
-            return False
-        then = (self._before[other.id].own for other in answers if other.id in self._before)
-        return _values(then, before.own.label) != _values(map(State.of, answers), answer.label)
+
+def _content(said: Answer | State) -> tuple[object, ...]:
+    """A new name for its label changes nothing."""
+    return said.start, said.end, as_parts(said.parts), said.value
 
 
-def _content(state: State) -> tuple[object, ...]:
-    return state.start, state.end, state.parts, state.value
-
-
-def _values(states: Iterable[State], label: str) -> set[str | None]:
-    return {own.value for own in states if own.label == label and not own.owner and own.status not in GONE}
+def _gists(answers: Sequence[Answer]) -> dict[int, int]:
+    """A digest of what each cell and link says. That can change while its own row does not, and by a decision
+    as well as by a run: a link speaks of its ends, and "no others" of the set's values."""
+    structured = [answer for answer in answers if answer.kind != Answer.Kind.SPAN]
+    if not structured:
+        return {}
+    by_id, values = {answer.id: answer for answer in answers}, defaultdict(set)
+    for answer in structured:
+        if answer.status not in GONE:
+            values[answer.owner_id, answer.label].add(answer.value or "")
+    gists = {}
+    for answer in structured:
+        ends = [_content(by_id[id]) for id in (answer.owner_id, answer.target_id) if id]
+        others = (
+            sorted(values[answer.owner_id, answer.label]) if answer.is_blank and not answer.single else []
+        )
+        gists[answer.id] = zlib.crc32(orjson.dumps([answer.single, answer.value, ends, others]))
+    return gists

@@ -97,6 +97,7 @@ class Answer(models.Model):
     # Who proposed it, if it stands accepted or could if they were trusted: see reviewapp.runs.sources.
     source = models.BigIntegerField(null=True)
     lot_id = models.BigIntegerField(null=True)  # See reviewapp.review.lots.
+    gist = models.BigIntegerField(null=True)  # Of what a cell or a link said when it was put in that lot.
     successors = ArrayField(models.BigIntegerField(), db_default=[], default=list)
 
     class Meta:

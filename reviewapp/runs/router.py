@@ -13,7 +13,7 @@ from extraction.scoring.sample.trust import DOUBTED, band_of
 from reviewapp.operations import lifecycle
 from reviewapp.projects import policies
 from reviewapp.projects.models import Policy, Project
-from reviewapp.review.models import Item, Prediction
+from reviewapp.review.models import Answer, Item, Prediction
 from reviewapp.review.writer import Request
 from reviewapp.runs.models import Run
 from reviewapp.runs.predictions import Proposal
@@ -35,6 +35,7 @@ class Router:
         self.project, self.policy = project, policy or project.policy
         self.scorer = Scorer.from_data(self.policy.scorer) if self.policy.scorer else None
         self._runs: dict[int, Run] = {}
+        self._earlier: dict[int, Policy] = {}
         self._sources: dict[tuple[int, tuple[str, ...]], int] = {}
 
     def run(self, run_id: int) -> Run:
@@ -59,6 +60,16 @@ class Router:
         is_earned = self.policy.earned_threshold(source, label) is not None
         is_accepted = is_earned or self._counts(source, by_default=not run.is_import)
         return Routing(_ACCEPTED if is_accepted else _WAITING, source, False)
+
+    def was_sent_back(self, answer: Answer) -> bool:
+        """Whether it waits because its source had lost its trust. What the source has earned since, with the
+        answer out of sight, says nothing of it."""
+        if answer.status != _WAITING or not (answer.unproven and answer.policy_id) or self.policy.set_by_hand:
+            return False
+        if answer.policy_id not in self._earlier:
+            self._earlier[answer.policy_id] = Policy.objects.defer("scorer").get(id=answer.policy_id)
+        trust = self._earlier[answer.policy_id].trusted.get(answer.source or 0)
+        return bool(trust and trust.turned)
 
     def catch_up(self, document_ids: Sequence[int]) -> None:
         """Have the documents routed again if trust was earned or lost while they were being routed.
@@ -122,6 +133,6 @@ def _standing_of(sources: Sequence[Source], policy: Policy) -> dict[str, Any]:
     source = next(source for source in sources if source.engine in earlier[-1].engines)
     if source.is_proven and not any(trust.asked for trust in earlier):
         return policies.with_threshold(None)
-    return {
-        "suspension": f"The earlier trust does not cover {source.name} as it is now, which must earn its own."
-    }
+    version = f", version {source.version}," if source.engine == "learned" else ""
+    name = source.name[0].upper() + source.name[1:] + version
+    return {"suspension": f"{name} must earn trust of its own: the earlier trust does not cover it."}

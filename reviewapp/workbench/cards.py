@@ -182,12 +182,12 @@ def _covering_answers(showing: Showing) -> Showing:
 def _why(item: Item, answer: Answer) -> list[str]:
     if answer.overridden and item.reason == Item.Reason.DOUBT:
         return ["It has been given more than one value, and holds only one. Choose among them."]
+    if item.sampled and item.reason == Item.Reason.DOUBT and answer.source is not None:
+        return ["It was drawn at random, to learn whether answers like it can pass unseen."]
     if item.reason == Item.Reason.DOUBT and answer.prediction is None:
         if answer.is_blank or answer.owner_id:
             return [_UNPREDICTED["blank" if answer.is_blank else "piece"]]
         return [_UNPREDICTED["known" if answer.settled == "import" else "open" if answer.settled else "end"]]
-    if item.sampled and answer.unproven:
-        return ["It was drawn at random, to learn whether its source's confident answers can pass unseen."]
     if item.reason == Item.Reason.SPOT_CHECK:
         return ["A spot check: it was drawn at random, to measure how often unreviewed answers are wrong."]
     policy, codes = Policy.objects.filter(id=answer.policy_id or 0).defer("scorer", "certificate").first(), []

@@ -110,7 +110,7 @@ def test_spot_checks_that_contradict_the_promise_suspend_it(certified):
     watch()
     certified.work()
     page = certified.browser().get("/projects/deals/quality/").content.decode()
-    assert "random checks in a row were wrong" in page
+    assert "random checks were wrong" in page
     certified.upload(*payments(1, 0.99, 200))
     assert certified.spans()[-1][1] == "needs_review"
 

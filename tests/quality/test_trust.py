@@ -50,7 +50,7 @@ def test_the_statement_holds_the_moment_that_the_rest_are_accepted(trusted):
 def test_a_source_at_twice_the_limit_earns_nothing_and_the_page_says_why(cast):
     pile(cast, 1000, bad=0.1)
     assert len(check(cast)) < 500
-    assert (cast.counts()["auto_accepted"], "random checks were wrong" in page(cast)) == (0, True)
+    assert (cast.counts()["auto_accepted"], "found an error. That is too many" in page(cast)) == (0, True)
 
 
 def test_the_threshold_is_the_lowest_that_the_evidence_supports(cast):
@@ -81,13 +81,33 @@ def test_when_the_evidence_turns_the_source_goes_back_to_review(trusted):
     assert len(made) < 60
     assert statuses(later) == statuses(trusted.first) == {"needs_review"}
     assert "went back to review" in get(trusted, "/policy")["suspension"]
-    assert "random checks in a row were wrong, and your limit is 5%" in page(trusted)
+    assert "random checks were wrong, and your limit is 5%" in page(trusted)
     check(trusted)
     assert statuses(pile(trusted, 1, model="v1")) == {"needs_review"}
 
-    trusted.outcome(send(trusted, "DELETE", f"/api/v1/imports/{later.id}"))
+    removal = trusted.outcome(send(trusted, "DELETE", f"/api/v1/imports/{later.id}"))["result"]["removal"]
     until_trusted(trusted)
     assert statuses(trusted.first) == {"auto_accepted"}
+
+    trusted.outcome(send(trusted, "POST", f"/removals/{removal}/restore"))
+    assert statuses(later) == {"needs_review"}
+
+
+def test_checks_that_a_lower_limit_called_for_leave_the_queue_when_it_is_raised(trusted):
+    before = stated(trusted)
+    trusted.configure(max_error=0.03)
+    send(trusted, "POST", "/quality/span-checks")
+    assert trusted.counts()["open_items"] > 20
+    trusted.configure(max_error=0.05)
+    assert (trusted.counts()["open_items"], stated(trusted)) == (0, before)
+
+
+def test_the_page_says_that_skipped_checks_hold_a_trial_up(cast):
+    pile(cast, 60, each=10)
+    for _ in range(10):
+        cast.decide("skip")
+    check(cast)
+    assert "Skipped checks hold it up, and there are 10." in page(cast)
 
 
 def test_undoing_the_rejections_that_turned_it_gives_the_trust_back(trusted):
@@ -115,7 +135,7 @@ def test_trust_ends_with_the_import_that_held_its_evidence(trusted):
 
 def test_a_new_model_earns_its_own_and_the_old_one_keeps_its(trusted):
     new = pile(trusted, 40, each=10, model="v2")
-    assert (statuses(new), "does not cover" in get(trusted, "/policy")["suspension"]) == (
+    assert (statuses(new), "must earn trust of its own" in get(trusted, "/policy")["suspension"]) == (
         {"needs_review"},
         True,
     )

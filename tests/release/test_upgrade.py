@@ -27,6 +27,8 @@ INTENDED = {
         "/projects/sheet/exports/records[24].fields.start is gone",
         # A removed label is now out of sight in a removed document too.
         "/projects/notes/removals.results[1].documents was 5, and is 6",
+        # The open inspection goes on with its checks, under a test that holds for every statement at once.
+        "/projects/notes/inspections[0].checks_left was 9, and is 13",
     ],
 }
 LINK_RENUMBERED = re.compile(r".*\.relations\[\d+\]\.id was \d+, and is \d+")

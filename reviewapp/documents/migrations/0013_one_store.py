@@ -11,7 +11,7 @@ FROM (
 
 
 class Migration(migrations.Migration):
-    dependencies = [("documents", "0012_first_readers")]
+    dependencies = [("documents", "0012_first_readers"), ("erasure", "0001_no_statistics")]
 
     operations = [
         migrations.RemoveConstraint("piece", "one_piece"),

@@ -33,8 +33,9 @@ def download(project: Project, user: User, format: str, site: str, *, waiting: b
     if not project.has_sheet:
         raise InputError("The project has no fields. Under Settings, say of a label that a document has one.")
 
+    rows = sheet.all_rows()
+
     def chunks(losses: Counter[str]) -> Iterator[bytes]:
-        rows = sheet.all_rows()
         if format == "jsonl":
             return (_line(row, waiting) for row in rows)
         if format == "csv":

@@ -32,8 +32,7 @@ class Sheet:
         self.columns = list(self._definitions.fields)
 
     def all_rows(self) -> Iterator[SheetRow]:
-        for ids in id_batches(self._project):
-            yield from self.rows(ids).values()
+        return (row for ids in id_batches(self._project) for row in self.rows(ids).values())
 
     def rows(self, ids: Sequence[int]) -> dict[int, SheetRow]:
         """In the order of `ids`. A blank, or a field with no cell yet, is an entry with no value."""

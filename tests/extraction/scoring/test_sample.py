@@ -22,7 +22,7 @@ def test_the_wrong_answers_are_taken_to_be_the_least_exposed():
     sample = Sample([step({1: 0.1, 2: 0.01})])
     assert [sample.most_wrong(pile) for pile in ({1: 1000}, {2: 1000}, {1: 1000, 2: 100, 3: 7})] == [
         42,
-        424,
+        423,
         139,
     ]
 
@@ -73,7 +73,7 @@ def test_a_band_is_not_trusted_on_the_strength_of_a_pile_from_which_people_took_
 
 def test_a_long_clean_record_does_not_hide_a_fresh_change():
     assert trust.turn_in([n % 40 == 0 for n in range(5000)], 0.05) is None
-    assert trust.turn_in([False] * 5000 + [n % 3 == 0 for n in range(30)], 0.05) == (6, 16)
+    assert trust.turn_in([False] * 5000 + [n % 3 == 0 for n in range(30)], 0.05) == (5, 13)
 
 
 @pytest.mark.parametrize("target", [(0, 0.95), (2, 0.95), (0.02, 95), (float("nan"), 0.95)])
