@@ -19,12 +19,15 @@ from typing import Any
 
 from benchmarks.site import await_import, finished, start_import
 from extraction import formats
+from extraction.labels import Conventions
 from extraction.scoring.metrics.fields import same_value
 from extraction.spans import Document
+from extraction.values import read_value
 from tests.servers import Stack
 
 Json = dict[str, Any]
 _ROOT = "/projects/replay"
+_DAY_FIRST = Conventions(date_order="dmy")  # How the reviewer reads a date. The project is not told.
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Replay:
     def __init__(self, stack: Stack, gold: list[Document], known: dict[str, dict[str, str]]) -> None:
         self.stack, self.known = stack, known
         self.places = {str(d.id): {(s.start, s.end, s.label) for s in d.spans or ()} for d in gold}
+        self.texts = {str(document.id): document.text for document in gold}
         names = sorted({label for own in self.places.values() for *_, label in own})
         fields = [{"name": name, "field": "one"} for name in next(iter(known.values()), ())]
         self.send("/projects", {"slug": "replay", "labels": fields or names, "engines": ["learned"]})
@@ -65,18 +69,16 @@ class Replay:
     def is_right(self, name: str, answer: Json) -> bool:
         if not self.known:
             return (answer["start"], answer["end"], answer["label"]) in self.places[name]
-        value = self.known[name][answer["label"]]
-        return (
-            same_value(value, answer["value"])
-            if value and answer["value"]
-            else not (value or answer["value"])
-        )
+        known, value = self.known[name][answer["label"]], answer["value"]
+        quote = "" if answer["start"] is None else self.texts[name][answer["start"] : answer["end"]]
+        return same_value(known, value, quote) if known and value else not (known or value or quote)
 
     def verdict(self, name: str, answer: Json) -> tuple[Json, int]:
         if self.is_right(name, answer):
             return {"action": "accept"}, 1
         if self.known:
-            return {"action": "adjust", "value": self.known[name][answer["label"]]}, 3
+            known = self.known[name][answer["label"]]
+            return {"action": "adjust", "value": read_value("date", known, _DAY_FIRST).value or known}, 3
         own = self.get(f"/documents/{name}")["spans"]
         taken = {(one["start"], one["end"], one["label"]) for one in own if one["status"] != "rejected"}
         near = (

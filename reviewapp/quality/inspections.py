@@ -118,7 +118,7 @@ class Progress:
         if self.most_wrong + wrong <= self.allowed:
             return PASSED, ""
         if self.gone and wrong > self.allowed >= self.wrong:
-            return CANCELLED, _LEFT.format(gone=self.gone + self.found["lost"])
+            return FAILED, _LEFT.format(gone=self.gone + self.found["lost"])
         limit = inspection.max_error
         odds = self.wrong * math.log(4) + (self.checked - self.wrong) * math.log(
             (1 - limit) / (1 - limit / 4)
@@ -225,7 +225,7 @@ def _advance(progress: Progress, *, is_latest: bool) -> Progress | None:
     if was == FAILED and not inspection.cause and progress.wrong >= inspection.wrong:
         return None
     inspection.state, inspection.cause = progress.outcome()
-    if inspection.state in (OPEN, CANCELLED) and not is_latest:
+    if inspection.state == OPEN and not is_latest:
         inspection.state, inspection.cause = FAILED, _UNDONE
     if not was == inspection.state == PASSED:
         inspection.checked, inspection.wrong = progress.checked, progress.wrong

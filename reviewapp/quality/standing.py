@@ -9,13 +9,14 @@ from extraction.checks.routing import DEFAULT_THRESHOLD
 from extraction.scoring.sample import trust as rules
 from extraction.scoring.sample.bounds import CONFIDENCE
 from extraction.scoring.sample.planning import Sample
-from extraction.scoring.sample.trust import Evidence, Trial, band_of
+from extraction.scoring.sample.trust import Evidence, Tally, Trial, band_of
 from reviewapp.projects import policies
 from reviewapp.projects.trust import Trust
 from reviewapp.quality.snapshot import Checked, Group, Snapshot
 from reviewapp.quality.verdicts import Verdict, by_batch, verdicts_on
 from reviewapp.review.models import Answer, Check
 from reviewapp.runs.sources import Source
+from reviewapp.training.versions import held_out_record
 
 _REMEMBERED = 200  # Right answers.
 _STILL_THERE = 0.9  # Trust is looked at again once fewer of those stand verified.
@@ -65,8 +66,19 @@ class Standing:
         return [] if project.policy.scorer else verdicts_on(project, self.source, since)
 
     @cached_property
+    def held_out(self) -> tuple[Tally, set[str]]:
+        """A learned model's record in its training, with the labels. It is no use once checks have spoken
+        against the model, or under a learned confidence."""
+        project, has_turned = self.seen.project, self.trust and self.trust.since
+        if self.source.engine != "learned" or has_turned or project.policy.scorer:
+            return Tally(), set()
+        return held_out_record(project, self.source.version)
+
+    @cached_property
     def evidence(self) -> Evidence:
-        evidence = Evidence(batches=by_batch(self.verdicts), history=self.seen.sample)
+        evidence = Evidence(
+            batches=by_batch(self.verdicts), held_out=self.held_out[0], history=self.seen.sample
+        )
         for group in self.groups:
             evidence.unseen[group.band][group.lot] += group.size
             evidence.waiting[group.band] += group.size * (self.asked or not group.is_accepted)
@@ -105,7 +117,7 @@ class Standing:
         decided |= {own.answer: (own.document, own.outcome == _RIGHT) for own in on_pile if own.answered_at}
         right = _verified([id for id, (_, is_right) in decided.items() if id and is_right])
         sampled = {id for id, lot in self.seen.lots.items() if lot.is_sampled and id in pile}
-        labels = {own.label for own in verdicts if own.is_right}
+        labels = {own.label for own in verdicts if own.is_right} | self.held_out[1]
         labels |= {own.label for own in self.groups if own.lot in sampled}
         meanings, total = policies.meanings(project), sum(group.size for group in self.groups)
         return replace(

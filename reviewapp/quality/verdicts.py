@@ -86,7 +86,5 @@ def verdicts_on(project: Project, source: Source, since: str | None) -> list[Ver
 def by_batch(verdicts: Iterable[Verdict]) -> list[Tally]:
     batches: dict[int, Tally] = defaultdict(Tally)
     for verdict in verdicts:
-        tally = batches[verdict.batch]
-        column = {True: tally.right, False: tally.wrong, None: tally.undecided}[verdict.is_right]
-        column[band_of(verdict.confidence)] += 1
+        batches[verdict.batch].add(band_of(verdict.confidence), verdict.is_right)
     return list(batches.values())

@@ -21,6 +21,7 @@ class ModelVersion(models.Model):
     labels = models.JSONField()
     supported = models.JSONField()  # The labels whose confidence held up.
     scores = models.JSONField()
+    outcomes = models.JSONField(default=list)  # Of held-out predictions: [band, right or not or null, count].
     notes = models.JSONField()
     disputes = models.JSONField()  # Offsets and labels, never words.
     active = models.BooleanField(default=False)

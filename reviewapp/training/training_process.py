@@ -4,6 +4,7 @@ import os
 import pickle
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
@@ -12,6 +13,7 @@ from extraction.engines.learned.encodings import Encodings, text_digest
 from extraction.engines.learned.held_out import HeldOut
 from extraction.engines.learned.trainer import train
 from extraction.errors import EngineError, InputError
+from extraction.scoring.sample.trust import band_of
 from extraction.spans import Span
 from reviewapp.training.model_comparison import compare_fields, compare_spans
 from reviewapp.training.subprocess_training import TrainedModel, TrainingRequest, send
@@ -48,11 +50,13 @@ def _train(request: TrainingRequest, cache: Encodings, progress: Callable[[float
         progress=progress,
     )
     model = result.model
+    outcomes = Counter((band_of(confidence), is_right) for confidence, is_right in result.outcomes)
     facts = {
         "digest": model.digest,
         "labels": [*model.labels, *(field.name for field in model.fields)],
         "supported": list(model.supported),
         "scores": result.scores,
+        "outcomes": [[*outcome, count] for outcome, count in outcomes.items()],
         "notes": list(result.notes),
         "disputes": _disputes(result.predictions),
     }

@@ -8,6 +8,7 @@ from django.http import Http404, HttpResponse
 from django.utils.http import content_disposition_header
 
 from extraction.engines.learned import version_of
+from extraction.scoring.sample.trust import Tally
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.documents.models import Document
@@ -17,12 +18,13 @@ from reviewapp.projects.models import Project
 from reviewapp.projects.policies import revise_trust
 from reviewapp.projects.trust import Trust
 from reviewapp.runs.batches import schedule
-from reviewapp.training.engine import present_zip
+from reviewapp.training.engine import present_names, present_zip
 from reviewapp.training.models import DealtDocument, ModelVersion
 from reviewapp.training.subprocess_training import Comparison, TrainedModel
 from reviewapp.training.training_data import TrainingData
 
-_NOISE = 0.01  # An F1 that is lower by no more than this is no worse.
+_NOISE = 0.01
+_STILL_THERE = 0.9  # Of the documents that it learned from, for its record on them to count.
 _HELD_OUT = 500  # Documents.
 _RETIRED = "That version was retired, because it learned from a document that has been erased."
 
@@ -66,6 +68,11 @@ def store(
     )
 
 
+def _noise(comparison: Comparison) -> float:
+    """An F1 that is lower by no more than this is no worse. Among few documents, one can make that much."""
+    return max(_NOISE, 1 / (2 * comparison.documents))
+
+
 def why_hold_back(project: Project, comparison: Comparison | None) -> str:
     """Empty if a new version may go into use without an admin's word."""
     if _certificates(project):
@@ -74,7 +81,7 @@ def why_hold_back(project: Project, comparison: Comparison | None) -> str:
         return "An inspection was open, whose sample it would have changed."
     in_use = versions_of(project).filter(active=True).first()
     outdated = in_use and documents_of(project).filter(id__among=in_use.trained_on).count() < in_use.documents
-    if in_use and not outdated and comparison and comparison.f1 < comparison.f1_in_use - _NOISE:
+    if in_use and not outdated and comparison and comparison.f1 < comparison.f1_in_use - _noise(comparison):
         return (
             f"On {comparison.documents:,} documents that neither had seen, its F1 was "
             f"{comparison.f1:.3f}, and that of version {in_use.version} was {comparison.f1_in_use:.3f}."
@@ -130,7 +137,23 @@ def download(project: Project, user: User, number: int) -> HttpResponse:
 def unfair_documents(project: Project, name: str) -> set[int]:
     """Those that are no evidence about the version of this name: it learned from them, or an earlier version
     had them dealt for its doubt."""
-    digests = project.versions.values_list("id", "digest")
-    named = project.versions.filter(id__in=[id for id, digest in digests if version_of(digest) == name])
     doubted = DealtDocument.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
-    return set(doubted).union(*named.values_list("trained_on", flat=True))
+    return set(doubted).union(*_named(project, name).values_list("trained_on", flat=True))
+
+
+def held_out_record(project: Project, name: str) -> tuple[Tally, set[str]]:
+    """How the version of this name did where it was trained without the document, and on which labels."""
+    tally, version = Tally(), _named(project, name).defer("data", "disputes").last()
+    if version is None or not version.outcomes:
+        return tally, set()
+    if documents_of(project).filter(id__among=version.trained_on).count() < _STILL_THERE * version.documents:
+        return tally, set()
+    for band, is_right, count in version.outcomes:
+        tally.add(band, is_right, count)
+    names = present_names(version)
+    return tally, {names[label] for label in version.supported} - {""}
+
+
+def _named(project: Project, name: str) -> QuerySet[ModelVersion]:
+    digests = project.versions.values_list("id", "digest")
+    return project.versions.filter(id__in=[id for id, digest in digests if version_of(digest) == name])

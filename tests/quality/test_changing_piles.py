@@ -53,7 +53,7 @@ def test_an_inspection_does_not_pass_because_its_pile_has_gone(cast, how, tmp_pa
         cast.configure(threshold=0.99)
         cast.outcome(send(cast, "POST", "/reroute"))
     assert verified(cast, tmp_path, capsys)[1][-1] == "No inspection stands passed in this trail."
-    assert Inspection.objects.get().state in ("cancelled", "failed")
+    assert Inspection.objects.get().state == "failed"
 
 
 def test_an_inspection_outlasts_the_erasure_of_one_document(cast, tmp_path, capsys):

@@ -209,6 +209,7 @@ def test_the_limit_is_set_on_the_page_by_an_admin_alone(checked):
 
 @pytest.mark.parametrize("drawn_meanwhile", [False, True])
 def test_an_undone_reading_is_covered_again_unless_it_missed_a_draw(checked, drawn_meanwhile):
+    checked.configure(max_error=0.1)  # So that the reading calls for no draw.
     before, name = stated(checked), Span.objects.filter(status="auto_accepted")[0].document.name
     read = checked.outcome(send(checked, "POST", "/readings", {"document_id": name}))["result"]
     if drawn_meanwhile:

@@ -114,7 +114,7 @@ def test_undoing_the_rejections_that_turned_it_gives_the_trust_back(trusted):
     pile(trusted, 60, each=10, model="v1")
     made = [trusted.decide("reject") for _ in range(4)]
     assert trusted.counts()["auto_accepted"] == 0
-    for decision in made:
+    for decision in reversed(made):
         send(trusted, "POST", f"/api/v1/decisions/{decision.id}/undo")
     check(trusted)
     assert (get(trusted, "/policy")["certified"], statuses(trusted.first)) == (True, {"auto_accepted"})

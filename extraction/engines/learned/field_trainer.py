@@ -9,7 +9,7 @@ import numpy as np
 from extraction.engines.learned.field_candidates import Candidates, candidates_of
 from extraction.engines.learned.field_ranker import PRIOR, FieldRanker, TopValues, choice_groups, tags_of
 from extraction.engines.learned.hashed_features import BUCKETS, fit_buckets
-from extraction.engines.learned.held_out import is_supported
+from extraction.engines.learned.held_out import Outcome, is_supported
 from extraction.engines.learned.word_features import Words, read_words
 from extraction.fields.answers import FOUND
 from extraction.fields.mentions import Choice, Mentions, Place
@@ -90,8 +90,9 @@ def fit_ranker(
     tagged_cases: Sequence[tuple[Case, Sequence[Span]]],
     chosen: Collection[str],
     report_progress: Callable[[], None],
-) -> tuple[FieldRanker, list[tuple[str | None, Counts]]]:
-    """Return a field's ranker, and the id and cross-validated counts of each document that is not `chosen`.
+) -> tuple[FieldRanker, list[tuple[str | None, Counts]], list[Outcome]]:
+    """Return a field's ranker, the id and cross-validated counts of each document that is not `chosen`, and
+    the outcomes of its answers in those, if it is supported.
 
     Each case comes with the spans of a tagger that never saw it.
     """
@@ -133,7 +134,7 @@ def fit_ranker(
     ranker = FieldRanker(
         stored_field, np.mean(fold_weights, axis=0), _fit_reranker(field, examples), supported
     )
-    return ranker, counts
+    return ranker, counts, [(confidence, is_right) for confidence, is_right, _ in answers if supported]
 
 
 def answered(field: Label, case: Case, choices: Sequence[Choice]) -> Counts:

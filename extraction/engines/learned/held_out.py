@@ -23,6 +23,10 @@ _CONFIDENT = 0.8
 _LEEWAY = 0.03  # By which the error rate of confident predictions may exceed the one that they state.
 _DISPUTED = 0.8  # A decision is disputed from this probability on that it is wrong.
 
+Outcome = tuple[
+    float, bool | None
+]  # A prediction's confidence, and whether it was right, if anyone has said.
+
 
 @dataclass(frozen=True, slots=True)
 class Dispute:
@@ -97,6 +101,17 @@ def score_held_out(
         confidence, right, _ = np.hstack(list(tables.values()))
         scores["calibration_error"] = calibration_error(confidence, right)
     return scores, tuple(label for label in labels if label in tables and is_supported(*tables[label]))
+
+
+def outcomes_of(evidence: Sequence[HeldOut], labels: Sequence[str]) -> list[Outcome]:
+    """What became of each prediction of these labels that no flag holds back."""
+    outcomes: list[Outcome] = []
+    for held in evidence:
+        spans = [span for span in held.spans if span.label in labels and not span.flags]
+        judged = [match for match in mark(held.document, spans, labels).matches if match.predicted]
+        known = {match.predicted: match.kind == "exact" for match in judged}
+        outcomes += [(span.confidence or 0.0, known.get(span)) for span in spans]
+    return outcomes
 
 
 def is_supported(confidence: np.ndarray, right: np.ndarray, document: np.ndarray) -> bool:

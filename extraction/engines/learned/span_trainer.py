@@ -15,8 +15,10 @@ from extraction.engines.learned.encodings import Encodings, text_digest
 from extraction.engines.learned.finder import NO_ENCODER, Scorers, SpanFinder
 from extraction.engines.learned.held_out import (
     HeldOut,
+    Outcome,
     has_enough_rejections,
     label_shortlist,
+    outcomes_of,
     score_held_out,
 )
 from extraction.engines.learned.lexicon import Lexicon
@@ -43,6 +45,7 @@ class TrainingResult:
     notes: tuple[str, ...]  # Sentences for the user.
     # By document and field, cross-validated: the values that are known, that were given, and that were right.
     cells: Mapping[tuple[str | None, str], tuple[int, int, int]] = field(default_factory=dict)
+    outcomes: Sequence[Outcome] = ()  # Of its held-out predictions, for the supported labels and fields.
 
 
 def train_spans(
@@ -93,7 +96,8 @@ def train_spans(
         scores, _ = score_held_out(from_unseen, names)
     model = LearnedModel({SPANS: replace(finder, supported=supported).to_part()})
     progress(1)
-    return TrainingResult(model, scores, (*predictions, *tested), len(training), tuple(notes))
+    outcomes = outcomes_of(from_folds + from_unseen, supported)
+    return TrainingResult(model, scores, (*predictions, *tested), len(training), tuple(notes), {}, outcomes)
 
 
 class _Corpus:

@@ -8,7 +8,7 @@ from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.encodings import Encodings, text_digest
 from extraction.engines.learned.field_ranker import rankers_to_part
 from extraction.engines.learned.field_trainer import Case, Counts, fit_ranker
-from extraction.engines.learned.held_out import HeldOut, score_held_out
+from extraction.engines.learned.held_out import HeldOut, Outcome, score_held_out
 from extraction.engines.learned.linker import fit_linker
 from extraction.engines.learned.model import FIELD_TAGS, FIELDS, LINKS, SPANS, LearnedModel
 from extraction.engines.learned.span_trainer import Progress, TrainingResult, stage_of, train_spans
@@ -64,6 +64,7 @@ def train(
     predictions: tuple[HeldOut, ...] = ()
     scores, _ = score_held_out([], ())
     document_count = 0
+    outcomes: list[Outcome] = []
     notes: list[str] = []
     counts: dict[str, list[tuple[str | None, Counts]]] = {}
     spans_share = 0.0  # Of the progress.
@@ -77,12 +78,14 @@ def train(
         predictions = learned.predictions
         document_count = learned.documents
         notes += learned.notes
+        outcomes += learned.outcomes
     if filled:
         with_values = [document for document in training if document.fields and document.text.strip()]
         cases = [Case.of(document, filled, conventions) for document in with_values]
         stage = stage_of(progress, spans_share, 1)
-        field_parts, counts = _train_fields(cases, filled, conventions, options, stage)
+        field_parts, counts, of_fields = _train_fields(cases, filled, conventions, options, stage)
         parts |= field_parts
+        outcomes += of_fields
         scores = scores | {"fields": _field_scores(counts)}
         document_count = max(document_count, len(cases))
         notes += _missing_value_notes(cases)
@@ -95,7 +98,9 @@ def train(
         parts[LINKS] = linker.to_part()
     progress(1)
     cells = {(id, name): cell for name, by_document in counts.items() for id, cell in by_document}
-    return TrainingResult(LearnedModel(parts), scores, predictions, document_count, tuple(notes), cells)
+    return TrainingResult(
+        LearnedModel(parts), scores, predictions, document_count, tuple(notes), cells, outcomes
+    )
 
 
 def _train_fields(
@@ -104,8 +109,8 @@ def _train_fields(
     conventions: Conventions,
     options: dict[str, Any],
     progress: Progress,
-) -> tuple[dict[str, ModelPart], dict[str, Any]]:
-    """Return the parts for fields, and each field's cross-validated counts.
+) -> tuple[dict[str, ModelPart], dict[str, Any], list[Outcome]]:
+    """Return the parts for fields, each field's cross-validated counts, and the outcomes of their answers.
 
     A tagger finds mentions that no rule would, and says how much each looks like the field.
     """
@@ -121,12 +126,14 @@ def _train_fields(
     tagged = [(case, unseen.get(case.mentions.text, ())) for case in cases]
     rankers = []
     counts = {}
+    outcomes = []
     for number, field in enumerate(fields):
         report_progress = partial(progress, 0.7 + 0.3 * number / len(fields))
-        ranker, counts[field.name] = fit_ranker(field, tagged, options["chosen"], report_progress)
+        ranker, counts[field.name], own = fit_ranker(field, tagged, options["chosen"], report_progress)
         rankers.append(ranker)
+        outcomes += own
     parts = {FIELDS: rankers_to_part(rankers, conventions), FIELD_TAGS: tagger.model.parts[SPANS]}
-    return parts, counts
+    return parts, counts, outcomes
 
 
 def _field_scores(counts: Mapping[str, Sequence[tuple[str | None, Counts]]]) -> dict[str, Any]:

@@ -44,6 +44,9 @@ class Tally:
     def from_threshold(self, threshold: float) -> tuple[int, int, int]:
         return _above(self.right, threshold), _above(self.wrong, threshold), _above(self.undecided, threshold)
 
+    def add(self, band: float, is_right: bool | None, count: int = 1) -> None:
+        {True: self.right, False: self.wrong, None: self.undecided}[is_right][band] += count
+
 
 @dataclass
 class Evidence:
@@ -55,6 +58,7 @@ class Evidence:
     waiting: Counter[float] = field(default_factory=Counter)  # Those of them that wait, by band.
     checks: Tally = field(default_factory=Tally)  # Those that were drawn at random.
     batches: list[Tally] = field(default_factory=list)  # All verdicts, in groups that owe nothing to them.
+    held_out: Tally = field(default_factory=Tally)  # A learned model's, where it was trained without them.
     history: Sample = field(default_factory=lambda: Sample([]))  # With what no longer speaks for it.
 
     def pile(self, threshold: float) -> Counter[int]:
@@ -143,14 +147,31 @@ def is_over(wrong: int, count: int, max_error: float) -> bool:
 def _supports(evidence: Evidence, sample: Sample, max_error: float, threshold: float) -> bool:
     in_band, pile = sample.finding(evidence.unseen.get(threshold, {})), evidence.pile(threshold)
     right, wrong = evidence.verdicts(threshold)
-    if right + in_band.right <= wrong + in_band.wrong:  # Others' good record must not carry a band.
-        return False
+    right += in_band.right + evidence.held_out.right[threshold]
+    if right <= wrong + in_band.wrong + evidence.held_out.wrong[threshold]:
+        return False  # Others' good record must not carry a band.
     is_met = bool(pile) and sample.meets(_goal(evidence, sample, max_error, threshold), pile)
     if is_met and _looks_sound(evidence, max_error, threshold, leeway=0):
         return True
-    right, wrong = evidence.decided_in_full(threshold)
-    is_contradicted = sample.finding(pile).likely_share(max_error) > max_error
-    return right + wrong >= checks_for(wrong, max_error, sample.confidence) and not is_contradicted
+    if sample.finding(pile).likely_share(max_error) > max_error:
+        return False
+    records = evidence.decided_in_full(threshold), _as_if_even(evidence.held_out, threshold)
+    return any(right + wrong >= checks_for(wrong, max_error, sample.confidence) for right, wrong in records)
+
+
+def _as_if_even(tally: Tally, threshold: float) -> tuple[int, int]:
+    """The right and the wrong answers of an even sample that would say as much, where people have decided more
+    of some bands than of others."""
+    total = errors = spread = 0.0
+    for band in (band for band in THRESHOLDS if band >= threshold):
+        decided = tally.right[band] + tally.wrong[band]
+        size = decided + tally.undecided[band]
+        total += size
+        errors += size * tally.wrong[band] / decided if decided else size
+        spread += size**2 / (decided or 1)
+    checks = round(total**2 / spread) if total else 0
+    wrong = math.ceil(round(checks * errors / total, 6)) if total else 0
+    return checks - wrong, wrong
 
 
 def _looks_sound(evidence: Evidence, max_error: float, threshold: float, leeway: float) -> bool:

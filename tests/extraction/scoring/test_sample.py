@@ -71,6 +71,14 @@ def test_a_band_is_not_trusted_on_the_strength_of_a_pile_from_which_people_took_
     assert trust.earned(evidence, sample, 0.05) == 0.99
 
 
+@pytest.mark.parametrize(
+    ("undecided", "wrong", "threshold"), [(0, 10, 0.7), (0, 90, 0.99), (5000, 90, 0.7), (0, 300, 0.99)]
+)
+def test_held_out_answers_earn_a_threshold_by_the_share_that_each_band_has(undecided, wrong, threshold):
+    held_out = trust.Tally(Counter({0.99: 1000, 0.7: 200}), Counter({0.7: wrong}), Counter({0.99: undecided}))
+    assert trust.earned(trust.Evidence(held_out=held_out), Sample([]), 0.05) == threshold
+
+
 def test_a_long_clean_record_does_not_hide_a_fresh_change():
     assert trust.turn_in([n % 40 == 0 for n in range(5000)], 0.05) is None
     assert trust.turn_in([False] * 5000 + [n % 3 == 0 for n in range(30)], 0.05) == (5, 13)
