@@ -160,8 +160,8 @@ def _supports(evidence: Evidence, sample: Sample, max_error: float, threshold: f
 
 
 def _as_if_even(tally: Tally, threshold: float) -> tuple[int, int]:
-    """The right and the wrong answers of an even sample that would say as much, where people have decided more
-    of some bands than of others."""
+    """People may have decided more of one band than of another. These are the right and the wrong answers of
+    an even sample that would say as much."""
     total = errors = spread = 0.0
     for band in (band for band in THRESHOLDS if band >= threshold):
         decided = tally.right[band] + tally.wrong[band]
