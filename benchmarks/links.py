@@ -14,7 +14,7 @@ from pathlib import Path
 from extraction.engines.learned.linker import fit_linker
 from extraction.engines.learned.word_features import read_words
 from extraction.links import LinkType, Pairing, nearest_partners
-from extraction.records import link_of
+from extraction.records.making import link_of
 from extraction.scoring.metrics.links import score_links
 from extraction.spans import Document, Link, Span
 

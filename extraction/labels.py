@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 VALUE_TYPES = ("date", "duration", "money", "percent", "dosage", "clause", "card", "iban", "ipv4", "email")
+BOOLEAN, CHOICE, INTEGER, NUMBER, TABLE = "boolean", "choice", "integer", "number", "table"
+FIELD_TYPES = (BOOLEAN, CHOICE, INTEGER, NUMBER, TABLE)  # Only a field can have these.
 CLAUSE_TYPES = ("governing_law", "assignment", "termination", "renewal", "liability", "exclusivity")
 
 
@@ -17,12 +19,18 @@ def default_value_type(label: str) -> str:
 class Label:
     name: str
     description: str = ""
-    value_type: str = ""  # One of VALUE_TYPES, or empty.
+    value_type: str = ""  # One of VALUE_TYPES or FIELD_TYPES, or empty.
     patterns: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
     _: KW_ONLY
     field: Literal["", "one", "many"] = ""  # A document has one value of it, or a set. Empty: every mention.
     required: bool = False  # For a field: a document in which none is found goes to review.
+    choices: tuple[str, ...] = ()  # For a choice. With none, it has an uploaded list.
+
+    @property
+    def is_read(self) -> bool:
+        """Whether its value is read from a quote. A class or a yes or no is judged, and needs no place."""
+        return self.value_type not in (BOOLEAN, CHOICE, TABLE)
 
     @property
     def clause_type(self) -> str:
@@ -33,6 +41,8 @@ class Label:
     @property
     def reads_as(self) -> str:
         """The type by which its text gets a value. A field's question says more than a type alone."""
+        if not self.is_read:
+            return ""
         if self.field and self.value_type == "clause":
             return "jurisdiction" if self.clause_type == "governing_law" else ""
         return "amount" if self.field and self.value_type == "money" else self.value_type

@@ -18,10 +18,15 @@ from extraction.fields.places import placed_values, with_claimed_values
 from extraction.labels import Conventions, Label, default_value_type
 from extraction.links import AttributeType, LinkType, Pairing, nearest_partners
 from extraction.merge import merge
-from extraction.records import FieldMaker, Joiner, link_of, values_of, with_ids
+from extraction.records import answers as of_records
+from extraction.records.answers import NOT_FOUND
+from extraction.records.making import FieldMaker, Joiner, link_of, values_of, with_ids
+from extraction.records.names import ByField, is_column
+from extraction.records.schema import Schema
 from extraction.selection import following
 from extraction.spans import (
     MISSING_FIELD,
+    NOT_IN_TEXT,
     UNPROVEN,
     Candidate,
     Document,
@@ -30,6 +35,7 @@ from extraction.spans import (
     Issue,
     Link,
     Span,
+    Status,
     quote,
 )
 from extraction.values.reader import ValueReader
@@ -38,7 +44,6 @@ if TYPE_CHECKING:
     from extraction.engines.llm.server import ServerSettings
 
 _IMPORT = "import"
-NOT_FOUND = "not_found"  # The kind of an issue about a value or a quote that is not in the text.
 _CONVENTIONS = Conventions()
 
 Engines = Sequence[str] | Mapping[str, Mapping[str, Any]]
@@ -53,6 +58,8 @@ class Extraction:
     escalated: bool = False  # The spans are not the whole answer: a person must read the document.
     relations: tuple[Link, ...] | None = None
     fields: Fields | None = None
+    unsure: frozenset[str] = frozenset()  # The fields of which it cannot say that they have no other value.
+    is_record: bool = False  # The document brought its record, which says all there is to say of its fields.
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,18 +84,25 @@ class Pipeline:
         server: "ServerSettings | None" = None,
         link_types: Sequence[LinkType] = (),
         attributes: Sequence[AttributeType] = (),
+        schema: Schema | None = None,
     ) -> "Pipeline":
         """`engines` are names, or names with their options. Raises InputError for a bad setup.
 
         Without a `threshold`, only the rules, patterns, terms and a proven learned model are accepted unseen.
+        A `schema` adds its fields to the labels.
         """
+        if schema:
+            given = {label.name: label for label in labels or ()}
+            labels = [*given.values(), *(own for name, own in schema.labels.items() if name not in given)]
+        elif any(label.field for label in labels or ()):
+            schema = Schema.from_labels(labels or ())
         trusts_all = threshold is not None
         threshold = DEFAULT_THRESHOLD if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold is from 0 to 1, not {threshold}.")
         wanted = None if labels is None else tuple(labels)
         setup = Setup(wanted, conventions, threshold, examples=tuple(examples), server=server)
-        setup = replace(setup, link_types=tuple(link_types), attributes=tuple(attributes))
+        setup = replace(setup, link_types=tuple(link_types), attributes=tuple(attributes), schema=schema)
         options = engines if isinstance(engines, Mapping) else {name: {} for name in engines}
         made = [engine_class(name)(replace(setup, options=options[name] or {})) for name in options]
         if any(label.patterns or label.terms for label in labels or ()):
@@ -99,38 +113,85 @@ class Pipeline:
         if labels is None:
             return cls(tuple(made), setup, fields=tuple(learned.values()), trusts_all=trusts_all)
         labels = [learned.get(x.name, x) if x == Label.named(x.name) else x for x in labels]
-        value_types = {x.name: x.reads_as for x in labels}
+        value_types = ByField((x.name, x.reads_as) for x in labels)
         return cls(tuple(made), setup, value_types, tuple(x for x in labels if x.field), trusts_all)
 
     def run(self, document: Document, replies: ReplyStore | None = None) -> Extraction:
         """Raises EngineError where an engine cannot run at all."""
-        text = document.text
+        schema = self.setup.schema
+        if schema and (cells := of_records.brought(document, schema)) is not None:
+            others = tuple(span for span in document.spans or () if span.label not in schema.labels)
+            rest = replace(document, spans=others, fields=None, output=None, record=None)
+            issues = tuple(of_records.left_out(document, schema))
+            return self._with_record(rest, {_IMPORT: Findings(others, issues, cells=cells)}, {}, replies)
         placed, unplaced = placed_values(
-            document, self.fields if document.spans is not None else (), self.setup.conventions
+            document, self._read_fields if document.spans is not None else (), self.setup.conventions
         )
-        findings = self._find(document, placed, replies)
+        return self._with_record(document, self._find(document, placed, replies), unplaced, replies)
+
+    def _with_record(
+        self, document: Document, findings: dict[str, Findings], unplaced: Fields, replies: ReplyStore | None
+    ) -> Extraction:
+        """What a source says of a record's cells stands. The other fields are chosen among spans."""
+        schema, mentions = self.setup.schema, Mentions(document.text, self.setup.conventions)
+        said = {source: found.cells for source, found in findings.items() if found.cells is not None}
+        if schema and _IMPORT not in findings:
+            spoken = {name: own for cells in said.values() for name, own in cells.items()}
+            said["rules"] = {**said.get("rules", {}), **of_records.listed_in_text(schema, mentions, spoken)}
+        answers = of_records.Answers()
+        if schema and any(said.values()):
+            answers = of_records.answers_of(said, schema, document, mentions, self._route_stated)
+        is_imported = said.get(_IMPORT) is not None
+        left = [] if is_imported else [own for own in self._read_fields if own.name not in answers.fields]
+        taken = {own.name for own in self.fields} - {own.name for own in left}
+        if taken:
+            findings = {
+                source: replace(found, candidates=tuple(c for c in found.candidates if c.label not in taken))
+                for source, found in findings.items()
+            }
+        result = self._among_spans(document, findings, left, unplaced, mentions, replies)
+        if not taken:
+            return result
+        return replace(
+            result,
+            spans=(*result.spans, *document.boxed(answers.spans)),
+            issues=(*result.issues, *answers.issues),
+            fields={**(result.fields or {}), **answers.fields},
+            unsure=result.unsure | answers.unsure | (taken - answers.fields.keys()),
+            is_record=is_imported,
+        )
+
+    def _among_spans(
+        self,
+        document: Document,
+        findings: dict[str, Findings],
+        wanted: Sequence[Label],
+        unplaced: Fields,
+        mentions: Mentions,
+        replies: ReplyStore | None,
+    ) -> Extraction:
+        text = document.text
         issues = [*document.issues, *(issue for found in findings.values() for issue in found.issues)]
         trimmed = {source: _trim(text, found.candidates, issues) for source, found in findings.items()}
         merged = _merge(trimmed)
         stated = (document.fields or {}) if _IMPORT in findings else {}
-        asked = [x for x in self.fields if stated.get(x.name) != () or x.required]
-        if unplaced:  # No guess of ours takes the place of a value that was given.
-            proposed = {candidate.label for candidate, _ in merged}
-            asked = [x for x in asked if x.name in proposed or x.name not in unplaced]
-        if asked:
-            merged = self._answer(text, asked, merged, _IMPORT in findings)
+        asked = [x for x in wanted if stated.get(x.name) != () or x.required]
+        # No guess of ours takes the place of a value that was given, even if it is nowhere in the text.
+        lost = {issue.label for issue in issues if issue.kind == NOT_FOUND and _IMPORT in findings}
+        lost = {*lost, *unplaced} - {candidate.label for candidate, _ in merged}
+        if asked := [x for x in asked if x.name not in lost]:
+            merged = self._answer(mentions, asked, merged, _IMPORT in findings)
         if document.doubts:
             doubts = DoubtIndex(document.doubts)
             merged = [(doubts.checked(candidate), engines) for candidate, engines in merged]
-        reader = ValueReader(text, self.setup.conventions)
-        spans = [self._route(text, reader, candidate, engines) for candidate, engines in merged]
+        spans = [self._route(text, mentions.reader, candidate, engines) for candidate, engines in merged]
         spans.sort(key=lambda span: (span.start, span.end, span.label))
         if document.relations or document.fields:
             given = len(document.relations or ())
             document = following(document, trimmed.get(_IMPORT, ()), spans)
-            if lost := given - len(document.relations or ()):
+            if gone := given - len(document.relations or ()):
                 issues.append(
-                    Issue("invalid_link", f"Links that went with a span that was left out: {lost}.")
+                    Issue("invalid_link", f"Links that went with a span that was left out: {gone}.")
                 )
         fields, links = document.fields, document.relations
         calls = [call for found in findings.values() for call in found.calls]
@@ -140,7 +201,8 @@ class Pipeline:
             fields = {**(fields or {}), **values_of(names, spans)}
         for name, own in unplaced.items():
             found = tuple(one for one in (fields or {}).get(name, ()) if one.span)
-            fields = {**(fields or {}), name: (*found, *own)}
+            flagged = (replace(one, flags=(NOT_IN_TEXT,), engines=(_IMPORT,)) for one in own)
+            fields = {**(fields or {}), name: (*found, *flagged)}
             issues += [
                 Issue(NOT_FOUND, f"The value “{one.value[:200]}” is not in the text.", label=name)
                 for one in own
@@ -149,7 +211,7 @@ class Pipeline:
             spans, links = self._join(text, spans, replies, issues, calls)
         missing = [
             x
-            for x in self.fields
+            for x in wanted
             if x.required and x.name not in unplaced and not any(s.label == x.name for s in spans)
         ]
         issues += [
@@ -163,15 +225,29 @@ class Pipeline:
             document.escalated or bool(missing) or any(found.escalated for found in findings.values()),
             links,
             fields,
+            frozenset(x.name for x in wanted if x.name in lost and x.name not in unplaced),
         )
+
+    @property
+    def _read_fields(self) -> list[Label]:
+        """Those that rules and spans can fill."""
+        return [own for own in self.fields if own.is_read and not is_column(own.name)]
+
+    def _route_stated(
+        self, confidence: float | None, flags: tuple[str, ...], engine: str
+    ) -> tuple[tuple[str, ...], Status]:
+        flags = flags if self.trusts_all or is_proven([engine]) else as_unproven(flags)
+        return flags, route(confidence, flags, self.setup.threshold)
 
     @property
     def _makers(self) -> list[FieldMaker]:
         return [engine for engine in self.engines if isinstance(engine, FieldMaker)]
 
-    def _answer(self, text: str, fields: Sequence[Label], merged: Proposals, imported: bool) -> Proposals:
+    def _answer(
+        self, mentions: Mentions, fields: Sequence[Label], merged: Proposals, imported: bool
+    ) -> Proposals:
         """In place of all that was proposed for each field, its answer."""
-        mentions, names = Mentions(text, self.setup.conventions), {x.name for x in fields}
+        text, names = mentions.text, {x.name for x in fields}
         rankings = {
             k: v for maker in ([] if imported else self._makers) for k, v in maker.rank(mentions).items()
         }

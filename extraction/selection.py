@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from extraction.records.names import field_of
 from extraction.spans import Candidate, Document, Span
 
 
@@ -12,7 +13,8 @@ def labels_in(document: Document) -> set[str]:
 
 def only_labels(document: Document, labels: Collection[str]) -> Document:
     """The document with the spans and fields of these labels, and the links between those spans."""
-    return relabelled(document, {label: "" for label in labels_in(document) if label not in labels})
+    others = {label: "" for label in labels_in(document) if not {label, field_of(label)} & set(labels)}
+    return replace(relabelled(document, others), record=None, evidence=None)
 
 
 def relabelled(document: Document, names: Mapping[str, str]) -> Document:

@@ -18,7 +18,7 @@ Attributes = Mapping[str, bool | str]
 UNPROVEN = "UNPROVEN"  # The flag of a span whose source has not shown that its confidence can be trusted.
 GUESSED = "GUESSED"  # The flag of a field's value that only its type and its neighbours speak for.
 RIVAL_VALUE = "RIVAL_VALUE"  # The flag of a field's value with which another competes.
-NOT_IN_TEXT = "NOT_IN_TEXT"  # The flag of a field's value that was given with no place, and has none.
+NOT_IN_TEXT = "NOT_IN_TEXT"  # The flag of a field's value that should stand in the text, and does not.
 MISSING_FIELD = "missing_field"  # The kind of an issue about a required field that nothing could fill.
 LEFT_OUT = "left_out"  # The kind of an issue about something in a file that is not in its text.
 
@@ -151,6 +151,10 @@ class FieldValue:
     span: str | None = None  # The id of the span that states it. None: it has no place in the text.
     confidence: float | None = None  # That it is the right choice.
     status: Status | None = None
+    # For one with no place, what its span would say.
+    flags: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
+    notes: str = field(default="", kw_only=True, compare=False)
+    engines: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
 
     def __post_init__(self) -> None:
         check_confidences(self.confidence)
@@ -224,6 +228,8 @@ class Document:
     fields: Fields | None = None
     # What labels that are gone are called now, or nothing if they were removed. Older files may have them.
     former_labels: Mapping[str, str] = field(default_factory=dict)
+    record: Mapping[str, Any] | None = None  # Its fields in the shape of a schema: see extraction.records.
+    evidence: Mapping[str, Any] | None = None  # For the record's values, by JSON Pointer.
 
     def boxed(self, spans: Sequence[Span]) -> tuple[Span, ...]:
         """The spans with their boxes: from the layout, or else from the span that stood in that place."""

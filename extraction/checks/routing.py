@@ -29,7 +29,7 @@ _EXPLANATIONS: dict[str, str] = {
     "SEEN_BEFORE": "A reviewer verified the same words elsewhere.",
     UNPROVEN: "Its source has not yet shown that its confidence can be trusted.",
     GUESSED: "No model has learned this field yet, so this is a guess from the words around it.",
-    NOT_IN_TEXT: "This value came with the document, and was not found in its text.",
+    NOT_IN_TEXT: "This value was not found in the text, so it may be invented.",
     RIVAL_VALUE: "Another value competes with it.",
     Flag.SALVAGED: "It was salvaged from a reply that failed validation.",
     Flag.DOUBTFUL_TEXT: "The text here may not be what the file shows.",

@@ -13,6 +13,8 @@ from extraction.spans import Candidate, Document, Issue
 
 if TYPE_CHECKING:
     from extraction.engines.llm.server import ServerSettings
+    from extraction.records.cells import Cells
+    from extraction.records.schema import Schema
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,7 @@ class Setup:
     server: "ServerSettings | None" = None  # A language model's. None: the environment names it.
     link_types: tuple[LinkType, ...] = ()  # Where no engine knows one, the nearest partners are proposed.
     attributes: tuple[AttributeType, ...] = ()
+    schema: "Schema | None" = None  # Of the labels that are fields, if there are any.
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +102,9 @@ class Findings:
     issues: tuple[Issue, ...] = ()
     calls: tuple[Call, ...] = ()
     escalated: bool = False  # The candidates are not the whole answer: a person must read the document.
+    # Its word on some cells of the record, for which the pipeline finds the evidence. Several values in a
+    # cell of one value are rivals.
+    cells: "Cells | None" = None
 
 
 class Engine(ABC):

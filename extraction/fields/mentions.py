@@ -7,9 +7,10 @@ from functools import cached_property
 
 from extraction.engines.base import Setup
 from extraction.engines.rules import RulesEngine
-from extraction.labels import Conventions, Label
+from extraction.labels import INTEGER, NUMBER, Conventions, Label
 from extraction.text.words import word_spans
 from extraction.values.comparison import amounts_in, comparable, in_small_units, plain, same_words
+from extraction.values.figures import FIGURE, numbers_in
 from extraction.values.meaning import Reading
 from extraction.values.reader import ValueReader
 
@@ -45,6 +46,7 @@ _NUMERIC_DATE = re.compile(
 _SHORT = {"incorporated": "inc", "limited": "ltd", "corporation": "corp", "company": "co", "and": ""}
 _SPELLED_OUT = re.compile(rf"(?<=\s)(?:{'|'.join(_SHORT)})\b", re.IGNORECASE | re.ASCII)
 _MINUS = re.compile(r"(?<![\w-])[-−]\d")
+_PIECE = re.compile(r"\S+")
 _LINE = re.compile(r"\S[^\r\n]*\S")
 
 
@@ -81,6 +83,19 @@ class Mentions:
     def words(self) -> list[Place]:
         return word_spans(self.text)
 
+    @cached_property
+    def figures(self) -> dict[str, list[Place]]:
+        """By each number that they can mean."""
+        found: dict[str, list[Place]] = {}
+        for figure in FIGURE.finditer(self.text):
+            start, end = figure.span()
+            # Figures that a space joins may as well be the neighbours in a table.
+            pieces = [(start + x.start(), start + x.end()) for x in _PIECE.finditer(figure[0])]
+            for place in dict.fromkeys([(start, end), *pieces]):
+                for number in numbers_in(self.text[slice(*place)]):
+                    found.setdefault(number, []).append(place)
+        return found
+
     def key(self, field: Label, place: Place) -> str:
         return key_of(field, self.text[place[0] : place[1]], self.read(field, place))
 
@@ -92,6 +107,8 @@ class Mentions:
         if field.value_type == "clause":
             clauses = self.typed("clause")
             return [place for place, kind in clauses if field.clause_type in ("", kind)]
+        if field.value_type in (INTEGER, NUMBER):
+            return sorted({place for places in self.figures.values() for place in places})
         places = (
             {place for place, _ in self.typed(field.value_type)} if field.value_type else set(self._texts)
         )
@@ -110,9 +127,9 @@ class Mentions:
                 own += [((other.start, other.end), None) for one in found for other in one.alternatives]
         return self._typed[value_type]
 
-    def spelled(self, value: str) -> Iterator[Place]:
+    def spelled(self, value: str, *, ragged: bool = False) -> Iterator[Place]:
         """Wherever whole words spell this value, whatever their case, and any punctuation that leaves its
-        numbers as they are."""
+        numbers as they are. With `ragged`, the figures may be broken or run together too."""
         letters, starts, ends = self._letters
         wanted = plain(value)
         at = letters.find(wanted) if wanted else -1
@@ -125,7 +142,7 @@ class Mentions:
                 is_percent = (
                     self.text[end : end + 2].lstrip(" ").startswith("%") and self.text[end - 1].isdigit()
                 )
-                if same_words(value, self.text[start:end] + "%" * is_percent):
+                if ragged or same_words(value, self.text[start:end] + "%" * is_percent):
                     yield start, end
             at = letters.find(wanted, at + 1)
 

@@ -1,15 +1,37 @@
 """Finding a value in its document, however it is written there."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from extraction.fields.guesses import cue_scores, follows_a_cue
 from extraction.fields.mentions import Mentions, Place, key_of
-from extraction.labels import Conventions, Label
+from extraction.labels import INTEGER, NUMBER, Conventions, Label
 from extraction.spans import Candidate, Document, Fields, FieldValue, Span, Status
+from extraction.text.words import is_word_edge
 from extraction.values.comparison import amounts_in, same_amount
+from extraction.values.figures import decimal_of, iso_date, numbers_in, written
 
+_MONTHS = [
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+]
+_NUMBER_WORD = re.compile(
+    r"zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|hundred|thousand",
+    re.IGNORECASE,
+)
+_MOST_NUMBER_WORDS = 4
 _CENTS = re.compile(r"[.,]\d\d\Z")
 
 
@@ -17,14 +39,20 @@ def locate(field: Label, value: str, mentions: Mentions) -> list[Place]:
     """Every mention of the value, however it is written. The likeliest to be the one meant comes first."""
     if field.value_type == "money" and amounts_in(value):
         places = _of_amount(field, value, mentions)
+    elif field.value_type in (INTEGER, NUMBER):
+        places = _of_number(value, mentions)
     else:
         places = _of_value(field, value, mentions)
+    if len(places) < 2:
+        return places
     scores = cue_scores(field, mentions.text, places, [value] * len(places))
     return [place for _, place in sorted(zip(scores, places, strict=True), key=lambda pair: -pair[0])]
 
 
 def value_at(field: Label, value: str, place: Place, mentions: Mentions) -> str | None:
     """The typed form of a value that was located here. Each may settle what the other leaves open."""
+    if field.value_type == NUMBER and (number := decimal_of(value)) is not None:
+        return written(number)
     own = mentions.reader.read_words(field.reads_as, value)
     if field.value_type != "money":
         return own.value
@@ -53,6 +81,47 @@ def _of_amount(field: Label, value: str, mentions: Mentions) -> list[Place]:
     return [place for place in places if _CENTS.search(text, *place) or follows_a_cue(field, text, place[0])]
 
 
+def _of_number(value: str, mentions: Mentions) -> list[Place]:
+    """As a figure, whose sign may be said in other ways, or else in words."""
+    numbers = [written(number)] if (number := decimal_of(value)) is not None else numbers_in(value)
+    for wanted in (*numbers, *(number.lstrip("-") for number in numbers)):
+        if places := mentions.figures.get(wanted):
+            return places
+    words, places = [place for place in mentions.words if _NUMBER_WORD.fullmatch(mentions.text, *place)], []
+    for first, (start, _) in enumerate(words):
+        for _, end in words[first : first + _MOST_NUMBER_WORDS]:
+            if end - start < 60 and set(mentions.reader.read(NUMBER, start, end).values) & set(numbers):
+                places.append((start, end))
+                break
+    amounts = (place for place, own in mentions.typed("money") if own and same_amount(own, value))
+    return places or list(amounts)
+
+
+def _spelled_date(value: str, mentions: Mentions) -> Iterator[Place]:
+    """The usual ways to write a day out, which ragged text such as `15t h day` hides from the rules."""
+    if (day := iso_date(value)) is None:
+        return
+    ending = "th" if 4 <= day.day % 30 <= 20 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
+    month = _MONTHS[day.month - 1]
+    for number, name in product((f"{day.day}", f"{day.day}{ending}", f"{day.day:02}"), (month, month[:3])):
+        for words in (
+            f"{number} {name}",
+            f"{number} of {name}",
+            f"{number} day of {name}",
+            f"{name} {number}",
+        ):
+            yield from mentions.spelled(f"{words} {day.year}", ragged=True)
+
+
+def verbatim(quoted: str, text: str) -> Iterator[Place]:
+    """Never inside a word or a number, where `$5` would be found in `$50`."""
+    at = text.find(quoted) if quoted else -1
+    while at >= 0:
+        if is_word_edge(text, at) and is_word_edge(text, at + len(quoted)):
+            yield at, at + len(quoted)
+        at = text.find(quoted, at + len(quoted))
+
+
 def _of_value(field: Label, value: str, mentions: Mentions) -> list[Place]:
     own = mentions.reader.read_words(field.reads_as, value)
     wanted = {key_of(field, value, own), *(f"={choice}" for choice in own.choices)}
@@ -63,6 +132,8 @@ def _of_value(field: Label, value: str, mentions: Mentions) -> list[Place]:
             if wanted & {mentions.key(field, place), *(f"={choice}" for choice in rivals)}:
                 places.append(place)
     places = places or list(mentions.spelled(value))
+    if not places and field.value_type == "date" and own.value:
+        places = sorted(set(_spelled_date(own.value, mentions)))
     if not (places or field.value_type):
         places = [place for place in mentions.of(field) if mentions.key(field, place) in wanted]
     return places

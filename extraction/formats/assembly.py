@@ -28,6 +28,8 @@ KEYS = frozenset(
         "relations",
         "fields",
         "former_labels",
+        "record",
+        "evidence",
     )
 )
 _STATUSES = {status.value: status for status in Status}
@@ -50,7 +52,8 @@ def to_document(
     replaced: list[str] = []
     if needs_cleaning(record):
         record = clean(record, replaced)
-    text = record.get("text")
+    shaped, evidence, others = _record_in(record)
+    text = "" if is_for_a_known_text(record) else record.get("text")
     if not isinstance(text, str):
         raise InputError('"text" must be a string.')
     if len(text) > limits.MAX_DOCUMENT_CHARACTERS:
@@ -64,6 +67,7 @@ def to_document(
     meta = jsontypes.mapping(record.get("meta"), "meta")
     if not record.keys() <= KEYS:
         meta = {key: value for key, value in record.items() if key not in KEYS} | meta
+    meta = others | meta
     doubts = record.get("doubts")
     if doubts is not None and not _are_doubts(
         doubts
@@ -78,11 +82,14 @@ def to_document(
     if fields is not None and not references.are_fields(fields):
         meta, fields = {"fields": fields} | meta, None
     if options.ignore_spans:
-        relations = fields = None
+        relations = fields = shaped = evidence = None
         record = {"pages": record.get("pages"), "issues": _omissions(record.get("issues"))}
     elif values := quotations.stated_values(record.get("spans") or record.get("output")):
+        shaped = shaped or quotations.stated_record(record.get("spans") or record.get("output"))
         record = record | quotations.as_quotes(values)
         fields = record["fields"]
+    elif shaped is None and _is_record(replied := quotations.stated_record(record.get("output"))):
+        shaped, record = replied, record | {"output": None}
     given = record.get("spans")
     if isinstance(given, list) and len(given) <= limits.MAX_SPANS and any(map(quotations.is_quote, given)):
         record = quotations.grounded(record | {"relations": relations, "fields": fields}, text)
@@ -110,10 +117,37 @@ def to_document(
         relations=None if relations is None else references.links_from_json(relations, named),
         fields=None if fields is None else references.fields_from_json(fields, named),
         former_labels=_former_labels(record.get("former_labels")),
+        record=shaped,
+        evidence=evidence,
     )
     if replaced:
         note("each NUL or lone surrogate, here and below, became U+FFFD. No offset moved.", line)
     return document
+
+
+def is_for_a_known_text(line: Json) -> bool:
+    """A record for a document that a project already has needs only its id."""
+    return line.get("text") is None and isinstance(line.get("record"), dict) and line.get("id") is not None
+
+
+def _record_in(line: Json) -> tuple[Json | None, Json | None, Json]:
+    """Its `record` and `evidence`. A plain document may use those names for something else, which is given
+    last, as metadata."""
+    record, evidence = line.get("record"), line.get("evidence")
+    if isinstance(record, dict):
+        if not isinstance(evidence, dict | None) or not all(key[:1] in ("", "/") for key in evidence or ()):
+            raise InputError('"evidence" is an object whose keys are JSON Pointers, such as "/total".')
+        return record, evidence, {}
+    if "record" in line and record is None and isinstance(evidence, dict):
+        return None, None, {}  # An export of a record that was not finished.
+    return None, None, {name: line[name] for name in ("record", "evidence") if line.get(name) is not None}
+
+
+def _is_record(replied: Json | None) -> bool:
+    """A reply that lists spans is read as such."""
+    listed = (one for value in (replied or {}).values() if isinstance(value, list) for one in value)
+    has_spans = any(isinstance(one, dict) and one.keys() & {"start", "label", "start_char"} for one in listed)
+    return replied is not None and not has_spans and not replied.keys() & {"spans", "entities"}
 
 
 def _pages(value: Any, text: str) -> tuple[int, ...]:

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,19 +27,28 @@ def is_quote(span: Any) -> bool:
     )
 
 
-def stated_values(given: Any) -> Json | None:
-    """An object of fields and their values, which may come as a model's reply, in JSON."""
+def stated_record(given: Any, *, exactly: bool = False) -> Json | None:
+    """An object of fields and their values, which may come as a model's reply, in JSON. With `exactly`, a
+    figure keeps its digits, as text."""
     if isinstance(given, str) and given.lstrip().startswith(("{", "```")) and '"extractions"' not in given:
         from extraction.replies.envelope import unwrap
 
         try:
-            given = json.loads(unwrap(given), parse_float=str)
+            given = json.loads(
+                unwrap(given), parse_float=str if exactly else float, parse_constant=lambda _: None
+            )
         except (ValueError, RecursionError):
             return None
-    if not isinstance(given, dict) or not given or given.keys() & {"start", "end", "extractions", "error"}:
+    is_other = not isinstance(given, dict) or given.keys() & {"start", "end", "extractions", "error"}
+    return None if is_other or not given else given
+
+
+def stated_values(given: Any) -> Json | None:
+    """Such an object, if each of its values could be a quote."""
+    if (record := stated_record(given, exactly=True)) is None:
         return None
-    values = (one for value in given.values() for one in (value if isinstance(value, list) else [value]))
-    return given if all(one is None or type(one) in (str, int, float) for one in values) else None
+    values = (one for value in record.values() for one in (value if isinstance(value, list) else [value]))
+    return record if all(one is None or type(one) in (str, int, float) for one in values) else None
 
 
 def as_quotes(values: Json) -> Json:
@@ -90,11 +98,11 @@ def grounded(record: Json, text: str) -> Json:
 
 def _find(quoted: str, mentions: Any) -> _Found:
     """Word for word if it can be, else whatever the case and spacing, else as a date or an amount."""
-    from extraction.fields.places import locate
+    from extraction.fields.places import locate, verbatim
     from extraction.labels import Label
     from extraction.values import read_value
 
-    if places := list(_verbatim(quoted.strip(), mentions.text)):
+    if places := list(verbatim(quoted.strip(), mentions.text)):
         return _Found(places, True)
     places = list(mentions.spelled(quoted))
     for kind in _TYPES:
@@ -102,17 +110,6 @@ def _find(quoted: str, mentions: Any) -> _Found:
         if not places and read_value(field.reads_as, quoted).value:
             places = sorted(locate(field, quoted, mentions))
     return _Found(places, False)
-
-
-def _verbatim(quoted: str, text: str) -> Iterator[tuple[int, int]]:
-    """Never inside a word or a number, where `$5` would be found in `$50`."""
-    from extraction.text.words import is_word_edge
-
-    at = text.find(quoted) if quoted else -1
-    while at >= 0:
-        if is_word_edge(text, at) and is_word_edge(text, at + len(quoted)):
-            yield at, at + len(quoted)
-        at = text.find(quoted, at + len(quoted))
 
 
 def _placed(span: Json, found: _Found, nth: int, times: int) -> Json:

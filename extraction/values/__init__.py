@@ -8,6 +8,7 @@ from importlib import import_module
 
 from extraction.errors import InputError
 from extraction.labels import Conventions
+from extraction.values.figures import decimal_of, written
 from extraction.values.meaning import APOSTROPHES, UNREAD, Reading
 
 __all__ = ["Reading", "check_typed_value", "form_of", "read_value"]
@@ -22,6 +23,8 @@ _TYPES = {
     "clause": ("clauses", "one of governing_law, assignment, termination, renewal, liability, exclusivity"),
     "amount": ("fields", "an amount and a currency code, such as 1200.50 USD"),
     "jurisdiction": ("fields", "the name of a place, such as New York"),
+    "number": ("figures", "a number, such as 1200.5"),
+    "integer": ("figures", "a whole number, such as 12"),
     "card": ("identifiers", "a card number of 12 to 19 digits"),
     "iban": ("identifiers", "an IBAN, such as GB82WEST12345698765432"),
     "ipv4": ("identifiers", "an IPv4 address, such as 192.0.2.1"),
@@ -64,6 +67,8 @@ def check_typed_value(value_type: str, value: str) -> str:
     value = value.strip()
     if value_type not in _TYPES:
         return value
+    if value_type == "number" and (number := decimal_of(value)) is not None:
+        return written(number)  # In a number's own form, a point is never for thousands.
     reading = read_value(value_type, value, _NO_CONVENTIONS)
     if reading.value is None or reading.problem:
         cause = reading.problem or reading.open_question or "That value could not be read."

@@ -53,6 +53,8 @@ class ChangeData(Schema):
     document_id: str | None = Field(description="Your own id. Null, like text and value, after an erasure.")
     document_number: int
     span: ChangedSpan | None
+    record: dict[str, Any] | None = Field(None, description="Of a finished document, as it stands now.")
+    evidence: dict[str, Any] | None = None
     cell: dict[str, Any] | None = Field(
         None, description="`id`, `version`, `label`, `status`, `value`, `span_id`."
     )

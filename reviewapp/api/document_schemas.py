@@ -10,7 +10,7 @@ from reviewapp.api.answers import CellOut
 from reviewapp.api.list_schemas import Paged, Paging
 from reviewapp.api.schemas import Id, Share, SpanOut, Word
 
-_LINE = {"type": "object", "required": ["text"], "properties": {"id": {}, "text": {"type": "string"}}}
+_LINE = {"type": "object", "properties": {"id": {}, "text": {"type": "string"}}}
 _OWN_ID = "Your own id. Null once the document has been erased."
 
 
@@ -19,7 +19,7 @@ class NewDocuments(BaseModel):
 
     documents: list[Annotated[Any, WithJsonSchema(_LINE)]] = Field(
         min_length=1,
-        description="As in span JSON Lines: `text`, and perhaps `id`, `meta`, `spans` or `output`.",
+        description="As in span JSON Lines: `text`, and perhaps `id`, `meta`, `spans`, `output` or `record`.",
     )
     offsets: Literal["codepoints", "utf16"] | None = None
     ignore_spans: bool = Field(False, description="Run the engines instead.")
@@ -85,6 +85,10 @@ class WholeDocument(ListedDocument):
     spans: list[ListedSpan]
     issues: list[dict[str, Any]]
     fields: dict[str, list[dict[str, Any]]] = Field(description="Each value names its `span` by id.")
+    record: dict[str, Any] | None = Field(
+        None, description="In the schema's shape, with the values that wait."
+    )
+    evidence: dict[str, dict[str, Any]] | None = Field(None, description="For each value, by JSON Pointer.")
     cells: list[CellOut] = Field(description="Those of fields and attributes, with the blanks.")
     relations: list[dict[str, Any]] = Field(description="Each has `id`, `from`, `to`, `label` and `status`.")
 

@@ -38,9 +38,11 @@ from reviewapp.documents.texts import document_named, documents_of
 from reviewapp.imports.uploads import import_lines, progress
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_for
 from reviewapp.projects.models import Project
+from reviewapp.projects.schemas import schema_of
 from reviewapp.review.attributes import attributes_in
-from reviewapp.review.filters import has_attribute
+from reviewapp.review.filters import has_attribute, has_label
 from reviewapp.review.models import GONE, Answer, Decision, Item, Span
+from reviewapp.review.records import record_as_it_stands
 from reviewapp.review.shapes import current
 
 router = Router()
@@ -88,6 +90,7 @@ def get_document(request: Request, slug: str, id: str) -> Any:
         "doubts": loaded_doubts(document.doubts),
         "spans": described,
         **_beyond_spans(project, document, described),
+        **_record(project, document),
         "issues": list(
             document.issues.order_by("id").values("kind", "message", "line", "label", "candidates")
         ),
@@ -100,7 +103,8 @@ def list_spans(request: Request, slug: str, query: Query[SpanQuery]) -> Any:
     project = _project(request, slug, query)
     scored = query.given(min_confidence="confidence__gte", max_confidence="confidence__lte")
     _require_scores(project, bool(scored) or query.status in _ROUTED)
-    spans = _within(project, _spans(project), query.document_id).filter(**query.given("label"), **scored)
+    spans = _within(project, _spans(project), query.document_id).filter(**scored)
+    spans = spans.filter(has_label(query.label)) if query.label else spans
     spans = spans.filter(has_attribute(query.attribute)) if query.attribute else spans
     rows, after = query.page(*(spans.filter(status=s) for s in STATUSES if query.status in (None, s)))
     texts = excerpts(
@@ -192,6 +196,13 @@ def _within(project: Project, rows: QuerySet[Any], document_id: str | None) -> Q
 def _document(document: Document) -> dict[str, Any]:
     names = {"id": document.name, "number": document.id, "import_id": document.upload_id}
     return vars(document) | names | {"split": document.split}
+
+
+def _record(project: Project, document: Document) -> dict[str, Any]:
+    if (schema := schema_of(project)) is None:
+        return {}
+    record = record_as_it_stands(schema, document, with_scores=project.shows_scores)
+    return {"record": record.data, "evidence": record.evidence}
 
 
 def _beyond_spans(project: Project, document: Document, spans: list[dict[str, Any]]) -> dict[str, Any]:

@@ -4,7 +4,10 @@ from typing import Any, Literal
 
 from ninja import Field, Router, Schema, Status
 
+from extraction.errors import InputError
+from extraction.fields.templates import TEMPLATES
 from extraction.labels import Label, default_value_type
+from extraction.records.schema import Schema as RecordSchema
 from reviewapp.api.schemas import Body, Share
 from reviewapp.documents.originals.intake import waiting_originals
 from reviewapp.operations import lifecycle
@@ -13,6 +16,7 @@ from reviewapp.projects.access import MANAGE, READ, Request, project_for, projec
 from reviewapp.projects.counts import counts
 from reviewapp.projects.lookalikes import lookalike_pairs, warning
 from reviewapp.projects.models import Project
+from reviewapp.projects.templates import from_template
 from reviewapp.runs import batches
 from reviewapp.runs.operations import REDEFINE, RERUN
 from reviewapp.runs.router import REROUTE
@@ -29,11 +33,12 @@ class LabelSettings(Body):
         None, description="A document has one value of it, or a set. Without it, every mention is a span."
     )
     required: bool = Field(False, description="For a field: a document in which none is found is reviewed.")
+    choices: list[str] = Field([], description="For a field of the type `choice`.")
 
     def spec(self, name: str) -> Label:
         value_type = default_value_type(name) if self.value_type is None else self.value_type
         words = (name, self.description, value_type, tuple(self.patterns), tuple(self.terms))
-        return Label(*words, field=self.field or "", required=self.required)
+        return Label(*words, field=self.field or "", required=self.required, choices=tuple(self.choices))
 
 
 class NamedLabel(LabelSettings):
@@ -64,7 +69,12 @@ class Settings(Body):
 
 class NewProject(Settings):
     slug: str
-    labels: list[str | NamedLabel]
+    labels: list[str | NamedLabel] = []
+    record_schema: dict[str, Any] | None = Field(
+        None, alias="schema", description="A JSON Schema of its records."
+    )
+    example: dict[str, Any] | None = Field(None, description="One record, from which the schema is made.")
+    template: Literal[*TEMPLATES] | None = None  # type: ignore[valid-type]
 
 
 class Listed(Schema):
@@ -128,7 +138,19 @@ def create_project(request: Request, body: NewProject) -> Any:
     labels = [
         Label.named(label) if isinstance(label, str) else label.spec(label.name) for label in body.labels
     ]
-    project = setup.create_project(user=request.user, labels=labels, **body.model_dump(exclude={"labels"}))
+    settings = body.model_dump(exclude={"labels", "record_schema", "example", "template"})
+    if sum(one is not None for one in (body.record_schema, body.example, body.template)) > 1:
+        raise InputError("Give one of schema, example and template.")
+    if body.template:
+        settings["engines"] = body.engines if "engines" in body.model_fields_set else None
+        return Status(
+            201, _describe(from_template(body.template, user=request.user, labels=labels, **settings))
+        )
+    if body.record_schema is not None:
+        settings["schema"] = RecordSchema.from_json(body.record_schema)
+    elif body.example is not None:
+        settings["schema"] = RecordSchema.from_example(body.example)
+    project = setup.create_project(user=request.user, labels=labels, **settings)
     return Status(201, _describe(project))
 
 

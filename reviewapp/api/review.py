@@ -26,7 +26,7 @@ from reviewapp.documents.originals.boxes import span_boxes
 from reviewapp.documents.texts import document_named
 from reviewapp.projects.access import DECIDE, MANAGE, Request, project_for, project_owning
 from reviewapp.projects.models import Project
-from reviewapp.review import decisions, default_currency, new_spans, operations, queue
+from reviewapp.review import approvals, decisions, default_currency, new_spans, operations, queue
 from reviewapp.review.connections import set_aside
 from reviewapp.review.journal import Context
 from reviewapp.review.models import Answer, Decision, Item
@@ -128,6 +128,12 @@ class MergeIn(PieceIn, Remarks):
 
 class ReadingIn(Body):
     document_id: str
+
+
+class ApprovalIn(Remarks):
+    document_id: str
+    record: dict[str, Any] | None = Field(None, description="Without it, the record as it stands.")
+    despite: str = Field("", description="Why the record is right although a check fails.")
 
 
 class SpanState(Schema):
@@ -264,6 +270,22 @@ def decide_span(request: Request, span_id: Id, body: VerdictIn) -> HttpResponse:
     return _decided(
         decisions.decide_answer(
             project=project, user=request.user, answer_id=span_id, verdict=body.verdict(), context=context
+        )
+    )
+
+
+@router.post("/projects/{slug}/approvals", response=DecisionOut, openapi_extra=_KEY)
+def approve_record(request: Request, slug: str, body: ApprovalIn) -> HttpResponse:
+    """Verifies a document's whole record in one step that can be undone, and closes its items."""
+    project = project_for(request.user, DECIDE, slug=slug)
+    return _decided(
+        approvals.approve(
+            project=project,
+            user=request.user,
+            document_id=document_named(project, body.document_id).id,
+            record=body.record,
+            despite=body.despite,
+            context=_context(request, body),
         )
     )
 

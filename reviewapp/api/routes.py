@@ -25,6 +25,7 @@ from reviewapp.errors import REFUSALS, describe
 
 ROUTERS = [
     "projects",
+    "records",
     "members",
     "imports",
     "documents",

@@ -1,20 +1,27 @@
 """`spanreview extract`: the pipeline on files, with no server."""
 
 import argparse
+import json
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from extraction.checks.routing import DEFAULT_THRESHOLD, is_proven
 from extraction.engines import engine_class
 from extraction.engines.learned import LearnedEngine
 from extraction.errors import InputError
+from extraction.fields.templates import TEMPLATES
 from extraction.formats import OFFSET_UNITS, READERS, FileProblem, ReadOptions, read_path, write
 from extraction.labels import Conventions, Label
 from extraction.pipeline import Pipeline
+from extraction.records.answers import admitted
+from extraction.records.cells import Cells, cells_in, with_record
+from extraction.records.checking import failures, held_back
+from extraction.records.schema import Schema
 from extraction.spans import UNPROVEN, Document, Span
 from reviewapp.commands.scan_progress import show_page
 
@@ -32,6 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="rules (the default), learned, ner or llm; may be repeated",
     )
     add("--labels", metavar="A,B", help="what to find (default: all that the engines know)")
+    add("--schema", metavar="FILE", help="a JSON Schema: each line then has a record and its evidence")
+    add("--template", choices=TEMPLATES, help="a ready-made set of fields, in place of --schema")
     add(
         "--threshold",
         type=float,
@@ -93,14 +102,31 @@ def run(arguments: argparse.Namespace) -> int:
 def _pipeline(arguments: argparse.Namespace, usual: Conventions) -> Pipeline:
     """A model of fields reads dates and amounts as it was trained to, unless the command says otherwise."""
     currency = currency_of(arguments.currency)
+    labels, template = _labels(arguments.labels), TEMPLATES.get(arguments.template or "")
+    if template and arguments.schema:
+        raise InputError("Give --schema or --template, not both.")
+    engines = [name for name in template.engines if name != "learned"] if template else ["rules"]
     return Pipeline.of(
-        _engines(arguments.engine or ["rules"], arguments.option),
-        _labels(arguments.labels),
+        _engines(arguments.engine or engines, arguments.option),
+        [*template.labels, *(labels or ())] if template else labels,
         Conventions(
             arguments.date_order or usual.date_order, usual.currency if currency is None else currency
         ),
         arguments.threshold,
+        link_types=template.links if template else (),
+        schema=_schema(arguments.schema) if arguments.schema else None,
     )
+
+
+def _schema(path: str) -> Schema:
+    try:
+        return Schema.from_json(json.loads(Path(path).read_bytes()))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}.") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}.") from None
 
 
 def _read(arguments: argparse.Namespace) -> Iterator[Document | FileProblem | InputError]:
@@ -132,12 +158,18 @@ def _extract(
             _tell(str(entry))
             tally["refused"] += isinstance(entry, InputError) or entry.refused
             continue
+        try:
+            entry = _admitted(entry, pipeline.setup.schema)
+        except InputError as error:
+            _tell(str(FileProblem(entry.source, entry.line, str(error))))
+            tally["refused"] += 1
+            continue
         tally["ran" if entry.spans is None and entry.output is None else "brought"] += 1
         result = pipeline.run(entry)
         tally["escalated"] += result.escalated
         tally["unproven"] += sum(map(_waits_for_trust, result.spans))
         # These spans are predictions, so what an eval set said about people's reading no longer holds.
-        yield replace(
+        found = replace(
             entry,
             spans=result.spans,
             relations=result.relations,
@@ -149,6 +181,23 @@ def _extract(
             complete=None,
             former_labels={**former, **entry.former_labels},
         )
+        yield _with_record(found, schema, result.unsure) if (schema := pipeline.setup.schema) else found
+
+
+def _admitted(document: Document, schema: Schema | None) -> Document:
+    if document.record is not None and not document.text:
+        raise InputError('it has no "text". Only a project can take a record by its id alone.')
+    return admitted(document, schema)
+
+
+def _with_record(document: Document, schema: Schema, unsure: Collection[str]) -> Document:
+    """Values that wait for review are in the record, and their evidence says so."""
+
+    def cells() -> Cells:
+        return {name: own for name, own in cells_in(document).items() if name not in unsure or len(own) > 1}
+
+    document = held_back(document, failures(schema, cells()))
+    return with_record(document, schema, cells())
 
 
 def _waits_for_trust(span: Span) -> bool:
@@ -209,4 +258,4 @@ def _labels_without_engine(pipeline: Pipeline) -> list[str]:
     """Only the rules' labels are known in advance: a model may find any."""
     if [engine.name for engine in pipeline.engines] != ["rules"]:
         return []
-    return [label.name for label in pipeline.setup.labels or () if not label.value_type]
+    return [label.name for label in pipeline.setup.labels or () if not (label.value_type or label.field)]

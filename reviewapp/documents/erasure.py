@@ -5,7 +5,17 @@ from typing import Any
 from reviewapp.audit.models import Access, Event, Head
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase, project_eraser
 from reviewapp.documents.models import Claim, Document, SearchEntry, Submission
-from reviewapp.projects.models import Attribute, Label, LinkType, Project, Renaming, SavedServer, Tally
+from reviewapp.projects.models import (
+    Attribute,
+    Label,
+    LinkType,
+    Project,
+    Renaming,
+    SavedServer,
+    StoredList,
+    StoredSchema,
+    Tally,
+)
 
 _EMPTIED: dict[str, Any] = {
     "state": Document.State.ERASED,
@@ -14,6 +24,7 @@ _EMPTIED: dict[str, Any] = {
     "pages": [],
     "doubts": [],
     "omissions": [],
+    "excused": [],
     "complete": False,
     "escalated": False,
 }
@@ -37,7 +48,9 @@ def forget_corrections(erasing: Erasing) -> None:
     Project.objects.filter(id=erasing.project.id).update(corrections=[])
 
 
-@project_eraser(LinkType, Attribute)
+@project_eraser(LinkType, Attribute, StoredList, StoredSchema)
 def delete_definitions(project: Project) -> None:
     project.link_types.all().delete()
     project.attributes.all().delete()
+    project.lists.all().delete()
+    StoredSchema.objects.filter(project=project).delete()

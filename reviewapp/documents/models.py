@@ -74,6 +74,8 @@ class Document(models.Model):
     escalated = models.BooleanField(db_default=False)
     complete = models.BooleanField(db_default=False)  # A person has read all of it.
     currency = models.CharField(max_length=3, db_default="")  # A person's word, where the text gives none.
+    # The failed checks for which a person gave a reason: see reviewapp.review.record_checks.
+    excused = models.JSONField(db_default=[], default=list)
     legal_hold = models.BooleanField(db_default=False)
     created_at = models.DateTimeField(db_default=Now())
 
@@ -141,6 +143,7 @@ class Submission(models.Model):
     digest = models.CharField(max_length=64)  # Stays, so that the same file adds nothing a second time.
     payload = models.TextField(blank=True)  # See reviewapp.runs.submissions.
     truth = models.BooleanField()
+    is_record = models.BooleanField(db_default=False)  # No engine runs on its document while it stands.
     # What is needed again when an import is taken back or restored: see reviewapp.runs.truth and .fallbacks.
     kept = models.JSONField(null=True)
     upload = models.ForeignKey(Import, models.PROTECT, related_name="+", db_index=False, db_constraint=False)

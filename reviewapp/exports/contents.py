@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import orjson
@@ -11,6 +12,8 @@ from django.db import connection
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from extraction import spans as values
+from extraction.records.cells import with_record
+from extraction.records.schema import Schema
 from extraction.spans import Status
 from reviewapp.documents.doubtful_ranges import loaded_doubts
 from reviewapp.documents.models import Document
@@ -18,12 +21,15 @@ from reviewapp.documents.originals.boxes import with_boxes
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.references import References
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Issue, Item
+from reviewapp.projects.schemas import schema_of
+from reviewapp.review.models import RECORDS, Issue, Item
+from reviewapp.review.records import cells_by_document
 from reviewapp.review.shapes import issue_value, unpacked
 from reviewapp.runs.batches import groups
 
 BATCH_CHARACTERS = 2_000_000
 _BATCH_DOCUMENTS = 1_000
+_RECORDS_AT_A_TIME = 50
 
 # One statement, so that a document and its spans come from the same moment. Rows are turned into JSON in
 # the database, which is several times quicker than a model instance for each span. A document is complete
@@ -95,6 +101,7 @@ def records(project: Project, *, finished: bool = False) -> Iterator[values.Docu
 
 
 def _records(project: Project, ids: Iterator[list[int]]) -> Iterator[values.Document]:
+    schema = schema_of(project)
     passed = list(project.inspections.filter(vouches=True).order_by("-max_error", "id"))
     for rows in _batches(ids, Status.AUTO_ACCEPTED, Status.VERIFIED):
         references = References(project, [row.id for row in rows], by_people=False)
@@ -106,7 +113,18 @@ def _records(project: Project, ids: Iterator[list[int]]) -> Iterator[values.Docu
         for issue in Issue.objects.filter(document__among=[row.id for row in rows]).order_by("id"):
             issues[issue.document_id].append(issue_value(issue))
         found = ((r.id, r.document(r.found(references.extras), tuple(issues.get(r.id, ())))) for r in rows)
-        yield from with_boxes([(row_id, references.added_to(row_id, document)) for row_id, document in found])
+        entries = [(row_id, references.added_to(row_id, document)) for row_id, document in found]
+        boxed = zip((row_id for row_id, _ in entries), with_boxes(entries), strict=True)
+        yield from _with_records(schema, list(boxed), RECORDS)
+
+
+def _with_records(
+    schema: Schema | None, entries: Sequence[tuple[int, values.Document]], counting: Collection[str]
+) -> Iterable[values.Document]:
+    if schema is None:
+        return (document for _, document in entries)
+    cells = cells_by_document([row_id for row_id, _ in entries])
+    return (with_record(own, schema, cells[id], counting) for id, own in entries)
 
 
 def _finished(project: Project) -> list[int]:
@@ -116,8 +134,9 @@ def _finished(project: Project) -> list[int]:
 
 
 def eval_set(project: Project) -> Iterator[values.Document]:
-    for _, document in eval_entries(project):
-        yield document
+    schema, entries = schema_of(project), eval_entries(project)
+    while batch := list(islice(entries, _RECORDS_AT_A_TIME)):
+        yield from _with_records(schema, batch, [Status.VERIFIED])
 
 
 def eval_entries(

@@ -39,6 +39,7 @@ class Dataset(models.Model):
     content_hash = models.CharField(max_length=64)
     salt = models.CharField(max_length=32)  # The trail holds the hash sealed: see reviewapp.audit.chain.seal.
     guidelines = models.JSONField(default=dict)  # Each label's description at the time.
+    schema = models.TextField(blank=True, db_default="")  # The JSON Schema of its records, at the time.
     summary = models.JSONField(default=dict)  # See reviewapp.exports.datasets.versions.
     replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replacement")
     # By an admin, who can reinstate it; or for good by an erasure, which takes its entries, hash and salt.

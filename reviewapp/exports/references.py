@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from extraction import spans as values
+from extraction.records.names import outside_tables
 from extraction.spans import FieldValue, Status
 from reviewapp.projects.models import Project
 from reviewapp.review.attributes import attributes_in
@@ -40,7 +41,7 @@ class References:
             return document
         spans, cells = document.spans or (), self._cells[row_id]
         by_id = {span.id: span for span in spans}
-        names = dict.fromkeys((*self._definitions.fields, *cells))
+        names = dict.fromkeys((*outside_tables(self._definitions.fields), *cells))
         fields = {name: self._values(cells[name], by_id) for name in names if self._is_known(cells[name])}
         return replace(document, fields=fields or None, relations=self._relations(row_id, spans))
 

@@ -12,6 +12,8 @@ from django.template.defaultfilters import pluralize
 from extraction import formats, spans
 from extraction.errors import InputError
 from extraction.labels import Label
+from extraction.records.answers import admitted
+from extraction.records.names import field_of
 from extraction.selection import relabelled
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, reserve_ids
@@ -25,6 +27,7 @@ from reviewapp.imports.signals import superseded
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.operations.ledger import add_jobs
 from reviewapp.operations.models import Job
+from reviewapp.projects.schemas import schema_of
 from reviewapp.projects.setup import check_label, save_label
 from reviewapp.runs.batches import schedule
 from reviewapp.runs.submissions import to_payload
@@ -72,13 +75,14 @@ class Batch:
     def __init__(self, upload: Import, options: ImportOptions) -> None:
         self.upload, self.options, self.project = upload, options, upload.project
         self.labels = set(self.project.labels.values_list("name", flat=True))
+        self.schema = schema_of(self.project)
         self.new_labels: list[Label] = []
         self.replaced = 0  # Documents whose ground truth came from an earlier import.
         self.problems: list[formats.FileProblem] = []
         self.new: list[tuple[int, str, str, str, spans.Document]] = []  # id, name, digest, salt, document
         self.files: dict[int, spans.Document] = {}  # Those with an original or pages, by row id.
         self.claimed: set[int] = set()  # Documents that an earlier import had brought too.
-        self.submissions: list[tuple[int, str, str, bool, int]] = []
+        self.submissions: list[tuple[int, str, str, bool, bool, int]] = []
         self.sizes: dict[bool, dict[int, int]] = {True: {}, False: {}}  # By whether they need the engines.
 
     def store(self, entries: list[Entry], *, scanned: bool = False) -> None:
@@ -142,13 +146,13 @@ class Batch:
                 entry = replace(entry, meta={**entry.meta, "parent": self.options.id_prefix + parent})
         if self.options.label_map:
             entry = relabelled(entry, self.options.label_map)
+        entry = admitted(self._with_its_text(entry), self.schema)
         if self.options.truth and entry.spans is None and not entry.fields:
             raise InputError("it has no annotations, so it cannot be ground truth.")
         if len((entry.id or "").encode()) > 1_000:
             raise InputError("its id is longer than 1,000 bytes.")
-        unknown = sorted(
-            {span.label for span in (*(entry.spans or ()), *(entry.rejected or ()))} - self.labels
-        )
+        named = {span.label for span in (*(entry.spans or ()), *(entry.rejected or ()))} - self.labels
+        unknown = sorted(name for name in named if field_of(name) not in self.labels)
         if unknown and not self.options.add_labels:
             raise InputError(
                 f"the project has no label {', '.join(unknown)}. Map it to one of "
@@ -159,6 +163,15 @@ class Batch:
         ]
         self.labels.update(unknown)
         return entry
+
+    def _with_its_text(self, entry: spans.Document) -> spans.Document:
+        """A record may name a document that is here already."""
+        if entry.record is None or entry.text:
+            return entry
+        stored = documents_of(self.project).filter(name=entry.id or "").values_list("text", flat=True)
+        if (text := stored.first()) is None:
+            raise InputError('it has no "text", and the project has no document of its id.')
+        return replace(entry, text=text)
 
     def _sort(self, documents: list[spans.Document]) -> None:
         """Tell new documents from duplicates, from new spans for a known text, and from clashes."""
@@ -201,7 +214,8 @@ class Batch:
             self.upload.imported += 1
             self.sizes[not payload][document_id] = len(document.text) + len(payload)
             if mark:
-                self.submissions.append((document_id, mark, payload, self.options.truth, self.upload.id))
+                kinds = self.options.truth, document.record is not None
+                self.submissions.append((document_id, mark, payload, *kinds, self.upload.id))
 
     def _as_first_named(
         self, documents: list[spans.Document], names: list[str], digests: list[str]
@@ -248,7 +262,7 @@ class Batch:
         owner = (self.project.id, self.upload.id)
         rows = ((*owner, *row, *_content(document)) for *row, document in self.new)
         copy_rows(Document, f"project_id upload_id id name digest salt {_CONTENT}", rows)
-        copy_rows(Submission, "document_id digest payload truth upload_id", self.submissions)
+        copy_rows(Submission, "document_id digest payload truth is_record upload_id", self.submissions)
         claims = (Claim(document_id=id, upload=self.upload) for id in sorted(self.claimed))
         Claim.objects.bulk_create(claims, ignore_conflicts=True)
         again = self.sizes[False].keys() - {row[0] for row in self.new}

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import pgtrigger
 from django.db import connection
 
+from extraction.records.names import field_of
 from extraction.spans import Status
 
 _INSERT = "INSERT INTO projects_tally (project_id, kind, state, label, change)"
@@ -70,7 +71,7 @@ class Counts:
         totals: Counter[str] = Counter()
         for (row_kind, state, label), count in self.tally.items():
             if row_kind == kind and (not states or state in states):
-                totals[label] += count
+                totals[field_of(label)] += count
         return totals
 
     @property

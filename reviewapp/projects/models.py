@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from django.db.models import Q
 from extraction import labels, links
 from extraction.checks.routing import DEFAULT_THRESHOLD
 from extraction.labels import Conventions
+from extraction.records.names import field_of
 from reviewapp.accounts.models import User
 from reviewapp.projects.trust import Trust
 
@@ -62,7 +64,10 @@ class Project(models.Model):
 
     @property
     def fields(self) -> list["Label"]:
-        return list(self.labels.exclude(field=""))
+        """Those that have one cell in each document's row of the sheet, and so no table and no column."""
+        return list(
+            self.labels.exclude(field="").exclude(value_type=labels.TABLE).exclude(name__contains="[]")
+        )
 
     @property
     def has_fields(self) -> bool:
@@ -77,7 +82,7 @@ class Project(models.Model):
         return self.has_fields or self.link_types.exists() or self.attributes.exists()
 
     def reads_as(self, label: str) -> str:
-        return next((found.reads_as for found in self.labels.filter(name=label)), "")
+        return next((found.reads_as for found in self.labels.filter(name__in=[label, field_of(label)])), "")
 
     @property
     def can_decide(self) -> bool:
@@ -109,6 +114,7 @@ class Label(models.Model):
     terms = models.JSONField(default=list)
     field = models.CharField(max_length=4, blank=True, db_default="", default="")  # Or: one, many.
     required = models.BooleanField(db_default=False, default=False)
+    choices = models.JSONField(db_default=[], default=list)
 
     class Meta:
         ordering = ["id"]
@@ -116,8 +122,13 @@ class Label(models.Model):
 
     @property
     def spec(self) -> labels.Label:
-        words = (self.name, self.description, self.value_type, (*self.patterns,), (*self.terms,))
-        return labels.Label(*words, field=self.field, required=self.required)  # type: ignore[arg-type]
+        return replace(self.shape, patterns=(*self.patterns,), terms=(*self.terms,))
+
+    @property
+    def shape(self) -> labels.Label:
+        """Without its patterns and terms, which can be many."""
+        as_field = {"field": self.field, "required": self.required, "choices": (*self.choices,)}
+        return labels.Label(self.name, self.description, self.value_type, **as_field)  # type: ignore[arg-type]
 
     @property
     def reads_as(self) -> str:
@@ -125,6 +136,27 @@ class Label(models.Model):
         if not self.field:
             return self.value_type
         return labels.Label(self.name, value_type=self.value_type, field="one").reads_as or "text"
+
+
+class StoredSchema(models.Model):
+    """A schema as someone gave it. Its fields are the project's labels: see reviewapp.projects.schemas."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    text = models.TextField()  # JSON. jsonb would reorder the fields.
+    digest = models.CharField(max_length=64)
+
+
+class StoredList(models.Model):
+    """The uploaded list of a choice. It goes by the field's name, so that it outlasts the field's absence."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="lists")
+    field = models.CharField(max_length=100)
+    entries = models.TextField()  # JSON: each entry with its other spellings.
+    size = models.IntegerField()
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "field"], name="one_list")]
 
 
 class LinkType(models.Model):
@@ -264,7 +296,7 @@ class Policy(models.Model):
 
     def earned_threshold(self, source: int | None, label: str) -> float | None:
         trust = self.trusted.get(source or 0)
-        return trust.threshold if trust and label in trust.labels else None
+        return trust.threshold if trust and field_of(label) in trust.labels else None
 
     def threshold_for(self, source: int | None, label: str) -> float:
         earned = self.earned_threshold(source, label)

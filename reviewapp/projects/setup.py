@@ -12,7 +12,9 @@ from extraction.engines import engine_class
 from extraction.engines.base import Setup
 from extraction.engines.patterns import check_pattern
 from extraction.errors import InputError
-from extraction.labels import VALUE_TYPES, Label
+from extraction.labels import CHOICE, FIELD_TYPES, TABLE, VALUE_TYPES, Label
+from extraction.records.names import is_column
+from extraction.records.schema import Schema
 from extraction.scoring.sample.bounds import check_target
 from extraction.values.currencies import CODES, RARE_CODES
 from reviewapp.accounts.models import User
@@ -22,6 +24,7 @@ from reviewapp.errors import ConflictError
 from reviewapp.projects import policies
 from reviewapp.projects.guidelines import GUIDELINES
 from reviewapp.projects.models import Policy, Project, Role
+from reviewapp.projects.schemas import schema_of, store_schema
 from reviewapp.projects.signals import definitions_changed
 
 SETTINGS = (
@@ -42,9 +45,15 @@ Engines = Sequence[str] | Mapping[str, Mapping[str, Any]]
 
 @transaction.atomic
 def create_project(
-    *, user: User, slug: str, labels: Sequence[Label], engines: Engines = ("rules",), **settings: Any
+    *,
+    user: User,
+    slug: str,
+    labels: Sequence[Label] = (),
+    schema: Schema | None = None,
+    engines: Engines = ("rules",),
+    **settings: Any,
 ) -> Project:
-    """`settings` are any of SETTINGS and policies.RATES."""
+    """A `schema` adds its fields to the labels. `settings` are any of SETTINGS and policies.RATES."""
     if not user.is_superuser:
         raise PermissionDenied("Only a site admin makes projects.")
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", slug):
@@ -56,8 +65,8 @@ def create_project(
     for name, rate in rates.items():
         policies.check_share(name, rate)
     rates["set_by_hand"] = "threshold" in rates
-    if not labels:
-        raise InputError("A project needs at least one label.")
+    if not (labels or schema):
+        raise InputError("A project needs at least one label, or a schema.")
     project = Project(slug=slug, policy_id=reserve_ids(Policy, 1)[0])
     _assign(project, settings | {"name": settings.get("name") or slug, "engines": engines})
     try:
@@ -66,8 +75,11 @@ def create_project(
         raise ConflictError(f"There is already a project with the slug {slug}.") from None
     policy = project.policies.create(id=project.policy_id, version=1, created_by=user, **rates)
     labels = [replace(x, description=x.description or GUIDELINES.get(x.name, "")) for x in labels]
+    if schema:
+        labels = [*schema.labels.values(), *(label for label in labels if label.name not in schema.labels)]
+        store_schema(project, schema)
     for label in labels:
-        _store_label(project, label)
+        store_label(project, label)
     _check_engines(project)
     project.role = Role.ADMIN
     data = {name: getattr(project, name) for name in SETTINGS}
@@ -103,24 +115,38 @@ def update_project(*, project: Project, user: User, **settings: Any) -> None:
 def save_label(*, project: Project, user: User | None, label: Label) -> None:
     """Add a label, or change the one of that name."""
     Project.objects.select_for_update(no_key=True).get(id=project.id)  # Before the trail, as a policy does.
+    _check_alone(project, label)
     meaning = {"value_type": label.value_type, "field": label.field}
     retyped = project.labels.filter(name=label.name).exclude(**meaning).exists()
-    shape = {"field": label.field, "required": label.required}
-    before = project.labels.filter(name=label.name).values(*shape).first() or {"field": "", "required": False}
-    _store_label(project, label)
-    if shape != before:
+    shape = {"field": label.field, "required": label.required, "choices": list(label.choices)}
+    no_field = {"field": "", "required": False, "choices": []}
+    before = project.labels.filter(name=label.name).values(*shape).first() or no_field
+    store_label(project, label)
+    if shape != before or (retyped and label.field):
         definitions_changed.send(Project, project=project, user=user)
     data = _describe(label) | ({"retyped": True} if retyped else {})
     chain.append(project, "label.saved", actor=user.username if user else "", data=data)
     policies.guard_settings(project)
 
 
+def _check_alone(project: Project, label: Label) -> None:
+    """A table and its columns come and go together, by the schema."""
+    was = project.labels.filter(name=label.name).values_list("value_type", "field").first()
+    is_table = TABLE in (label.value_type, was and was[0])
+    if (is_table or is_column(label.name)) and was != (label.value_type, label.field):
+        raise InputError(f"{label.name} is a part of a table. To add or change one, change the schema.")
+
+
 def _describe(label: Label) -> dict[str, Any]:
     # Terms and patterns are often copied from documents, and the trail cannot be erased.
-    return asdict(label) | {"patterns": len(label.patterns), "terms": len(label.terms)}
+    return asdict(label) | {
+        "patterns": len(label.patterns),
+        "terms": len(label.terms),
+        "choices": len(label.choices),
+    }
 
 
-def _store_label(project: Project, label: Label) -> None:
+def store_label(project: Project, label: Label) -> None:
     check_label(label, project.labels.exclude(name=label.name).count())
     project.labels.update_or_create(name=label.name, defaults=asdict(label))
 
@@ -130,8 +156,10 @@ def check_label(label: Label, others: int) -> Label:
         raise InputError(
             f"A label is 1 to 100 printable characters with no space around them: {label.name!r}."
         )
-    if label.value_type not in ("", *VALUE_TYPES):
-        raise InputError(f"The value type of {label.name} must be one of {', '.join(VALUE_TYPES)}, or empty.")
+    if label.value_type not in ("", *(types := VALUE_TYPES + (FIELD_TYPES if label.field else ()))):
+        raise InputError(f"The value type of {label.name} must be one of {', '.join(types)}, or empty.")
+    if label.choices and (label.value_type != CHOICE or not all(map(str.strip, label.choices))):
+        raise InputError(f"Only a field of the type choice has choices, and none is empty: see {label.name}.")
     if label.required and not label.field:
         raise InputError(f"Only a field can be required. Say that a document has one {label.name}, or a set.")
     if others >= MAX_LABELS:
@@ -181,8 +209,9 @@ def check_model_names(user: User, before: Mapping[str, Any], engines: Mapping[st
 
 def _check_engines(project: Project) -> None:
     labels = tuple(label.spec for label in project.labels.all())
+    setup = Setup(labels, project.conventions, schema=schema_of(project, labels))
     for name, options in project.engines.items():
-        engine_class(name)(Setup(labels, project.conventions, options=options))
+        engine_class(name)(replace(setup, options=options))
 
 
 def check_currency(currency: str) -> str:

@@ -1,12 +1,14 @@
 """Drawing answers and documents at random, and putting them before reviewers."""
 
 import random
+from collections import defaultdict
 from collections.abc import Callable
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
 from extraction.errors import InputError
+from extraction.records.names import field_of
 from extraction.scoring.sample.bounds import NO_LOT
 from extraction.scoring.sample.planning import MOST_CHECKS, Plan, checks_to_add, in_line
 from reviewapp.accounts.models import User
@@ -17,7 +19,7 @@ from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.projects.models import Project
 from reviewapp.quality.snapshot import BAND, IN_PLAY, Snapshot
 from reviewapp.review import checks
-from reviewapp.review.lots import check_of, hold_lots, open_lots
+from reviewapp.review.lots import Key, check_of, hold_lots, open_lots
 from reviewapp.review.models import WHOLE_DOCUMENT, Answer, Check, Draw, Item, Lot
 
 Planner = Callable[[Snapshot], Plan | None]
@@ -79,10 +81,9 @@ def close_lots(project: Project, purpose: str) -> Draw:
 def _settled(project: Project) -> Snapshot:
     """Hold the lots still, with every unseen answer in one."""
     after = hold_lots(project, to_draw=True)
-    strays = {
-        (source, band, label, 0.0): ids
-        for source, band, label, ids in query(_STRAYS, project.id, prepared=False)
-    }
+    strays: dict[Key, list[int]] = defaultdict(list)
+    for source, band, label, ids in query(_STRAYS, project.id, prepared=False):
+        strays[source, band, field_of(label), 0.0] += ids
     lots = open_lots(project, after, strays)
     for key, ids in strays.items():
         Answer.objects.filter(id__among=ids).update(lot_id=lots[key])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
+from extraction.records.names import field_of
 from extraction.scoring.sample.bounds import CONFIDENCE, NO_LOT, Step
 from extraction.scoring.sample.planning import Sample
 from extraction.scoring.sample.record import MOST_SKIPPED, Drawn, Entry, State, steps_of
@@ -73,7 +74,7 @@ class Snapshot:
     def of(cls, project: Project) -> "Snapshot":
         """The checks are read last, so that none of those on the counted answers can be missing."""
         rows = query(_GROUPS, project.id, project.id, prepared=False)
-        groups = [Group(lot or NO_LOT, *rest) for _, lot, *rest in rows if rest[-1]]
+        groups = [Group(lot or NO_LOT, field_of(label), *rest) for _, lot, label, *rest in rows if rest[-1]]
         draws = {draw.id: draw for draw in Draw.objects.filter(project=project).order_by("id")}
         lots = Lot.objects.filter(project=project, after__lte=max(draws, default=0)).in_bulk()
         stored = Check.objects.filter(project=project, draw_id__lte=max(draws, default=0)).order_by("id")

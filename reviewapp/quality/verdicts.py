@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from extraction.records.names import field_of
 from extraction.scoring.sample.trust import Tally, band_of
 from reviewapp.db.rows import query
 from reviewapp.documents.models import Document
@@ -79,7 +80,7 @@ def verdicts_on(project: Project, source: Source, since: str | None) -> list[Ver
         _, upload, complete, _ = latest[document]
         batch = _READ_IN_FULL if is_learned and complete else upload
         if document not in unfair and batch != cut_short:
-            found.append(Verdict(batch, document, answer, label, confidence, is_right))
+            found.append(Verdict(batch, document, answer, field_of(label), confidence, is_right))
     return found
 
 

@@ -8,7 +8,8 @@ from django.db.models.functions import Now
 from django.http import Http404
 
 from extraction.errors import InputError
-from extraction.labels import Label
+from extraction.labels import TABLE, Label
+from extraction.records.names import is_column
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.documents.models import Document
@@ -56,6 +57,9 @@ def _check(project: Project, name: str, new: str | None) -> None:
         raise Http404("The project has no such label.")
     if new is None and not project.labels.exclude(name=name).exists():
         raise InputError("A project needs at least one label. Add another first, or rename this one.")
+    own = project.labels.filter(name__in=[name, new], value_type=TABLE)
+    if is_column(name) or is_column(new or "") or own.exists():
+        raise InputError("A table and its columns are changed with the schema.")
     if new == name:
         raise InputError(f"The label is already called {name}.")
     if new is not None:

@@ -164,7 +164,8 @@ def _reach(removal: Removal) -> QuerySet[Document]:
 
 def _restore_labels(work: Work, removal: Removal) -> int:
     labels = [
-        Label(**kept | {name: tuple(kept[name]) for name in ("patterns", "terms")}) for kept in removal.labels
+        Label(**kept | {name: tuple(kept.get(name, ())) for name in ("patterns", "terms", "choices")})
+        for kept in removal.labels
     ]
     work.project.renamings.filter(id=removal.operation.checkpoint.get("renaming", 0)).delete()
     missing = [label for label in labels if not work.project.labels.filter(name=label.name).exists()]

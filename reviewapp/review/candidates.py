@@ -6,6 +6,7 @@ from typing import Any
 from extraction.fields.guesses import guess
 from extraction.fields.mentions import Mentions
 from extraction.links import MOST_PARTNERS
+from extraction.records.names import field_of
 from reviewapp.projects.models import Attribute, Project
 from reviewapp.review.models import GONE, Answer, Span
 
@@ -52,8 +53,8 @@ def _other_values(project: Project, cell: Answer, span: Span) -> list[Option]:
 
 def _guesses(project: Project, cell: Answer, text: str) -> list[Option]:
     """The likeliest mentions of the field, but for the values that it has or that were rejected."""
-    field = project.labels.filter(name=cell.label).first()
-    if field is None or not field.field:
+    field = project.labels.filter(name__in=[cell.label, field_of(cell.label)]).first()
+    if field is None or not field.field or not field.shape.is_read:
         return []
     mentions = Mentions(text, project.conventions)
     seen = Span.objects.filter(document=cell.document_id, label=cell.label).exclude(status="retired")

@@ -7,6 +7,7 @@ from datetime import datetime
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from extraction.records.names import rows_of, table_of
 from reviewapp.documents.texts import lock_documents
 from reviewapp.projects.models import Project
 from reviewapp.review.lots import check_of, latest_draw
@@ -162,7 +163,8 @@ def _fills(check: Check, decision: Decision) -> bool:
         return False
     answer, blank = decision.answer, check.answer
     assert answer
-    return not answer.is_blank and (answer.label, answer.owner_id) == (blank.label, blank.owner_id)
+    names = (answer.label, *map(table_of, rows_of(answer.label)))
+    return not answer.is_blank and blank.label in names and answer.owner_id == blank.owner_id
 
 
 def _corrections(project: Project, decisions: Sequence[Decision], checked: set[int]) -> list[Check]:

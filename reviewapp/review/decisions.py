@@ -88,7 +88,11 @@ def apply_verdict(
     if changes.get("state") != Item.State.DONE:
         journal.record(action, document, answer, item, state=state, resolves=False, item_changes=changes)
         return
-    settle(Settlement(journal, action, document, answer, item, state, changes, verdict.as_text))
+    settle(
+        Settlement(
+            journal, action, document, answer, item, state, changes, verdict.as_text, verdict.for_the_record
+        )
+    )
     if state.owner and state.status == Answer.Status.VERIFIED and not state.is_blank:
         verify_ends(journal, document, state)
 

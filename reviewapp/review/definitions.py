@@ -2,7 +2,10 @@
 
 from functools import cached_property
 
+from extraction.records.names import ByField
+from extraction.records.schema import Schema
 from reviewapp.projects.models import Attribute, Label, LinkType, Project
+from reviewapp.projects.schemas import schema_of
 from reviewapp.review.models import Answer
 
 
@@ -13,12 +16,20 @@ class Definitions:
         self._project = project
 
     @cached_property
-    def labels(self) -> dict[str, Label]:
-        return {label.name: label for label in self._project.labels.defer("patterns", "terms")}
+    def labels(self) -> ByField[Label]:
+        return ByField((label.name, label) for label in self._project.labels.defer("patterns", "terms"))
 
     @cached_property
-    def fields(self) -> dict[str, Label]:
-        return {name: label for name, label in self.labels.items() if label.field}
+    def fields(self) -> ByField[Label]:
+        return ByField((name, label) for name, label in self.labels.items() if label.field)
+
+    @cached_property
+    def schema(self) -> Schema | None:
+        return schema_of(self._project, [label.shape for label in self.fields.values()])
+
+    @property
+    def has_only_fields(self) -> bool:
+        return len(self.fields) == len(self.labels)
 
     @cached_property
     def link_types(self) -> dict[str, LinkType]:
@@ -43,7 +54,8 @@ class Definitions:
             answer.single = not answer.target_id
         else:
             field = self.fields.get(answer.label)
-            answer.kind = "cell" if field or answer.start is None else "span"
+            has_lost_its_field = answer.kind == "cell" and answer.label not in self.labels
+            answer.kind = "cell" if field or answer.start is None or has_lost_its_field else "span"
             answer.single = field is not None and field.field == "one"
 
     def allow(self, answer: Answer, owner: Answer, target: Answer | None) -> bool:

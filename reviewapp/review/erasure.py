@@ -5,7 +5,19 @@ from dataclasses import replace
 from django.db.models import F
 
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
-from reviewapp.review.models import Answer, Check, Decision, Draw, Issue, Item, Lot, Prediction, Remark
+from reviewapp.review.models import (
+    Answer,
+    Check,
+    Decision,
+    Draw,
+    Issue,
+    Item,
+    Lot,
+    Prediction,
+    Remark,
+    UniqueValue,
+)
+from reviewapp.review.record_checks import release_unique_values
 from reviewapp.review.shapes import State, trail_entries
 
 nothing_to_erase(Decision, because="It quotes nothing: its comment and values are in its remark.")
@@ -37,3 +49,8 @@ def delete_quotations(erasing: Erasing) -> None:
     Remark.objects.filter(decision__document__among=erasing.ids).delete()
     Prediction.objects.filter(document__among=erasing.ids).delete()
     Issue.objects.filter(document__among=erasing.ids).delete()
+
+
+@eraser(UniqueValue)
+def release_values(erasing: Erasing) -> None:
+    release_unique_values(erasing.project, UniqueValue.objects.filter(document__among=erasing.ids))

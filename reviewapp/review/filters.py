@@ -10,6 +10,7 @@ from django.db.models.lookups import Contains
 from django.http import QueryDict
 
 from extraction.errors import InputError
+from extraction.records.names import is_column, pattern_of
 from reviewapp.documents.search_index import narrowed
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
@@ -144,3 +145,8 @@ def _holding(project: Project, text: str, span: str) -> Q:
     in_long = RawSQL(_IN_LONG_DOCUMENTS, [size, size, text, project.id, _LONG, size])
     long = When(document__length__gt=_LONG, then=Q(**{f"{span}id__in": in_long}))
     return Q(Case(long, default=in_short, output_field=BooleanField()))
+
+
+def has_label(name: str, through: str = "") -> Q:
+    """For answers, or for what reaches them `through` a prefix. A column stands for all its cells."""
+    return Q(**{f"{through}label__regex": pattern_of(name)} if is_column(name) else {f"{through}label": name})

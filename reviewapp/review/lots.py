@@ -15,6 +15,7 @@ from functools import cached_property
 import orjson
 from django.db.models import Max
 
+from extraction.records.names import field_of, rows_of, table_of
 from extraction.scoring.sample.trust import THRESHOLDS, band_of
 from reviewapp.db.rows import query
 from reviewapp.projects.models import Project
@@ -140,7 +141,7 @@ class Enrolment:
 
     def _enter(self, answer: Answer) -> None:
         rate = self._rate if answer.own_status == _ACCEPTED else 0.0
-        self._entering.append((answer, (answer.source, band(answer), answer.label, rate)))
+        self._entering.append((answer, (answer.source, band(answer), field_of(answer.label), rate)))
 
 
 def _content(said: Answer | State) -> tuple[object, ...]:
@@ -158,6 +159,8 @@ def _gists(answers: Sequence[Answer]) -> dict[int, int]:
     for answer in structured:
         if answer.status not in GONE:
             values[answer.owner_id, answer.label].add(answer.value or "")
+            for row in () if answer.is_blank else rows_of(answer.label):
+                values[None, table_of(row)].add(row)
     gists = {}
     for answer in structured:
         ends = [_content(by_id[id]) for id in (answer.owner_id, answer.target_id) if id]

@@ -211,8 +211,14 @@ class Issue(models.Model):
     """See extraction.spans.Issue."""
 
     document = models.ForeignKey(Document, models.PROTECT, related_name="issues")
+    # None for a failed check, which follows from the cells as they stand.
     run = models.ForeignKey(
-        "runs.Run", related_name="+", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False
+        "runs.Run",
+        null=True,
+        related_name="+",
+        on_delete=models.DO_NOTHING,
+        db_constraint=False,
+        db_index=False,
     )
     kind = models.TextField()
     message = models.TextField()
@@ -220,6 +226,18 @@ class Issue(models.Model):
     raw = models.TextField(blank=True)
     candidates = models.JSONField(default=list)
     label = models.TextField(blank=True)
+    about = models.JSONField(db_default={}, default=dict)  # A failed check's `cells` and `key`.
+
+
+class UniqueValue(models.Model):
+    """A document has values that a check wants to be unique. The row with the lowest id has them first."""
+
+    project = project_key()
+    document = models.ForeignKey(Document, models.DO_NOTHING, related_name="+", db_constraint=False)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "digest", "id"], name="unique_value")]
 
 
 # The open items that were drawn at random, and that wait their turn in the order of documents.
@@ -346,7 +364,8 @@ class Decision(models.Model):
     user = models.ForeignKey(
         User, related_name="+", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False
     )
-    # accept, adjust, choose, reject, skip, refer, comment, add, split, merge, complete, dismiss or undo.
+    # accept, adjust, choose, reject, skip, refer, comment, add, split, merge, complete, approve, dismiss
+    # or undo.
     action = models.CharField(max_length=10)
     source = models.CharField(max_length=10, choices=Source)
     before = models.JSONField()  # The answer, its item and its document, as far as undo needs them.

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from extraction.errors import InputError
-from extraction.labels import Conventions
-from extraction.spans import Parts, check_offsets
+from extraction.labels import TABLE, Conventions
+from extraction.records.names import is_column, number_of, rows_of, table_of
+from extraction.spans import RIVAL_VALUE, Parts, check_offsets
 from extraction.values import check_typed_value, read_value
 from extraction.values.comparison import same_words
 from extraction.values.meaning import BARE_FIGURE
@@ -17,6 +18,7 @@ from reviewapp.projects.models import Project
 from reviewapp.review.journal import Journal
 from reviewapp.review.models import GONE, Answer, Item
 from reviewapp.review.shapes import State, as_parts, quote_in
+from reviewapp.review.standing import rows_in
 
 ANSWERS = ("accept", "adjust", "choose", "reject")
 ACTIONS = (*ANSWERS, "skip", "refer", "comment")
@@ -44,6 +46,7 @@ class Verdict:
     alternative: int | None = None
     version: int | None = None  # Of the answer that the reviewer saw.
     as_text: bool = False  # A cell is verified even though its text leaves its value open.
+    for_the_record: bool = False  # It is a part of an approval, which answers for the checks as a whole.
     state: State | None = None  # In place of all the above, a state that has been checked already.
 
     def __post_init__(self) -> None:
@@ -54,7 +57,8 @@ class Verdict:
 def offered(answer: Answer, item: Item | None) -> list[dict[str, Any]]:
     """The options in the order that they are numbered. Those with no place in the text come last."""
     suggested = (item.suggested or []) if item else []
-    if answer.single and (answer.overridden or answer.settled == Answer.Settled.IMPORT):
+    has_rivals = answer.overridden or answer.settled == Answer.Settled.IMPORT or RIVAL_VALUE in answer.flags
+    if answer.single and has_rivals:
         rivals = _rivals(answer)
         places = {(row["start"], row["end"]) for row in rivals if row["start"] is not None}
         suggested = [*rivals, *(row for row in suggested if (row["start"], row["end"]) not in places)]
@@ -119,7 +123,11 @@ def placed_outcome(
         )
     if not moved and verdict.value in (None, before.value):
         return before.with_status(Answer.Status.VERIFIED)
-    state = verified_state(journal, document, start, end, parts, label, verdict.value)
+    is_judged = (
+        label == before.label and (field := journal.definitions.fields.get(label)) and not field.shape.is_read
+    )
+    typed = before.value if verdict.value is None and is_judged else verdict.value
+    state = verified_state(journal, document, start, end, parts, label, typed)
     value_type = journal.definitions.reads_as(label)
     if verdict.value is None and keeps_value(journal.project, answer, state, value_type):
         return replace(state, value=before.value, typed=before.typed)
@@ -161,16 +169,41 @@ def verified_state(
     labels = journal.definitions.labels
     if label not in labels:
         raise InputError(f"The project has no label {label!r}. It has: {', '.join(labels)}.")
+    if labels[label].value_type == TABLE:
+        raise InputError(f"{label} is a table. Name one of its columns.")
+    label = cell_for(journal, document, label)
     text, offset = surroundings(document.id, start, end)
     quoted, value_type = quote_in(text, offset, start, end, parts), labels[label].reads_as
     if quoted.isspace():
         raise InputError(f"The span {start}-{end} holds only white space.")
     reading = reader_of(journal.project, document.id, text, offset).read(value_type, start, end, parts)
-    value = reading.value if value is None else typed_value(value_type, value, quoted)
+    if (schema := journal.definitions.schema) and not labels[label].shape.is_read:
+        value = schema.judged(label, quoted if value is None else value) if value != "" else None
+    else:
+        value = reading.value if value is None else typed_value(value_type, value, quoted)
     typed = value is not None and value not in reading.values
     return State(
         start, end, parts if len(parts) > 1 else (), label, value, Answer.Status.VERIFIED.value, typed
     )
+
+
+def cell_for(journal: Journal, document: Document, name: str) -> str:
+    """For a column, its cell in the first row that has no value there, or else in a new row."""
+    if not is_column(name) or name not in journal.definitions.fields:
+        return name
+    table, _, rest = name.partition("[]")
+    cells = list(document.answers.filter(label__startswith=f"{table}[", owner=None))
+    filled = {own.label for own in cells if own.status not in GONE and not own.is_blank}
+    rows = sorted((row for row in rows_in(cells) if table_of(row) == table), key=number_of)
+    row = next((row for row in rows if row + rest not in filled), None) or new_row(document, table)
+    return cell_for(journal, document, row + rest)
+
+
+def new_row(document: Document, table: str) -> str:
+    """Its number is one that no row has had."""
+    names = document.answers.filter(label__startswith=f"{table}[").values_list("label", flat=True)
+    rows = (row for name in names for row in rows_of(name) if table_of(row) == table)
+    return f"{table}[{max(map(number_of, rows), default=-1) + 1}]"
 
 
 def typed_value(value_type: str, typed: str, quoted: str = "") -> str | None:

@@ -16,14 +16,16 @@ from django.db import DEFAULT_DB_ALIAS
 from django.db.models import Q, QuerySet
 from django.db.models.base import ModelState
 
+from extraction.records.names import rows_of
 from reviewapp.db.tables import copy_rows, reserve_ids, update_rows
 from reviewapp.documents.models import ABSENT, Document
 from reviewapp.projects.models import Project
 from reviewapp.review.definitions import Definitions
 from reviewapp.review.lots import Before, Enrolment
 from reviewapp.review.models import GONE, RECORDS, WHOLE_DOCUMENT, Answer, Item
+from reviewapp.review.record_checks import hold_back
 from reviewapp.review.shapes import State, trail_entries
-from reviewapp.review.standing import override_statuses
+from reviewapp.review.standing import override_statuses, rows_in
 
 _WAITING, _RETIRED = Answer.Status.NEEDS_REVIEW.value, Answer.Status.RETIRED.value
 _IN_THE_TRAIL = (*RECORDS, Answer.Status.REJECTED)
@@ -146,6 +148,12 @@ class Writer:
         contested, enrolment = set(), Enrolment(self.project, self._stored, self._spot_check_rate)
         for document in self.documents.values():
             contested |= self._work_out(document)
+        if self.definitions.fields and (schema := self.definitions.schema) and schema.is_declared:
+            queued = {
+                answer_id for (_, answer_id), item in self._items.items() if item.state == Item.State.OPEN
+            }
+            contested |= hold_back(self.project, schema, self.documents, self._answers, queued)
+        for document in self.documents.values():
             enrolment.note(self._answers[document.id])
         drawn = enrolment.save()
         for document in self.documents.values():
@@ -206,13 +214,19 @@ class Writer:
                 span.status = _WAITING
 
     def _ask_about_gaps(self, document: Document) -> None:
-        """A field that has lost its value is asked about, and so is a set that nobody has called complete."""
+        """A field that has lost its value is asked about. So is a set that nobody has called complete, and a
+        cell that a row lacks."""
         fields = self.definitions.fields
         cells: dict[str, list[Answer]] = {name: [] for name in self._vacated[document.id] if name in fields}
+        rows = rows_in(self._answers[document.id])
+        if rows and (schema := self.definitions.schema):
+            cells |= {name: [] for row in sorted(rows) for name in schema.cells_of_row(row)}
         for answer in self._answers[document.id]:
             if answer.label in fields and not answer.owner_id and not answer.removal_id:
                 cells.setdefault(answer.label, []).append(answer)
         for name, answers in cells.items():
+            if "[" in name and not rows.issuperset(rows_of(name)):
+                continue
             field, live = fields[name], [own for own in answers if own.status not in GONE]
             blanks = [own for own in live if own.is_blank]
             if not (live if field.field == "one" else blanks):

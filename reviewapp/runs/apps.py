@@ -15,4 +15,4 @@ class RunsConfig(AppConfig):
 def _follow_definitions(**sent: Any) -> None:
     from reviewapp.runs.operations import follow_definitions
 
-    follow_definitions(project=sent["project"], user=sent["user"])
+    follow_definitions(project=sent["project"], user=sent["user"], documents=sent.get("documents"))

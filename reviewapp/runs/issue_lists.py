@@ -23,7 +23,9 @@ class IssueLists:
         self._outdated: list[int] = []
         imported = Exists(Run.objects.filter(id=OuterRef("run"), engines__has_key=IMPORT))
         self._replaceable: set[int] = set()
-        for issue in Issue.objects.filter(document__among=document_ids).annotate(imported=imported):
+        for issue in (
+            Issue.objects.filter(document__among=document_ids).exclude(run=None).annotate(imported=imported)
+        ):
             self._standing[issue.document_id].append(issue)
             if issue.imported == run.is_import and issue.kind != TRUTH_CONFLICT:
                 self._replaceable.add(issue.id)

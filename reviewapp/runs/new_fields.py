@@ -1,6 +1,7 @@
 """Guessing the fields that a document has never been asked for, without running the project's engines."""
 
 from extraction.pipeline import Pipeline
+from extraction.records.names import outside_tables
 from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, pipeline_input
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
@@ -15,19 +16,24 @@ def guessing_run(project: Project) -> Run:
     return project.runs.filter(fingerprint=unsaved.fingerprint).first() or unsaved
 
 
-def fill_new_fields(store: Store, document: Document) -> int:
-    """Gives how many values it proposed. A document that is still to be processed gets them then."""
+def new_fields(store: Store, document: Document) -> list[str]:
     answers = store.writer.in_play(document.id)
     known = {own.label for own in answers if not own.owner_id and own.status != Answer.Status.RETIRED}
-    new = [name for name in store.fields if name not in known]
+    return [name for name in outside_tables(store.fields) if name not in known]
+
+
+def fill_new_fields(store: Store, document: Document) -> int:
+    """Gives how many values it proposed. A document that is still to be processed gets them then."""
+    new = new_fields(store, document)
     if not new or document.state != Document.State.DONE:
         return 0
     labels = [label.spec for label in store.project.labels.filter(name__in=new)]
     whole = Document.objects.only(*PIPELINE_FIELDS).get(id=document.id)
-    found = Pipeline.of([], labels, store.project.conventions).run(pipeline_input(whole)).spans
+    result = Pipeline.of([], labels, store.project.conventions).run(pipeline_input(whole))
+    found = result.spans
     if found and store.run.pk is None:
         defaults = {"engines": store.run.engines, "settings": {}}
         store.run = store.project.runs.get_or_create(fingerprint=store.run.fingerprint, defaults=defaults)[0]
     count = store.suggest(document, found)
-    store.leave_blanks(document, new, found, is_sure=True)
+    store.leave_blanks(document, new, found, unsure=result.unsure)
     return count

@@ -14,7 +14,8 @@ from reviewapp.operations.models import Operation
 from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
 from reviewapp.runs import batches, rerouting
-from reviewapp.runs.new_fields import fill_new_fields, guessing_run
+from reviewapp.runs.batches import schedule
+from reviewapp.runs.new_fields import fill_new_fields, guessing_run, new_fields
 from reviewapp.runs.router import REROUTE, router_of
 from reviewapp.runs.store import Store
 
@@ -81,11 +82,17 @@ def redefine(work: Work, ids: list[int] | None = None) -> Result:
 
     def follow(documents: dict[int, Document]) -> Counter[str]:
         store = Store(router_of(work.project), guessing_run(work.project), list(documents.values()))
+        lacking = {id: own.length for id, own in documents.items() if new_fields(store, own)}
         filled = sum(fill_new_fields(store, document) for document in documents.values())
         if entries := store.write():
             touched = sorted({entry["document"] for entry in entries})
             actor = work.owner.username if work.owner else ""
             chain.append(work.project, "answers.redefined", actor=actor, documents=touched, answers=entries)
+        schema = store.writer.definitions.schema
+        if (
+            schema and schema.is_declared and "llm" in work.project.engines
+        ):  # It answers the schema as a whole.
+            schedule(work.project, lacking, engines=True, sparing=True)
         return Counter(filled=filled)
 
     chosen = documents_of(work.project) if ids is None else documents_of(work.project).filter(id__among=ids)

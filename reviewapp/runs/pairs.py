@@ -2,10 +2,14 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from extraction import spans
+from extraction.pipeline import Extraction
+from extraction.records.names import rows_of, table_of
+from extraction.records.rows import paired
 from reviewapp.review.models import Answer
 from reviewapp.review.shapes import State
 from reviewapp.review.standing import same_value
@@ -84,3 +88,39 @@ def _is_decided(answer: Answer) -> bool:
     """A known value that was not found in the text waits, and settles nothing."""
     is_unfound = answer.settled == Answer.Settled.IMPORT and answer.status == Answer.Status.NEEDS_REVIEW
     return bool(answer.settled) and answer.status != Answer.Status.RETIRED and not is_unfound
+
+
+def values_of_rows(answers: Iterable[Answer]) -> Iterator[tuple[str, str | None]]:
+    """A row is known by what was predicted for it, as well as by what people made of that."""
+    for answer in answers:
+        yield answer.label, answer.value
+        if answer.prediction:
+            yield answer.label, answer.prediction.value
+
+
+def lined_up(result: Extraction, existing: Sequence[Answer]) -> Extraction:
+    """With its tables' rows under the numbers of those in which something is settled."""
+    cells = [answer for answer in existing if "[" in answer.label and not answer.owner_id]
+    taken = {row for answer in cells if answer.settled for row in rows_of(answer.label)}
+    if not (taken and result.fields):
+        return result
+    free = {row for answer in cells for row in rows_of(answer.label)} - taken
+    new = [(name, value) for name, own in result.fields.items() for value in (None, *(x.value for x in own))]
+    names = paired(new, values_of_rows(cells), free)
+    return replace(
+        result,
+        spans=tuple(replace(span, label=names.get(span.label, span.label)) for span in result.spans),
+        fields={names[name]: own for name, own in result.fields.items()},
+        issues=tuple(replace(one, label=names.get(one.label or "", one.label)) for one in result.issues),
+        unsure=frozenset(names.get(name, name) for name in result.unsure),
+    )
+
+
+def closing(name: str, existing: Sequence[Answer]) -> Answer | None:
+    """For a cell in a row that is not there: someone's word that its table has no other rows."""
+    new = (
+        row for row in rows_of(name) if not any(own.label.startswith(row) and own.settled for own in existing)
+    )
+    tables = set(map(table_of, new))
+    closed = (own for own in existing if own.label in tables and own.is_blank and _is_decided(own))
+    return next((own for own in closed if own.status == Answer.Status.VERIFIED), None)

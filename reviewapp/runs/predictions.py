@@ -30,6 +30,7 @@ class Proposal:
     flags: tuple[str, ...] = ()
     owner: int | None = None
     target: int | None = None
+    notes: str = ""
 
 
 def state_of(found: spans.Span | Proposal, status: str) -> State:
@@ -55,7 +56,7 @@ def said(found: spans.Span | Proposal, learned: float | None) -> tuple[Any, ...]
             found.value,
             *scores,
             as_json(found.flags),
-            "",
+            found.notes,
             "[]",
             as_json(found.engines),
         )
@@ -105,6 +106,6 @@ def predictions_of(
     places: dict[int, dict[tuple[Any, ...], Prediction]] = {document_id: {} for document_id in passes}
     for row in (fetched.get(prediction_id) or loaded.get(prediction_id) for prediction_id in ids):
         if row:  # An erasure may have come between the two queries.
-            place = (-1, row.answer_id) if row.start is None else (row.start, row.end)
+            place = (-1, row.answer_id, row.value or "") if row.start is None else (row.start, row.end, "")
             places[row.document_id][*place, row.label, as_json(row.parts)] = row
     return {document_id: [found[place] for place in sorted(found)] for document_id, found in places.items()}

@@ -81,7 +81,8 @@ def _set_aside(ids: list[int], cause: str) -> None:
 def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> None:
     try:
         pipeline = setups.pipeline_of(project)
-        results = {document.id: _extract(project, pipeline, document) for document in documents.values()}
+        wanted = _without_records(documents).values()
+        results = {document.id: _extract(project, pipeline, document) for document in wanted}
         engine_run = setups.engine_run(project, pipeline)
     except (EngineError, InputError) as error:
         _stop_the_rest(job, str(error))
@@ -92,11 +93,18 @@ def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> 
         if job.payload.get("sparing"):
             locked = _not_in_review(locked)
         store = Store(router_of(project), engine_run, list(locked.values()), _room(results))
-        for document in locked.values():
+        for document in (own for own in _without_records(locked).values() if own.id in results):
             store.predictions(document, documents[document.id].text, results[document.id], replacing=True)
         _mark_done(job, locked)
         store.commit("documents.processed")
         documents_processed.send(Store, project=project, documents=locked)
+
+
+def _without_records(documents: dict[int, Document]) -> dict[int, Document]:
+    """No engine runs on a document that has brought its record."""
+    brought = Submission.standing().filter(document__among=documents, is_record=True, truth=False)
+    ids = set(brought.values_list("document", flat=True))
+    return {id: document for id, document in documents.items() if id not in ids}
 
 
 def _not_in_review(documents: dict[int, Document]) -> dict[int, Document]:

@@ -11,10 +11,12 @@ from extraction import spans
 from extraction.engines import engine_class
 from extraction.engines.base import Engine
 from extraction.pipeline import Pipeline
+from extraction.records.names import ByField
 from reviewapp.db.tables import storable
 from reviewapp.documents.models import ABSENT, Document, Import
 from reviewapp.projects.language_model.server_setup import server_in_force
 from reviewapp.projects.models import Project
+from reviewapp.projects.schemas import schema_of
 from reviewapp.projects.trust import IMPORT
 from reviewapp.review.models import Span
 from reviewapp.review.shapes import current
@@ -43,9 +45,10 @@ def pipeline_of(project: Project, *, engines: bool = True) -> Pipeline:
         server=server,
         link_types=[kind.spec for kind in project.link_types.all()],
         attributes=[attribute.spec for attribute in project.attributes.all()],
+        schema=schema_of(project, labels),
     )
     own = (OWN_ENGINES[e.name](project, e) if e.name in OWN_ENGINES else e for e in pipeline.engines)
-    value_types = {label.name: label.reads_as for label in stored}
+    value_types = ByField((label.name, label.reads_as) for label in stored)
     return replace(pipeline, engines=tuple(own), value_types=value_types)
 
 
@@ -63,7 +66,9 @@ def unsaved_run(project: Project, pipeline: Pipeline) -> Run:
         "conventions": {"date_order": project.date_order, "currency": project.currency},
     }
     if pipeline.fields:
-        settings["fields"] = {own.name: [own.field, own.required, own.description] for own in pipeline.fields}
+        settings["fields"] = {
+            own.name: [own.field, own.required, own.description, *own.choices] for own in pipeline.fields
+        }
     fingerprint = hashlib.sha256(orjson.dumps([versions, settings], option=orjson.OPT_SORT_KEYS)).hexdigest()
     return Run(fingerprint=fingerprint, engines=versions, settings=settings)
 

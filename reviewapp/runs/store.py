@@ -13,12 +13,14 @@ from django.db import connection
 
 from extraction import spans as values
 from extraction.pipeline import Extraction
+from extraction.records.names import outside_tables
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, reserve_ids, storable, update_rows
 from reviewapp.documents.models import Document
 from reviewapp.projects.trust import IMPORT
 from reviewapp.review.currencies import fill_in_amounts
 from reviewapp.review.models import GONE, Answer, Item, Prediction
+from reviewapp.review.records import is_field
 from reviewapp.review.shapes import State, alternatives_to_json
 from reviewapp.review.verdicts import MAX_VALUE
 from reviewapp.review.writer import Writer
@@ -26,7 +28,7 @@ from reviewapp.runs.call_rows import call_row
 from reviewapp.runs.connections import Connections
 from reviewapp.runs.issue_lists import IssueLists
 from reviewapp.runs.models import NO_END, Call, Pass, Run
-from reviewapp.runs.pairs import match, owner_in_cell
+from reviewapp.runs.pairs import closing, lined_up, match, owner_in_cell
 from reviewapp.runs.predictions import (
     SAID,
     Proposal,
@@ -82,6 +84,7 @@ class Store:
         it adds to what this same run said of the document before.
         """
         existing = self.writer.in_play(document.id)
+        result = lined_up(result, existing)
         found = [_cleaned(span) for span in result.spans]
         owners = self.owners(found, existing) if existing else [None] * len(found)
         learned = self.router.learned(text, found)
@@ -97,9 +100,17 @@ class Store:
                 *self.connections.proposed(document, spans, result.relations or ()),
             ]
             made += self._predict_placeless(document, proposals, {answer.id for _, answer in spans})
+        kept = {answer.id for _, answer in made if answer}
         if replacing and not result.escalated:
-            self._retire_others(existing, kept={answer.id for _, answer in made if answer})
-        self.leave_blanks(document, self.fields, found, is_sure=not result.escalated)
+            self._retire_others(existing, kept)
+        for answer in existing if result.is_record else ():
+            if answer.prediction_id and is_field(answer) and not (answer.settled or answer.id in kept):
+                answer.status = Answer.Status.RETIRED
+        in_rows = (name for name in result.fields or () if "[" in name and not closing(name, existing))
+        names = dict.fromkeys(
+            (*outside_tables(self.fields), *(name for name in in_rows if name in self.fields))
+        )
+        self.leave_blanks(document, names, found, unsure=names if result.escalated else result.unsure)
         if document.currency:
             fill_in_amounts(
                 self.writer, document, (answer for _, answer in made if answer and answer.value is None)
@@ -118,12 +129,20 @@ class Store:
         return len(new)
 
     def leave_blanks(
-        self, document: Document, names: Iterable[str], found: Sequence[values.Span], *, is_sure: bool
+        self,
+        document: Document,
+        names: Iterable[str],
+        found: Sequence[values.Span],
+        *,
+        unsure: Collection[str],
     ) -> None:
         """Say of these fields that they have no value, or no more, than the run left them with."""
+        cells = defaultdict(list)
+        for own in self.writer.in_play(document.id):
+            if not own.owner_id and own.status not in GONE:
+                cells[own.label].append(own)
         for name in names:
-            cell = [own for own in self.writer.in_play(document.id) if own.label == name and not own.owner_id]
-            live = [own for own in cell if own.status not in GONE]
+            live, is_sure = cells[name], name not in unsure
             blank = next((own for own in live if own.is_blank), None)
             has_values = any(not own.is_blank for own in live)
             if has_values and self.fields[name].field == "one":
@@ -150,6 +169,7 @@ class Store:
                 owners[index] = owner_in_cell(
                     state, cell, single=is_single, overlapped=overlapped, taken=taken
                 )
+                owners[index] = closing(span.label, existing) or owners[index]
         return owners
 
     def route_document(self, document: Document, *, escalated: bool) -> None:
@@ -222,7 +242,15 @@ class Store:
             for one in own:
                 if name in self.fields and one.span is None and one.value.strip():
                     value = storable(one.value)[:MAX_VALUE]
-                    yield Proposal(name, value, one.confidence, (IMPORT,), (values.NOT_IN_TEXT,))
+                    flags = one.flags if one.engines else (values.NOT_IN_TEXT,)
+                    yield Proposal(
+                        name,
+                        value,
+                        one.confidence,
+                        one.engines or (IMPORT,),
+                        flags,
+                        notes=storable(one.notes),
+                    )
 
     def _predict_placeless(
         self, document: Document, proposals: Sequence[Proposal], taken: set[int]
@@ -241,6 +269,7 @@ class Store:
                 owner = owner_in_cell(
                     state_of(proposal, ""), alike, single=is_single, overlapped=None, taken=taken
                 )
+                owner = closing(proposal.label, self.writer.everything(document.id)) or owner
             stored_id = self._repeated(document, proposal, owner) if owner else None
             made.append(self._predict(document, proposal, owner, None, stored_id))
             taken.update(answer.id for _, answer in made[-1:] if answer)

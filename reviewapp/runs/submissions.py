@@ -8,10 +8,12 @@ import orjson
 from extraction.spans import Document, FieldValue, Issue, Link, Span, Status
 from reviewapp.review.shapes import as_parts, packed, unpacked
 
+_OF_A_VALUE = ("value", "span", "confidence", "status")
+
 
 def to_payload(document: Document) -> str:
     """Empty for a document that brought neither spans nor a reply."""
-    if document.spans is None and document.output is None and not document.fields:
+    if document.spans is None and document.output is None and not document.fields and document.record is None:
         return ""
     spans, rejected = (
         found and [packed(span) for span in found] for found in (document.spans, document.rejected)
@@ -24,9 +26,21 @@ def to_payload(document: Document) -> str:
 def _references(document: Document) -> list[Any]:
     """Nothing for a document that has none, so that the digests which are stored stay the same."""
     spans = document.spans or ()
-    if document.relations is None and not document.fields and not any(span.attributes for span in spans):
+    record = [] if document.record is None else [document.record, document.evidence]
+    if document.relations is None and not (
+        document.fields or record or any(span.attributes for span in spans)
+    ):
         return []
-    return [[(span.id, span.attributes) for span in spans], document.relations, document.fields]
+    fields = {
+        name: [{key: getattr(one, key) for key in _OF_A_VALUE} for one in own]
+        for name, own in (document.fields or {}).items()
+    }
+    return [
+        [(span.id, span.attributes) for span in spans],
+        document.relations,
+        fields or document.fields,
+        *record,
+    ]
 
 
 def from_payload(payload: str, text: str) -> Document:
@@ -46,7 +60,9 @@ def from_payload(payload: str, text: str) -> Document:
     return _with_references(document, *references) if references else document
 
 
-def _with_references(document: Document, named: list[Any], links: Any, fields: Any) -> Document:
+def _with_references(
+    document: Document, named: list[Any], links: Any, fields: Any, record: Any = None, evidence: Any = None
+) -> Document:
     def judged(kind: Any, given: dict[str, Any]) -> Any:
         return kind(**given | {"status": given["status"] and Status(given["status"])})
 
@@ -57,6 +73,8 @@ def _with_references(document: Document, named: list[Any], links: Any, fields: A
         spans=None if document.output is not None and not spans else spans,
         relations=None if links is None else tuple(judged(Link, link) for link in links),
         fields=fields and {name: tuple(judged(FieldValue, x) for x in own) for name, own in fields.items()},
+        record=record,
+        evidence=evidence,
     )
 
 

@@ -5,8 +5,11 @@ restoring one are the same step: `restate_truth`.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from extraction import spans as values
+from extraction.records.names import rows_of, table_of
+from extraction.records.rows import paired
 from reviewapp.documents.models import Document
 from reviewapp.review.guards import standing
 from reviewapp.review.models import GONE, Answer
@@ -14,7 +17,7 @@ from reviewapp.review.shapes import State
 from reviewapp.review.standing import same_value
 from reviewapp.runs.fallbacks import fall_back, standing_predictions
 from reviewapp.runs.issue_lists import TRUTH_CONFLICT
-from reviewapp.runs.pairs import match
+from reviewapp.runs.pairs import match, values_of_rows
 from reviewapp.runs.store import Store
 from reviewapp.runs.truth_records import Sum, Truth
 
@@ -32,10 +35,13 @@ def restate_truth(store: Store, document: Document, truths: Sequence[Truth]) -> 
     truth = Sum.of(truths, store.writer.definitions)
     store.clear_conflicts(document)
     own = [answer for answer in store.writer.in_play(document.id) if not answer.owner_id]
+    _line_up(truth, own)
     dropped, agreed = _restate(store, document, list(truth.states.values()), own)
     complete = truth.complete and agreed
     for answer in own:
-        is_ruled_out = complete or answer.label in truth.closed
+        is_ruled_out = complete or not truth.closed.isdisjoint(
+            (answer.label, *map(table_of, rows_of(answer.label)))
+        )
         if is_ruled_out and answer.prediction and not answer.settled:
             answer.settled = _IMPORTED
             State.predicted(answer.prediction, _REJECTED).write_to(answer)
@@ -47,6 +53,25 @@ def restate_truth(store: Store, document: Document, truths: Sequence[Truth]) -> 
         fall_back(store, answer, answer.prediction)
     if complete != document.complete and (complete or not _read_by_a_person(document)):
         store.change(document, complete=complete)
+
+
+def _line_up(truth: Sum, answers: Sequence[Answer]) -> None:
+    """Give the truth's rows the numbers of those in which people have decided."""
+    settled = [answer for answer in answers if answer.settled and "[" in answer.label]
+    taken = {row for answer in settled if answer.settled != _IMPORTED for row in rows_of(answer.label)}
+    if not taken:
+        return
+    free = {row for answer in settled for row in rows_of(answer.label)} - taken
+    new = [
+        *((state.label, state.value) for state in truth.states.values()),
+        *((x, None) for x in truth.closed),
+    ]
+    names = paired(new, values_of_rows(settled), free)
+    states = (replace(state, label=names[state.label]) for state in truth.states.values())
+    truth.states, truth.closed = (
+        {state.key: state for state in states},
+        {names[name] for name in truth.closed},
+    )
 
 
 def _restate(
@@ -138,4 +163,4 @@ def _adopt_later_predictions(document: Document, answers: Sequence[Answer]) -> N
 
 
 def _read_by_a_person(document: Document) -> bool:
-    return standing(document.decisions.filter(action="complete")).exists()
+    return standing(document.decisions.filter(action__in=("complete", "approve"))).exists()

@@ -8,14 +8,18 @@ names the fields that have no other values. `links` and `attributes` name a span
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from extraction import spans as values
 from extraction.checks.claimed_values import check_claim, type_fault
+from extraction.fields.mentions import Mentions
 from extraction.fields.places import with_claimed_values
 from extraction.labels import Conventions
 from extraction.pipeline import Pipeline
+from extraction.records.answers import answers_of
+from extraction.records.cells import cells_of
+from extraction.records.names import field_of, is_column
 from extraction.values.reader import ValueReader
 from reviewapp.db.tables import storable, update_rows
 from reviewapp.documents.models import Submission
@@ -38,11 +42,15 @@ def truth_of(
     People's edges are kept, never trimmed. So is their value, unless it is none of its type.
     """
     reader, issues = ValueReader(brought.text, conventions), []
+    brought, checked = _with_its_cells(brought, pipeline, conventions)
     marks: dict[object, State] = {}
     for spans, status in ((with_claimed_values(brought), _VERIFIED), (brought.rejected or (), _REJECTED)):
         for span in spans:
             value_type = (pipeline.value_types or {}).get(span.label, "")
-            value, fault = _checked_value(span, value_type, brought.text, reader)
+            is_checked = span.label in checked
+            value, fault = (
+                (span.value, None) if is_checked else _checked_value(span, value_type, brought.text, reader)
+            )
             state = State(span.start, span.end, span.parts, span.label, value, status)
             marks.setdefault(state.place, state)
             if fault and status == _VERIFIED:
@@ -59,6 +67,21 @@ def truth_of(
     truth = {"marks": rows, "complete": bool(brought.complete), "adds": adds}
     beyond = _fields(brought, {own.name for own in pipeline.fields}) | _connections(brought)
     return truth | {name: found for name, found in beyond.items() if found}, issues
+
+
+def _with_its_cells(
+    brought: values.Document, pipeline: Pipeline, conventions: Conventions
+) -> tuple[values.Document, Collection[str]]:
+    """With its record as spans and fields, and the names of those. A value that waited there still does."""
+    schema = pipeline.setup.schema
+    if schema is None or brought.record is None:
+        return brought, ()
+    cells = cells_of(schema, brought.record, brought.evidence)
+    known = {name: own for name, own in cells.items() if all(one.status != _WAITING for one in own)}
+    mentions = Mentions(brought.text, conventions)
+    found = answers_of({"import": known}, schema, brought, mentions, lambda *_: ((), values.Status.VERIFIED))
+    others = (span for span in brought.spans or () if span.label not in schema.labels)
+    return replace(brought, spans=(*others, *found.spans), fields=found.fields), found.fields
 
 
 def _checked_value(
@@ -80,11 +103,11 @@ def _fields(brought: values.Document, names: set[str]) -> Truth:
             if one.span is None and one.status != _REJECTED
         ]
         for name, own in (brought.fields or {}).items()
-        if name in names
+        if field_of(name) in names or name in names
     }
     closed = {name for name, own in stated.items() if all(status == _VERIFIED for _, status in own)}
     if brought.complete:
-        closed |= names
+        closed |= {name for name in names if not is_column(name)}
     elif brought.fields is None:
         closed |= names & {span.label for span in brought.spans or ()}
     return {"fields": stated, "closed": sorted(closed)}
@@ -158,7 +181,7 @@ class Sum:
         total.states = {
             key: state for key, state in total.states.items() if state.label in definitions.labels
         }
-        total.closed &= definitions.fields.keys()
+        total.closed = {name for name in total.closed if name in definitions.fields}
         filled = {state.label for state in total.states.values() if state.status != _REJECTED}
         for name in sorted(total.closed):
             if name not in filled or definitions.fields[name].field != "one":

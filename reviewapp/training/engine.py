@@ -10,7 +10,7 @@ from extraction.engines.learned import LearnedEngine, version_of
 from extraction.errors import EngineError
 from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
-from extraction.records import Joins
+from extraction.records.making import Joins
 from extraction.spans import Span
 from reviewapp.projects.models import Project, Renaming
 from reviewapp.training.models import ModelVersion

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef, Q
 
-from extraction.labels import Conventions, Label
+from extraction.labels import TABLE, Conventions, Label
+from extraction.records.names import is_column
 from extraction.spans import Document, FieldValue, Span
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import eval_entries
@@ -44,7 +45,14 @@ def training_data_of(project: Project) -> TrainingData:
     settled = stored.Answer.objects.filter(document=OuterRef("id"), status__in=("verified", "rejected"))
     documents = documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length")
     splits: dict[int, str] = {}
-    room, labels = MOST_CHARACTERS, [label.spec for label in project.labels.all()]
+    room, labels = (
+        MOST_CHARACTERS,
+        [
+            label.spec
+            for label in project.labels.all()
+            if not is_column(label.name) and label.value_type != TABLE
+        ],
+    )
     for document in documents.order_by("-id").iterator():
         if document.split != "test" and (document.length <= room or not splits):
             splits[document.id], room = document.split, room - document.length

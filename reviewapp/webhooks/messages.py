@@ -4,11 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from extraction.records.cells import record_of
 from extraction.spans import quote
 from reviewapp.audit.chain import seal
 from reviewapp.documents.excerpts import Excerpt, excerpts
-from reviewapp.review.models import Answer, Prediction, Remark
-from reviewapp.webhooks.changes import Change
+from reviewapp.projects.models import Project
+from reviewapp.projects.schemas import schema_of
+from reviewapp.review.models import RECORDS, Answer, Prediction, Remark
+from reviewapp.review.records import cells_by_document
+from reviewapp.webhooks.changes import FINISHED, Change
 
 Message = dict[str, Any]
 
@@ -19,6 +23,7 @@ def messages(slug: str, changes: Sequence[Change]) -> list[Message]:
     places = [(span["document"], span["start"], span["end"]) for span in spans if "kind" not in span]
     texts = excerpts(places, also=(change["document"] for change in changes))
     values = _values(spans, texts)
+    records = _records(slug, {one["document"] for one in changes if one["type"] == FINISHED} & texts.keys())
     found = []
     for change in changes:
         window, span = texts.get(change["document"]), change["span"]
@@ -34,8 +39,18 @@ def messages(slug: str, changes: Sequence[Change]) -> list[Message]:
             data[span["kind"]] = _placeless(span, values.get(span["value"]))
         elif span:
             data["span"] = _span(span, window, values.get(span["value"]))
+        if window and change["type"] == FINISHED and change["document"] in records:
+            data |= records[change["document"]]
         found.append({"type": change["type"], "timestamp": change["timestamp"], "data": data})
     return found
+
+
+def _records(slug: str, ids: set[int]) -> dict[int, Message]:
+    """As they stand now, which may be later than the change."""
+    if not ids or (schema := schema_of(Project.objects.get(slug=slug))) is None:
+        return {}
+    made = {id: record_of(schema, cells, counting=RECORDS) for id, cells in cells_by_document(ids).items()}
+    return {id: {"record": own.if_it_fits(schema), "evidence": own.evidence} for id, own in made.items()}
 
 
 def _span(span: dict[str, Any], window: Excerpt | None, value: str | None) -> dict[str, Any]:

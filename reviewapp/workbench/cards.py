@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 
 from extraction.checks.routing import doubtful_edges, explain, reasons
 from extraction.fields.sheet import attribute_in_words
+from extraction.records.names import ByField
 from extraction.spans import GUESSED, Attributes
 from reviewapp.accounts.models import User
 from reviewapp.documents.originals.leaves import with_pictures
@@ -51,7 +52,7 @@ _MOST_HISTORY = 30
 def render_cards(project: Project, user: User, showings: list[Showing]) -> list[str]:
     if not showings:
         return []
-    labels = {label.name: label for label in project.labels.all()}
+    labels = ByField((label.name, label) for label in project.labels.all())
     paged = with_pictures({showing.item.document_id for showing in showings if showing.paged})
     owned = Answer.objects.filter(owner__among=[one.item.answer_id for one in showings if one.span])
     attributes = attributes_in(project, owned.exclude(status__in=GONE))
@@ -104,7 +105,7 @@ def _about_span(
     project: Project, showing: Showing, span: Span, labels: dict[str, Label], attributes: Attributes
 ) -> dict[str, Any]:
     said = span.prediction
-    value_types = {name: label.reads_as for name, label in labels.items()}
+    value_types = ByField((name, label.reads_as) for name, label in labels.items())
     reader = reader_of(project, span.document_id, showing.text, showing.offset)
     offered = options(project, showing, span, value_types, reader)
     field = labels[span.label] if span.label in labels and labels[span.label].field else None

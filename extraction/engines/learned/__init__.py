@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from extraction.engines.base import Engine, Findings, Option, ReplyStore, Setup
 from extraction.errors import EngineError
 from extraction.labels import Conventions, Label
-from extraction.records import Joins
+from extraction.records.making import Joins
 from extraction.spans import Issue, Span
 
 if TYPE_CHECKING:

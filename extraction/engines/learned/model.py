@@ -21,7 +21,7 @@ from extraction.errors import EngineError, InputError
 from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
 from extraction.labels import Conventions, Label
-from extraction.records import Joins
+from extraction.records.making import Joins
 from extraction.spans import Span
 
 # The parts that a model may have.

@@ -17,7 +17,7 @@ from extraction.engines.llm.consensus import join, vote
 from extraction.engines.llm.server import Server, ServerSettings
 from extraction.errors import EngineError
 from extraction.links import Pairing
-from extraction.records import Joins
+from extraction.records.making import Joins
 from extraction.replies import ground_quotes, validate_boundaries
 from extraction.spans import Issue, Span
 from extraction.text.chunks import split_chunks

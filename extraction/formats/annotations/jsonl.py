@@ -8,7 +8,7 @@ import orjson
 
 from extraction.errors import InputError
 from extraction.formats import jsontypes, references
-from extraction.formats.assembly import KEYS, to_document
+from extraction.formats.assembly import KEYS, is_for_a_known_text, to_document
 from extraction.formats.geometry import page_to_json
 from extraction.formats.jsontypes import Json
 from extraction.formats.source import ReadOptions
@@ -38,6 +38,8 @@ def named_keys(record: Json, options: ReadOptions) -> tuple[str, str | None]:
 
 
 def translate(record: Json, options: ReadOptions) -> Json:
+    if is_for_a_known_text(record) and jsontypes.key_like(record, options.text_column or "text") is None:
+        return record
     if record.keys() <= KEYS and "text" in record and not (options.text_column or options.id_column):
         return record
     text, id = named_keys(record, options)
@@ -135,6 +137,8 @@ def document_to_json(document: Document) -> Json:
         result["relations"] = [references.link_to_json(link) for link in document.relations]
     if document.fields:
         result["fields"] = references.fields_to_json(document.fields)
+    if document.record is not None or document.evidence is not None:
+        result |= {"record": document.record, "evidence": document.evidence or {}}
     result["issues"] = [_issue_to_json(issue) for issue in document.issues]
     if document.output is not None:
         result["output"] = document.output

@@ -31,6 +31,7 @@ def replace_datasets(erasing: Erasing) -> None:
         with connection.cursor() as cursor:
             cursor.execute(_COPY, [new_id, old.id, erasing.ids])
         kept: dict[str, Any] = {"description": old.description, "guidelines": old.guidelines, "replaces": old}
+        kept["schema"] = old.schema
         kept["withdrawn_at"] = old.withdrawn_at  # If an admin had withdrawn it.
         new = close(new_id, project, user, old.name, **kept)
         event: dict[str, Any] = {

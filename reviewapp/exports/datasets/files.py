@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,6 +13,8 @@ from django.utils.http import content_disposition_header
 
 from extraction import spans as values
 from extraction.errors import InputError
+from extraction.records.cells import cells_in, with_record
+from extraction.records.schema import Schema
 from extraction.spans import Status, quote
 from reviewapp.accounts.models import User
 from reviewapp.errors import ConflictError
@@ -41,7 +45,10 @@ def download_dataset(dataset: Dataset, user: User, split: str, format: str) -> S
         raise InputError(f"The splits are {', '.join(SPLITS)}.")
     _require_standing(dataset)
     name = "-".join(filter(None, (dataset.name, f"v{dataset.version}", split)))
-    return download_unchanged(dataset.project, user, name, documents(dataset, split), format)
+    frozen = documents(dataset, split)
+    if dataset.schema:
+        frozen = map(partial(_with_record, Schema.from_json(json.loads(dataset.schema))), frozen)
+    return download_unchanged(dataset.project, user, name, frozen, format)
 
 
 def download_card(dataset: Dataset) -> HttpResponse:
@@ -73,6 +80,14 @@ def documents(dataset: Dataset, split: str = "") -> Iterator[values.Document]:
     # An erasure during the download breaks it off, so that a part is not taken for the whole.
     dataset.refresh_from_db()
     _require_standing(dataset)
+
+
+def _with_record(schema: Schema, document: values.Document) -> values.Document:
+    cells = {
+        name: [replace(one, status=Status.VERIFIED) for one in own]
+        for name, own in cells_in(document).items()
+    }
+    return with_record(document, schema, cells)
 
 
 def _require_standing(dataset: Dataset) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from extraction.records import values_of, with_ids
+from extraction.records.making import values_of, with_ids
 from extraction.spans import Document, FieldValue, Link, Span, Status
 
 

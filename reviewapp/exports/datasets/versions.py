@@ -1,6 +1,7 @@
 """Making a version of a dataset. docs/reference/datasets.md defines its hash."""
 
 import hashlib
+import json
 import re
 import secrets
 from collections.abc import Callable, Iterable, Iterator
@@ -23,6 +24,7 @@ from reviewapp.exports.models import SPLITS, Dataset, Entry
 from reviewapp.operations import lifecycle
 from reviewapp.operations.models import Operation
 from reviewapp.projects.models import Project
+from reviewapp.projects.schemas import schema_of
 from reviewapp.review.models import Span
 
 MAX_DESCRIPTION = 5_000
@@ -88,7 +90,9 @@ def freeze(
         missing = "No document has been read in full" if complete_only else "Nobody has decided a span"
         raise InputError(f"{missing} yet, so there is nothing to freeze.")
     guidelines = dict(project.labels.values_list("name", "description"))
-    dataset = close(dataset_id, project, user, name, description=storable(description), guidelines=guidelines)
+    schema = json.dumps(found.as_json()) if (found := schema_of(project)) else ""
+    about = {"description": storable(description), "guidelines": guidelines, "schema": schema}
+    dataset = close(dataset_id, project, user, name, **about)
     chain.append(project, "dataset.frozen", actor=user.username, data=audited(dataset))
     return dataset
 

@@ -9,6 +9,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from extraction.fields.sheet import Cells, Entry, SheetRow, attribute_in_words, column_of
+from extraction.labels import TABLE
+from extraction.records.names import field_of, number_of, outside_tables, rows_of, table_of
 from extraction.spans import page_at, quote
 from reviewapp.documents.models import Document
 from reviewapp.exports.contents import id_batches
@@ -29,7 +31,9 @@ class Sheet:
         self._project, self._site = project, site
         self._began: datetime = timezone.now()
         self._definitions = Definitions(project)
-        self.columns = list(self._definitions.fields)
+        self.columns = [
+            name for name, own in outside_tables(self._definitions.fields).items() if own.value_type != TABLE
+        ]
 
     def all_rows(self) -> Iterator[SheetRow]:
         return (row for ids in id_batches(self._project) for row in self.rows(ids).values())
@@ -43,9 +47,12 @@ class Sheet:
         renamings = Renaming.since(self._project.id, self._began)
         cells: dict[tuple[int, str], list[Entry]] = defaultdict(list)
         dependents: dict[int, list[Answer]] = defaultdict(list)
+        in_rows: dict[int, list[Answer]] = defaultdict(list)
         for answer in answers.values():
             if answer.owner_id:
                 dependents[answer.document_id].append(answer)
+            elif answer.kind == Answer.Kind.CELL and next(rows_of(answer.label), None):
+                in_rows[answer.document_id].append(answer)
             else:
                 cells[answer.document_id, Renaming.follow(renamings, answer.label)].append(entries[answer.id])
         names = {column: Renaming.follow(renamings, column) for column in self.columns}
@@ -53,7 +60,7 @@ class Sheet:
             id: SheetRow(
                 documents[id].name,
                 {column: _shown(cells[id, name]) for column, name in names.items()},
-                self._tables(dependents[id], answers, entries),
+                self._rows(in_rows[id], entries) | self._tables(dependents[id], answers, entries),
             )
             for id in ids
         }
@@ -72,6 +79,29 @@ class Sheet:
         return Entry(
             answer.value or quoted, typed, quoted, page, answer.status, answer.confidence, reviewer, link
         )
+
+    def _rows(self, cells: Sequence[Answer], entries: dict[int, Entry]) -> dict[str, list[Cells]]:
+        """The schema's tables. A row inside another has that one's number in its first column."""
+        by_cell: dict[str, list[Entry]] = defaultdict(list)
+        for answer in cells:
+            by_cell[answer.label].append(entries[answer.id])
+        rows = {row for name in by_cell for row in rows_of(name)}
+        schema, tables, places = (
+            self._definitions.schema,
+            defaultdict[str, list[Cells]](list),
+            dict[str, int](),
+        )
+        for row in sorted(rows, key=lambda row: [number_of(own) for own in rows_of(row)]) if schema else ():
+            assert schema
+            outer, table = list(rows_of(row))[-2:-1], field_of(table_of(row)).replace("[]", "")
+            own = {f"row of {table.rpartition('.')[0]}": [Entry(str(places[one]))] for one in outer}
+            for name in (
+                name for name in schema.cells_of_row(row) if schema.labels[name].value_type != TABLE
+            ):
+                own[name.removeprefix(row).removeprefix(".") or table] = _shown(by_cell[name])
+            tables[table].append(own)
+            places[row] = len(tables[table])
+        return dict(tables)
 
     def _tables(
         self, dependents: Sequence[Answer], answers: dict[int, Answer], entries: dict[int, Entry]

@@ -14,6 +14,7 @@ from extraction.fields.known import KnownTable, Row, read_known
 from extraction.fields.mentions import Mentions
 from extraction.fields.places import locate, value_at
 from extraction.labels import Label
+from extraction.records.schema import Schema
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows
@@ -22,6 +23,7 @@ from reviewapp.documents.texts import documents_of, lock_documents
 from reviewapp.documents.value_readers import conventions_in
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.projects.models import Project
+from reviewapp.projects.schemas import schema_of
 from reviewapp.review.models import Span
 from reviewapp.runs.batches import schedule
 from reviewapp.runs.submissions import to_payload
@@ -65,9 +67,12 @@ def look_for(project: Project, table: KnownTable, row: Row, document: Document, 
     """A field whose values were all found is settled. A value that was not found waits for review."""
     mentions = Mentions(document.text, conventions_in(project, document))
     unsettled = Span.within(document).filter(settled="").exclude(status=Span.Status.RETIRED)
-    spans, fields = [], {}
+    spans, fields, schema = [], {}, schema_of(project)
     for label in (label.spec for label in project.fields if table.column_of(label.name) in row):
         known = row[table.column_of(label.name) or ""]
+        if schema and not label.is_read:
+            fields[label.name] = tuple(_judged(schema, label.name, value) for value in known)
+            continue
         proposed = [(span.start, span.end) for span in unsettled if span.label == label.name]
         places = {value: _placed(label, value, mentions, proposed) for value in known}
         spans += [span for span in places.values() if span]
@@ -82,6 +87,14 @@ def look_for(project: Project, table: KnownTable, row: Row, document: Document, 
         findings.payloads[document.id] = to_payload(
             values.Document(document.text, spans=(*spans,), fields=fields)
         )
+
+
+def _judged(schema: Schema, name: str, value: str) -> values.FieldValue:
+    """A choice or a yes or no needs no place. Words that are neither wait for review."""
+    try:
+        return values.FieldValue(schema.judged(name, value))
+    except InputError:
+        return values.FieldValue(value, status=values.Status.NEEDS_REVIEW)
 
 
 def _placed(

@@ -11,6 +11,9 @@ from extraction.checks.claimed_values import check_claim
 from extraction.errors import InputError
 from extraction.fields.mentions import Mentions
 from extraction.fields.places import locate
+from extraction.labels import TABLE
+from extraction.records.cells import Stated
+from extraction.records.evidence import grounded
 from extraction.spans import Flag
 from extraction.values.comparison import amounts_in, figures_in, plain
 from extraction.values.reader import MONEY_TYPES
@@ -23,10 +26,19 @@ from reviewapp.review.answers.span import Settlement, SpanHandler, answered_curr
 from reviewapp.review.guards import check_unbound, open_item
 from reviewapp.review.journal import Journal, unborn
 from reviewapp.review.models import Answer, Decision, Item
+from reviewapp.review.record_checks import standing_on
 from reviewapp.review.rulings import share_ruling
 from reviewapp.review.shapes import State, quote_in
 from reviewapp.review.standing import same_value
-from reviewapp.review.verdicts import FREE_TEXT, Verdict, chosen, placed_outcome, rivals_of, typed_value
+from reviewapp.review.verdicts import (
+    FREE_TEXT,
+    Verdict,
+    chosen,
+    new_row,
+    placed_outcome,
+    rivals_of,
+    typed_value,
+)
 
 _VERIFIED, _REJECTED = Answer.Status.VERIFIED.value, Answer.Status.REJECTED.value
 _WAITING = Answer.Status.NEEDS_REVIEW.value
@@ -36,9 +48,14 @@ class CellHandler(SpanHandler):
     def outcome(
         self, journal: Journal, document: Document, answer: Answer, item: Item | None, verdict: Verdict
     ) -> State:
-        before = State.of(answer)
         if verdict.action == "reject":
-            return before.with_status(_VERIFIED if answer.is_blank else _REJECTED)
+            return State.of(answer).with_status(_VERIFIED if answer.is_blank else _REJECTED)
+        return _as_judged(journal, answer, self._outcome(journal, document, answer, item, verdict))
+
+    def _outcome(
+        self, journal: Journal, document: Document, answer: Answer, item: Item | None, verdict: Verdict
+    ) -> State:
+        before = State.of(answer)
         if verdict.action == "choose" and (option := chosen(answer, item, verdict))["start"] is None:
             return State.placeless(answer.label, option["value"], _VERIFIED, answer.owner_id)
         names_place = verdict.action == "choose" or (verdict.start, verdict.end, verdict.parts) != (None,) * 3
@@ -74,7 +91,7 @@ class CellHandler(SpanHandler):
         elif _leaves_value_open(settlement):
             settlement.record(state.with_status(_WAITING), item_changes=_asked_again(settlement))
         else:
-            settlement.record(document_changes=answered_currency(settlement))
+            settlement.record(document_changes=answered_currency(settlement) | _excuses(settlement))
         _displace(settlement, kept)
 
 
@@ -89,8 +106,43 @@ def _placeless_outcome(journal: Journal, document: Document, answer: Answer, ver
     if answer.owner:
         attribute = journal.definitions.attributes[answer.owner.label, answer.label]
         return replace(verified, value=attribute_value(attribute, verdict.value), typed=True)
-    value = typed_value(journal.definitions.reads_as(answer.label), verdict.value)
+    schema = journal.definitions.schema
+    if schema and schema.labels[answer.label].value_type == TABLE and verdict.value.strip():
+        # What is said to be missing from a table begins a new row.
+        cells = schema.cells_of_row(new_row(document, answer.label))
+        verified = replace(
+            verified, label=next((x for x in cells if schema.labels[x].field == "one"), cells[0])
+        )
+    value = typed_value(journal.definitions.reads_as(verified.label), verdict.value)
     return _with_evidence(journal, document, replace(verified, value=value, typed=value is not None))
+
+
+def _as_judged(journal: Journal, answer: Answer, state: State) -> State:
+    """A choice's value is an entry of its list, and a yes or no is `true` or `false`."""
+    field, schema = journal.definitions.fields.get(state.label), journal.definitions.schema
+    if answer.owner_id or state.value is None or not (schema and field) or field.shape.is_read:
+        return state
+    return replace(state, value=schema.judged(state.label, state.value))
+
+
+def _excuses(settlement: Settlement) -> dict[str, Any]:
+    """Keeping the last cell of a failed check as it is takes a reason, which is the decision's comment."""
+    journal, answer, document = settlement.journal, settlement.answer, settlement.document
+    schema = journal.definitions.schema
+    is_kept = settlement.state.value == answer.value and settlement.state.label == answer.label
+    if settlement.for_the_record or not (is_kept and schema and schema.is_declared):
+        return {}
+    if not (failed := standing_on(answer)):
+        return {}
+    others = document.items.filter(state=Item.State.OPEN).exclude(answer=answer)
+    asked = set(others.values_list("answer__label", flat=True))
+    if not (last := [issue for issue in failed if asked.isdisjoint(issue.about["cells"])]):
+        return {}
+    if not journal.context.comment.strip():
+        raise InputError(
+            f"A check fails: {last[0].message} Mend a value, or say in a comment why it is right."
+        )
+    return {"excused": [*document.excused, *(issue.about["key"] for issue in last)]}
 
 
 def attribute_value(attribute: Attribute, given: bool | str | None) -> str | None:
@@ -105,6 +157,8 @@ def attribute_value(attribute: Attribute, given: bool | str | None) -> str | Non
 
 def _could_be_quoted(journal: Journal, answer: Answer, state: State) -> bool:
     """Whether the words at its place could state a typed value. Text in doubt always could."""
+    if not journal.definitions.labels[state.label].shape.is_read:
+        return False
     if Flag.DOUBTFUL_TEXT in answer.flags:
         return True
     value, value_type = state.value or "", journal.definitions.reads_as(state.label)
@@ -126,7 +180,11 @@ def _with_evidence(journal: Journal, document: Document, state: State) -> State:
         mentions = Mentions(
             excerpt(document.id, 0, document.length), conventions_in(journal.project, document)
         )
-        places = locate(field.spec, state.value, mentions)
+        if field.shape.is_read:
+            places = locate(field.shape, state.value, mentions)
+        elif schema := journal.definitions.schema:
+            [found] = grounded(schema, {state.label: [Stated(state.value)]}, mentions)[state.label]
+            places = [] if found.start is None or found.end is None else [(found.start, found.end)]
     start, end = places[0] if places else (None, None)
     return replace(state, start=start, end=end, parts=())
 

@@ -1,6 +1,7 @@
 """The reading of a whole document: a person vouches for what stands in it, and that nothing is missing."""
 
 from extraction.errors import InputError
+from extraction.records.names import outside_tables
 from reviewapp.documents.models import Document
 from reviewapp.errors import ConflictError
 from reviewapp.review.journal import DONE, Journal, unborn
@@ -31,7 +32,7 @@ def complete(journal: Journal, document: Document, item: Item | None) -> None:
     items = {own.answer_id: own for own in document.items.filter(state=Item.State.OPEN).exclude(answer=None)}
     live = list(document.answers.filter(owner=None).exclude(status__in=GONE).order_by("start", "id"))
     vouched = [answer for answer in live if _is_vouched_for(answer, items.get(answer.id))]
-    for name, field in journal.definitions.fields.items():
+    for name, field in outside_tables(journal.definitions.fields).items():
         if not any(answer.label == name and (answer.is_blank or field.field == "one") for answer in live):
             vouched.append(unborn(document, State.placeless(name, None, _VERIFIED)))
     journal.expect(1 + len(vouched))

@@ -26,7 +26,8 @@ class Settlement:
     item: Item | None
     state: State
     item_changes: dict[str, Any] = field(default_factory=DONE.copy)
-    as_text: bool = False  # See Verdict.
+    as_text: bool = False  # See Verdict, for this and the next.
+    for_the_record: bool = False
 
     def record(self, state: State | None = None, **more: Any) -> None:
         arguments: dict[str, Any] = {"state": state or self.state, "item_changes": self.item_changes} | more

@@ -1,0 +1,133 @@
+"""Holding a record back while one of its schema's checks fails.
+
+A failure is an issue of its document, and its cells wait for as long as it lasts. It ends when a value is
+mended, or when someone gives a reason, which holds for those very values.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import orjson
+from django.db.models import Min
+
+from extraction.records.cells import Cells
+from extraction.records.checking import CHECK_FAILED, Failure, failures, unique_keys
+from extraction.records.names import in_words
+from extraction.records.schema import Schema
+from reviewapp.audit.chain import seal
+from reviewapp.db.rows import query
+from reviewapp.db.tables import storable
+from reviewapp.documents.models import Document
+from reviewapp.projects.models import Project
+from reviewapp.projects.signals import definitions_changed
+from reviewapp.review.models import RECORDS, Answer, Issue, UniqueValue
+from reviewapp.review.records import is_field, values_in
+from reviewapp.review.standing import override
+
+Failures = dict[str, Failure]  # By the key under which a reason for it is kept.
+
+
+def hold_back(
+    project: Project,
+    schema: Schema,
+    documents: Mapping[int, Document],
+    answers: Mapping[int, Sequence[Answer]],
+    queued: Collection[int | None],
+) -> set[int]:
+    """Have the cells of failed checks wait, and give those that a person is asked about.
+
+    That is each one that nobody has looked at. If there is none, it is one that is `queued`, or the last.
+    """
+    cells = {id: values_in(answers[id]) for id in documents}
+    failed = failing(project, schema, documents, cells)
+    _store_issues(failed)
+    asked: set[int] = set()
+    for id, own in failed.items():
+        by_name = defaultdict(list)
+        for answer in filter(is_field, answers[id] if own else ()):
+            by_name[answer.label].append(answer)
+        for failure in own.values():
+            held = [answer for name in failure.cells for answer in by_name[name]]
+            unseen = [answer for answer in held if answer.own_status != Answer.Status.VERIFIED]
+            chosen = unseen or [answer for answer in held if answer.id in queued] or held[-1:]
+            asked.update(answer.id for answer in chosen)
+            for answer in (answer for answer in held if answer.status in RECORDS):
+                override(answer, Answer.Status.NEEDS_REVIEW.value)
+    return asked
+
+
+def failing(
+    project: Project, schema: Schema, documents: Mapping[int, Document], cells: Mapping[int, Cells]
+) -> dict[int, Failures]:
+    """Those for which nobody has given a reason. The documents then hold their unique values."""
+    repeats = _repeats(project, schema, cells)
+    found = {}
+    for id, document in documents.items():
+        own = [*failures(schema, cells[id]), *repeats[id]] if cells[id] else []
+        keyed = {_key(document, failure, cells[id]): failure for failure in own}
+        found[id] = {key: failure for key, failure in keyed.items() if key not in document.excused}
+    return found
+
+
+def standing_on(answer: Answer) -> list[Issue]:
+    """The failed checks that hold this cell back."""
+    issues = Issue.objects.filter(document=answer.document_id, kind=CHECK_FAILED, run=None)
+    return (
+        [] if answer.owner_id else list(issues.filter(about__cells__contains=[answer.label]).order_by("id"))
+    )
+
+
+def release_unique_values(project: Project, rows: Iterable[UniqueValue]) -> None:
+    """Other documents with the same values are looked at again, since they may be the first now."""
+    if not (released := {row.id: row.digest for row in rows}):
+        return
+    UniqueValue.objects.filter(id__among=released).delete()
+    others = UniqueValue.objects.filter(project=project, digest__in=released.values())
+    if ids := sorted(set(others.values_list("document", flat=True))):
+        definitions_changed.send(Project, project=project, user=None, documents=ids)
+
+
+def _key(document: Document, failure: Failure, cells: Cells) -> str:
+    values = [[name, sorted(one.value for one in cells.get(name, ()) if one.value)] for name in failure.cells]
+    return str(seal(document.salt, orjson.dumps([failure.rule, values]).decode()))
+
+
+def _repeats(project: Project, schema: Schema, cells: Mapping[int, Cells]) -> dict[int, list[Failure]]:
+    """Of the documents that share values which must be unique, all fail but the first that had them."""
+    repeats: dict[int, list[Failure]] = defaultdict(list)
+    if not any(check.unique for check in schema.checks):
+        return repeats
+    wanted = {
+        (id, hashlib.sha256(orjson.dumps(values)).hexdigest()): check
+        for id in sorted(cells)
+        for check, values in unique_keys(schema, cells[id])
+    }
+    stored = {(row.document_id, row.digest): row for row in UniqueValue.objects.filter(document__among=cells)}
+    if wanted.keys() != stored.keys():
+        query("SELECT pg_advisory_xact_lock(hashtext('unique'), %s::int)", project.id)
+        release_unique_values(project, (row for key, row in stored.items() if key not in wanted))
+        new = (key for key in wanted if key not in stored)
+        UniqueValue.objects.bulk_create(UniqueValue(project=project, document_id=a, digest=b) for a, b in new)
+    alike = UniqueValue.objects.filter(project=project, digest__in={digest for _, digest in wanted})
+    oldest = alike.values("digest").annotate(first=Min("id")).values("first")
+    holders = dict(UniqueValue.objects.filter(id__in=oldest).values_list("digest", "document"))
+    for (id, digest), check in wanted.items():
+        if (holder := holders.get(digest, id)) != id:
+            shared = " and ".join(map(in_words, check.unique))
+            message = f"The document with the number {holder} has the same {shared}."
+            repeats[id].append(Failure(check.rule, message, tuple(check.unique)))
+    return repeats
+
+
+def _store_issues(failed: Mapping[int, Failures]) -> None:
+    stored = Issue.objects.filter(document__among=failed, kind=CHECK_FAILED, run=None)
+    there = {(row.document_id, row.about["key"], row.message): row.id for row in stored}
+    new = []
+    for id, own in failed.items():
+        for key, (rule, message, cells) in own.items():
+            if there.pop((id, key, storable(message)), None) is None:
+                said = {"kind": CHECK_FAILED, "message": storable(message), "raw": rule, "label": cells[-1]}
+                new.append(Issue(document_id=id, about={"key": key, "cells": cells}, **said))
+    Issue.objects.filter(id__among=there.values()).delete()
+    Issue.objects.bulk_create(new, batch_size=1000)
