@@ -155,8 +155,22 @@ def _supports(evidence: Evidence, sample: Sample, max_error: float, threshold: f
         return True
     if sample.finding(pile).likely_share(max_error) > max_error:
         return False
-    records = evidence.decided_in_full(threshold), _as_if_even(evidence.held_out, threshold)
-    return any(right + wrong >= checks_for(wrong, max_error, sample.confidence) for right, wrong in records)
+    right, wrong = evidence.decided_in_full(threshold)
+    if right + wrong >= checks_for(wrong, max_error, sample.confidence):
+        return True
+    # A version has one record from its training, which never grows. So it needs no test that allows for that.
+    return _chance_of_so_few(*_as_if_even(evidence.held_out, threshold), max_error) <= 1 - sample.confidence
+
+
+def _chance_of_so_few(right: int, wrong: int, share: float) -> float:
+    """Of no more errors than these, if that share of all answers were wrong."""
+    count = right + wrong
+    ways = (
+        math.lgamma(count + 1) - math.lgamma(n + 1) - math.lgamma(count - n + 1) for n in range(wrong + 1)
+    )
+    return sum(
+        math.exp(log + n * math.log(share) + (count - n) * math.log1p(-share)) for n, log in enumerate(ways)
+    )
 
 
 def _as_if_even(tally: Tally, threshold: float) -> tuple[int, int]:
