@@ -1,8 +1,10 @@
 """A client for a Spanreview server."""
 
+from typing import Any
+
 from spanreview_client.connection import Connection
 from spanreview_client.errors import GateError, RefusedError, SpanreviewError
-from spanreview_client.project import Project
+from spanreview_client.project import Project, json_schema
 
 __all__ = ["Client", "GateError", "Project", "RefusedError", "SpanreviewError"]
 
@@ -15,6 +17,21 @@ class Client:
 
     def project(self, slug: str) -> Project:
         return Project(self._connection, slug)
+
+    def create_project(self, slug: str, schema: Any = None, **settings: Any) -> Project:
+        """`schema` is a Pydantic model or a JSON Schema. `settings` are those of `POST /projects`.
+
+        A project of that slug and schema that is there already is given as it is, so a script can run again.
+        """
+        body = {"slug": slug, **settings} | ({} if schema is None else {"schema": json_schema(schema)})
+        try:
+            self._connection.json("POST", "/projects", json=body)
+        except SpanreviewError as error:
+            if error.status != 409 or "schema" not in body:
+                raise
+            if self.project(slug).schema() != body["schema"]:
+                raise SpanreviewError(f"{slug} is there, with another schema. Use set_schema.", 409) from None
+        return self.project(slug)
 
     def close(self) -> None:
         self._connection.close()

@@ -2,6 +2,7 @@
 
 import json
 import time
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -89,6 +90,42 @@ class Project:
         """Each document with nothing left to decide, as in span JSON Lines."""
         return self._connection.lines(f"{self._path}/exports/records", finished=True)
 
+    def documents(self) -> Iterator[Json]:
+        """Each document's `id`, `text` and `meta`, as for a model of your own to read."""
+        lines = self._connection.lines(f"{self._path}/exports/records")
+        return ({key: line[key] for key in ("id", "text", "meta")} for line in lines)
+
+    def records(self, model: Any = None) -> dict[str, Any]:
+        """Each finished document's record by its id, as an object of the Pydantic `model` if one is given.
+
+        It is None where a reviewer has vouched for a record that cannot fit the schema.
+        """
+        records = {line["id"]: line.get("record") for line in self.results()}
+        if model is None:
+            return records
+        return {id: own and model.model_validate_json(json.dumps(own)) for id, own in records.items()}
+
+    def approve(self, id: str, record: Any = None, *, despite: str = "") -> Json:
+        """Verify a document's record: this one, or the one that stands. `despite` is why a check may fail."""
+        body = json.dumps({"document_id": id, "record": record, "despite": despite}, default=_plain)
+        headers = {"Content-Type": "application/json", "Idempotency-Key": uuid.uuid4().hex}
+        made: Json = self._connection.json("POST", f"{self._path}/approvals", content=body, headers=headers)
+        return made
+
+    def schema(self) -> Json:
+        schema: Json = self._connection.json("GET", f"{self._path}/schema")
+        return schema
+
+    def set_schema(self, schema: Any) -> None:
+        """From a Pydantic model or a JSON Schema. It returns once the documents have followed."""
+        started = self._connection.json("PUT", f"{self._path}/schema", json=json_schema(schema))
+        address, pause = f"/operations/{started['operation']}", _FIRST_POLL
+        while (now := self._connection.json("GET", address))["state"] == "running":
+            time.sleep(pause)
+            pause = min(1.5 * pause, _LONGEST_POLL)
+        if now["state"] != "done":
+            raise SpanreviewError(now["error"] or "The change of the schema was cancelled.")
+
     def changes(self, cursor: str = "", *, follow: bool = False) -> Iterator[Json]:
         """Each change to the records after `cursor`. Keep a change's `["data"]["cursor"]` to go on from it.
 
@@ -154,8 +191,15 @@ class Project:
         return started
 
 
+def json_schema(schema: Any) -> Json:
+    """The client needs no Pydantic of its own."""
+    return dict(schema.model_json_schema() if hasattr(schema, "model_json_schema") else schema)
+
+
 def _plain(value: Any) -> Any:
-    """NumPy's numbers and arrays, which models and data frames give, and dates."""
+    """Pydantic's objects, NumPy's numbers and arrays, which models and data frames give, and dates."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True)
     if getattr(getattr(value, "dtype", None), "kind", "") == "M" and hasattr(value, "astype"):
         value = value.astype(str)  # As a list, a date in nanoseconds would be a bare number.
     return value.tolist() if hasattr(value, "tolist") else str(value)

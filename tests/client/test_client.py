@@ -5,14 +5,20 @@ import re
 import subprocess
 import sys
 import threading
+from datetime import date
+from decimal import Decimal
 from http.client import parse_headers
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from socketserver import StreamRequestHandler, TCPServer
+from typing import Literal
 
 import numpy as np
 import pytest
+from pydantic import BaseModel, Field
 from spanreview_client import Client, GateError, RefusedError, SpanreviewError
+
+from tests.pictures import typed_pdf
 
 ROOT = Path(__file__).parents[2]
 
@@ -141,3 +147,46 @@ def test_numpy_arrays_are_sent_as_lists_and_through_a_socks_proxy(monkeypatch):
         proxy.shutdown()
     assert started == {"id": 1}
     assert b'{"one": [7], "many": [[1.0, 0.0], [0.0, 1.0]], "score": 0.5, "day": "2027-05-03T00:00' in sent[0]
+
+
+class Party(BaseModel):
+    name: str
+    role: Literal["tenant", "landlord"]
+
+
+class Lease(BaseModel):
+    law: str | None = Field(description="Whose law applies.")
+    signed: date
+    capped: bool
+    rent: Decimal
+    parties: list[Party]
+
+
+def test_the_manuals_ten_lines_go_from_a_model_and_pdfs_to_corrected_objects(stack, tmp_path, monkeypatch):
+    (tmp_path / "leases").mkdir()
+    words = "On 3 May 2027, Acme Ltd rents an office, for 1,200.50 a month, under the laws of Ohio."
+    (tmp_path / "leases" / "lease-7.pdf").write_bytes(typed_pdf(*words.split(", ")))
+    acme = Party(name="Acme Ltd", role="tenant")
+    read = Lease(law="Texas", signed=date(2027, 5, 3), capped=False, rent=Decimal("1200.50"), parties=[acme])
+
+    def review(prompt):
+        while (leased := stack.api.post("/projects/leases/queue/next")).status_code == 200:
+            is_invented = leased.json()["cell"]["value"] == "Texas"
+            verdict = {"action": "adjust", "value": "Ohio"} if is_invented else {"action": "accept"}
+            stack.api.post(f"/items/{leased.json()['id']}/decision", json=verdict).raise_for_status()
+
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/guides/records.md").read_text(), re.DOTALL)[1]
+    for name, value in zip(("SPANREVIEW_URL", "SPANREVIEW_TOKEN"), address(stack), strict=True):
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+    for _ in range(2):
+        names = {"Lease": Lease, "read_lease": lambda text: "Acme" in text and read, "input": review}
+        exec(example, names)
+        assert names["leases"] == {"lease-7.pdf": read.model_copy(update={"law": "Ohio"})}
+    assert len(example.splitlines()) <= 10
+    project = names["project"]
+    project.approve("lease-7.pdf", read.model_copy(update={"capped": True}))
+    project.set_schema(Lease.model_json_schema() | {"x-checks": ["rent < 1000"]})
+    assert project.records() == {}
+    with pytest.raises(SpanreviewError, match="another schema"):
+        names["client"].create_project("leases", Lease)
