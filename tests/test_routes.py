@@ -321,6 +321,7 @@ class World:
             "name": "gold",
             "inspection_id": inspection.id,
             "label": "ORG",
+            "field": "ORG",
             "removal_id": project.removals.create(operation=done, kind="documents").id,
             "version": 1,
             "sequence": 1,

@@ -96,5 +96,5 @@ def test_a_template_gives_a_record_too(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["record"] == {
         "Seller": "Acme Ltd",
         "Date": "2027-05-03",
-        "Total": "12.5 USD",
+        "Total": "12.50 USD",
     }
