@@ -159,7 +159,9 @@ def _supports(evidence: Evidence, sample: Sample, max_error: float, threshold: f
     if right + wrong >= checks_for(wrong, max_error, sample.confidence):
         return True
     # A version has one record from its training, which never grows. So it needs no test that allows for that.
-    return _chance_of_so_few(*_as_if_even(evidence.held_out, threshold), max_error) <= 1 - sample.confidence
+    right, wrong = _as_if_even(evidence.held_out, threshold)
+    has_room = wrong <= _WITH_ROOM * max_error * (right + wrong)
+    return has_room and _chance_of_so_few(right, wrong, max_error) <= 1 - sample.confidence
 
 
 def _chance_of_so_few(right: int, wrong: int, share: float) -> float:
