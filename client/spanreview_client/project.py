@@ -109,27 +109,35 @@ class Project:
         rows = self._connection.lines(f"{self._path}/exports/sheet", format="jsonl", waiting=waiting)
         return [{k: v for k, v in row.items() if k not in ("_sources", "_tables")} for row in rows]
 
-    def evaluate(self, *, model: str | None = None, **scope: Any) -> Json:
-        """Score predictions against people's decisions. `model` is the name that they were pushed under."""
-        if model is not None:
-            runs = self._connection.json("GET", f"{self._path}/evaluation/runs")
-            if (run := next((run for run in runs if run.get("model") == model), None)) is None:
-                raise SpanreviewError(f"No predictions were pushed under the name {model!r}.")
-            scope["run"] = run["id"]
-        report: Json = self._connection.json("GET", f"{self._path}/evaluation", params=scope)
-        return report
+    def evaluate(self, *, model: str | None = None, baseline: str | None = None, **scope: Any) -> Json:
+        """Score predictions against people's decisions. `model` is the name that they were pushed under.
+
+        `baseline` is the name of earlier ones. Then `fields` has each field's `gain`, and the values that
+        got `better` and `worse`, and `comparison` has the same for spans.
+        """
+        names = {"run": model, "baseline": baseline}
+        runs = self._connection.json("GET", f"{self._path}/evaluation/runs") if any(names.values()) else []
+        for key, name in ((key, name) for key, name in names.items() if name is not None):
+            if (run := next((run for run in runs if run.get("model") == name), None)) is None:
+                raise SpanreviewError(f"No predictions were pushed under the name {name!r}.")
+            scope[key] = run["id"]
+        route = "evaluation" if baseline is None else "evaluation/comparison"
+        reply: Json = self._connection.json("GET", f"{self._path}/{route}", params=scope)
+        if baseline is None:
+            return reply
+        report: Json = reply.pop("after") | ({"fields": reply.pop("fields")} if "fields" in reply else {})
+        return report | {"comparison": reply}
 
     def gate(self, floors: float | Mapping[str, float], *, min_complete: int = 0, **scope: Any) -> Json:
         """Give the evaluation, or raise GateError if a score is under its floor or cannot be worked out.
 
-        A number is the floor of the exact F1. Other scores are named as in `{"Drug:exact.recall": 0.8}`.
+        A number is the floor of each field's F1 by value, and of the exact F1 of the other labels together.
+        Scores are named as in `{"fields.f1": 0.9, "total:fields.recall": 0.95, "Drug:exact.recall": 0.8}`.
         """
         report, failures = self.evaluate(**scope), []
-        for name, floor in (floors if isinstance(floors, Mapping) else {"exact.f1": floors}).items():
-            label, _, score = name.rpartition(":")
-            found: Any = report["labels"].get(label) if label else report
-            for key in score.split("."):
-                found = found.get(key) if isinstance(found, dict) else None
+        named = floors if isinstance(floors, Mapping) else dict.fromkeys(_main_scores(report), floors)
+        for name, floor in named.items():
+            found = _score_in(report, name)
             if not isinstance(found, int | float):
                 failures.append(f"The evaluation has no {name}, so that fails the {floor:g} asked for.")
             elif found < floor:
@@ -152,6 +160,26 @@ class Project:
             "POST", f"{self._path}/imports", data=form, files={"file": (name, file)}
         )
         return started
+
+
+def _main_scores(report: Json) -> list[str]:
+    """Each field by itself, so that many right ones cannot hide one that broke."""
+    if "fields" not in report:
+        return ["exact.f1"]
+    names = [f"{name}:fields.f1" for name, own in report["fields"]["labels"].items() if own["f1"] is not None]
+    if report["other_labels"]["f1"] is not None:
+        names.append("other_labels.f1")
+    return names or ["fields.f1"]
+
+
+def _score_in(report: Json, name: str) -> Any:
+    label, _, score = name.rpartition(":")
+    found: Any = report
+    if score.startswith("fields."):
+        found, score = report.get("fields"), score.removeprefix("fields.")
+    for key in (*(("labels", label) if label else ()), *score.split(".")):
+        found = found.get(key) if isinstance(found, dict) else None
+    return found
 
 
 def _plain(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """Quality figures, evaluation, the policy and the call log. SciPy is imported on first use."""
 
-from dataclasses import asdict, replace
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -177,6 +176,42 @@ class LabelReport(Schema):
     errors: dict[str, int]
 
 
+class Shares(Scores):
+    gold: int
+    predicted: int
+
+
+class FieldScores(Shares):
+    right: int
+    wrong: int
+    invented: int
+    missed: int
+    interval: list[float] | None = Field(description="Of F1, at 95%.")
+
+
+class FieldsReport(FieldScores):
+    labels: dict[str, FieldScores]
+
+
+class FieldGain(FieldScores):
+    baseline: FieldScores
+    gain: Estimate = Field(description="In F1. The interval is paired by document.")
+
+
+class ValueChange(Schema):
+    id: str
+    path: str = Field(description="A JSON Pointer.")
+    expected: Any
+    before: Any
+    after: Any
+
+
+class FieldsComparison(FieldGain):
+    labels: dict[str, FieldGain]
+    better: list[ValueChange]
+    worse: list[ValueChange]
+
+
 class Report(LabelReport):
     documents: int
     partly_read: int
@@ -185,14 +220,19 @@ class Report(LabelReport):
     relations: Object | None = Field(
         None, description="Among all decided links. Only with no run or dataset."
     )
+    fields: FieldsReport | None = Field(None, description="By value. Only in a project with fields.")
+    other_labels: Shares | None = Field(
+        None, description="The exact scores of its labels that are no fields."
+    )
 
 
 class ComparisonOut(Schema):
     before: Report
     after: Report
     exact_f1_gain: Estimate
-    better: int
-    worse: int
+    better: int = Field(description="Spans, by their places.")
+    worse: int = Field(description="Spans, by their places.")
+    fields: FieldsComparison | None = Field(None, description="By value. Only in a project with fields.")
 
 
 class RunOut(Schema):
@@ -274,28 +314,35 @@ def runs_to_evaluate(request: Request, slug: str) -> Any:
 @router.get("/projects/{slug}/evaluation", response=Report, exclude_unset=True)
 def evaluate(request: Request, slug: str, scope: Query[ScopeIn]) -> Object:
     """Score predictions against people's decisions, as `spanreview evaluate --json` does."""
-    from extraction.scoring.metrics.scores import score
     from reviewapp.quality.evaluation.marks import Scope, marked
+    from reviewapp.quality.evaluation.reports import report_of
 
     project, chosen = project_for(request.user, AUDIT, slug=slug), Scope(**scope.dict())
     links = link_scores(project) if chosen == Scope() else None
-    return score(marked(project, chosen)) | ({"relations": links} if links else {})
+    return report_of(project, marked(project, chosen)) | ({"relations": links} if links else {})
 
 
-@router.get("/projects/{slug}/evaluation/comparison", response=ComparisonOut)
+@router.get("/projects/{slug}/evaluation/comparison", response=ComparisonOut, exclude_unset=True)
 def compare(request: Request, slug: str, baseline: Id, scope: Query[ScopeIn]) -> Object:
     """Compare a run with the run `baseline`, on the documents that both went over."""
-    from extraction.scoring.metrics.scores import score
-    from reviewapp.quality.evaluation.marks import Scope, compare_runs
+    from reviewapp.quality.evaluation.marks import Scope, marked_twice
+    from reviewapp.quality.evaluation.reports import comparison_of
 
-    project, chosen = project_for(request.user, AUDIT, slug=slug), Scope(**scope.dict())
-    before, after, found = compare_runs(project, replace(chosen, run=baseline), chosen)
-    changes = {"exact_f1_gain": asdict(found.gain), "better": len(found.better), "worse": len(found.worse)}
-    return {"before": score(before), "after": score(after)} | changes
+    project = project_for(request.user, AUDIT, slug=slug)
+    before, after = marked_twice(project, baseline, Scope(**scope.dict()))
+    found = comparison_of(project, before, after)
+    if fields := found.get("fields"):
+        quoted = {change["id"] for change in fields["better"] + fields["worse"]}
+        read = (own.line or 0 for marks in after if (own := marks.fields.document).id in quoted)
+        log_access(project, request.user.username, read, "evaluation")
+    return found
 
 
 class ExamplesIn(Schema):
-    kind: Literal["start", "end", "both", "label", "spurious", "missed", "better", "worse"]
+    kind: Literal[
+        "start", "end", "both", "label", "spurious", "missed", "wrong", "invented", "better", "worse"
+    ]
+    values: bool = Field(False, description="The values of fields, and not spans.")
     label: Name = ""
     baseline: Id | None = None
     skip: Id = 0
@@ -304,12 +351,17 @@ class ExamplesIn(Schema):
 
 @router.get("/projects/{slug}/evaluation/examples", response=list[Object])
 def examples(request: Request, slug: str, wanted: Query[ExamplesIn], scope: Query[ScopeIn]) -> list[Object]:
-    """The errors of one kind, each under `after`; or what got better or worse since `baseline`."""
+    """The errors of one kind, a span's under `after`; or what got better or worse since `baseline`."""
     from extraction.scoring.metrics.scores import example
-    from reviewapp.quality.evaluation.marks import Scope, listed
+    from reviewapp.quality.evaluation.cases import listed_spans, listed_values
+    from reviewapp.quality.evaluation.marks import Scope
 
-    project = project_for(request.user, AUDIT, slug=slug)
-    found = listed(project, Scope(**scope.dict()), **wanted.dict())
+    project, asked = project_for(request.user, AUDIT, slug=slug), wanted.dict()
+    if asked.pop("values"):
+        cases = listed_values(project, Scope(**scope.dict()), **asked)
+        log_access(project, request.user.username, (case.document.line or 0 for case in cases), "evaluation")
+        return [case.as_json for case in cases]
+    found = listed_spans(project, Scope(**scope.dict()), **asked)
     log_access(project, request.user.username, (change.document.line or 0 for change in found), "evaluation")
     return [
         {side: m and example(c.document, m) for side, m in (("before", c.before), ("after", c.after))}

@@ -2,37 +2,46 @@
 
 import argparse
 import json
+import re
 import sys
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 from extraction.errors import InputError
 from extraction.fields.known import read_known
-from extraction.fields.sheet import row_of
 from extraction.formats import FileProblem, ReadOptions, read_path
+from extraction.records.names import field_of
 from extraction.scoring.metrics import gates
 from extraction.scoring.metrics.comparison import compare
-from extraction.scoring.metrics.fields import score_fields
+from extraction.scoring.metrics.field_comparison import compare_fields
+from extraction.scoring.metrics.fields import mark_document, score_marked
+from extraction.scoring.metrics.gates import FIELD_SCORES, Report
 from extraction.scoring.metrics.links import score_links
-from extraction.scoring.metrics.scores import SCORES, Marked, example, look_up, mark, score
+from extraction.scoring.metrics.record_values import values_in
+from extraction.scoring.metrics.report_text import report_lines
+from extraction.scoring.metrics.scores import SCORES, Marked, example, mark, score
 from extraction.selection import relabelled
 from extraction.spans import Candidate, Document, FieldValue, Span
 
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx")
+Documents = list[Document]
+Labels = set[str] | None
 Paired = dict[int, Document]  # Predictions, by the place of their document in the gold file.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gold", metavar="GOLD", help="the true spans, in any format that can be imported")
-    parser.add_argument("predicted", metavar="PREDICTED", help="the spans to score; - for standard input")
+    parser.add_argument(
+        "gold", metavar="GOLD", help="the true spans or records, in any format that can be imported"
+    )
+    parser.add_argument("predicted", metavar="PREDICTED", help="those to score; - for standard input")
     parser.add_argument("--labels", metavar="A,B", help="score only these labels")
     parser.add_argument(
         "--fields",
         action="store_true",
-        help="score the values of fields; GOLD may be a table of known values",
+        help="score records and fields by value; GOLD may be a table of known values",
     )
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     parser.add_argument("--errors", action="store_true", help="list every error")
@@ -44,7 +53,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="[LABEL:][SCORE=]N",
         action="append",
         default=[],
-        help=f"exit 1 if a score (by default exact.f1) is under N, from 0 to 1. Scores: {', '.join(SCORES)}",
+        help="exit 1 if a score (by default exact.f1, or fields.f1 with --fields) is under N, from 0 to 1. "
+        f"Scores: {', '.join(SCORES + FIELD_SCORES)}",
     )
     parser.add_argument(
         "--max-drop",
@@ -71,123 +81,181 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    floors = [gates.Gate.parse(text, "--fail-under") for text in arguments.fail_under]
-    limits = [gates.Gate.parse(text, "--max-drop") for text in arguments.max_drop]
-    if limits and not arguments.baseline:
+    if arguments.max_drop and not arguments.baseline:
         raise InputError("--max-drop needs --baseline FILE: the earlier predictions to compare with.")
     if arguments.min_complete < 0:
         raise InputError("--min-complete takes a number of documents, from 0.")
-    if arguments.fields and Path(arguments.gold).suffix.lower() in _TABLES:
-        return _run_on_table(arguments, floors)
-    marked, earlier, others = _marked(arguments)
-    report = score(marked) | others
-    failures = [*gates.under_floor(report, floors), *gates.too_few_complete(report, arguments.min_complete)]
-    if arguments.errors:
-        report["examples"] = [example(d.document, m) for d in marked for m in d.matches if m.kind != "exact"]
-    if arguments.baseline:
-        report["comparison"] = _comparison(earlier, marked)
-        failures += gates.dropped(report, score(earlier), limits)
-    if report["partly_read"]:
+    _gates(arguments, "exact.f1")  # A gate that is malformed is refused before any file is read.
+    is_table = arguments.fields and Path(arguments.gold).suffix.lower() in _TABLES
+    gold, predicted, earlier = _from_table(arguments) if is_table else _from_documents(arguments)
+    labels = _labels(arguments.labels, [*gold, *predicted], with_fields=arguments.fields)
+    has_spans = any(document.spans is not None for document in gold)
+    report, baseline = _span_reports(arguments, gold, predicted, earlier, labels)
+    if arguments.fields:
+        report["fields"], baseline["fields"] = _field_reports(arguments, gold, predicted, earlier, labels)
+    by_value = arguments.fields and bool(report["fields"]["labels"])
+    floors, limits = _gates(arguments, "fields.f1" if by_value else "exact.f1")
+    if not has_spans:
+        floors, limits = ([gate.on_fields() for gate in own] for own in (floors, limits))
+    failures = [
+        *gates.under_floor(report, floors),
+        *gates.too_few_complete(report, arguments.min_complete),
+        *gates.dropped(report, baseline, limits),
+    ]
+    shows_spans = not arguments.fields or (has_spans and (not by_value or report["predicted"]))
+    if report["partly_read"] and shows_spans:
         _say(
-            f"{report['partly_read']} gold documents were not read in full, so recall is too high, and "
-            f"{report['unjudged']} predictions on unread text were left out."
+            f"{report['partly_read']} gold documents were not read in full, so recall is too high, "
+            f"and {report['unjudged']} predictions on unread text were left out."
         )
-    print(json.dumps(report, indent=2) if arguments.json else "\n".join(_lines(report)))
+    if arguments.json:
+        shown = {key: report[key] for key in ("documents", "fields")} if is_table else report
+        print(json.dumps(shown, indent=2))
+    else:
+        print("\n".join(report_lines(report, with_spans=bool(shows_spans))))
     for message in (*gates.unsupported(report, floors + limits), *failures):
         _say(message)
     return 1 if failures else 0
 
 
-def _run_on_table(arguments: argparse.Namespace, floors: list[gates.Gate]) -> int:
-    """Known values have no offsets, so only fields are scored, and a gate is on their scores."""
-    if arguments.baseline or arguments.errors:
-        raise InputError("--baseline and --errors compare spans, and a table of known values has none.")
+def _gates(arguments: argparse.Namespace, default: str) -> tuple[list[gates.Gate], list[gates.Gate]]:
+    floors = [gates.Gate.parse(text, "--fail-under", default) for text in arguments.fail_under]
+    limits = [gates.Gate.parse(text, "--max-drop", default) for text in arguments.max_drop]
+    if not arguments.fields and (gate := next((x for x in floors + limits if x.is_on_fields), None)):
+        raise InputError(f"A gate on {gate} needs --fields.")
+    return floors, limits
+
+
+def _span_reports(
+    arguments: argparse.Namespace, gold: Documents, predicted: Documents, earlier: Documents, labels: Labels
+) -> tuple[Report, Report]:
+    """The predictions' report, and the baseline's."""
+    has_spans = any(document.spans is not None for document in gold)
+
+    def marks(found: Documents) -> list[Marked]:
+        pairs = zip(gold, found, strict=False)  # With no baseline, there are none.
+        return [
+            mark(true, (said.spans or ()) if has_spans and true.text == said.text else (), labels)
+            for true, said in pairs
+        ]
+
+    before, after = marks(earlier), marks(predicted)
+    report = score(after)
+    if any(document.relations is not None for document in (*gold, *predicted)):
+        report["relations"] = score_links(zip(gold, predicted, strict=True), labels)
+    if arguments.errors:
+        report["examples"] = [example(d.document, m) for d in after for m in d.matches if m.kind != "exact"]
+    if arguments.baseline:
+        report["comparison"] = _comparison(before, after)
+    return report, score(before)
+
+
+def _field_reports(
+    arguments: argparse.Namespace, gold: Documents, predicted: Documents, earlier: Documents, labels: Labels
+) -> tuple[Report, Report]:
+    """The predictions' scores by value, and the baseline's."""
+    before, after = (
+        [mark_document(true, said, labels) for true, said in zip(gold, found, strict=False)]
+        for found in (earlier, predicted)
+    )
+    if not arguments.baseline:
+        report, baseline = score_marked(after), {}
+    else:
+        report = compare_fields(before, after)
+        baseline = report["baseline"] | {
+            "labels": {x: own["baseline"] for x, own in report["labels"].items()}
+        }
+    if arguments.errors:
+        report["examples"] = [plain for marked in after for _, plain in marked.errors()]
+    return report, baseline
+
+
+def _from_table(arguments: argparse.Namespace) -> tuple[Documents, Documents, Documents]:
+    """A table's rows as gold documents, with the predictions for each and the baseline's."""
     with Path(arguments.gold).open("rb") as file:
         table = read_known(file, arguments.gold)
-    predicted = {document.id or "": document for document in _read(arguments.predicted, truth=False)}
-    found = {row: predicted[id] for id, row in table.match(predicted).items()}
-    if not found:
-        raise InputError(f"{arguments.predicted} has no document with an id of {arguments.gold}.")
-    if lacking := len(table.rows) - len(found):
-        fate = "They were left out." if arguments.shared_only else "Their values count as missed."
-        _say(f"{arguments.predicted} lacks {lacking} of the table's documents. {fate}")
-    given = {name for document in found.values() for name in row_of(document).cells}
+    places = {id: index for index, id in enumerate(table.rows)}
+
+    def paired(path: str) -> Paired:
+        documents = {document.id or "": document for document in _read(path, truth=False)}
+        if found := {places[row]: documents[id] for id, row in table.match(documents).items()}:
+            return found
+        raise InputError(f"{path} has no document with an id of {arguments.gold}.")
+
+    predicted, earlier = paired(arguments.predicted), paired(arguments.baseline) if arguments.baseline else {}
+    given = _field_names([*predicted.values(), *earlier.values()])
     names = {column: column for column in table.columns} | {
         table.column_of(x) or "": x for x in sorted(given)
     }
-    pairs = [
-        (
-            Document("", fields={names[k]: tuple(map(FieldValue, v)) for k, v in row.items()}),
-            found.get(id, Document("")),
-        )
+    gold = [
+        Document("", id, fields={names[column]: tuple(map(FieldValue, own)) for column, own in row.items()})
         for id, row in table.rows.items()
-        if id in found or not arguments.shared_only
     ]
-    scores = score_fields(pairs, arguments.labels and [name.strip() for name in arguments.labels.split(",")])
-    print(
-        json.dumps({"documents": len(pairs), "fields": scores}, indent=2)
-        if arguments.json
-        else "\n".join(_field_lines(scores))
-    )
-    failures = list(gates.fields_under_floor(scores, floors))
-    for message in failures:
-        _say(message)
-    return 1 if failures else 0
+    return _side_by_side(arguments, gold, predicted, earlier, "the table's documents")
 
 
-def _field_lines(scores: dict[str, Any]) -> Iterator[str]:
-    width = max(map(len, ["field", *scores["labels"]]))
-    yield f"{'field':<{width}}   known   found  precision  recall     F1"
-    for name, row in [*scores["labels"].items(), ("all", scores)]:
-        precision, recall, f1 = (_number(row[x]) for x in ("precision", "recall", "f1"))
-        counts = f"{row['gold']:>6}  {row['predicted']:>6}"
-        yield f"{name:<{width}}  {counts}  {precision:>9}  {recall:>6}  {f1:>5}"
-
-
-def _marked(arguments: argparse.Namespace) -> tuple[list[Marked], list[Marked], dict[str, Any]]:
-    """The gold documents marked with the predictions and with the baseline's, and the scores of links."""
+def _from_documents(arguments: argparse.Namespace) -> tuple[Documents, Documents, Documents]:
+    """The gold documents, with the predictions for each and the baseline's."""
     gold = list(_read(arguments.gold, truth=True))
     if all(document.spans is None for document in gold):
-        raise InputError(f"{arguments.gold} holds no annotated documents. Give the gold file first.")
+        if not any(document.record is not None or document.fields for document in gold):
+            raise InputError(f"{arguments.gold} holds no annotated documents. Give the gold file first.")
+        if not arguments.fields:
+            raise InputError(f"{arguments.gold} holds values and no spans. Add --fields to score them.")
     predicted = _pair(gold, arguments.predicted)
     earlier = _pair(gold, arguments.baseline) if arguments.baseline else {}
     files = (predicted.values(), gold, earlier.values())
     if former := max((document.former_labels for file in files for document in file), key=len, default={}):
-        gold = [relabelled(document, former) for document in gold]
-        predicted = {index: relabelled(document, former) for index, document in predicted.items()}
-        earlier = {index: relabelled(document, former) for index, document in earlier.items()}
-    labels = _labels(arguments.labels, [*gold, *predicted.values()])
+        gold = [_renamed(document, former) for document in gold]
+        predicted = {index: _renamed(document, former) for index, document in predicted.items()}
+        earlier = {index: _renamed(document, former) for index, document in earlier.items()}
+    return _side_by_side(arguments, gold, predicted, earlier, "the gold documents")
+
+
+def _renamed(document: Document, former: Mapping[str, str]) -> Document:
+    """A record that has a former name gives way to its fields, which take the present one."""
+    is_outdated = not former.keys().isdisjoint(document.fields or ())
+    return relabelled(replace(document, record=None) if is_outdated else document, former)
+
+
+def _side_by_side(
+    arguments: argparse.Namespace, gold: Documents, predicted: Paired, earlier: Paired, what: str
+) -> tuple[Documents, Documents, Documents]:
+    """The documents that are scored, in one order. With no baseline, the last list is empty."""
     wanted = {i for i, d in enumerate(gold) if not arguments.complete_only or d.complete is not False}
     for path, found in ((arguments.predicted, predicted), (arguments.baseline, earlier)):
         if path and (lacking := wanted - found.keys()):
-            fate = "They were left out." if arguments.shared_only else "Their spans count as missed."
-            _say(f"{path} lacks {len(lacking)} of the gold documents. {fate}")
+            missed = f"Their {'values' if arguments.fields else 'spans'} count as missed."
+            fate = "They were left out." if arguments.shared_only else missed
+            _say(f"{path} lacks {len(lacking)} of {what}. {fate}")
             if arguments.shared_only:
                 wanted -= lacking
+    places, nothing = sorted(wanted), Document("")
+    return (
+        [gold[index] for index in places],
+        [predicted.get(index, nothing) for index in places],
+        [earlier.get(index, nothing) for index in places if arguments.baseline],
+    )
 
-    def pairs(found: Paired) -> list[tuple[Document, Document]]:
-        return [(gold[index], found.get(index, Document(""))) for index in sorted(wanted)]
 
-    def marks(found: Paired) -> list[Marked]:
-        return [mark(true, said.spans or (), labels) for true, said in pairs(found)]
-
-    others = {}
-    if any(document.relations is not None for document in (*gold, *predicted.values())):
-        others["relations"] = score_links(pairs(predicted), labels)
-    if arguments.fields:
-        others["fields"] = score_fields(pairs(predicted), labels)
-    return marks(predicted), marks(earlier) if arguments.baseline else [], others
+def _field_names(documents: Iterable[Document]) -> set[str]:
+    return {name for document in documents for name, _ in values_in(document).columns()}
 
 
 def _say(message: str) -> None:
     print(f"spanreview: {message}", file=sys.stderr)
 
 
-def _labels(text: str | None, documents: Iterable[Document]) -> set[str] | None:
+def _labels(text: str | None, documents: Documents, *, with_fields: bool) -> Labels:
     if text is None:
         return None
     labels = {name.strip() for name in text.split(",")} - {""}
-    present = {span.label for document in documents for span in document.spans or ()}
+    present = {field_of(span.label) for document in documents for span in document.spans or ()}
+    for name in _field_names(documents) if with_fields else ():
+        present |= {
+            name,
+            *(name[: step.start()] for step in re.finditer(r"\.|\[\]", name)),
+        }  # Its groups too.
     if present and not labels & present:
         raise InputError(
             f"Neither file has a label of --labels {text}. They have: {', '.join(sorted(present))}."
@@ -221,7 +289,7 @@ def _pair(gold: list[Document], path: str) -> Paired:
         index = by_id.get(document.id or "")
         if index is None:
             others.append(document)
-        elif document.text != gold[index].text:
+        elif _has_other_offsets(gold[index], document):
             raise InputError(
                 f"{path}: the text of {document.id!r} differs from the gold one, so their offsets cannot be "
                 "compared. Predict on the gold file's text."
@@ -246,6 +314,12 @@ def _pair(gold: list[Document], path: str) -> Paired:
     return found
 
 
+def _has_other_offsets(gold: Document, found: Document) -> bool:
+    """A record's values need no text, and may come without it."""
+    has_only_values = any(one.record is not None and one.spans is None for one in (gold, found))
+    return gold.text != found.text and not has_only_values
+
+
 def _spans(document: Document) -> tuple[Span, ...]:
     if document.spans is not None or document.output is None:
         return document.spans or ()
@@ -264,51 +338,3 @@ def _comparison(before: list[Marked], after: list[Marked]) -> dict[str, Any]:
         ]
         for name, changes in (("better", comparison.better), ("worse", comparison.worse))
     }
-
-
-def _number(value: float | None, digits: int = 3) -> str:
-    return "n/a" if value is None else f"{value:.{digits}f}"
-
-
-def _describe(found: dict[str, Any]) -> str:
-    sides = [
-        f"{side} {span['label']} {span['start']}-{span['end']} {span['text']!r}"
-        for side in ("gold", "predicted")
-        if (span := found[side])
-    ]
-    return f"{found['document']}: {', '.join(sides)}"
-
-
-def _lines(report: dict[str, Any]) -> Iterator[str]:
-    yield f"{report['documents']} documents, {report['gold']} gold spans, {report['predicted']} predicted\n"
-    yield f"{'':18} score  95% interval"
-    for name in SCORES:
-        interval = " to ".join(map(_number, report["intervals"][name] or ())) or "too few documents"
-        yield f"{name:18} {_number(look_up(report, name)):>5}  {interval}"
-    width = max(map(len, ["label", *report["labels"]]))
-    headings = ["gold", "predicted", "exact F1", "overlap F1", *report["errors"]]
-    yield "\n" + "  ".join(["label".ljust(width), *(heading.rjust(6) for heading in headings)])
-    for label, row in [*report["labels"].items(), ("all", report)]:
-        cells = [row["gold"], row["predicted"], _number(row["exact"]["f1"]), _number(row["overlap"]["f1"])]
-        cells += row["errors"].values()
-        padded = (
-            str(cell).rjust(max(6, len(heading))) for cell, heading in zip(cells, headings, strict=True)
-        )
-        yield "  ".join([label.ljust(width), *padded])
-    if links := report.get("relations"):
-        scores = ", ".join(f"{name} {_number(links[name])}" for name in ("precision", "recall", "f1"))
-        yield f"\n{links['gold']} gold links, {links['predicted']} predicted: {scores}"
-    if "fields" in report:
-        yield from ("", *_field_lines(report["fields"]))
-    if report.get("examples"):
-        yield ""
-        yield from (f"{found['kind']:9} {_describe(found)}" for found in report["examples"])
-    if comparison := report.get("comparison"):
-        gain = comparison["exact_f1_gain"]
-        interval = f"{_number(gain['low'])} to {_number(gain['high'])}"
-        yield f"\nGain in exact F1 over the baseline: {_number(gain['value'])} ({interval})"
-        for name in ("better", "worse"):
-            yield f"{len(comparison[name])} {name}"
-            for change in comparison[name]:
-                kinds = " -> ".join(m["kind"] if m else "nothing" for m in change.values())
-                yield f"  {kinds:20} {_describe(change['after'] or change['before'])}"

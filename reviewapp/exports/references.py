@@ -6,12 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from extraction import spans as values
-from extraction.records.names import outside_tables
+from extraction.records.names import outside_tables, rows_of, table_of
 from extraction.spans import FieldValue, Status
 from reviewapp.projects.models import Project
 from reviewapp.review.attributes import attributes_in
 from reviewapp.review.definitions import Definitions
 from reviewapp.review.models import RECORDS, Answer
+
+
+def _has_a_value(cell: Sequence[Answer]) -> bool:
+    return any(answer.status != Answer.Status.REJECTED and not answer.is_blank for answer in cell)
 
 
 class References:
@@ -43,6 +47,12 @@ class References:
         by_id = {span.id: span for span in spans}
         names = dict.fromkeys((*outside_tables(self._definitions.fields), *cells))
         fields = {name: self._values(cells[name], by_id) for name in names if self._is_known(cells[name])}
+        if self._by_people:
+            # A table's own cell says that it has no other rows, which is untrue while one is left out.
+            named = {row for name in fields for row in rows_of(name)}
+            left_out = (name for name, own in cells.items() if name not in fields and _has_a_value(own))
+            for row in {row for name in left_out for row in rows_of(name)} - named:
+                fields.pop(table_of(row), None)
         return replace(document, fields=fields or None, relations=self._relations(row_id, spans))
 
     def _sort(self, answer: Answer) -> None:

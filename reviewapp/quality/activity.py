@@ -1,22 +1,30 @@
 """The dashboard's figures on pace, backlog, model calls and agreement. Each reads only the latest rows."""
 
 from collections import defaultdict
-from dataclasses import asdict
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, replace
 from datetime import timedelta
 from typing import Any
 
 from django.db import connection
 from django.utils import timezone
 
+from extraction.labels import CHOICE
+from extraction.records.names import field_of
 from extraction.scoring.metrics.agreement import Vote, agreement
 from reviewapp.projects.models import Project
 from reviewapp.quality.models import Backlog
 from reviewapp.review.guards import standing
-from reviewapp.review.models import Decision, Item
+from reviewapp.review.models import Answer, Decision, Item
 
 DAYS = 30
 LATEST_CALLS = 50_000
 _LATEST_DECISIONS = 300_000
+_BLIND = (Item.Stage.FIRST, Item.Stage.SECOND)
+_VOTE_COLUMNS = (
+    *("item", "document", "user__username", "before", "after", "answer__label", "answer__value"),
+    *("remark", "remark__value_before", "remark__value"),
+)
 _PACE = """
 SELECT created_at::date, count(DISTINCT batch) FILTER (WHERE source <> 'bulk'),
     count(*) FILTER (WHERE source = 'bulk'), percentile_cont(0.5) WITHIN GROUP (ORDER BY time_spent_ms) / 1000
@@ -79,16 +87,40 @@ def reviewer_agreement(project: Project) -> list[dict[str, Any]]:
     # As a subquery, Postgres would run this again for every decision.
     spans = list(twice.values_list("answer", flat=True)[:5000])
     decisions = standing(Decision.objects.filter(answer__in=spans, item__isnull=False))
-    columns = decisions.reverse().values_list("item", "document", "user__username", "before", "after")
-    votes: dict[int, list[Vote]] = defaultdict(list)
-    for item, document, reviewer, before, after in columns:
-        if after and "span" in before and before["item"]["stage"] in (Item.Stage.FIRST, Item.Stage.SECOND):
-            was, kept = (
-                str([side.get(name) for name in ("start", "end", "parts", "label", "owner")])
-                for side in (before["span"], after)
-            )
-            action = (
-                "rejected" if after["status"] == "rejected" else "accepted" if was == kept else "corrected"
-            )
-            votes[item].append(Vote(document, item, reviewer, action, None if action == "rejected" else kept))
-    return [asdict(pair) for pair in agreement(vote for cast in votes.values() for vote in cast)]
+    rows = decisions.reverse().values(*_VOTE_COLUMNS)
+    by_item = defaultdict(list)
+    for row in rows:
+        before = row["before"]
+        if row["after"] and "span" in before and before["item"]["stage"] in _BLIND:
+            by_item[row["item"]].append(row)
+    choices = set(project.labels.filter(value_type=CHOICE).values_list("name", flat=True))
+    votes = []
+    for cast in by_item.values():
+        # A decision stores a value only if it changes it, and then it stores the proposed one too.
+        remarked = (row["remark__value_before"] for row in cast if row["remark"])
+        proposed = next(remarked, cast[0]["answer__value"])
+        votes += [_vote(row, proposed, choices) for row in cast]
+    return [asdict(pair) for pair in agreement(votes)]
+
+
+def _vote(row: Mapping[str, Any], proposed: str | None, choices: Collection[str]) -> Vote:
+    before, after, field = row["before"]["span"], row["after"], field_of(row["answer__label"])
+    is_cell = row["before"].get("kind") == Answer.Kind.CELL
+
+    def vote(state: Mapping[str, Any], value: str | None) -> Vote:
+        """Any mention of a cell's value will do."""
+        place = (
+            None if is_cell and value is not None else str([state.get(x) for x in ("start", "end", "parts")])
+        )
+        # The label may have been renamed between the two answers.
+        label = state["label"] if state["label"] != before["label"] else None
+        result = (place, label, state.get("owner"), value if field in choices else None)
+        return Vote(row["document"], row["item"], row["user__username"], "accepted", result, value, field)
+
+    own = vote(after, row["remark__value"] if row["remark"] else proposed)
+    if after["status"] != Answer.Status.REJECTED and own.agrees_with(vote(before, proposed)):
+        return own
+    is_emptied = is_cell and own.value is None and after["start"] is None
+    if after["status"] == Answer.Status.REJECTED or is_emptied:
+        return replace(own, action="rejected", result=None, value=None)
+    return replace(own, action="corrected")

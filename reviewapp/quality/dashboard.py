@@ -132,7 +132,8 @@ def _confidence(confidence: Figures) -> Plot:
 def _agreement(pairs: list[Figures]) -> Plot:
     return Plot(
         "Agreement between reviewers",
-        "How often two reviewers, blind to each other, gave the very same answer.",
+        "How often two reviewers, blind to each other, gave the same answer: the same value, or for a "
+        "span the same edges too.",
         "Send a share of the items to two reviewers, in the settings, to see this.",
         ["Reviewers", "Same answer", "95% interval", "Cohen's kappa", "Items"],
         [

@@ -47,13 +47,23 @@ def _by_span(marked: Marked) -> dict[tuple, Match]:
 
 
 def _gain(before: Sequence[Marked], after: Sequence[Marked]) -> Estimate:
-    """The interval is paired by document, so what both runs find hard does not widen it."""
+    def counts(marked: Marked) -> tuple[int, int]:
+        size = sum(bool(m.gold) + bool(m.predicted) for m in marked.matches)
+        return sum(m.kind == "exact" for m in marked.matches), size
+
+    return gain_in_f1(list(map(counts, before)), list(map(counts, after)))
+
+
+def gain_in_f1(before: Sequence[tuple[int, int]], after: Sequence[tuple[int, int]]) -> Estimate:
+    """From each document's matches, and its gold and predicted answers together.
+
+    The interval is paired by document, so what both runs find hard does not widen it.
+    """
     from scipy.special import stdtrit
 
     scores, residuals = [], []
     for run in (before, after):
-        hits = np.array([2 * sum(m.kind == "exact" for m in d.matches) for d in run])
-        sizes = np.array([sum(bool(m.gold) + bool(m.predicted) for m in d.matches) for d in run])
+        hits, sizes = np.array([2 * matched for matched, _ in run]), np.array([size for _, size in run])
         if not sizes.sum():
             return Estimate()
         scores.append(float(hits.sum() / sizes.sum()))

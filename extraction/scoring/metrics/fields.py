@@ -1,13 +1,61 @@
-"""Scores the values of fields against known ones, by what they mean and not where they stand."""
+"""Scores the values of fields against known ones, by what they mean and not where they stand.
 
-from collections import Counter
-from collections.abc import Collection, Iterable
-from typing import Any
+Tables of known values, `fields` and records are all scored here. SciPy is imported on first use.
+"""
 
-from extraction.fields.sheet import row_of
-from extraction.spans import Document, Status
-from extraction.values import read_value
-from extraction.values.comparison import amounts_in, same_amount, same_typed, same_words
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from extraction.records.names import is_column
+from extraction.scoring.metrics.record_values import Cell, Row, Value, values_in
+from extraction.scoring.metrics.value_pairs import pair_rows, pair_values, same_value
+from extraction.spans import Document
+
+__all__ = [
+    "VALUE_ERRORS",
+    "MarkedFields",
+    "Outcome",
+    "mark_document",
+    "mark_fields",
+    "same_value",
+    "score_fields",
+    "score_marked",
+    "shares_of",
+    "tally_fields",
+]
+
+VALUE_ERRORS = ("wrong", "invented", "missed")
+_Member = TypeVar("_Member")
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What became of an expected value, or a found one for which none was expected."""
+
+    field: str
+    kind: str  # "right", or one of VALUE_ERRORS.
+    pointer: str  # Into the gold record. For a value in a list that the gold lacks, into the found one.
+    expected: Value | None
+    found: Value | None
+    is_extra: bool = False  # It has no place in the gold record.
+
+
+@dataclass(frozen=True, slots=True)
+class MarkedFields:
+    document: Document
+    outcomes: tuple[Outcome, ...]
+    fields: tuple[str, ...]  # Those that were scored, also where neither side has a value.
+
+    def errors(self) -> Iterator[tuple[Outcome, dict[str, Any]]]:
+        """Each, with the same as plain data."""
+        for one in (one for one in self.outcomes if one.kind != "right"):
+            sides = {
+                "expected": one.expected and one.expected.given,
+                "found": one.found and one.found.given,
+            }
+            yield one, {"id": self.document.id, "path": one.pointer, "kind": one.kind} | sides
 
 
 def shares_of(gold: int, predicted: int, matched: int) -> dict[str, Any]:
@@ -21,40 +69,132 @@ def shares_of(gold: int, predicted: int, matched: int) -> dict[str, Any]:
     }
 
 
-def same_value(known: str, value: str, quoted: str = "") -> bool:
-    """`2 years` is `P2Y`. `quoted` is the text that the value was read from."""
-    if amounts_in(known) and amounts_in(value):
-        return same_amount(known, value)
-    if same_words(known, value) or (quoted and same_words(known, quoted)):
-        return True
-    readings = (read_value(kind, known).value for kind in ("date", "duration", "percent"))
-    return any(reading and same_typed(reading, value) for reading in readings)
-
-
 def score_fields(
     pairs: Iterable[tuple[Document, Document]], names: Collection[str] | None = None
 ) -> dict[str, Any]:
     """`pairs` are gold documents, each with its predictions. A field counts where the gold speaks of it."""
-    counts: dict[str, Counter[str]] = {}
-    for gold, predicted in pairs:
-        cells = row_of(predicted).cells
-        for name, values in (gold.fields or {}).items():
-            if names is not None and name not in names:
-                continue
-            left = [one.value for one in values if one.status is not Status.REJECTED]
-            found = cells.get(name, [])
-            count = counts.setdefault(name, Counter())
-            count.update(gold=len(left), predicted=len(found))
-            for one in found:
-                if (
-                    known := next((x for x in left if same_value(x, one.value, one.quote)), None)
-                ) is not None:
-                    left.remove(known)
-                    count["matched"] += 1
+    return score_marked(mark_document(gold, found, names) for gold, found in pairs)
 
-    def scores(count: Counter[str]) -> dict[str, Any]:
-        return shares_of(count["gold"], count["predicted"], count["matched"])
 
-    return scores(sum(counts.values(), Counter())) | {
-        "labels": {name: scores(counts[name]) for name in counts}
+def mark_document(gold: Document, found: Document, names: Collection[str] | None = None) -> MarkedFields:
+    """Gold spans alone say nothing of fields."""
+    expected = values_in(gold) if gold.fields or gold.record is not None else Row()
+    return mark_fields(gold, expected, values_in(found), names)
+
+
+def mark_fields(
+    document: Document,
+    expected: Row,
+    found: Row,
+    names: Collection[str] | None = None,
+    choices: Collection[str] = (),
+) -> MarkedFields:
+    """`names` are the fields, groups or tables to score. `choices` are fields to be spelled exactly."""
+
+    def is_wanted(name: str) -> bool:
+        return names is None or any(name == wanted or _is_inside(name, wanted) for wanted in names)
+
+    marker = _Marker(choices)
+    marker.mark_row(expected, found, "")
+    outcomes = tuple(one for one in marker.outcomes if is_wanted(one.field))
+    fields = dict.fromkeys((*(name for name, _ in expected.columns()), *(one.field for one in outcomes)))
+    return MarkedFields(document, outcomes, tuple(filter(is_wanted, fields)))
+
+
+def tally_fields(marked: MarkedFields) -> dict[str, Counter[str]]:
+    """One document's counts by field. They add up over fields and documents."""
+    counts: dict[str, Counter[str]] = {name: Counter() for name in marked.fields}
+    for one in marked.outcomes:
+        counts[one.field].update({one.kind: 1, "gold": bool(one.expected), "predicted": bool(one.found)})
+    return counts
+
+
+def score_marked(documents: Iterable[MarkedFields]) -> dict[str, Any]:
+    """What `spanreview evaluate --fields --json` prints under "fields". A score without data is None."""
+    totals: list[Counter[str]] = []
+    by_field: dict[str, list[Counter[str]]] = defaultdict(list)
+    for counts in map(tally_fields, documents):
+        totals.append(sum(counts.values(), Counter()))
+        for name, own in counts.items():
+            by_field[name].append(own)
+    # A table or a null group has a cell of its own, which is no field.
+    labels = {
+        name: _summary(rows)
+        for name, rows in by_field.items()
+        if any(rows) or not any(_is_inside(other, name) for other in by_field)
     }
+    return _summary(totals) | {"labels": labels}
+
+
+def _summary(rows: Sequence[Counter[str]]) -> dict[str, Any]:
+    from extraction.scoring.metrics.estimates import ratio
+
+    total = sum(rows, Counter[str]())
+    f1 = ratio([row["right"] for row in rows], [(row["gold"] + row["predicted"]) / 2 for row in rows])
+    return (
+        shares_of(total["gold"], total["predicted"], total["right"])
+        | {kind: total[kind] for kind in ("right", *VALUE_ERRORS)}
+        | {"interval": None if f1.low is None else [f1.low, f1.high]}
+    )
+
+
+def _is_inside(name: str, outer: str) -> bool:
+    return name.startswith((f"{outer}.", f"{outer}[]"))
+
+
+@dataclass
+class _Marker:
+    choices: Collection[str]
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    def mark_row(self, expected: Row, found: Row, prefix: str) -> None:
+        for name, cell in expected.cells.items():
+            self._mark_cell(prefix + name, cell, _cell_of(found, name))
+        for name, rows in expected.tables.items():
+            is_whole = name in expected.cells and expected.cells[name].is_whole
+            self._mark_table(rows, found.tables.get(name, []), f"{prefix}{name}[].", is_whole)
+        # A null or an empty list speaks for all that could be inside it.
+        empty = [
+            name
+            for name, cell in expected.cells.items()
+            if cell.is_whole and not cell.values and name not in expected.tables
+        ]
+        for name, cell in found.columns() if empty else ():
+            if name not in expected.cells and any(_is_inside(name, outer) for outer in empty):
+                self._invent(prefix + name, cell.values, is_extra=cell.is_list or is_column(name))
+
+    def _mark_table(self, expected: list[Row], found: list[Row], prefix: str, is_whole: bool) -> None:
+        pairs = pair_rows(expected, found, prefix, self.choices)
+        spare = iter(_others(found, pairs.values()) if is_whole else ())
+        for at, row in enumerate(expected):
+            self.mark_row(row, found[pairs[at]] if at in pairs else next(spare, Row()), prefix)
+        for row in spare:
+            for name, cell in row.columns(prefix):
+                self._invent(name, cell.values, is_extra=True)
+
+    def _mark_cell(self, name: str, expected: Cell, found: Cell) -> None:
+        pairs = pair_values(expected.values, found.values, is_choice=name in self.choices)
+        spare = iter(_others(found.values, pairs.values()) if expected.is_whole else ())
+        for at, value in enumerate(expected.values):
+            partner = found.values[pairs[at]] if at in pairs else next(spare, None)
+            kind = "right" if at in pairs else "wrong" if partner else "missed"
+            self.outcomes.append(Outcome(name, kind, value.pointer, value, partner))
+        if expected.is_list or found.is_list:
+            self._invent(name, spare, is_extra=True)
+        else:
+            self.outcomes += (Outcome(name, "invented", expected.pointer, None, value) for value in spare)
+
+    def _invent(self, name: str, values: Iterable[Value], *, is_extra: bool) -> None:
+        self.outcomes += (Outcome(name, "invented", one.pointer, None, one, is_extra) for one in values)
+
+
+def _cell_of(row: Row, name: str) -> Cell:
+    """A table of known values may list a whole column in one cell."""
+    if name in row.cells or not is_column(name):
+        return row.cells.get(name) or Cell("")
+    return Cell("", [one for own, cell in row.columns() if own == name for one in cell.values], is_list=True)
+
+
+def _others(members: Sequence[_Member], taken: Iterable[int]) -> list[_Member]:
+    places = set(taken)
+    return [member for at, member in enumerate(members) if at not in places]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from extraction.labels import default_value_type
+from extraction.records.names import field_of, rows_of, table_of
 from extraction.scoring.metrics.estimates import Estimate, ratio
 from extraction.scoring.metrics.matches import ERRORS, Match, match
 from extraction.spans import Document, Span, quote
@@ -27,23 +28,36 @@ def mark(gold: Document, predicted: Sequence[Span], labels: Collection[str] | No
     """Where `gold.complete` is False, a prediction counts only if it touches a verified or rejected span.
 
     A field that the gold answers is known in full, and any mention of its value is that value.
+    The cells of a table count as their column, whatever their rows' numbers.
     """
 
     def wanted(spans: Sequence[Span] | None) -> list[Span]:
         return [span for span in spans or () if labels is None or span.label in labels]
 
-    answered = gold.fields or {}
+    gold, predicted = replace(gold, spans=_by_column(gold.spans)), _by_column(predicted)
+    answered = {field_of(name) for name in gold.fields or () if _outermost(name) in (gold.fields or ())}
     predicted = [_at_its_value(gold, span) if span.label in answered else span for span in predicted]
     matches = match(wanted(gold.spans), wanted(predicted))
     if gold.complete is not False:
         return Marked(gold, tuple(matches))
     spurious = [m.span for m in matches if m.kind == "spurious" and m.span.label not in answered]
-    seen = [*wanted(gold.rejected), *wanted(gold.spans)]
+    seen = [*wanted(_by_column(gold.rejected)), *wanted(gold.spans)]
     unknown = {id(m.predicted) for m in match(seen, spurious) if m.kind == "spurious"}
     return Marked(gold, tuple(m for m in matches if id(m.predicted) not in unknown), len(unknown))
 
 
+def _by_column(spans: Sequence[Span] | None) -> tuple[Span, ...]:
+    return tuple(replace(s, label=field_of(s.label)) if "[" in s.label else s for s in spans or ())
+
+
+def _outermost(cell: str) -> str:
+    """The table that a cell is in, which the gold names once it has all its rows, or else the cell itself."""
+    return next(map(table_of, rows_of(cell)), cell)
+
+
 def _at_its_value(gold: Document, span: Span) -> Span:
+    if any((own.start, own.end, own.label) == (span.start, span.end, span.label) for own in gold.spans or ()):
+        return span
     for own in gold.spans or ():
         if (
             own.label == span.label

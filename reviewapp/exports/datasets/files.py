@@ -75,7 +75,7 @@ def documents(dataset: Dataset, split: str = "") -> Iterator[values.Document]:
     last = 0
     while sizes := dict(entries.filter(document__gt=last).values_list("document", "document__length")[:1000]):
         for ids in groups(sizes, BATCH_CHARACTERS):
-            yield from map(_document, entries.filter(document__in=ids).select_related("document"))
+            yield from map(frozen_document, entries.filter(document__in=ids).select_related("document"))
         last = max(sizes)
     # An erasure during the download breaks it off, so that a part is not taken for the whole.
     dataset.refresh_from_db()
@@ -100,7 +100,7 @@ def _require_standing(dataset: Dataset) -> None:
         raise ConflictError("This version was withdrawn. An admin can reinstate it.")
 
 
-def _document(entry: Entry) -> values.Document:
+def frozen_document(entry: Entry) -> values.Document:
     document = entry.document
     frozen = values.Document(
         document.text,

@@ -28,10 +28,6 @@ def frozen_references(document: Document) -> list[str]:
     return sorted(orjson.dumps(fact).decode() for fact in facts)
 
 
-def answered_fields(stored: list[str]) -> list[str]:
-    return [fact[1] for fact in map(orjson.loads, stored) if fact[0] == "field"]
-
-
 def with_references(document: Document, stored: list[str]) -> Document:
     if not stored:
         return document

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from extraction.scoring.metrics.fields import VALUE_ERRORS
 from extraction.scoring.metrics.matches import ERRORS
 from reviewapp.errors import ConflictError
 from reviewapp.exports.models import Dataset
@@ -46,6 +47,7 @@ class ScopeForm(forms.Form):
 
 
 class ExamplesForm(forms.Form):
-    kind = forms.ChoiceField(choices=[(kind, kind) for kind in (*ERRORS, "better", "worse")])
+    kind = forms.ChoiceField(choices=[(kind, kind) for kind in (*ERRORS, *VALUE_ERRORS, "better", "worse")])
+    values = forms.BooleanField(required=False)
     label = forms.CharField(required=False)
     skip = forms.IntegerField(required=False, min_value=0)

@@ -1,25 +1,33 @@
 """Marks a run's predictions against people's decisions: today's, or those frozen in a dataset."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
 from django.http import Http404
 
 from extraction import spans as values
-from extraction.errors import InputError
-from extraction.scoring.metrics.comparison import Change, Comparison, compare
-from extraction.scoring.metrics.matches import ERRORS
+from extraction.labels import CHOICE
+from extraction.records.cells import Cells, cells_in, record_of
+from extraction.records.names import field_of
+from extraction.records.schema import Schema
+from extraction.scoring.metrics.fields import MarkedFields, mark_fields
+from extraction.scoring.metrics.record_values import Row, from_record
 from extraction.scoring.metrics.scores import Marked, mark
+from extraction.selection import relabelled
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import eval_entries
-from reviewapp.exports.datasets.references import answered_fields
+from reviewapp.exports.datasets.files import frozen_document
 from reviewapp.exports.models import Dataset, Entry
+from reviewapp.exports.predictions import cells_of_run, is_the_runs_own
 from reviewapp.projects.models import Project, Renaming
-from reviewapp.review.models import Decision, Span
+from reviewapp.projects.schemas import schema_of
+from reviewapp.review.models import Decision, Prediction, Span
+from reviewapp.review.records import cells_by_document
 from reviewapp.review.shapes import as_parts
 from reviewapp.runs.predictions import latest_passes, predictions_of
+from reviewapp.runs.router import Router
 
 LATEST_DOCUMENTS = 2_000
 _LATEST_CHARACTERS = 10_000_000
@@ -27,8 +35,18 @@ _LATEST_ROWS = 50_000
 _BATCH = 100
 _JUDGED = (Span.Status.VERIFIED, Span.Status.REJECTED)
 
-# A document, its verified and its rejected spans, whether it is complete, and the fields that were answered.
-Gold = tuple[int, list[values.Span], list[values.Span], bool, list[str]]
+
+class Marks(NamedTuple):
+    """One gold document, marked in both ways. In each, the document's `line` is its row id."""
+
+    spans: Marked
+    fields: MarkedFields
+
+
+class _Gold(NamedTuple):
+    id: int
+    document: values.Document
+    record: Row  # What people verified of it.
 
 
 @dataclass(frozen=True)
@@ -40,68 +58,64 @@ class Scope:
     complete: bool = False  # Only documents that were read in full.
 
 
-def marked(project: Project, scope: Scope) -> Iterator[Marked]:
-    """Each gold document that the run went over. Its `line` is the document's row id."""
+def marked(project: Project, scope: Scope) -> Iterator[Marks]:
+    """Each gold document that the run went over."""
     if scope.run is not None and not project.runs.filter(id=scope.run).exists():
         raise Http404("The project has no such run.")
     removed = project.renamings.filter(new="").exclude(old__in=project.labels.values("name"))
     gone = set(removed.values_list("old", flat=True))
-    for gold in (
-        _frozen(project, scope.dataset, scope.split)
+    router, schema = Router(project), schema_of(project)
+
+    def counts(row: Prediction) -> bool:
+        is_chosen = not scope.engine or scope.engine in row.engines
+        return is_chosen and field_of(row.label) not in gone and is_the_runs_own(row, router)
+
+    for batch in (
+        _frozen(project, schema, scope.dataset, scope.split)
         if scope.dataset is not None
-        else _live(project, scope.split)
+        else _live(project, schema, scope.split)
     ):
-        ids = [document for document, _, _, complete, _ in gold if complete or not scope.complete]
-        predicted = predictions_of(latest_passes(ids, scope.run, scope.engine))
-        stored = documents_of(project).filter(id__in=predicted).values_list("id", "name", "text")
-        texts = {document: (name, text) for document, name, text in stored}
-        for document, verified, rejected, complete, fields in gold:
-            if document in texts:
-                name, text = texts[document]
-                truth = values.Document(
-                    text, name, spans=(*verified,), rejected=(*rejected,), complete=complete, line=document
-                )
-                truth = replace(truth, fields=dict.fromkeys(fields, ()))
-                own = (row for row in predicted[document] if not scope.engine or scope.engine in row.engines)
-                yield mark(truth, [_span(vars(row)) for row in own if row.label not in gone])
+        ids = [gold.id for gold in batch if gold.document.complete or not scope.complete]
+        predicted = predictions_of(latest_passes(ids, scope.run, scope.engine), placeless=schema is not None)
+        in_sight = set(documents_of(project).filter(id__in=predicted).values_list("id", flat=True))
+        for gold in (gold for gold in batch if gold.id in in_sight):
+            yield _mark(gold, list(filter(counts, predicted[gold.id])), schema, router)
 
 
-def compare_runs(
-    project: Project, before: Scope, after: Scope
-) -> tuple[list[Marked], list[Marked], Comparison]:
-    """On the documents that both runs went over."""
-    old = {d.document.line: d for d in marked(project, before)}
-    new = [d for d in marked(project, after) if d.document.line in old]
-    shared = [old[d.document.line] for d in new]
-    return shared, new, compare(shared, new)
+def marked_twice(project: Project, baseline: int, scope: Scope) -> tuple[list[Marks], list[Marks]]:
+    """With the run `baseline` and with the scope's, on the documents that both went over."""
+    old = {marks.spans.document.line: marks for marks in marked(project, replace(scope, run=baseline))}
+    new = [marks for marks in marked(project, scope) if marks.spans.document.line in old]
+    return [old[marks.spans.document.line] for marks in new], new
 
 
-def listed(
-    project: Project, scope: Scope, baseline: int | None, kind: str, label: str, skip: int, limit: int
-) -> list[Change]:
-    """The errors of one kind (each as `after`), or what got "better" or "worse" since the baseline."""
-    changes: Iterable[Change]
-    if baseline is None:
-        if kind not in ERRORS:
-            raise InputError("Choose a baseline run to see what got better or worse.")
-        documents: Iterable[Marked] = marked(project, scope)
-    else:
-        _, documents, comparison = compare_runs(project, replace(scope, run=baseline), scope)
-    if kind in ERRORS:
-        changes = (Change(d.document, None, m) for d in documents for m in d.matches if m.kind == kind)
-    else:
-        changes = comparison.better if kind == "better" else comparison.worse
-    fitting = (c for c in changes if (m := c.after or c.before) and label in ("", m.span.label))
-    return list(islice(fitting, min(skip, 10**9), min(skip, 10**9) + limit))
+def _mark(gold: _Gold, rows: Sequence[Prediction], schema: Schema | None, router: Router) -> Marks:
+    text = gold.document.text
+    spans = tuple(_spans(rows, text))
+    found, choices = Row(), set[str]()
+    if schema:
+        found = _record(schema, cells_of_run(schema, rows, values.Document(text, spans=spans), router))
+        choices = {name.removesuffix("[]") for name, own in schema.labels.items() if own.value_type == CHOICE}
+    named = values.Document("", gold.document.id, line=gold.id)
+    by_value = mark_fields(named, gold.record, found, choices=choices)
+    return Marks(mark(replace(gold.document, line=gold.id), spans), by_value)
 
 
-def _span(row: Any) -> values.Span:
-    return values.Span(
-        row["start"], row["end"], row["label"], as_parts(row.get("parts") or ()), row.get("value")
-    )
+def _spans(rows: Sequence[Prediction], text: str) -> Iterator[values.Span]:
+    for row in rows:
+        if row.start is not None and row.end is not None:
+            parts = as_parts(row.parts)
+            quoted = values.quote(text, row.start, row.end, parts)
+            yield values.Span(row.start, row.end, row.label, parts, row.value, text=quoted)
 
 
-def _frozen(project: Project, dataset: int, split: str) -> Iterator[list[Gold]]:
+def _record(schema: Schema, cells: Cells, counting: Sequence[str] | None = None) -> Row:
+    """Also one that is unfinished, and so does not fit the schema yet."""
+    record = record_of(schema, cells, counting=counting)
+    return from_record(record.data, record.evidence)
+
+
+def _frozen(project: Project, schema: Schema | None, dataset: int, split: str) -> Iterator[list[_Gold]]:
     """Its labels are read by their present names, which are those of the predictions."""
     frozen = Dataset.objects.filter(project=project, id=dataset, withdrawn_at=None).first()
     if frozen is None:
@@ -109,29 +123,32 @@ def _frozen(project: Project, dataset: int, split: str) -> Iterator[list[Gold]]:
     while frozen.replaces:  # A replacement has the labels of the version that was frozen.
         frozen = frozen.replaces
     renamings = Renaming.since(project.id, frozen.created_at)
+    present = {own.old: Renaming.follow(renamings, own.old) for own in renamings}
 
-    def spans(marks: list[dict[str, Any]]) -> list[values.Span]:
-        renamed = (mark | {"label": Renaming.follow(renamings, mark["label"])} for mark in marks)
-        return [_span(mark) for mark in renamed if mark["label"]]
+    def gold(entry: Entry) -> _Gold:
+        document = frozen_document(entry)
+        if present:
+            labels = (*(mark["label"] for mark in entry.spans + entry.rejected), *(document.fields or ()))
+            lost = {name: "" for name in labels if present.get(field_of(name)) == ""}  # A column's cells.
+            document = relabelled(document, present | lost)
+        return _Gold(entry.document_id, document, _record(schema, cells_in(document)) if schema else Row())
 
-    def answered(entry: Entry) -> list[str]:
-        return [Renaming.follow(renamings, name) for name in answered_fields(entry.beyond)]
-
-    entries = Entry.objects.filter(dataset=dataset).order_by("document")
+    entries = Entry.objects.filter(dataset=dataset).select_related("document").order_by("document")
     entries = entries.filter(split=split) if split else entries
     last = 0
     while batch := list(entries.filter(document__gt=last)[:_BATCH]):
-        yield [(e.document_id, spans(e.spans), spans(e.rejected), e.complete, answered(e)) for e in batch]
+        yield list(map(gold, batch))
         last = batch[-1].document_id
 
 
-def _live(project: Project, split: str) -> Iterator[list[Gold]]:
+def _live(project: Project, schema: Schema | None, split: str) -> Iterator[list[_Gold]]:
     """The eval set as it is exported, so that `evaluate` on the exports gives the same figures."""
     entries = eval_entries(project, _latest_documents(project, split))
-    while batch := list(islice(entries, _BATCH)):
+    while batch := dict(islice(entries, _BATCH)):
+        cells = cells_by_document(batch) if schema else {}
         yield [
-            (id, [*(gold.spans or ())], [*(gold.rejected or ())], bool(gold.complete), [*(gold.fields or ())])
-            for id, gold in batch
+            _Gold(id, document, _record(schema, cells[id], [values.Status.VERIFIED]) if schema else Row())
+            for id, document in batch.items()
         ]
 
 

@@ -4,8 +4,11 @@ from typing import Any
 
 from django import template
 
+from extraction.records.names import in_words
+
 register = template.Library()
 NONE = "–"
+register.filter("field_in_words", in_words)
 
 
 @register.filter
