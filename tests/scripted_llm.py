@@ -5,6 +5,7 @@ with ScriptedLlm(failure(429), boundaries(span("5 mg", 5, "DOSAGE"))) as server:
 """
 
 import json
+import math
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -40,6 +41,24 @@ def span(text, start, label, confidence=0.95, **fields):
 
 def boundaries(*spans):
     return json.dumps({"extractions": spans})
+
+
+def answer(value, quote=None, confidence=0.95):
+    """A value of a record, as the engine asks for it."""
+    return {"value": value, "quote": str(value) if quote is None else quote, "confidence": confidence}
+
+
+def with_logprobs(content, **doubted):
+    """Each byte is a token. The first of each doubted word has the chance given, and the others are sure."""
+    written = content.encode()
+    chances = {written.index(word.encode()): chance for word, chance in doubted.items()}
+    tokens = [
+        {"token": "?", "bytes": [byte], "logprob": math.log(chances.get(at, 1))}
+        for at, byte in enumerate(written)
+    ]
+    response = completion(content)
+    response.body["choices"][0]["logprobs"] = {"content": tokens}
+    return response
 
 
 class ScriptedLlm:

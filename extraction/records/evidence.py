@@ -1,5 +1,6 @@
 """Finding the evidence for a record's values: by a value's quote if it has one, and else in any spelling."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -22,7 +23,7 @@ def grounded(schema: Schema, cells: Cells, mentions: Mentions) -> dict[str, list
     for name, values in cells.items():
         if name in schema.labels:
             found[name] = [_ground(schema, name, one, mentions) for one in values]
-    anchors = _anchors(found)
+    anchors = _anchors(found, mentions.text)
     return {
         name: [_placed(one, places, anchors.get(_row(name)), mentions.text) for one, places in own]
         for name, own in found.items()
@@ -110,16 +111,24 @@ def _row(name: str) -> str:
     return next(reversed(list(rows_of(name))), "") if "[" in name else ""
 
 
-def _anchors(found: dict[str, list[tuple[Stated, Sequence[Place]]]]) -> dict[str, int]:
-    """Where each row stands: at its rarest value. Rows that are alike take its places in turn."""
+def _anchors(found: dict[str, list[tuple[Stated, Sequence[Place]]]], text: str) -> dict[str, int]:
+    """Where each row stands: at its rarest value, on a line with most of its others. Rows that are alike take
+    those places in turn."""
+    of_row: dict[str, list[Sequence[Place]]] = {}
     rarest: dict[str, tuple[str, Sequence[Place]]] = {}
     for name, own in found.items():
         for _, places in own if (row := _row(name)) else ():
+            of_row.setdefault(row, []).append(places)
             if places and (row not in rarest or len(places) < len(rarest[row][1])):
                 rarest[row] = field_of(name), places
     anchors, taken = {}, set()
     for row, (column, places) in rarest.items():
-        place = next((one for one in sorted(places) if (column, one) not in taken), places[0])
+        if len(places) > 1:
+            lines = Counter(line for own in of_row[row] for line in {text.rfind("\n", 0, a) for a, _ in own})
+            ranked = sorted(places, key=lambda one: (-lines[text.rfind("\n", 0, one[0])], one))
+        else:
+            ranked = list(places)
+        place = next((one for one in ranked if (column, one) not in taken), places[0])
         taken.add((column, place))
         anchors[row] = place[0]
     return anchors

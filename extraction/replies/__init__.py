@@ -7,8 +7,9 @@ from extraction.engines.base import Findings
 from extraction.replies.boundary import validate_boundaries
 from extraction.replies.envelope import looks_like_json
 from extraction.replies.quotes import ground_quotes
+from extraction.replies.record_reply import validate_record
 
-__all__ = ["ground_quotes", "ground_reply", "validate_boundaries"]
+__all__ = ["ground_quotes", "ground_reply", "validate_boundaries", "validate_record"]
 
 # Handles and list markers cannot change where a quote lands. The looser ways of matching can, so stay off.
 _ANY_CANE = ParseOptions(variant="any", handles=True, strip_list_markers=True)

@@ -7,25 +7,32 @@ from dataclasses import replace
 from extraction.cane.grounding import MAX_RIVALS
 from extraction.cane.occurrences import Occurrences, ranked
 from extraction.engines.base import Findings
+from extraction.records.cells import Cells
 from extraction.spans import Candidate, Flag, Issue, Parts
 
 # After these, every span that the reply names is still there for a reviewer to see.
-NOTICES = frozenset({"duplicate", "invalid_label", "offsets_repaired", "unknown_handle"})
+NOTICES = frozenset({"duplicate", "invalid_label", "offsets_repaired", "unknown_field", "unknown_handle"})
 EARLY_ENDS = frozenset({"cut_off", "prompt_cut", "refused", "timeout"})  # The reply is not whole.
 RIVAL = "The same words also stand here."
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def conclude(candidates: Iterable[Candidate], issues: Iterable[Issue]) -> Findings:
-    findings = Findings(tuple(candidates), tuple(map(_plain, issues)))
+def conclude(
+    candidates: Iterable[Candidate], issues: Iterable[Issue], cells: Cells | None = None
+) -> Findings:
+    findings = Findings(tuple(candidates), tuple(map(_plain, issues)), cells=cells)
     return escalate(findings) if any(issue.kind not in NOTICES for issue in findings.issues) else findings
 
 
 def escalate(findings: Findings) -> Findings:
-    """Hand the document to a person, with the candidates as mere suggestions."""
+    """Hand the document to a person, with the candidates and the cells as mere suggestions."""
     salvaged = tuple(flagged(candidate, Flag.SALVAGED) for candidate in findings.candidates)
-    return replace(findings, candidates=salvaged, escalated=True)
+    cells = findings.cells and {
+        name: [replace(one, flags=tuple(dict.fromkeys((*one.flags, Flag.SALVAGED)))) for one in own]
+        for name, own in findings.cells.items()
+    }
+    return replace(findings, candidates=salvaged, cells=cells, escalated=True)
 
 
 def flagged(candidate: Candidate, *flags: str) -> Candidate:

@@ -1,11 +1,11 @@
 """Guessing the fields that a document has never been asked for, without running the project's engines."""
 
 from extraction.pipeline import Pipeline
-from extraction.records.names import outside_tables
+from extraction.records.names import outside_tables, rows_of
 from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, pipeline_input
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Answer
+from reviewapp.review.models import GONE, Answer
 from reviewapp.runs.models import Run
 from reviewapp.runs.store import Store
 
@@ -20,6 +20,15 @@ def new_fields(store: Store, document: Document) -> list[str]:
     answers = store.writer.in_play(document.id)
     known = {own.label for own in answers if not own.owner_id and own.status != Answer.Status.RETIRED}
     return [name for name in outside_tables(store.fields) if name not in known]
+
+
+def has_new_columns(store: Store, document: Document) -> bool:
+    """Whether one of its rows has never been asked for a column. No guess can fill that."""
+    schema = store.writer.definitions.schema
+    cells = [own for own in store.writer.in_play(document.id) if not own.owner_id]
+    known = {own.label for own in cells if own.status != Answer.Status.RETIRED}
+    rows = {row for own in cells if own.status not in GONE and not own.is_blank for row in rows_of(own.label)}
+    return schema is not None and any(name not in known for row in rows for name in schema.cells_of_row(row))
 
 
 def fill_new_fields(store: Store, document: Document) -> int:

@@ -4,6 +4,7 @@ from collections import Counter
 
 from django.urls import reverse
 
+from extraction.engines.llm.record_prompts import is_asked_for
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.documents.models import Document
@@ -15,7 +16,7 @@ from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
 from reviewapp.runs import batches, rerouting
 from reviewapp.runs.batches import schedule
-from reviewapp.runs.new_fields import fill_new_fields, guessing_run, new_fields
+from reviewapp.runs.new_fields import fill_new_fields, guessing_run, has_new_columns, new_fields
 from reviewapp.runs.router import REROUTE, router_of
 from reviewapp.runs.store import Store
 
@@ -82,16 +83,17 @@ def redefine(work: Work, ids: list[int] | None = None) -> Result:
 
     def follow(documents: dict[int, Document]) -> Counter[str]:
         store = Store(router_of(work.project), guessing_run(work.project), list(documents.values()))
-        lacking = {id: own.length for id, own in documents.items() if new_fields(store, own)}
+        lacking = {
+            id: own.length
+            for id, own in documents.items()
+            if new_fields(store, own) or has_new_columns(store, own)
+        }
         filled = sum(fill_new_fields(store, document) for document in documents.values())
         if entries := store.write():
             touched = sorted({entry["document"] for entry in entries})
             actor = work.owner.username if work.owner else ""
             chain.append(work.project, "answers.redefined", actor=actor, documents=touched, answers=entries)
-        schema = store.writer.definitions.schema
-        if (
-            schema and schema.is_declared and "llm" in work.project.engines
-        ):  # It answers the schema as a whole.
+        if "llm" in work.project.engines and is_asked_for(store.writer.definitions.schema):
             schedule(work.project, lacking, engines=True, sparing=True)
         return Counter(filled=filled)
 

@@ -6,19 +6,23 @@ from dataclasses import replace
 
 import orjson
 from django.db import connection
+from django.db.models import Exists, OuterRef, Q
 
 from extraction import spans
 from extraction.engines import engine_class
 from extraction.engines.base import Engine
 from extraction.pipeline import Pipeline
-from extraction.records.names import ByField
+from extraction.records.cells import Cells, with_record
+from extraction.records.names import ByField, outside_tables, rows_of
+from extraction.records.schema import Schema
 from reviewapp.db.tables import storable
 from reviewapp.documents.models import ABSENT, Document, Import
 from reviewapp.projects.language_model.server_setup import server_in_force
 from reviewapp.projects.models import Project
 from reviewapp.projects.schemas import schema_of
 from reviewapp.projects.trust import IMPORT
-from reviewapp.review.models import Span
+from reviewapp.review.models import Decision, Span
+from reviewapp.review.records import cells_by_document
 from reviewapp.review.shapes import current
 from reviewapp.runs.models import Reply, Run
 
@@ -82,23 +86,38 @@ def import_run(upload: Import) -> Run:
 
 
 def few_shot_examples(project: Project) -> list[spans.Document]:
-    """Short documents that a person read in full and settled, from the train split alone. The oldest come
-    first, so that the prompt stays the same as more are reviewed."""
-    read = Document.objects.filter(project=project, complete=True, length__lte=LONGEST_EXAMPLE)
+    """Short documents that a person read in full or approved, and settled, from the train split alone. The
+    oldest come first, so that the prompt stays the same as more are reviewed."""
+    approved = Decision.objects.filter(document=OuterRef("id"), action="approve")
+    short = Document.objects.filter(project=project, length__lte=LONGEST_EXAMPLE)
+    read = short.filter(Q(complete=True) | Exists(approved))
     settled = read.exclude(state__in=ABSENT).exclude(answers__status=Span.Status.NEEDS_REVIEW)
+    chosen = [own for own in settled.order_by("id")[: 2 * MOST_EXAMPLES] if own.split == "train"]
+    schema = schema_of(project)
+    cells = cells_by_document([document.id for document in chosen]) if schema else {}
     examples = []
-    for document in settled.order_by("id")[: 2 * MOST_EXAMPLES]:
-        verified = (
-            Span.within(document)
-            .filter(status=Span.Status.VERIFIED)
-            .select_related("prediction")
-            .order_by("start")
+    for document in chosen:
+        example = spans.Document(
+            document.text, spans=_verified_spans(document) if document.complete else None
         )
-        if document.split == "train":
-            examples.append(
-                spans.Document(document.text, spans=tuple(current(s, document.text) for s in verified))
-            )
+        if schema and _is_verified(schema, cells[document.id]):
+            example = with_record(example, schema, cells[document.id])
+        if example.spans is not None or example.record is not None:
+            examples.append(example)
     return examples[:MOST_EXAMPLES]
+
+
+def _verified_spans(document: Document) -> tuple[spans.Span, ...]:
+    verified = Span.within(document).filter(status=Span.Status.VERIFIED).select_related("prediction")
+    return tuple(current(span, document.text) for span in verified.order_by("start"))
+
+
+def _is_verified(schema: Schema, cells: Cells) -> bool:
+    """A record with a field that nobody has checked would teach a model its own answer, or a false null."""
+    rows = {row for name, own in cells.items() if any(one.value for one in own) for row in rows_of(name)}
+    names = [*outside_tables(schema.labels), *(name for row in rows for name in schema.cells_of_row(row))]
+    statuses = ({one.status for one in cells.get(name, ())} for name in names)
+    return all(own == {Span.Status.VERIFIED} for own in statuses)
 
 
 class StoredReplies:

@@ -12,7 +12,7 @@ from typing import Any
 
 import httpx
 
-from extraction.engines.llm.completions import Reply, asked_wait, is_too_long, read_reply
+from extraction.engines.llm.completions import Reply, asked_wait, is_too_long, read_reply, without_logprobs
 from extraction.engines.llm.server import Server
 from extraction.errors import EngineError
 from extraction.replies.verdict import storable
@@ -105,6 +105,7 @@ class Client:
                 reply = Reply(ending="error", status=status)
             else:
                 reply, wait = read_reply(status, headers, body), asked_wait(headers, body)
+                body = without_logprobs(body) if reply.logprobs else body
                 response = storable(self._without_key(body)[:_LONGEST_KEPT])
                 reply = replace(reply, content=self._without_key(reply.content), response=response)
         sent = storable(json.dumps(request, ensure_ascii=False))
@@ -162,13 +163,16 @@ def _simplify(parameters: dict[str, Any], reply: Reply) -> dict[str, Any] | None
     """The parameters without the one that the server seems not to know, or None if that is not the fault."""
     complaint = reply.response.lower()
     rejected = reply.fault in (400, 422) or (reply.fault in (500, 501) and _ABOUT_FORMAT.search(complaint))
-    if not rejected or _ABOUT_KEY.search(complaint):
+    refuses_logprobs = "logprobs" in parameters and "logprobs" in complaint  # Also with a 403 or a 500.
+    if not (rejected or refuses_logprobs) or _ABOUT_KEY.search(complaint):
         return None
     simpler = dict(parameters)
     if "max_tokens" in simpler and "max_completion_tokens" in complaint:
         simpler["max_completion_tokens"] = simpler.pop("max_tokens")
     elif "temperature" in simpler and "temperature" in complaint:
         del simpler["temperature"]
+    elif refuses_logprobs or ("logprobs" in simpler and not _ABOUT_FORMAT.search(complaint)):
+        del simpler["logprobs"], simpler["top_logprobs"]
     elif "response_format" not in simpler:
         return None
     elif simpler.pop("response_format")["type"] == "json_schema":

@@ -1,5 +1,6 @@
 """What a server's answer to one request means. Servers that call themselves compatible differ most here."""
 
+import codecs
 import json
 import math
 import re
@@ -9,6 +10,7 @@ from dataclasses import dataclass, replace
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
+from extraction.replies.record_reply import Logprobs
 from extraction.replies.verdict import storable
 
 # Only these say that the model finished. Any other reason, also one never seen before, is an early end.
@@ -27,6 +29,7 @@ _WAIT_IN_BODY = re.compile(r'(?:"retrydelay"\s*:\s*"|(?:retry|try again) in )(\d
 _PIECE = re.compile(r"[\u2e80-\ud7ff]{1,3}|[^\w\s]?[^\W\d_\u2e80-\ud7ff]+|\d{1,3}|[^\w\s]+")
 _SMALLEST_WINDOW = 500  # A lower count is a placeholder, or leaves out what the server had cached.
 _SMALLEST_FULL_WINDOW = 2048
+_LEAST_LOGPROB = -100.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,7 @@ class Reply:
     response: str = ""
     transport_retries: int = 0
     latency_ms: int = 0
+    logprobs: Logprobs = ()
 
 
 def read_reply(status: int, headers: Mapping[str, str], body: str) -> Reply:
@@ -64,6 +68,7 @@ def read_reply(status: int, headers: Mapping[str, str], body: str) -> Reply:
     return replace(
         reply,
         status=status,
+        logprobs=_logprobs(_first_choice(answer), reply.content),
         prompt_tokens=_count(usage.get("prompt_tokens")),
         completion_tokens=_count(usage.get("completion_tokens")),
         cost=_amount(usage.get("cost", headers.get("x-litellm-response-cost"))),
@@ -136,12 +141,45 @@ def _read_choice(answer: dict[str, Any]) -> Reply | None:
 
 def _error_code(answer: dict[str, Any]) -> int:
     """OpenRouter has sent its 200 before it knows whether the model will answer."""
-    choices = answer.get("choices")
-    choice = _mapping(choices[0]) if isinstance(choices, list) and choices else {}
-    if not (error := answer.get("error") or choice.get("error")):
+    if not (error := answer.get("error") or _first_choice(answer).get("error")):
         return 200
     code = str(_mapping(error).get("code"))
     return int(code) if re.fullmatch("[45][0-9][0-9]", code) else 400 if _TEXT_REFUSED.search(code) else 502
+
+
+def _first_choice(answer: dict[str, Any]) -> dict[str, Any]:
+    choices = answer.get("choices")
+    return _mapping(choices[0]) if isinstance(choices, list) and choices else {}
+
+
+def _logprobs(choice: dict[str, Any], content: str) -> Logprobs:
+    """None of them unless the tokens spell the content. They may also spell reasoning that came before it."""
+    try:
+        tokens = choice["logprobs"]["content"]
+        # A token may end inside a character, which only its bytes can show.
+        pieces = [bytes(list(token.get("bytes") or token["token"].encode())) for token in tokens]
+        logprobs = [min(0.0, max(_LEAST_LOGPROB, float(token["logprob"]))) for token in tokens]
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        return ()
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")
+    words = [decoder.decode(piece) for piece in pieces]
+    if (first := "".join(words).rfind(content)) < 0:
+        return ()
+    found, at, carried = [], -first, 0.0
+    for word, logprob in zip(words, logprobs, strict=True):
+        carried += logprob
+        if word:
+            found.append((at, at + len(word), round(carried, 5)))
+            at, carried = at + len(word), 0.0
+    return [token for token in found if token[1] > 0]
+
+
+def without_logprobs(body: str) -> str:
+    """For the log of a reply that has them. They take many times the room of the reply itself."""
+    answer = json.loads(body)
+    for choice in _mapping(answer).get("choices", ()):
+        _mapping(choice).pop("logprobs", None)
+    return json.dumps(answer, ensure_ascii=False)
 
 
 def _is_json(content: str) -> bool:

@@ -6,7 +6,10 @@ from itertools import pairwise
 from typing import Any
 
 from extraction.engines.base import Findings
+from extraction.engines.llm.record_consensus import join_cells, vote_cells
 from extraction.merge import with_rivals
+from extraction.records.cells import Cells, Stated
+from extraction.records.schema import Schema
 from extraction.replies.verdict import EARLY_ENDS, escalate, flagged
 from extraction.spans import Candidate, Flag, Parts
 from extraction.text.chunks import Chunk
@@ -19,13 +22,13 @@ class _Proposal:
     strength: float
 
 
-def vote(samples: Sequence[Findings]) -> Findings:
+def vote(samples: Sequence[Findings], schema: Schema | None = None) -> Findings:
     """A span's confidence is the share of samples that have it, each weighted by its own, if it gave one."""
     if len(samples) == 1:
         return samples[0]
     valid = [sample for sample in samples if not sample.escalated]
     if not valid:
-        return max(samples, key=lambda sample: len(sample.candidates))
+        return max(samples, key=lambda sample: (len(sample.candidates), len(sample.cells or ())))
 
     def share(confidences: list[float | None]) -> float:
         return min(1.0, sum(1.0 if c is None else c for c in confidences) / len(samples))
@@ -52,13 +55,17 @@ def vote(samples: Sequence[Findings]) -> Findings:
         )
         candidates.append(with_rivals(edges, [(rival, "Another sample put it here.") for rival in rivals]))
     issues = tuple(dict.fromkeys(issue for sample in samples for issue in sample.issues))
-    return Findings(tuple(candidates), issues)
+    cells = vote_cells(schema, [sample.cells or {} for sample in valid], len(samples)) if schema else None
+    return Findings(tuple(candidates), issues, cells=cells)
 
 
 def join(
-    chunks: Sequence[Chunk], answers: Sequence[Findings], original: Callable[[int, int], tuple[int, int]]
+    chunks: Sequence[Chunk],
+    answers: Sequence[Findings],
+    original: Callable[[int, int], tuple[int, int]],
+    schema: Schema | None = None,
 ) -> Findings:
-    """One answer in the document's offsets, in which a span in an overlap appears once."""
+    """One answer in the document's offsets, in which a span or a row in an overlap appears once."""
     placed = [_moved(answer, chunk, original) for chunk, answer in zip(chunks, answers, strict=True)]
     bounds = [original(chunk.start, chunk.end) for chunk in chunks]
 
@@ -82,10 +89,19 @@ def join(
         )
     issues = [issue for answer in placed for issue in answer.issues]
     failed = [answer for answer in placed if answer.escalated]
-    joined = Findings(tuple(candidates), tuple(issues), escalated=bool(failed))
+    cells = join_cells(schema, [answer.cells or {} for answer in placed]) if schema else None
+    if cells and failed:
+        cells = _with_no_sure_blank(cells)
+    joined = Findings(tuple(candidates), tuple(issues), escalated=bool(failed), cells=cells)
     # A timeout says nothing against the chunks that finished. A reply that stayed wrong does.
     only_slow = all(any(issue.kind == "timeout" for issue in answer.issues) for answer in failed)
     return joined if only_slow else escalate(joined)
+
+
+def _with_no_sure_blank(cells: Cells) -> Cells:
+    """What the other chunks lack may stand in one that failed."""
+    unsure = Stated(None, flags=(Flag.SALVAGED,))
+    return {name: [unsure if one.value is None else one for one in own] for name, own in cells.items()}
 
 
 def _or(confidence: float | None, fallback: float | None) -> float | None:
@@ -140,6 +156,13 @@ def _moved(answer: Findings, chunk: Chunk, original: Callable[[int, int], tuple[
         apart = all(left[1] <= right[0] for left, right in pairwise(moved))
         return {"start": start, "end": end, "parts": moved if apart else ()}
 
+    def evidence(stated: Stated) -> Stated:
+        if stated.start is None or stated.end is None:
+            return stated
+        [(start, end)] = places(((stated.start, stated.end),))
+        return replace(stated, start=start, end=end)
+
+    cells = answer.cells and {name: list(map(evidence, own)) for name, own in answer.cells.items()}
     candidates = tuple(
         replace(
             c,
@@ -157,4 +180,4 @@ def _moved(answer: Findings, chunk: Chunk, original: Callable[[int, int], tuple[
         replace(i, message=i.message + remarks.get(i.kind, ""), candidates=places(i.candidates))
         for i in answer.issues
     )
-    return replace(answer, candidates=candidates, issues=issues)
+    return replace(answer, candidates=candidates, issues=issues, cells=cells)

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import logging
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from statistics import fmean
 from typing import Any
@@ -12,6 +13,10 @@ from extraction.engines.base import Call, Findings, ReplyStore
 from extraction.engines.llm.client import Client, TooLongError
 from extraction.engines.llm.completions import Reply, lost_part_of
 from extraction.engines.llm.prompts import correction
+from extraction.engines.llm.record_consensus import join_cells
+from extraction.records.cells import Cells, Stated
+from extraction.records.names import field_of
+from extraction.records.schema import Schema
 from extraction.replies.verdict import EARLY_ENDS, NOTICES, escalate
 from extraction.spans import Candidate, Flag, Issue
 
@@ -41,9 +46,10 @@ class Asker:
     instructions: str
     examples: Turns
     parameters: dict[str, Any]
-    ground: Callable[[str, str], Findings]  # From a reply and its text.
+    ground: Callable[[Reply, str], Findings]  # From a reply and its text.
     prompt_version: str
     threshold: float
+    schema: Schema | None = None  # The one that it asks for, if it asks for a record.
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,16 +76,17 @@ class Exchange:
             reply, second = self._ask(turns)
         except TooLongError:
             return first
-        lost = [c for c in first.candidates if not _accounted_for(c, second.candidates)]
-        if not lost:
+        lost = _lost(first, second)
+        if not _answers(lost):
             self._keep(turns, reply, second)
-        return _better(first, second, lost)
+        return _better(first, second, lost, self.asker.schema)
 
     def _ask(self, turns: Turns) -> tuple[Reply, Findings]:
         asker, retries = self.asker, len(turns) // 2
         stored = None if self.replies is None else self.replies.get(self._key(turns))
         if stored is not None:
-            reply = Reply(json.loads(stored)[0])
+            content, _, *logprobs = json.loads(stored)
+            reply = Reply(content, logprobs=[tuple(token) for token in logprobs])
         else:
             messages = [{"role": "system", "content": asker.instructions}, *asker.examples, *turns]
             reply = asker.client.complete(
@@ -103,18 +110,18 @@ class Exchange:
     def _keep(self, turns: Turns, reply: Reply, findings: Findings) -> None:
         is_whole = reply.ending == "complete" and not any(i.kind in _BROKEN_OFF for i in findings.issues)
         if self.replies is not None and is_whole and not self.calls[-1].cached:
-            self.replies.put(self._key(turns), json.dumps([reply.content, reply.ending]))
+            self.replies.put(self._key(turns), json.dumps([reply.content, reply.ending, *reply.logprobs]))
 
     def _validate(self, reply: Reply) -> Findings:
+        found = self.asker.ground(reply, self.text)
         if reply.ending == "complete":
-            return self.asker.ground(reply.content, self.text)
-        found = self.asker.ground(reply.content, self.text)
+            return found
         # The faults of a refusal, or of no reply at all, tell a reviewer nothing.
         faults = () if reply.ending in ("refused", "timeout") else found.issues
         return escalate(replace(found, issues=(Issue(*_ENDINGS[reply.ending]), *faults)))
 
     def _log(self, reply: Reply, findings: Findings, retries: int, cached: bool = False) -> None:
-        asker, candidates = self.asker, findings.candidates
+        asker, candidates = self.asker, _answers(findings)
         confidences = [c.confidence for c in candidates if c.confidence is not None]
         call = Call(
             prompt_version=asker.prompt_version,
@@ -157,6 +164,28 @@ def _faults(findings: Findings) -> list[Issue]:
     return [issue for issue in findings.issues if issue.kind not in NOTICES or issue.kind == "invalid_label"]
 
 
+def _answers(findings: Findings) -> list[Candidate | Stated]:
+    return [*findings.candidates, *(one for _, one in _values(findings.cells))]
+
+
+def _values(cells: Cells | None) -> Iterator[tuple[str, Stated]]:
+    return ((name, one) for name, own in (cells or {}).items() for one in own if one.value is not None)
+
+
+def _lost(first: Findings, second: Findings) -> Findings:
+    """What was sound in the first reply, and is not in the correction. A value may give way to another."""
+    spans = tuple(c for c in first.candidates if not _accounted_for(c, second.candidates))
+    corrected = [(field_of(name), one.value) for name, one in _values(second.cells)]
+    sound = [(name, one) for name, one in _values(first.cells) if one.start is not None]
+    fewer = Counter(field_of(name) for name, _ in sound) - Counter(field for field, _ in corrected)
+    unmatched, cells = Counter(corrected), dict[str, list[Stated]]()
+    for name, one in sound:
+        unmatched[field_of(name), one.value] -= 1
+        if field_of(name) in fewer and unmatched[field_of(name), one.value] < 0:
+            cells.setdefault(name, []).append(one)
+    return Findings(spans, cells=cells)
+
+
 def _accounted_for(earlier: Candidate, corrected: tuple[Candidate, ...]) -> bool:
     """Whether the correction has this span. One that was in doubt may have moved, and a wrong one may go."""
     if Flag.CHECK_FAILED in earlier.flags:
@@ -168,15 +197,18 @@ def _accounted_for(earlier: Candidate, corrected: tuple[Candidate, ...]) -> bool
     return any(start < c.end and c.start < end for start, end in places for c in corrected)
 
 
-def _better(first: Findings, second: Findings, lost: list[Candidate]) -> Findings:
-    """The correction, unless it lost good spans. Then it is no whole answer either, and both are kept."""
-    if not lost and not second.escalated:
+def _better(first: Findings, second: Findings, lost: Findings, schema: Schema | None) -> Findings:
+    """The correction, unless it lost good answers. Then it is no whole answer either, and both are kept."""
+    count = len(_answers(lost))
+    if not count and not second.escalated:
         return second
     if not first.escalated:  # Its only fault was a label.
         return first
-    if not lost:
-        return second
+    if not count:
+        return replace(second, cells=second.cells or first.cells)
     ended_early = tuple(issue for issue in second.issues if issue.kind in EARLY_ENDS)
-    dropped = Issue("correction_lost", f"The model's correction left out {len(lost)} of its spans.")
+    what = "values" if schema else "spans"
+    dropped = Issue("correction_lost", f"The model's correction left out {count} of its {what}.")
     issues = tuple(dict.fromkeys((*first.issues, *(ended_early or (*second.issues, dropped)))))
-    return escalate(Findings((*second.candidates, *lost), issues))
+    cells = join_cells(schema, [first.cells or {}, second.cells or {}]) if schema else None
+    return escalate(Findings((*second.candidates, *lost.candidates), issues, cells=cells))

@@ -139,7 +139,7 @@ def cane_example(text: str, spans: Sequence[Span], options: cane.ParseOptions) -
 
 
 def response_format(labels: Sequence[str] | None) -> dict[str, Any]:
-    """A strict schema must require every field and allow no other. Not all servers take numeric bounds."""
+    """Not all servers take numeric bounds."""
     string, number = {"type": "string"}, {"type": "number"}
     place = {"span_text": string, "start_char": {"type": "integer"}, "end_char": {"type": "integer"}}
     extraction = _object(
@@ -153,11 +153,19 @@ def response_format(labels: Sequence[str] | None) -> dict[str, Any]:
         boundary_flags={"type": "array", "items": {"type": "string", "enum": list(FLAGS)}},
         alternative_spans={"type": "array", "items": _object(**place, confidence=number, rationale=string)},
     )
-    schema = _object(extractions={"type": "array", "items": extraction})
-    return {"type": "json_schema", "json_schema": {"name": "extractions", "strict": True, "schema": schema}}
+    return strict_format("extractions", _object(extractions={"type": "array", "items": extraction}))
+
+
+def strict_format(name: str, schema: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "json_schema", "json_schema": {"name": name, "strict": True, "schema": schema}}
 
 
 def _object(**properties: Any) -> dict[str, Any]:
+    return strict_object(properties)
+
+
+def strict_object(properties: dict[str, Any]) -> dict[str, Any]:
+    """A strict schema must require every field and allow no other."""
     return {
         "type": "object",
         "properties": properties,
