@@ -110,6 +110,9 @@ class Pipeline:
 
             made.append(PatternEngine(setup))
         learned = {x.name: x for engine in made if isinstance(engine, FieldMaker) for x in engine.fields}
+        asked = [x for x in learned.values() if labels is None or Label.named(x.name) in labels]
+        if not (schema or all(x.is_read for x in asked)):  # A model's classes are cells, which need a schema.
+            setup = replace(setup, schema=Schema.from_labels(asked))
         if labels is None:
             return cls(tuple(made), setup, fields=tuple(learned.values()), trusts_all=trusts_all)
         labels = [learned.get(x.name, x) if x == Label.named(x.name) else x for x in labels]

@@ -55,11 +55,11 @@ class Schema:
         return schema
 
     @classmethod
-    def from_example(cls, record: Any) -> "Schema":
-        """One that the record fits, and in which every value may be missing."""
+    def from_example(cls, record: Any, *others: Json) -> "Schema":
+        """One that the records fit, and in which every value may be missing."""
         if not isinstance(record, dict) or not record:
             raise InputError('An example record is an object with its fields, such as {"total": 12.5}.')
-        return cls.from_json(_like([record], 0) | {"type": "object"})
+        return cls.from_json(_like([record, *others], 0) | {"type": "object"})
 
     @classmethod
     def from_labels(cls, labels: Sequence[Label]) -> "Schema":

@@ -114,11 +114,11 @@ def _pipeline(arguments: argparse.Namespace, usual: Conventions) -> Pipeline:
         ),
         arguments.threshold,
         link_types=template.links if template else (),
-        schema=_schema(arguments.schema) if arguments.schema else None,
+        schema=read_schema(arguments.schema) if arguments.schema else None,
     )
 
 
-def _schema(path: str) -> Schema:
+def read_schema(path: str) -> Schema:
     try:
         return Schema.from_json(json.loads(Path(path).read_bytes()))
     except OSError as error:

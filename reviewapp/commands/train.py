@@ -3,21 +3,30 @@
 import argparse
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from extraction.engines.learned.bundle import check_target
 from extraction.engines.learned.encodings import EncodingCache
+from extraction.engines.learned.known_records import (
+    as_choice_if_judged,
+    with_record_as_fields,
+    with_yes_and_no,
+)
 from extraction.engines.learned.span_trainer import TrainingResult
 from extraction.engines.learned.trainer import train
 from extraction.errors import InputError
 from extraction.fields.known import read_known, with_known
 from extraction.fields.specs import parse_field
-from extraction.formats import OFFSET_UNITS, READERS, ReadOptions, read_path
+from extraction.formats import OFFSET_UNITS, READERS, FileProblem, ReadOptions, read_path
 from extraction.labels import Conventions, Label
+from extraction.records.answers import admitted
+from extraction.records.names import field_of
+from extraction.records.schema import Schema
 from extraction.spans import Document
-from reviewapp.commands.extract import CURRENCY_HELP, currency_of
+from reviewapp.commands.extract import CURRENCY_HELP, currency_of, read_schema
 from reviewapp.commands.scan_progress import show_page
 
 
@@ -33,13 +42,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", required=True, type=Path, metavar="MODEL", help="a folder, or a name ending in .zip"
     )
     add("--labels", metavar="A,B", help="what to learn (default: every label in the files)")
+    add(
+        "--schema", metavar="FILE", help="a JSON Schema of the fields (default: what the files' records show)"
+    )
     add("--known", type=Path, metavar="TABLE", help="a CSV or XLSX of known values, with an id column")
     add(
         "--field",
         action="append",
         default=[],
         metavar="NAME[:TYPE][:many]",
-        help="a field to learn; may be repeated (default: each column, as text with one value)",
+        help="a field to learn; may be repeated (default: those of the schema, or each column as text)",
     )
     add("--date-order", choices=("dmy", "mdy"), default="", help="how to read 03/04/2027 in a field of dates")
     add("--currency", metavar="CODE", help=CURRENCY_HELP)
@@ -73,7 +85,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     check_target(arguments.output)
     conventions = Conventions(arguments.date_order, currency_of(arguments.currency))
-    documents, fields = _course(arguments)
+    documents, fields = _documents_and_fields(arguments, conventions)
     result = train(
         documents,
         fields=fields,
@@ -95,14 +107,59 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _course(arguments: argparse.Namespace) -> tuple[list[Document], list[Label]]:
-    """The table is read first, since scans take long and a fault in it should not wait for them."""
+def _documents_and_fields(
+    arguments: argparse.Namespace, conventions: Conventions
+) -> tuple[list[Document], list[Label]]:
+    schema = read_schema(arguments.schema) if arguments.schema else None
     fields = list({field.name: field for field in map(parse_field, arguments.field)}.values())
+    if schema and fields:
+        raise InputError("Give --schema or --field, not both.")
     if arguments.known is None:
-        documents = list(_read(arguments.gold, arguments))
-        return documents, fields or _fields_in(documents)
+        documents, fields = _from_files(arguments, schema, fields, conventions)
+    else:
+        documents, fields = _from_table(arguments, schema, fields)
+    return [with_yes_and_no(document, fields) for document in documents], fields
+
+
+def _from_files(
+    arguments: argparse.Namespace, declared: Schema | None, named: list[Label], conventions: Conventions
+) -> tuple[list[Document], list[Label]]:
+    """Where nobody names the fields, they are those of the documents' records, or else of their `fields`."""
+    documents = list(_read(arguments.gold, arguments))
+    records = [document.record for document in documents if document.record]
+    schema = declared or (Schema.from_example(*records) if records else None)
+    if schema is None:
+        return documents, named or _fields_in(documents)
+    for number, document in enumerate(documents):
+        try:
+            if declared:
+                admitted(document, declared)
+            documents[number] = with_record_as_fields(document, schema, conventions)
+        except InputError as error:
+            raise InputError(str(FileProblem(document.source, document.line, str(error)))) from None
+    fields = list(schema.labels.values())
+    if named:
+        # The quotes of the other fields are no spans to learn.
+        unwanted = schema.labels.keys() - {field.name for field in named}
+        return [_without_spans(document, unwanted) for document in documents], named
+    return documents, fields if declared else [as_choice_if_judged(x, documents, conventions) for x in fields]
+
+
+def _without_spans(document: Document, fields: Collection[str]) -> Document:
+    if document.record is None:
+        return document
+    return replace(document, spans=tuple(x for x in document.spans or () if field_of(x.label) not in fields))
+
+
+def _from_table(
+    arguments: argparse.Namespace, schema: Schema | None, fields: list[Label]
+) -> tuple[list[Document], list[Label]]:
+    """The table is read first, since scans take long and a fault in it should not wait for them."""
     with arguments.known.open("rb") as file:
         table = read_known(file, str(arguments.known), encoding=arguments.encoding)
+    if schema:
+        known = list(schema.labels.values())
+        fields = [field for field in known if table.column_of(field.name)] or known
     fields = fields or [Label(column, field="one") for column in table.columns]
     table.columns_of(fields)
     documents = list(with_known(list(_read(arguments.gold, arguments)), table, fields))
@@ -172,8 +229,8 @@ def _summary(result: TrainingResult, output: Path) -> Iterator[str]:
     learned = [*model.labels, *(field.name for field in model.fields)]
     if unproven := [label for label in learned if label not in model.supported]:
         yield (
-            f"\nEvery span of {', '.join(unproven)} will go to review, because held-out documents do not yet "
-            "show that its confidence can be trusted. Annotate more and train again."
+            f"\nEvery answer for {', '.join(unproven)} will go to review, because held-out documents do "
+            "not yet show that its confidence can be trusted. Annotate more and train again."
         )
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
+from extraction.engines.learned.class_trainer import counted
 from extraction.engines.learned.encodings import Encodings
 from extraction.engines.learned.field_trainer import Case, answered
 from extraction.engines.learned.held_out import HeldOut
 from extraction.engines.learned.model import LearnedModel
 from extraction.engines.learned.span_trainer import TrainingResult
+from extraction.records.schema import Schema
 from extraction.scoring.metrics.fields import shares_of
 from extraction.scoring.metrics.scores import mark, score
 from extraction.spans import Flag, Span
@@ -47,7 +49,13 @@ def compare_fields(request: TrainingRequest, result: TrainingResult, cache: Enco
     if (in_use := request.in_use) is None:
         return None
     old, known = LearnedModel.load(in_use.data), in_use.trained_on | request.chosen
-    fields = list(old.fields)
+    now = [label for label in request.labels if label.field]
+    fields = [
+        field
+        for field in old.fields
+        if field.is_read and any(x.name == field.name and x.is_read for x in now)
+    ]
+    schema = Schema.from_labels(now).with_lists(request.lists.get)
     fair = [d for d in request.train if d.id not in known and d.fields][-_MOST_COMPARED:]
     counts = []
     for case in (Case.of(document, fields, request.conventions) for document in fair):
@@ -56,6 +64,12 @@ def compare_fields(request: TrainingRequest, result: TrainingResult, cache: Enco
             counts.append(
                 (*result.cells[case.id, field.name], *answered(field, case, rankings[field.name].choices))
             )
+    for document in fair:
+        for name, cell in old.judge(document.text, schema).items():
+            if (document.id, name) in result.cells:
+                right = [one.value for one in (document.fields or {})[name]]
+                given = [one.value for one in cell if one.value is not None]
+                counts.append((*result.cells[document.id, name], *counted(right, given)))
     if not counts:
         return None
     totals = [sum(column) for column in zip(*counts, strict=True)]

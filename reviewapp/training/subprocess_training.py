@@ -5,12 +5,13 @@ The two ends talk by pickle, over pipes that only they hold. No model file is ev
 
 import pickle
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from extraction.errors import InputError
 from extraction.labels import Conventions, Label
+from extraction.records.choices import ChoiceList
 from extraction.spans import Document
 from reviewapp.runtime import services
 
@@ -32,6 +33,7 @@ class TrainingRequest:
     labels: Sequence[Label]
     encoder: str
     conventions: Conventions
+    lists: Mapping[str, ChoiceList]
     in_use: ModelInUse | None
 
 

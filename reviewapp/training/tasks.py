@@ -7,17 +7,20 @@ from django.db.models import Q
 from django.utils import timezone
 from platformdirs import user_cache_path
 
+from extraction.labels import BOOLEAN, CHOICE
+from extraction.records.names import is_column
 from reviewapp.operations import following, lifecycle
 from reviewapp.operations.models import Job, Operation
-from reviewapp.projects.counts import counts
+from reviewapp.projects.counts import Counts, counts
 from reviewapp.projects.models import Project
+from reviewapp.review.models import Answer
 from reviewapp.runtime import environment
 from reviewapp.training.engine import learns
 from reviewapp.training.follow_job import FOLLOW
 from reviewapp.training.models import TrainingNeed
 from reviewapp.training.operations import TRAIN
 
-_FIRST = 10  # Verified spans, before which the suggestions do as well as a model.
+_FIRST = 10  # Verified answers, before which the suggestions do as well as a model.
 _PAUSE = timedelta(seconds=60)
 # A training is due after so many changes, and such a share of all that is settled: at work, and in a pause.
 _AT_WORK, _IN_A_PAUSE = (20, 0.15), (5, 0.03)
@@ -47,12 +50,17 @@ def _is_due(project: Project) -> bool:
     training = Operation.objects.filter(state=Operation.State.RUNNING, kind=TRAIN)
     if training.filter(result__isnull=True).exists() or training.filter(project=project).exists():
         return False
-    need, tally = TrainingNeed.objects.get(project=project), counts(project.id).summary
-    if (
-        tally["verified"] < _FIRST
-        or project.jobs.exclude(upload=None).exclude(state=Job.State.FAILED).exists()
-    ):
+    need, tally = TrainingNeed.objects.get(project=project), counts(project.id)
+    verified, rejected = (_settled(project, tally, status) for status in ("verified", "rejected"))
+    if verified < _FIRST or project.jobs.exclude(upload=None).exclude(state=Job.State.FAILED).exists():
         return False
     paused = need.changed_at is not None and need.changed_at < timezone.now() - _PAUSE
     least, share = _IN_A_PAUSE if paused else _AT_WORK
-    return need.urgent or need.changes >= max(least, share * (tally["verified"] + tally["rejected"]))
+    return need.urgent or need.changes >= max(least, share * (verified + rejected))
+
+
+def _settled(project: Project, tally: Counts, status: str) -> int:
+    """Count the spans of this status, and the choices and yes-or-no cells that have no place."""
+    judged = project.labels.filter(value_type__in=(BOOLEAN, CHOICE)).values_list("name", flat=True)
+    placeless = tally.by_label(Answer.Kind.CELL, status)
+    return tally.of("span", status) + sum(placeless[name] for name in judged if not is_column(name))

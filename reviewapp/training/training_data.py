@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef, Q
 
-from extraction.labels import TABLE, Conventions, Label
+from extraction.labels import CHOICE, TABLE, Conventions, Label
+from extraction.records.choices import ChoiceList
 from extraction.records.names import is_column
 from extraction.spans import Document, FieldValue, Span
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import eval_entries
 from reviewapp.projects.models import Project
+from reviewapp.projects.schemas import list_of
 from reviewapp.review import models as stored
 from reviewapp.training.models import DealtDocument
 
@@ -28,6 +30,7 @@ class TrainingData:
     labels: list[Label]
     encoder: str
     conventions: Conventions
+    lists: dict[str, ChoiceList]  # Of the choices whose entries were uploaded, by the field's name.
 
     @property
     def digest(self) -> str:
@@ -35,9 +38,9 @@ class TrainingData:
             [(d.id, d.complete, d.spans, d.rejected, d.fields, d.relations) for d in group]
             for group in (self.train, self.held_out)
         ]
-        return hashlib.sha256(
-            ascii((facts, self.labels, self.encoder, self.conventions)).encode()
-        ).hexdigest()
+        lists = [(name, own.entries) for name, own in self.lists.items()]
+        everything = (facts, self.labels, self.encoder, self.conventions, *lists)
+        return hashlib.sha256(ascii(everything).encode()).hexdigest()
 
 
 def training_data_of(project: Project) -> TrainingData:
@@ -67,6 +70,11 @@ def training_data_of(project: Project) -> TrainingData:
         [replace(x, description=x.description * bool(x.field), patterns=(), terms=()) for x in labels],
         project.engines["learned"].get("encoder", ""),
         project.conventions,
+        {
+            x.name: list_of(project.id, x.name) or ChoiceList({})
+            for x in labels
+            if x.value_type == CHOICE and not x.choices
+        },
     )
 
 

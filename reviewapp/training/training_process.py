@@ -44,6 +44,7 @@ def _train(request: TrainingRequest, cache: Encodings, progress: Callable[[float
         chosen=request.chosen,
         labels=[label.name for label in request.labels],
         fields=[label for label in request.labels if label.field],
+        lists=request.lists,
         conventions=request.conventions,
         encoder=request.encoder,
         cache=cache,

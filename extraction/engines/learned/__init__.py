@@ -1,6 +1,7 @@
 """The `learned` engine: a model that was trained on the user's own labels."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ from extraction.engines.base import Engine, Findings, Option, ReplyStore, Setup
 from extraction.errors import EngineError
 from extraction.labels import Conventions, Label
 from extraction.records.making import Joins
+from extraction.records.schema import Schema
 from extraction.spans import Issue, Span
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ def version_of(digest: str | None) -> str:
 
 class LearnedEngine(Engine):
     name = "learned"
-    summary = "A local model that learns your own labels from the spans that people have settled."
+    summary = "A local model that learns your own labels and fields from what people have settled."
     options = (
         Option(
             "model",
@@ -80,7 +82,15 @@ class LearnedEngine(Engine):
         found = self.model.predict(
             text, asked, near_miss=self.settings["near_miss"], cache=self._cache, encoder=self._encoder
         )
-        return Findings(tuple(found))
+        return Findings(tuple(found), cells=self.model.judge(text, self._schema) or None)
+
+    @cached_property
+    def _schema(self) -> Schema:
+        """Where nobody gave one, that of the model's own fields."""
+        if self.setup.schema:
+            return self.setup.schema
+        labels = self.setup.labels
+        return Schema.from_labels([x for x in self.fields if labels is None or Label.named(x.name) in labels])
 
     @property
     def fields(self) -> tuple[Label, ...]:

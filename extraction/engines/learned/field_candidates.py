@@ -46,11 +46,11 @@ def candidates_of(field: Label, mentions: Mentions, words: Words, tagged: Iterab
     guess_scores = np.array(cue_scores(field, mentions.text, places, mention_keys))
     if not places:
         return Candidates(edges, values, keys, np.zeros((0, 0), np.int32), guess_scores)
-    features = _features(mentions.text, words, edges, values, keys, guess_scores)
+    features = mention_features(mentions.text, words, edges, values, keys, guess_scores)
     return Candidates(edges, values, keys, features, guess_scores)
 
 
-def _features(
+def mention_features(
     text: str, words: Words, places: np.ndarray, values: np.ndarray, keys: list[str], guess_scores: np.ndarray
 ) -> np.ndarray:
     """Return a row of hashed features for each mention. A plain word is neither punctuation nor a number."""

@@ -12,7 +12,7 @@ from extraction.engines.learned.word_features import Words
 from extraction.fields.answers import Ranking
 from extraction.fields.guesses import MOST_CHOICES
 from extraction.fields.mentions import Choice, Mentions, Place
-from extraction.labels import VALUE_TYPES, Conventions, Label
+from extraction.labels import INTEGER, NUMBER, VALUE_TYPES, Conventions, Label
 from extraction.logit import choice_probabilities
 from extraction.spans import Span
 
@@ -200,7 +200,7 @@ def rankers_from_part(part: ModelPart) -> tuple[list[FieldRanker], Conventions]:
     rerankers = part.floats("judges", len(listed), len(PRIOR))
     rankers = []
     for entry, field_weights, reranker in zip(listed, weights, rerankers, strict=True):
-        if entry["type"] not in ("", *VALUE_TYPES) or entry["values"] not in ("one", "many"):
+        if entry["type"] not in ("", INTEGER, NUMBER, *VALUE_TYPES) or entry["values"] not in ("one", "many"):
             raise ValueError("an unknown kind of field")
         field = Label(str(entry["name"]), str(entry["description"]), entry["type"], field=entry["values"])
         rankers.append(FieldRanker(field, field_weights, reranker, entry["supported"] is True))

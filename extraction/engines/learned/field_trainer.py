@@ -48,8 +48,9 @@ class Case:
         spans = {span.id: span for span in document.spans or () if span.id}
 
         def places(field: Label, value: str, span: Span | None) -> list[Place]:
-            own = [(span.start, span.end)] if span else []
-            return list(dict.fromkeys([*own, *locate(field, value, mentions)]))
+            located = locate(field, value, mentions)
+            own = _within_quote(field, (span.start, span.end), located, mentions) if span else []
+            return list(dict.fromkeys([*own, *located]))
 
         known = {
             field.name: {
@@ -83,6 +84,13 @@ class Case:
         """Yield the field's name and the value for each known value that is nowhere in the text."""
         for name, values in self.known.items():
             yield from ((name, value) for value, places in values.items() if not places)
+
+
+def _within_quote(field: Label, quote: Place, located: Sequence[Place], mentions: Mentions) -> list[Place]:
+    """Return where a value stands in its evidence, which may say more, as "laws of Ohio" does for Ohio."""
+    inside = [(start, end) for start, end in located if quote[0] <= start and end <= quote[1]]
+    says_more = all(mentions.key(field, place) != mentions.key(field, quote) for place in inside)
+    return inside if inside and says_more else [quote]
 
 
 def fit_ranker(

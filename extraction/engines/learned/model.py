@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,6 +10,8 @@ from pathlib import Path
 
 from extraction.engines.learned import bundle
 from extraction.engines.learned.bundle import ModelPart
+from extraction.engines.learned.class_features import Sentences, Spellings
+from extraction.engines.learned.classifier import answer_of, as_stated, classifiers_from_part, has_list
 from extraction.engines.learned.decoding import NEAR_MISS, ScoredSection
 from extraction.engines.learned.encoder import Encoder, load_encoder
 from extraction.engines.learned.encodings import Encodings
@@ -18,16 +21,19 @@ from extraction.engines.learned.label_names import LabelNames
 from extraction.engines.learned.linker import Linker
 from extraction.engines.learned.word_features import read_sections, read_words
 from extraction.errors import EngineError, InputError
-from extraction.fields.answers import Ranking
+from extraction.fields.answers import FOUND, Ranking
 from extraction.fields.mentions import Mentions
 from extraction.labels import Conventions, Label
+from extraction.records.cells import Stated
 from extraction.records.making import Joins
+from extraction.records.schema import Schema
 from extraction.spans import Span
 
 # The parts that a model may have.
 SPANS = "spans"
 FIELDS = "fields"
 FIELD_TAGS = "field_tags"
+CLASSES = "classes"
 LINKS = "links"
 NAMES = "names"
 
@@ -38,13 +44,17 @@ class LearnedModel:
     def __init__(self, parts: Mapping[str, ModelPart]) -> None:
         self.parts = dict(parts)
         self._names = LabelNames.from_part(parts[NAMES]) if NAMES in parts else LabelNames()
-        self._finder = None if FIELDS in parts and SPANS not in parts else SpanFinder.from_part(parts[SPANS])
+        has_only_fields = SPANS not in parts and (FIELDS in parts or CLASSES in parts)
+        self._finder = None if has_only_fields else SpanFinder.from_part(parts[SPANS])
         self._tagger = LearnedModel({SPANS: parts[FIELD_TAGS]}) if FIELD_TAGS in parts else None
         self._linker = Linker.from_part(parts[LINKS], self._names) if LINKS in parts else None
         self._rankers: list[FieldRanker] = []
         self.conventions: Conventions | None = None  # Those under which its fields were learned.
         if FIELDS in parts:
             self._rankers, self.conventions = rankers_from_part(parts[FIELDS])
+        self._classifiers = classifiers_from_part(parts[CLASSES]) if CLASSES in parts else []
+        self._trained_fields = [(own.field, own.supported) for own in self._rankers]
+        self._trained_fields += [(own.field, own.supported) for own in self._classifiers]
         self._trained_labels = self._finder.labels if self._finder else ()
         self.labels = self._names.distinct(self._trained_labels)
         self.fields = self._present_fields()
@@ -54,16 +64,16 @@ class LearnedModel:
     def _present_fields(self) -> tuple[Label, ...]:
         """Return the fields under their present names. Merged ones take the type of the first."""
         fields: dict[str, Label] = {}
-        for ranker in self._rankers:
-            if name := self._names.present(ranker.field.name):
-                fields.setdefault(name, replace(ranker.field, name=name))
+        for field, _ in self._trained_fields:
+            if name := self._names.present(field.name):
+                fields.setdefault(name, replace(field, name=name))
         return tuple(fields.values())
 
     def _supported(self) -> tuple[str, ...]:
         """Return the labels and fields whose scores held up on held-out documents, in all merged parts."""
         supported = list(self._finder.supported) if self._finder else []
-        supported += [ranker.field.name for ranker in self._rankers if ranker.supported]
-        trained = [*self._trained_labels, *(ranker.field.name for ranker in self._rankers)]
+        supported += [field.name for field, is_supported in self._trained_fields if is_supported]
+        trained = [*self._trained_labels, *(field.name for field, _ in self._trained_fields)]
         unproven = self._names.distinct(label for label in trained if label not in supported)
         return tuple(name for name in self._names.distinct(supported) if name not in unproven)
 
@@ -96,7 +106,7 @@ class LearnedModel:
         An empty new name drops the label's output, and labels that get the same name are merged. Kinds of
         link and attributes keep their own names, and follow their labels.
         """
-        trained = {*self._trained_labels, *(ranker.field.name for ranker in self._rankers)}
+        trained = {*self._trained_labels, *(field.name for field, _ in self._trained_fields)}
         if self._linker:
             trained |= self._linker.trained_labels
         new_names = self._names.after(names, trained)
@@ -149,7 +159,7 @@ class LearnedModel:
         encoder: str = "",
     ) -> dict[str, Ranking]:
         """Return the likeliest values of those of these fields that it has learned."""
-        fields = [field for field in self.fields if field.name in names]
+        fields = [field for field in self.fields if field.name in names and field.is_read]
         if not fields:
             return {}
         words = read_words(mentions.text)
@@ -160,6 +170,35 @@ class LearnedModel:
             ranked = [ranker.rank(mentions, words, tagged) for ranker in own]
             rankings[field.name] = pooled_ranking(field, mentions, ranked)
         return rankings
+
+    def judge(self, text: str, schema: Schema) -> dict[str, list[Stated]]:
+        """Return its word on those of the schema's choices and yes-or-no fields that it has learned.
+
+        Where it can say nothing likely about an uploaded list, it leaves that to the list's own matching.
+        """
+        asked = defaultdict(list)
+        for classifier in self._classifiers:
+            field = schema.labels.get(self._names.present(classifier.field.name))
+            if field and classifier.can_answer(field):
+                asked[field].append(classifier)
+        if not (asked and text.strip()):
+            return {}
+        words = read_words(text)
+        sentences = Sentences.of(words)
+        cells = {}
+        for field, classifiers in asked.items():
+            choices = schema.choices_of(field.name)
+            judgements = [
+                judgement
+                for own in classifiers
+                for judgement in own.judgements(sentences, Spellings.of(own.field, choices, text, words))
+            ]
+            answer = answer_of(field, choices, judgements)
+            # Its confidences say nothing of an entry that was added since.
+            supported = all(own.supported and {*field.choices} <= {*own.field.choices} for own in classifiers)
+            if any(one.confidence >= FOUND or not has_list(field) for one in answer):
+                cells[field.name] = [as_stated(one, supported) for one in answer]
+        return cells
 
     def join(self, text: str, spans: Sequence[Span]) -> Joins:
         """Propose links between these spans, and their attributes."""
