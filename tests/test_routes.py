@@ -62,6 +62,8 @@ ROUTES = {
     f"{P}/": dict(GET=READ),
     f"{P}/settings/": dict(GET=AUDIT, POST=MANAGE),
     f"{P}/settings/labels/": dict(GET=AUDIT, POST=MANAGE),
+    f"{P}/settings/labels/field/": dict(GET=AUDIT, POST=MANAGE),
+    f"{P}/settings/labels/checks/": dict(GET=MANAGE, POST=MANAGE),
     f"{P}/settings/labels/{{label_id}}/": dict(GET=AUDIT, POST=MANAGE),
     f"{P}/settings/labels/{{label_id}}/rename/": dict(GET=MANAGE, POST=MANAGE),
     f"{P}/settings/labels/{{label_id}}/remove/": dict(GET=MANAGE, POST=MANAGE),

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from extraction.labels import BOOLEAN
 from extraction.spans import Document, FieldValue, Span, Status, page_at
+from extraction.values.figures import decimal_of
 
 SEVERAL = " | "
 UNKNOWN = "?"  # In a file, it stands for a value that waits for review, or follows one in brackets.
@@ -21,6 +23,8 @@ class Entry:
     confidence: float | None = None
     reviewer: str = ""
     link: str = ""
+    is_number: bool = False  # Its field holds numbers. The digits of a code or a card are not one.
+    answer: int | None = None  # Its number on a server.
 
 
 Cells = Mapping[str, list[Entry]]
@@ -46,6 +50,10 @@ def marked(entries: Sequence[Entry], *, waiting: bool) -> str:
         else:
             words.append(f"{entry.value} ({UNKNOWN})" if waiting and entry.value else UNKNOWN)
     return SEVERAL.join(dict.fromkeys(filter(None, words)))
+
+
+def is_plain_number(cell: str, entries: Sequence[Entry]) -> bool:
+    return any(entry.is_number for entry in entries) and decimal_of(cell) is not None
 
 
 def is_unchecked(cell: str) -> bool:
@@ -91,6 +99,11 @@ def row_of(document: Document) -> SheetRow:
 
 def column_of(head: str, target: str) -> str:
     return f"linked {target}" if head == target else target
+
+
+def yes_or_no(value_type: str, value: str) -> str:
+    """A cell's value, with a word in place of the `true` or `false` of a yes or no."""
+    return {"true": "yes", "false": "no"}.get(value, value) if value_type == BOOLEAN else value
 
 
 def attribute_in_words(value: bool | str) -> str:

@@ -1,6 +1,7 @@
 """The forms of a project's settings. reviewapp.projects.setup does the checking that the API shares."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,8 +11,9 @@ from django.utils.text import slugify
 
 from extraction.engines import engine_class, engine_names
 from extraction.errors import EngineError, InputError
-from extraction.fields.templates import TEMPLATES, Template
+from extraction.fields.templates import TEMPLATES
 from extraction.labels import VALUE_TYPES, Label
+from extraction.records.schema import MOST_BYTES, Schema
 from reviewapp.errors import ConflictError
 
 _ENGINES = {
@@ -35,9 +37,32 @@ def _share(label: str, help_text: str, *, required: bool = True) -> forms.FloatF
     return forms.FloatField(label=label, help_text=help_text, min_value=0, max_value=1, required=required)
 
 
-def _lines(label: str, help_text: str) -> forms.CharField:
+def lines_field(label: str, help_text: str) -> forms.CharField:
     widget = forms.Textarea({"rows": 3, "spellcheck": "false"})
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+def lines_in(text: str) -> tuple[str, ...]:
+    return tuple(filter(str.strip, text.splitlines()))
+
+
+def _schema_in(text: bytes) -> Schema:
+    """From a JSON Schema, or else from one example record."""
+    if len(text) > MOST_BYTES:
+        raise InputError(f"A schema or an example has at most {MOST_BYTES:,} bytes.")
+    try:
+        given = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"This is not JSON. Line {error.lineno}, character {error.colno}: {error.msg}."
+        ) from None
+    except (ValueError, RecursionError):
+        raise InputError("This is not JSON in UTF-8, or it is nested too deep.") from None
+    if not isinstance(given, dict):
+        return Schema.from_example(given)
+    has_properties = isinstance(given.get("properties"), dict) and given.get("type", "object") == "object"
+    is_schema = has_properties or given.get("type") == "object" or given.keys() & {"$schema", "$ref", "$defs"}
+    return Schema.from_json(given) if is_schema else Schema.from_example(given)
 
 
 def _short_name(name: str) -> str:
@@ -74,24 +99,43 @@ class NewProjectForm(forms.Form):
         label="Labels of your own",
         help_text="With commas between them. Guidelines, patterns and terms come later, under Settings.",
     )
+    schema = lines_field(
+        "Or start from a JSON Schema or an example record",
+        "Paste it here. Its fields take the place of the labels above, and can be changed under Settings.",
+    )
+    schema_file = forms.FileField(required=False, label="Or upload it as a file")
 
-    def __init__(self, data: Any = None) -> None:
+    def __init__(self, data: Any = None, files: Any = None) -> None:
         known = {name: engine_class(name).default_labels for name in engine_names()}
-        super().__init__(data, initial={"labels": known["rules"]})
+        super().__init__(data, files, initial={"labels": known["rules"]})
         labels = dict.fromkeys(label for labels in known.values() for label in labels)
         for field, names in (("engines", known), ("labels", labels)):
             titles = _ENGINES if field == "engines" else {}
             self.fields[field].choices = [(x, titles.get(x, x)) for x in names]  # type: ignore[attr-defined]
 
-    @property
-    def chosen_template(self) -> Template | None:
-        return TEMPLATES.get(self.cleaned_data["template"])
+    def clean(self) -> None:
+        given = self.cleaned_data
+        file, self._schema = given.get("schema_file"), None
+        if given.get("template") or not (file or given.get("schema")):
+            return
+        try:
+            if file and given.get("schema"):
+                raise InputError("Paste it or upload it, but not both.")
+            self._schema = _schema_in(file.read(MOST_BYTES + 1) if file else given["schema"].encode())
+        except InputError as error:
+            self.add_error("schema_file" if file else "schema", str(error))
 
     def arguments(self) -> dict[str, Any]:
+        """A template brings its own labels and engines, and a schema takes the place of the labels."""
         given = self.cleaned_data
         named = {"slug": given["slug"] or _short_name(given["name"]), "name": given["name"]}
-        if template := self.chosen_template:
-            return named | {"engines": template.engines, "labels": template.labels}
+        if given["template"]:
+            return named
+        if self._schema:
+            return named | {
+                "schema": self._schema,
+                "engines": list(dict.fromkeys([*given["engines"], "learned"])),
+            }
         names = dict.fromkeys([*given["labels"], *(name.strip() for name in given["more_labels"].split(","))])
         return named | {
             "engines": list(
@@ -156,20 +200,7 @@ class SettingsForm(forms.Form):
 
 class LabelForm(forms.Form):
     name = forms.CharField(max_length=100)
-    field = forms.ChoiceField(
-        required=False,
-        label="It means",
-        widget=forms.RadioSelect,
-        initial="",
-        choices=[
-            ("", "Every mention, such as every date"),
-            ("one", "One particular value of the document, such as its effective date"),
-            ("many", "A set of values of the document, such as its parties"),
-        ],
-        help_text="The last two make it a field, which is a column of the sheet.",
-    )
-    required = forms.BooleanField(required=False, label="Every document has this field")
-    description = _lines(
+    description = lines_field(
         "Guideline", "What to mark, and where its edges lie. Reviewers and language models read it."
     )
     value_type = forms.ChoiceField(
@@ -177,16 +208,13 @@ class LabelForm(forms.Form):
         choices=[("", "None"), *((name, name) for name in VALUE_TYPES)],
         help_text="Spans get a typed value and that type's checks, and the rules engine looks for them.",
     )
-    patterns = _lines("Patterns", "Regular expressions, one a line.")
-    terms = _lines("Terms", "Words or phrases, one a line.")
+    patterns = lines_field("Patterns", "Regular expressions, one a line.")
+    terms = lines_field("Terms", "Words or phrases, one a line.")
 
     def spec(self) -> Label:
         given = self.cleaned_data
-        patterns, terms = (
-            tuple(filter(str.strip, given[name].splitlines())) for name in ("patterns", "terms")
-        )
-        words = (given["name"], given["description"], given["value_type"], patterns, terms)
-        return Label(*words, field=given["field"], required=given["required"])
+        patterns, terms = lines_in(given["patterns"]), lines_in(given["terms"])
+        return Label(given["name"], given["description"], given["value_type"], patterns, terms)
 
 
 def cleaned(form: forms.Form) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from reviewapp.projects import link_pages, member_pages, views
+from reviewapp.projects import field_pages, link_pages, member_pages, views
 
 members = [
     path("", member_pages.member_list, name="members"),
@@ -13,8 +13,10 @@ urlpatterns = [
     path("new-project/", views.new_project, name="new-project"),
     path("projects/<slug:slug>/", views.overview, name="project"),
     path("projects/<slug:slug>/settings/", views.settings, name="settings"),
-    path("projects/<slug:slug>/settings/labels/", views.labels, name="labels"),
-    path("projects/<slug:slug>/settings/labels/<int:label_id>/", views.labels, name="label"),
+    path("projects/<slug:slug>/settings/labels/", field_pages.labels, name="labels"),
+    path("projects/<slug:slug>/settings/labels/<int:label_id>/", field_pages.labels, name="label"),
+    path("projects/<slug:slug>/settings/labels/field/", field_pages.field, name="field"),
+    path("projects/<slug:slug>/settings/labels/checks/", field_pages.checks, name="checks"),
     path("projects/<slug:slug>/settings/members/", include(members)),
     path("projects/<slug:slug>/settings/links/", link_pages.definitions, name="link-settings"),
     path("join/<str:secret>/", member_pages.join, name="join"),

@@ -1,17 +1,16 @@
-from dataclasses import asdict
-
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from extraction.spans import Status
-from reviewapp.projects import link_kinds, lookalikes, policies, setup
+from reviewapp.projects import lookalikes, policies, setup
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_view, projects_of
 from reviewapp.projects.counts import counts
-from reviewapp.projects.forms import LabelForm, NewProjectForm, SettingsForm, refusals_shown_on
+from reviewapp.projects.forms import NewProjectForm, SettingsForm, refusals_shown_on
 from reviewapp.projects.models import Project
+from reviewapp.projects.templates import from_template
 
 
 @login_required
@@ -30,13 +29,13 @@ def project_list(request: Request) -> HttpResponse:
 def new_project(request: Request) -> HttpResponse:
     if not request.user.is_superuser:
         raise PermissionDenied("Only a site admin makes projects.")
-    form = NewProjectForm(request.POST or None)
+    form = NewProjectForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         with refusals_shown_on(form):
-            project = setup.create_project(user=request.user, **form.arguments())
-            if template := form.chosen_template:
-                for kind in template.links:
-                    link_kinds.save_link_type(project=project, user=request.user, kind=kind)
+            if template := form.cleaned_data["template"]:
+                project = from_template(template, user=request.user, **form.arguments())
+            else:
+                project = setup.create_project(user=request.user, **form.arguments())
             for label, other in lookalikes.lookalike_pairs(project):
                 messages.warning(request, lookalikes.warning(label.name, other.name))
             return redirect("imports", project.slug)
@@ -71,25 +70,3 @@ def settings(request: Request, project: Project) -> HttpResponse:
             return redirect("reroute" if offers_to_apply else "settings", project.slug)
         project.refresh_from_db()
     return render(request, "projects/settings.html", {"project": project, "form": form})
-
-
-@project_view(AUDIT, change=MANAGE)
-def labels(request: Request, project: Project, label_id: int | None = None) -> HttpResponse:
-    form = LabelForm(request.POST or None)
-    if label_id:
-        spec = get_object_or_404(project.labels, id=label_id).spec
-        form.initial = asdict(spec) | {"patterns": "\n".join(spec.patterns), "terms": "\n".join(spec.terms)}
-        form.fields["name"].disabled = True  # Renaming has a page of its own, since spans must follow.
-    elif form.is_valid() and project.labels.filter(name=form.cleaned_data["name"]).exists():
-        form.add_error("name", "The project already has this label. Choose it from the list to change it.")
-    if form.is_valid():
-        with refusals_shown_on(form):
-            setup.save_label(project=project, user=request.user, label=form.spec())
-            messages.success(request, f"Saved {form.cleaned_data['name']}.")
-            return redirect("labels", project.slug)
-    alike = [
-        (*pair, lookalikes.warning(pair[0].name, pair[1].name))
-        for pair in lookalikes.lookalike_pairs(project)
-    ]
-    context = {"project": project, "form": form, "editing": label_id, "lookalikes": alike}
-    return render(request, "projects/labels.html", context)

@@ -1,17 +1,20 @@
-"""The options for an answer that has no place in the text, and so no alternatives of its own."""
+"""The options for an answer that has no place in the text, and for a choice or a yes or no."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from extraction.fields.guesses import guess
 from extraction.fields.mentions import Mentions
+from extraction.labels import BOOLEAN, CHOICE
 from extraction.links import MOST_PARTNERS
 from extraction.records.names import field_of
+from extraction.records.schema import Schema
 from reviewapp.projects.models import Attribute, Project
 from reviewapp.review.models import GONE, Answer, Span
 
 Option = dict[str, Any]  # As a stored alternative, with a `value` or the id of a `span` where it needs one.
 _MOST = 8
+_DIGITS = 9
 
 
 def ends_of(answer: Answer) -> list[Span]:
@@ -28,6 +31,33 @@ def options_for(
     if answer.kind == Answer.Kind.LINK:
         return _partners(project, answer, *ends)
     return _other_values(project, answer, *ends) if ends else _guesses(project, answer, text())
+
+
+def is_judged(schema: Schema | None, answer: Answer) -> bool:
+    """Whether it is the cell of a choice, or of a yes or no."""
+    label = schema.labels.get(answer.label) if schema and not answer.owner_id else None
+    return label is not None and label.value_type in (BOOLEAN, CHOICE)
+
+
+def entries_for(schema: Schema, cell: Answer, text: Callable[[], str]) -> list[Option]:
+    """The values that such a cell could have. A short list is given whole, so each entry keeps its number."""
+    choices = schema.choices_of(cell.label)
+    if choices is None:
+        values = ["true", "false"]
+    elif len(choices.entries) <= _DIGITS:
+        values = list(choices.entries)
+    else:
+        whole, span = text(), cell.span
+        said = [cell.value, span and whole[span.start : span.end]]
+        said += [row.get("value") for row in cell.prediction.alternatives] if cell.prediction else []
+        values = [entry for words in said if words for entry in choices.near(words)]
+        values += (entry for _, _, entry in choices.mentions(whole))
+        values += schema.labels[cell.label].choices
+    if not cell.single:
+        others = Answer.objects.filter(document=cell.document_id, label=cell.label, owner=None)
+        taken = set(others.exclude(status__in=GONE).exclude(id=cell.id).values_list("value", flat=True))
+        values = [value for value in values if value not in taken]
+    return [_option(None, None, value=value) for value in list(dict.fromkeys(values))[:_DIGITS]]
 
 
 def _partners(project: Project, link: Answer, source: Span, target: Span) -> list[Option]:

@@ -10,7 +10,7 @@ from django.db.models.lookups import Contains
 from django.http import QueryDict
 
 from extraction.errors import InputError
-from extraction.records.names import is_column, pattern_of
+from extraction.records.names import field_of, is_column, pattern_of
 from reviewapp.documents.search_index import narrowed
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
@@ -115,7 +115,7 @@ def _no_span_has_label(project: Project, wanted: dict[str, Any]) -> bool:
     if "label" not in wanted:
         return False
     tally = counts(project.id)
-    return not any(tally.by_label(kind, *statuses)[wanted["label"]] for kind in Answer.Kind.values)
+    return not any(tally.by_label(kind, *statuses)[field_of(wanted["label"])] for kind in Answer.Kind.values)
 
 
 def _no_item_has_reason(project: Project, wanted: dict[str, Any]) -> bool:
@@ -125,7 +125,6 @@ def _no_item_has_reason(project: Project, wanted: dict[str, Any]) -> bool:
 def _conditions(project: Project, wanted: dict[str, Any], span: str) -> Q:
     """`span` is the path from the rows that are filtered to their span."""
     lookups = {
-        "label": f"{span}label",
         "status": f"{span}status",
         "min": f"{span}confidence__gte",
         "max": f"{span}confidence__lte",
@@ -134,6 +133,8 @@ def _conditions(project: Project, wanted: dict[str, Any], span: str) -> Q:
         "document": "document",
     }
     conditions = Q(**{lookup: wanted[name] for name, lookup in lookups.items() if name in wanted})
+    if "label" in wanted:
+        conditions &= has_label(wanted["label"], span)
     if "attribute" in wanted:
         conditions &= Q(has_attribute(wanted["attribute"], f"{span}id"))
     return conditions & _holding(project, wanted["q"], span) if "q" in wanted else conditions

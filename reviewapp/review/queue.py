@@ -16,9 +16,10 @@ from reviewapp.audit.chain import log_access
 from reviewapp.db.rows import query
 from reviewapp.projects.models import Project
 from reviewapp.review import shapes
-from reviewapp.review.candidates import ends_of, options_for
+from reviewapp.review.candidates import ends_of, entries_for, is_judged, options_for
+from reviewapp.review.definitions import Definitions
 from reviewapp.review.items import Loaded, open_items
-from reviewapp.review.models import Item, Span
+from reviewapp.review.models import Answer, Item, Span
 from reviewapp.review.signals import trial_wanted
 from reviewapp.review.verdicts import offered
 
@@ -117,7 +118,8 @@ def show(project: Project, user: User, item_ids: Sequence[int]) -> list[Showing]
     """Items as they stand now, in the queue's order. It counts as opening their documents."""
     if not item_ids:
         return []
-    showings = [_showing(project, found) for found in open_items(project, item_ids)]
+    definitions = Definitions(project)
+    showings = [_showing(project, definitions, found) for found in open_items(project, item_ids)]
     log_access(project, user.username, (shown.item.document_id for shown in showings), "queue")
     return showings
 
@@ -140,20 +142,24 @@ def _take(user: User) -> tuple[int, timedelta]:
     return user.id, timedelta(seconds=settings.LEASE_SECONDS)
 
 
-def _showing(project: Project, found: Loaded) -> Showing:
+def _showing(project: Project, definitions: Definitions, found: Loaded) -> Showing:
     item, name, length, _, paged = found
     if item.answer is None:
         text = found.excerpt(0, MARGIN)
         return Showing(item, name, length, text, 0, None, (0, len(text)))
     span, ends = item.span, ends_of(item.answer)
-    if span is None:
+    schema = definitions.schema if item.answer.kind == Answer.Kind.CELL else None
+    has_entries = is_judged(schema, item.answer)
+    if schema and has_entries:
+        _keep_options(item, entries_for(schema, item.answer, lambda: found.excerpt(0, length)))
+    elif span is None:
         _keep_options(item, options_for(project, item.answer, ends, lambda: found.excerpt(0, length)))
     options = offered(item.answer, item)
     own = [(one.start, one.end) for one in ([span] if span else ends)]
     places = [*own, *((row["start"], row["end"]) for row in options if row["start"] is not None)] or [(0, 0)]
     offset = max(min(start for start, _ in places) - MARGIN, 0)
     text = found.excerpt(offset, max(end for _, end in places) + MARGIN)
-    if span and item.suggested is None and project.corrections:
+    if span and not has_entries and item.suggested is None and project.corrections:
         _keep_options(item, _learned_corrections(project, span, text, offset))
         options = offered(span, item)
     value = None

@@ -20,6 +20,7 @@ from reviewapp.review.attributes import attributes_in
 from reviewapp.review.models import GONE, Answer, Decision, Issue, Item, Span
 from reviewapp.review.queue import MARGIN, Showing
 from reviewapp.review.shapes import as_parts
+from reviewapp.workbench.cell_context import about_cell
 from reviewapp.workbench.drafts import reading
 from reviewapp.workbench.field_cards import candidates, near_the_span, open_question, question
 from reviewapp.workbench.options import MOST, in_words, options, parts_of, rival_answers
@@ -72,29 +73,44 @@ def _card(
     address += f"?span={item.answer_id}" if item.answer else f"?item={item.id}"
     context: dict[str, Any] = {"project": project, "showing": showing, "item": item, "address": address}
     context |= {"has_pages": has_pages, "is_party": user.id in item.answered_by}
-    data = {"id": item.id, "kind": "document", "document": item.document_id, "quote": showing.document_name}
+    data: dict[str, Any] = {
+        "id": item.id,
+        "kind": "document",
+        "document": item.document_id,
+        "quote": showing.document_name,
+    }
     if item.answer is None:
         context["issues"] = Issue.objects.filter(document=item.document_id).order_by("-id")[:4]
     else:
-        context |= _about_answer(project, user, item, item.answer)
-        if item.span:
+        field = None if item.answer.owner_id else labels.get(item.answer.label)
+        record = about_cell(item.answer, labels) if field and field.field else {}
+        context |= record | _about_answer(project, user, item, item.answer, bool(record.get("checks")))
+        if item.span and (field is None or field.shape.is_read):
             context |= _about_span(
                 project, _covering_answers(showing), item.span, labels, attributes.get(item.span.id, {})
             )
         else:
             context |= about_question(project, showing, item.answer, labels)
         data |= context.pop("data")
+        if record.get("checks") or record.get("row"):
+            data["checks"] = record["checks"]
+            data["wording"] = [*data.get("wording", ()), json.dumps(record)]
     template = f"workbench/cards/{data['kind']}.html"
     return render_to_string(template, context | {"data": json.dumps(data, separators=(",", ":"))})
 
 
-def _about_answer(project: Project, user: User, item: Item, answer: Answer) -> dict[str, Any]:
+def _about_answer(project: Project, user: User, item: Item, answer: Answer, fails: bool) -> dict[str, Any]:
     """What the side of any card says."""
-    history = _history(user, item)
+    history, said = _history(user, item), answer.prediction if project.shows_scores else None
+    is_held_back = fails and answer.overridden and item.reason == Item.Reason.DOUBT  # The check says why.
+    tells_why = (project.shows_scores or (answer.overridden and not fails)) and not is_held_back
     return {
         "answer": answer,
-        "said": answer.prediction if project.shows_scores else None,
-        "why": _why(item, answer) if project.shows_scores or answer.overridden else [],
+        "said": said,
+        "flagged": said.notes
+        if said and said.flags and answer.kind == Answer.Kind.CELL and not answer.owner_id
+        else "",
+        "why": _why(item, answer) if tells_why else [],
         "waits_for_trust": answer.unproven and not item.sampled and project.can_manage,
         "history": history,
         "comments": [entry for entry in history if entry["comment"]],
@@ -128,7 +144,7 @@ def _about_span(
     return {
         "span": span,
         "field": field,
-        "question": field and question(field, asks),
+        "question": field and question(field, span.label, asks),
         "asks": asks,
         "attributes": {name: attribute_in_words(value) for name, value in attributes.items()},
         "options": offered,
@@ -160,6 +176,7 @@ def _about_span(
                 {"request": o.request, "parts": o.parts, "label": o.label, "rejects": o.rejects}
                 | {"value": in_words(o.value or "") if "reading" in o.request else ""}
                 | ({"words": quotes.get(o.parts, o.value)} if field else {})
+                | ({"keeps": o.value == span.value and not o.rejects} if field else {})
                 for o in offered
             ],
         },

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from pydantic import BaseModel, Field
 
 from extraction.errors import InputError
+from extraction.labels import TABLE
 from extraction.spans import page_at
 from reviewapp.accounts.models import User
 from reviewapp.audit.chain import log_access
@@ -108,7 +109,7 @@ def page_context(request: Request, project: Project, document_id: int) -> dict[s
         "outline": windows.outline(document, window) if window.count > 1 else [],
         "issues": windows.issues(project, document, window),
         "replies": windows.replies(project, document),
-        "labels": list(project.labels.all()),
+        "labels": list(project.labels.exclude(value_type=TABLE)),
     }
     return context
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from extraction.records.names import in_words
 from extraction.spans import page_at
 from extraction.values.meaning import Reading
 from reviewapp.documents.models import Document
@@ -15,19 +16,22 @@ from reviewapp.workbench.options import MOST, Option, parts_of
 _BEFORE, _AFTER, _LONGEST = 60, 36, 100  # Characters.
 
 
-def field_name(label: Label) -> str:
-    """As it stands in a sentence."""
-    name = label.name.replace("_", " ")
+def field_name(cell: str) -> str:
+    """As it stands in a sentence, such as "unit price (lines, row 3)"."""
+    name = cell.replace("_", " ")
+    if "." in cell or "[" in cell:
+        where, _, own = in_words(cell).rpartition(": ")
+        name = f"{own} ({where})" if where else own
     return name[0].lower() + name[1:] if name[1:2].islower() else name
 
 
-def question(label: Label, asks: str) -> str:
+def question(label: Label, cell: str, asks: str) -> str:
     if asks:
         return {
             "currency": "Which currency is this in?",
-            "value": f"How is this {field_name(label)} to be read?",
+            "value": f"How is this {field_name(cell)} to be read?",
         }[asks]
-    name = field_name(label)
+    name = field_name(cell)
     return f"Which is the {name}?" if label.field == "one" else f"Is this a {name} of the document?"
 
 
@@ -73,7 +77,8 @@ def _in_its_sentence(showing: Showing, option: Option, pages: Sequence[int]) -> 
         ("gap", after.rpartition(" ")[0] + " …" if len(after) == _AFTER else after),
     ]
     page = f"Page {page_at(pages, start)}. " if len(pages) > 1 else ""
-    return replace(option, difference=pieces, reason=page + option.reason)
+    says_value = quoted.split() == (option.value or "").split()
+    return replace(option, difference=pieces, reason=page + option.reason, says_value=says_value)
 
 
 def near_the_span(showing: Showing, span: Span) -> Showing:

@@ -14,6 +14,7 @@ from reviewapp.documents.texts import documents_of
 from reviewapp.projects.access import AUDIT, READ, Request, project_view
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
+from reviewapp.projects.templatetags.fields import path_in_words
 from reviewapp.review.filters import filtered_items, filtered_spans, open_items, read_filter
 from reviewapp.review.models import Item, Span
 from reviewapp.workbench import listings, workload
@@ -98,7 +99,7 @@ def _menu(project: Project, name: str, chosen: str) -> dict[str, Any]:
 def _options(project: Project, name: str) -> Iterable[tuple[Any, Any]]:
     match name:
         case "label":
-            return project.labels.values_list("name", "name")
+            return ((own, path_in_words(own)) for own in project.labels.values_list("name", flat=True))
         case "import":
             return (
                 project.imports.filter(taken_back_at=None)

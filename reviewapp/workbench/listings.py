@@ -8,6 +8,8 @@ from typing import Any
 from django.db.models import Count, F, Q, QuerySet, Value
 from django.db.models.functions import Lower, StrIndex
 
+from extraction.fields.sheet import yes_or_no
+from extraction.labels import TABLE
 from reviewapp.audit.chain import log_access
 from reviewapp.db.paging import Ordered, Page, walk
 from reviewapp.documents.models import Document
@@ -16,8 +18,9 @@ from reviewapp.documents.search_index import narrowed
 from reviewapp.documents.snippets import Snippets
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.models import Project
+from reviewapp.review.definitions import Definitions
 from reviewapp.review.filters import open_items
-from reviewapp.review.models import GONE, Item, Span
+from reviewapp.review.models import GONE, Answer, Item, Span
 
 STATUSES = {
     "needs_review": "Needs review",
@@ -44,6 +47,8 @@ class Row:
     snippet: list[tuple[bool, str]]
     status: str = ""
     item: Item | None = None
+    value: str = ""  # In words.
+    is_table: bool = False
 
     @property
     def status_title(self) -> str:
@@ -106,9 +111,19 @@ def statuses(project: Project, spans: Sequence[Span]) -> dict[int, str]:
     return {span.id: "needs_review" if span.id in hidden else span.status for span in spans}
 
 
+def value_in_words(definitions: Definitions, answer: Answer) -> str:
+    return yes_or_no(_field_type(definitions, answer), answer.value or "")
+
+
+def _field_type(definitions: Definitions, answer: Answer | None) -> str:
+    is_field = answer is not None and answer.kind == Answer.Kind.CELL and not answer.owner_id
+    field = definitions.fields.get(answer.label) if answer and is_field else None
+    return field.value_type if field else ""
+
+
 def span_rows(project: Project, actor: str, spans: Sequence[Span]) -> list[Row]:
     excerpts = Snippets((span.document_id, span.start, span.end) for span in spans)
-    status = statuses(project, spans)
+    status, definitions = statuses(project, spans), Definitions(project)
     log_access(project, actor, excerpts.names, "search")
     return [
         Row(
@@ -117,6 +132,7 @@ def span_rows(project: Project, actor: str, spans: Sequence[Span]) -> list[Row]:
             span,
             excerpts.snippet(span.document_id, span.parts or [(span.start, span.end)]),
             status[span.id],
+            value=value_in_words(definitions, span),
         )
         for span in spans
     ]
@@ -127,11 +143,14 @@ def item_rows(project: Project, actor: str, items: Sequence[Item]) -> list[Row]:
     whole = Document.objects.filter(id__in=[item.document_id for item in items if not item.span])
     names = excerpts.names | dict(whole.values_list("id", "name"))
     log_access(project, actor, excerpts.names, "queue")
-    rows = []
+    rows, definitions = [], Definitions(project)
     for item in items:
         span = item.span
         snippet = excerpts.snippet(item.document_id, span.parts or [(span.start, span.end)]) if span else []
-        rows.append(Row(item.document_id, names[item.document_id], span, snippet, item=item))
+        value = value_in_words(definitions, item.answer) if item.answer else ""
+        is_table = _field_type(definitions, item.answer) == TABLE
+        name = names[item.document_id]
+        rows.append(Row(item.document_id, name, span, snippet, item=item, value=value, is_table=is_table))
     return rows
 
 

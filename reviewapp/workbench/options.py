@@ -8,10 +8,11 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from extraction.fields.sheet import yes_or_no
 from extraction.spans import Flag, Parts
 from extraction.values.meaning import Reading
 from extraction.values.reader import ValueReader
-from reviewapp.projects.models import Project
+from reviewapp.projects.models import Label, Project
 from reviewapp.review.guards import standing
 from reviewapp.review.journal import said_in
 from reviewapp.review.models import Decision, Item, Span
@@ -37,6 +38,7 @@ class Option:
     difference: list[tuple[str, str]]
     confidence: float | None = None
     rejects: bool = False
+    says_value: bool = False  # Its words in the text are just its value.
 
     @property
     def shown_value(self) -> str:
@@ -137,6 +139,11 @@ def in_words(value: str) -> str:
     except ValueError:
         return value
     return f"{day.day} {day:%B} {day.year}" if day.isoformat() == value else value
+
+
+def cell_in_words(field: Label | None, value: str) -> str:
+    is_judged = field is not None and not field.shape.is_read
+    return yes_or_no(field.value_type, value) if field and is_judged else in_words(value)
 
 
 def _same(state: State, span: Span) -> bool:

@@ -11,6 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from extraction.errors import InputError
+from extraction.labels import TABLE
 from reviewapp.audit.chain import log_access
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of, excerpt
@@ -38,7 +39,7 @@ def review(request: Request, project: Project) -> HttpResponse:
     if not project.can_decide:
         return render(request, "workbench/read_only.html", {"project": project})
     dealt = _deal(request, project, Wanted())
-    labels = list(project.labels.all())
+    labels = list(project.labels.exclude(value_type=TABLE))
     setup = {
         "slug": project.slug,
         "user": request.user.id,

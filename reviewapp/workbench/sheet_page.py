@@ -3,20 +3,20 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponse, JsonResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.template.loader import render_to_string
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
 from extraction.fields.sheet import Cells, Entry, SheetRow
+from extraction.labels import TABLE
 from reviewapp.audit.chain import log_access
-from reviewapp.documents.texts import documents_of
 from reviewapp.exports.sheet import files
 from reviewapp.exports.sheet.rows import Sheet
 from reviewapp.imports.known_values.operations import start_known
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_view
 from reviewapp.projects.forms import cleaned, refusals_shown_on
 from reviewapp.projects.models import Project
+from reviewapp.projects.templatetags.fields import path_in_words
 from reviewapp.workbench.options import in_words
 from reviewapp.workbench.sheet_selection import SIZE, STATES, Selection, document_ids
 
@@ -41,10 +41,11 @@ def sheet(request: Request, project: Project) -> HttpResponse:
     if not project.shows_scores:
         raise PermissionDenied("This project hides scores from reviewers, and the sheet would reveal them.")
     names, form = [label.name for label in project.fields], SelectionForm(request.GET)
-    for name in ("field", "sort"):
-        form.fields[name].choices = [("", "Any field"), *((x, x) for x in names)]  # type: ignore[attr-defined]
+    searched = list(project.labels.exclude(field="").exclude(value_type=TABLE).values_list("name", flat=True))
+    for name, own in (("field", searched), ("sort", names)):
+        form.fields[name].choices = [("", "Any field"), *((x, path_in_words(x)) for x in own)]  # type: ignore[attr-defined]
     given = cleaned(form)
-    looked_at = [given["field"]] if given["field"] else names
+    looked_at = [given["field"]] if given["field"] else searched
     selection = Selection(
         looked_at, given["state"], given["q"], given["sort"], given["down"], given["page"] or 1
     )
@@ -63,34 +64,21 @@ def sheet(request: Request, project: Project) -> HttpResponse:
     return render(request, "sheets/sheet.html", context)
 
 
-@require_GET
-@project_view(READ)
-def document_fields(request: Request, project: Project, document_id: int) -> JsonResponse:
-    """For the page of a document, which has already been noted as opened."""
-    document = get_object_or_404(documents_of(project), id=document_id)
-    cells = Sheet(project).rows([document.id])[document.id].cells if project.shows_scores else {}
-    fields = [(name, _cell(entries)) for name, entries in cells.items()]
-    return JsonResponse(
-        {
-            "html": render_to_string(
-                "sheets/fields.html", {"fields": fields, "can_decide": project.can_decide}
-            )
-            if fields
-            else ""
-        }
-    )
-
-
-def _cell(entries: list[Entry]) -> list[tuple[Entry, str]]:
+def cell_shown(entries: list[Entry]) -> list[tuple[Entry, str]]:
     return [(entry, in_words(entry.value) if entry.typed else entry.value) for entry in entries]
 
 
 def _shown(document_id: int, row: SheetRow) -> dict[str, Any]:
-    def table(items: list[Cells]) -> tuple[list[str], list[list[Any]]]:
+    def table(title: str, items: list[Cells]) -> tuple[str, list[str], list[list[Any]]]:
         names = list(dict.fromkeys(name for item in items for name in item))
-        return names, [[_cell(item.get(name, [])) for name in names] for item in items]
+        return (
+            "" if title in names else title,
+            names,
+            [[cell_shown(item.get(name, [])) for name in names] for item in items],
+        )
 
-    cells, tables = list(map(_cell, row.cells.values())), list(map(table, row.tables.values()))
+    cells = list(map(cell_shown, row.cells.values()))
+    tables = [table(title, items) for title, items in row.tables.items()]
     return {"id": document_id, "name": row.id, "cells": cells, "tables": tables}
 
 

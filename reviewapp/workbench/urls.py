@@ -6,6 +6,7 @@ from reviewapp.workbench import (
     document_page,
     link_calls,
     list_pages,
+    record_panel,
     review_page,
     sheet_page,
 )
@@ -36,6 +37,6 @@ pages = [
     path("sheet/", sheet_page.sheet, name="sheet"),
     path("sheet/export/", sheet_page.export, name="export-sheet"),
     path("sheet/known/", sheet_page.known_values, name="known-values"),
-    path("documents/<int:document_id>/fields/", sheet_page.document_fields),
+    path("documents/<int:document_id>/fields/", record_panel.document_fields),
 ]
 urlpatterns = [path("projects/<slug:slug>/", include(pages))]

@@ -8,16 +8,19 @@ from typing import Any
 from django.db.models import Count, F, Q, QuerySet
 from django.template.loader import render_to_string
 
+from extraction.records.checking import CHECK_FAILED
 from extraction.spans import quote
 from reviewapp.accounts.models import User
 from reviewapp.documents.models import Document
 from reviewapp.documents.snippets import shortened
 from reviewapp.projects.models import Project
-from reviewapp.review.models import Item, Remark, Span
+from reviewapp.review.definitions import Definitions
+from reviewapp.review.models import Issue, Item, Remark, Span
 from reviewapp.review.rulings import rulers, why_bound
 from reviewapp.review.shapes import as_parts
 from reviewapp.review.verdicts import offered
-from reviewapp.workbench.listings import disguised, statuses
+from reviewapp.workbench.cell_context import failed_checks, others_asked
+from reviewapp.workbench.listings import disguised, statuses, value_in_words
 from reviewapp.workbench.options import MOST, parts_of
 from reviewapp.workbench.passages import passage
 
@@ -63,9 +66,11 @@ def contents(project: Project, user: User, document: Document, window: Window) -
     items = {item.answer_id: item for item in document.items.filter(state=Item.State.OPEN, answer__in=spans)}
     status, comments = statuses(project, spans), _comments(user, spans, items)
     ruled, hidden = rulers(document.id, [span.id for span in spans]), disguised(project, [document.id])
+    definitions, failed = Definitions(project), failed_checks(document.id)
     marks = [
         _mark(project, user, text, span, items.get(span.id), comments[span.id], ruled.get(span.id))
-        | {"status": status[span.id]}
+        | {"status": status[span.id], "value": span.value and value_in_words(definitions, span)}
+        | _last_of(span, failed)
         for span in spans
     ]
     found = issues(project, document, window)
@@ -109,9 +114,12 @@ def outline(document: Document, window: Window) -> list[dict[str, int]]:
 
 
 def issues(project: Project, document: Document, window: Window) -> list[dict[str, Any]]:
-    """The latest issues. The first candidates in the window have a digit, which stays theirs."""
+    """The latest issues, but for failed checks, which stand with the fields.
+
+    The first candidates in the window have a digit, which stays theirs.
+    """
     labels = set(project.labels.values_list("name", flat=True))
-    latest = reversed(document.issues.order_by("-id")[:_MOST_ISSUES])
+    latest = reversed(document.issues.exclude(kind=CHECK_FAILED, run=None).order_by("-id")[:_MOST_ISSUES])
     found, numbered = [], 0
     for issue in {(i.kind, i.message, i.line, str(i.candidates)): i for i in latest}.values():
         candidates = []
@@ -141,6 +149,13 @@ def replies(project: Project, document: Document) -> list[dict[str, Any]]:
         | {"output": _shown(project, call["output"][:_LONGEST_REPLY])}
         for call in reversed(calls[:_MOST_REPLIES])
     ]
+
+
+def _last_of(span: Span, failed: list[Issue]) -> dict[str, list[str]]:
+    """The failed checks of which it is the last cell to be asked about, if there are any."""
+    own = (issue for issue in failed if span.label in issue.about["cells"])
+    messages = [issue.message for issue in own if not others_asked(span, issue)]
+    return {"failures": messages} if messages else {}
 
 
 def _counts(spans: QuerySet[Span]) -> Counter[str]:
@@ -204,7 +219,6 @@ def _mark(
         "version": span.version,
         "parts": parts_of(span),
         "label": span.label,
-        "value": span.value,
         "locked": locked,
         "reopenable": reopenable,
         "options": [{"parts": option["parts"], "label": option["label"]} for option in options],

@@ -14,7 +14,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 
-from extraction.fields.sheet import UNKNOWN, Cells, Entry, SheetRow, marked
+from extraction.fields.sheet import UNKNOWN, Cells, Entry, SheetRow, is_plain_number, marked
 from extraction.formats.annotations.losses import count
 from extraction.formats.annotations.sheetcsv import rows_and_columns
 from extraction.spans import Document, Status
@@ -77,7 +77,7 @@ class _Sheet:
         waits = any(entry.status == Status.NEEDS_REVIEW for entry in entries)
         is_one_value = len({entry.value for entry in entries}) == 1 and bool(entries[0].value)
         if is_one_value and (waiting or not waits):
-            value, format = (entries[0].typed and _typed(entries[0].value)) or (entries[0].value, "@")
+            value, format = (entries[0].typed and _typed(entries[0])) or (entries[0].value, "@")
             cell = self._text(value) if isinstance(value, str) else WriteOnlyCell(self._sheet, value)
             cell.number_format = f'{format}" ({UNKNOWN})"' if waits else format.replace("@", "General")
         else:
@@ -96,8 +96,11 @@ class _Sheet:
         return cell
 
 
-def _typed(value: str) -> tuple[date | Decimal, str] | None:
+def _typed(entry: Entry) -> tuple[date | Decimal, str] | None:
     """As Excel holds it, with the format that shows it."""
+    value = entry.value
+    if is_plain_number(value, [entry]) and sum(map(str.isdigit, value)) <= _MOST_DIGITS:
+        return Decimal(value), "General"
     if (amount := _AMOUNT.fullmatch(value)) and sum(map(str.isdigit, value)) <= _MOST_DIGITS:
         number, decimals, currency, percent = amount.groups("")
         if percent:

@@ -33,7 +33,13 @@ _VERBS = {
     "merge": "Merged spans",
     "undo": "Undid a decision",
 }
-_WHOLE_DOCUMENT = ("documents.added", "documents.removed", "documents.restored", "document.erased")
+_WHOLE_DOCUMENT = (
+    "documents.added",
+    "documents.removed",
+    "documents.restored",
+    "document.erased",
+    "decision.approve",
+)
 _PLACES = {"queue": "in the queue", "document": "in the document", "bulk": "in bulk"}
 
 

@@ -11,6 +11,7 @@ from reviewapp.exports.evidence.trail_filters import document_names, removed_amo
 from reviewapp.projects.models import Project
 
 SHOWN = 3  # Documents or spans named in one row.
+_LONGEST = 64  # Characters of a fact, which leaves out digests.
 
 
 @dataclass(frozen=True)
@@ -35,18 +36,27 @@ def entries(project: Project, events: Sequence[Event], shown: int = SHOWN) -> li
         if not spans and about and (place := data.get("answer") or data.get("before")):
             spans = [place | {"id": about, "status": ""}]  # Decided on, but not changed.
         documents = [(number, names.get(number), number in removed) for number in event.documents[:shown]]
-        summary = "" if event.action.startswith("decision.") else _summary(data)
+        summary = _summary(event.action, data)
         more = (len(event.documents) - len(documents), max(len(spans) - shown, 0))
         found.append(Entry(event, summary, documents, spans[:shown], *more))
     return found
 
 
-def _summary(data: dict[str, Any]) -> str:
+def _summary(action: str, data: dict[str, Any]) -> str:
     """The members that are short enough to read at a glance."""
+    if action.startswith("decision."):
+        return "approved the whole record" if action == "decision.approve" else ""
+    if action == "schema.changed":
+        data = {"added": _few(data["added"]), "removed": _few(data["removed"]), "checks": data["checks"]}
     facts = []
     for name, value in data.items():
         if isinstance(value, bool):
             value = "yes" if value else "no"
-        if isinstance(value, str | int | float) and 0 < len(str(value)) < 64:
+        if isinstance(value, str | int | float) and 0 < len(str(value)) < _LONGEST:
             facts.append(f"{name.replace('_', ' ')}: {value}")
     return " · ".join(facts)
+
+
+def _few(fields: Sequence[str]) -> str:
+    names = ", ".join(fields)
+    return names if len(names) < _LONGEST else f"{len(fields)} field{'s' * (len(fields) > 1)}"

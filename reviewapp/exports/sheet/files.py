@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict
 
 from django.http import HttpRequest, StreamingHttpResponse
 
@@ -18,6 +17,7 @@ from reviewapp.exports.sheet.rows import Sheet
 from reviewapp.projects.models import Project
 
 FORMATS = {"xlsx": WRITERS["xlsx"], "csv": WRITERS["sheet"], "jsonl": WRITERS["jsonl"]}
+_SOURCE = ("value", "typed", "quote", "page", "status", "confidence", "reviewer", "link")
 
 
 def site_of(request: HttpRequest) -> str:
@@ -29,9 +29,11 @@ def download(project: Project, user: User, format: str, site: str, *, waiting: b
     if format not in FORMATS:
         raise InputError(f"The sheet comes as {', '.join(FORMATS)}, not as {format!r}.")
     sheet = Sheet(project, site)
+    if format == "csv":  # It has no room for a second table.
+        sheet.spread_tables()
     columns = sheet.columns
     if not project.has_sheet:
-        raise InputError("The project has no fields. Under Settings, say of a label that a document has one.")
+        raise InputError("The project has no fields. Add one under Settings.")
 
     rows = sheet.all_rows()
 
@@ -57,7 +59,11 @@ def _line(row: SheetRow, waiting: bool) -> bytes:
         }
 
     sources = {
-        name: [asdict(entry) for entry in own if entry.value or entry.status == Status.VERIFIED]
+        name: [
+            {key: getattr(entry, key) for key in _SOURCE}
+            for entry in own
+            if entry.value or entry.status == Status.VERIFIED
+        ]
         for name, own in row.cells.items()
     }
     tables = {head: list(map(flat, items)) for head, items in row.tables.items()}

@@ -8,8 +8,8 @@ from datetime import datetime
 from django.db.models import Q
 from django.utils import timezone
 
-from extraction.fields.sheet import Cells, Entry, SheetRow, attribute_in_words, column_of
-from extraction.labels import TABLE
+from extraction.fields.sheet import Cells, Entry, SheetRow, attribute_in_words, column_of, yes_or_no
+from extraction.labels import INTEGER, NUMBER, TABLE
 from extraction.records.names import field_of, number_of, outside_tables, rows_of, table_of
 from extraction.spans import page_at, quote
 from reviewapp.documents.models import Document
@@ -31,9 +31,28 @@ class Sheet:
         self._project, self._site = project, site
         self._began: datetime = timezone.now()
         self._definitions = Definitions(project)
+        self._spread: list[str] = []
         self.columns = [
             name for name, own in outside_tables(self._definitions.fields).items() if own.value_type != TABLE
         ]
+
+    def spread_tables(self, ids: Sequence[int] | None = None) -> None:
+        """Give each cell of a row a column, such as `parties[0].name`, for these documents or for all."""
+        fields = self._definitions.fields
+        if not any(own.value_type == TABLE for own in fields.values()):
+            return
+        stored = Answer.objects.filter(project=self._project, kind=Answer.Kind.CELL, owner=None)
+        stored = stored if ids is None else stored.filter(document__among=ids)
+        names = stored.exclude(status__in=GONE).filter(label__contains="[").values_list("label", flat=True)
+        order = {name: at for at, name in enumerate(fields)}
+
+        def place(name: str) -> list[tuple[int, int]]:
+            rows = [(order[field_of(table_of(row))], number_of(row)) for row in rows_of(name)]
+            return [*rows, (order[field_of(name)], 0)]
+
+        cells = (name for name in names.distinct() if field_of(name) != name and name in fields)
+        self._spread = sorted((name for name in cells if fields[name].value_type != TABLE), key=place)
+        self.columns += self._spread
 
     def all_rows(self) -> Iterator[SheetRow]:
         return (row for ids in id_batches(self._project) for row in self.rows(ids).values())
@@ -51,15 +70,19 @@ class Sheet:
         for answer in answers.values():
             if answer.owner_id:
                 dependents[answer.document_id].append(answer)
-            elif answer.kind == Answer.Kind.CELL and next(rows_of(answer.label), None):
+            elif answer.kind == Answer.Kind.CELL and next(rows_of(answer.label), None) and not self._spread:
                 in_rows[answer.document_id].append(answer)
             else:
                 cells[answer.document_id, Renaming.follow(renamings, answer.label)].append(entries[answer.id])
-        names = {column: Renaming.follow(renamings, column) for column in self.columns}
+        spread = set(self._spread)
+        names = {
+            column: Renaming.follow(renamings, column) for column in self.columns if column not in spread
+        }
         return {
             id: SheetRow(
                 documents[id].name,
-                {column: _shown(cells[id, name]) for column, name in names.items()},
+                {column: _shown(cells[id, name]) for column, name in names.items()}
+                | {name: _shown(cells[id, name]) for name in self._spread if (id, name) in cells},
                 self._rows(in_rows[id], entries) | self._tables(dependents[id], answers, entries),
             )
             for id in ids
@@ -75,9 +98,15 @@ class Sheet:
             quoted = quote(document.text, span.start, span.end, as_parts(span.parts))
             page = page_at(document.pages, span.start) if document.pages else None
         typed = answer.value is not None and self._definitions.reads_as(answer.label) not in ("", "text")
+        field = None if answer.owner_id else self._definitions.fields.get(answer.label)
+        value_type = field.value_type if field else ""
+        value, is_number = (
+            yes_or_no(value_type, answer.value or quoted),
+            typed and value_type in (INTEGER, NUMBER),
+        )
         reviewer = IMPORTED if answer.settled == Answer.Settled.IMPORT else reviewers.get(answer.id, "")
         return Entry(
-            answer.value or quoted, typed, quoted, page, answer.status, answer.confidence, reviewer, link
+            value, typed, quoted, page, answer.status, answer.confidence, reviewer, link, is_number, answer.id
         )
 
     def _rows(self, cells: Sequence[Answer], entries: dict[int, Entry]) -> dict[str, list[Cells]]:

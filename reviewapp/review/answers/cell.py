@@ -57,6 +57,8 @@ class CellHandler(SpanHandler):
     ) -> State:
         before = State.of(answer)
         if verdict.action == "choose" and (option := chosen(answer, item, verdict))["start"] is None:
+            if option["value"] is not None and option["value"] == answer.value:
+                return before.with_status(_VERIFIED)  # It keeps its evidence.
             return State.placeless(answer.label, option["value"], _VERIFIED, answer.owner_id)
         names_place = verdict.action == "choose" or (verdict.start, verdict.end, verdict.parts) != (None,) * 3
         if answer.start is None and not (names_place and not answer.owner_id):

@@ -1,6 +1,6 @@
 // What each key and gesture does in a document.
 
-import { ask, askForLabel, onlyLabel, openDialog } from "../editor/dialogs.js";
+import { ask, askForLabel, onlyLabel, openDialog, withReason } from "../editor/dialogs.js";
 import { editor } from "../editor/editor.js";
 import { bindKeys, focusText, updateBar } from "../editor/keys.js";
 import { tell } from "../editor/notices.js";
@@ -107,7 +107,14 @@ function acceptOrGoOn() {
 	const { draft } = editor;
 	if (!draft || !awaitsAnswer()) goToNextWaiting();
 	else if (isNew()) add(draft);
-	else decide(draft, draft.verdict, draft.edited ? "change" : "accept");
+	else verify(draft);
+}
+
+function verify(/** @type {Draft} */ draft) {
+	const keepsValue = !draft.edited || (draft.value || editor.reading?.value) === view.chosen?.value;
+	withReason((keepsValue && view.chosen?.failures) || [], (remark) =>
+		decide(draft, { ...draft.verdict, ...remark }, draft.edited ? "change" : "accept"),
+	);
 }
 
 function reject(/** @type {Draft} */ draft) {

@@ -13,6 +13,7 @@ import { extentOf, sameParts } from "../editor/passage.js";
  * @property {string} status
  * @property {number} [version] A candidate has none.
  * @property {string | null} [value]
+ * @property {string[]} [failures] Failed checks, for which keeping its value takes a reason.
  * @property {string} [locked] Why this person cannot decide it now.
  * @property {boolean} [reopenable] It is someone else's ruling.
  * @property {{parts: Part[], label: string}[]} [options]

@@ -49,6 +49,17 @@ export function ask(selector, { initial = "", check = (answer) => ({ answer }), 
 	input.select();
 }
 
+/**
+ * Keeping the last value of a failed check takes a reason, which is the decision's comment.
+ * @param {string[]} failures What those checks say. With none, nobody is asked.
+ * @param {(remark: {comment?: string}) => void} then Not called if the person closes the dialog.
+ */
+export function withReason(failures, then) {
+	if (!failures.length) return then({});
+	find("#failure").textContent = failures.join(" ");
+	ask("#reason", { onAnswer: (comment) => then({ comment }) });
+}
+
 /** A label is picked by its number, by a click, or by typing some of its name. */
 export function askForLabel(/** @type {(label: string) => void} */ onAnswer) {
 	/** @type {HTMLInputElement} */

@@ -21,6 +21,7 @@ import { Signal } from "../editor/signal.js";
  * @property {number | null} [version] Of its target. After an undo, it is null until the server has said.
  * @property {KnownSpan[]} [neighbours]
  * @property {string[]} [wording] What it says that comes from other answers, and so may change with them.
+ * @property {{message: string, others: number[]}[]} [checks] Those that it fails, each with its other cells' open items.
  * @property {boolean} [opened] The person has gone on to its document, so its lease is kept.
  */
 

@@ -17,7 +17,7 @@ import { registerCard, stage } from "./stage.js";
 /** @import { Entry } from "../editor/saver.js" */
 /** @import { Card } from "./deck.js" */
 
-/** @typedef {{request: Entry["body"], parts: Part[], label: string, rejects: boolean, value: string, words?: string}} Option */
+/** @typedef {{request: Entry["body"], parts: Part[], label: string, rejects: boolean, value: string, words?: string, keeps?: boolean}} Option */
 /** @typedef {Card & Original & {passage: PassageData, shown: Part, sentence: Part, options: Option[], asks: "" | "reading" | "value"}} SpanData */
 
 const MORE_CONTEXT = 2000; // Characters on each side.
@@ -158,7 +158,8 @@ class SpanCard {
 		} else if (this.card.asks && !draft.edited) {
 			this.#askWhatItMeans();
 		} else {
-			this.#verify(draft.verdict);
+			const keeps = !draft.edited || (value || editor.reading?.value) === this.card.reading?.value;
+			this.#verify(draft.verdict, value, keeps && label === this.card.label);
 		}
 	}
 
@@ -169,7 +170,7 @@ class SpanCard {
 	}
 
 	/** A span that already has the draft's edges and label is settled by the same answer. */
-	#verify(/** @type {Entry["body"]} */ body, value = this.draft.value) {
+	#verify(/** @type {Entry["body"]} */ body, value = this.draft.value, keeps = false) {
 		const { parts, label, words, edited } = this.draft;
 		const twins = this.#neighbours().filter(
 			(other) => other.label === label && sameParts(other.parts, parts),
@@ -178,6 +179,7 @@ class SpanCard {
 			verb: edited ? "change" : "accept",
 			parts,
 			words: value ? `${words} → ${value}` : words,
+			keeps,
 			absorbs: twins.map(({ id }) => id),
 		});
 	}
@@ -189,18 +191,19 @@ class SpanCard {
 	 */
 	#onOption(option, press) {
 		const { draft } = this;
+		const { words, keeps } = option;
 		if (press.shift) return option.parts.length ? this.#try(option) : undefined;
 		stage.whenSeen(() => {
 			if (option.rejects) return stage.decide(option.request, { verb: "reject", parts: this.card.parts });
 			if (!option.parts.length)
-				return stage.decide(option.request, { verb: "change", parts: this.card.parts, words: option.words });
+				return stage.decide(option.request, { verb: "change", parts: this.card.parts, words, keeps });
 			if (!draft.passage.holds(option.parts))
-				return stage.decide(option.request, { verb: "change", parts: option.parts, words: option.words });
+				return stage.decide(option.request, { verb: "change", parts: option.parts, words, keeps });
 			draft.take(option);
 			if (draft.label !== option.label) return this.#verify(draft.verdict);
 			// A rival's answer and a reading bring a value of their own.
-			if (option.request.action !== "choose") return this.#verify(option.request, option.value);
-			this.#verify({ ...option.request, value: draft.value });
+			if (option.request.action !== "choose") return this.#verify(option.request, option.value, keeps);
+			this.#verify({ ...option.request, value: draft.value }, draft.value, keeps && !draft.value);
 		})(press);
 	}
 
@@ -259,7 +262,7 @@ class SpanCard {
 	}
 
 	#showGuideline() {
-		showOnly(".guidelines", `about-${this.draft.label}`);
+		showOnly(".guidelines", `about-${this.draft.label.replace(/\[\d+\]/g, "[]")}`);
 		openDialog("#guideline");
 	}
 }

@@ -1,6 +1,6 @@
 // The card on show. Each kind of card registers how it is opened, and brings its own keys.
 
-import { ask, openDialog } from "../editor/dialogs.js";
+import { ask, openDialog, withReason } from "../editor/dialogs.js";
 import { editor } from "../editor/editor.js";
 import { bindKeys, focusText, pressed, updateBar } from "../editor/keys.js";
 import { quoted, tell, warn } from "../editor/notices.js";
@@ -81,14 +81,25 @@ class Stage {
 	/**
 	 * Decides the card on show, and shows the next.
 	 * @param {Entry["body"]} body
-	 * @param {Omit<About, "document"> & {words?: string}} about
+	 * @param {Omit<About, "document"> & {words?: string, keeps?: boolean}} about With `keeps`, its value stays.
 	 */
-	decide(body, { words, ...about }) {
-		if (!this.card) return;
-		const spent = Math.max(Math.round(performance.now() - this.#shownAt), 0);
-		const effort = { keystrokes: this.#keystrokes, time_spent_ms: Math.min(spent, MOST_TIME_SPENT_MS) };
-		this.#decidingPress = this.#lastPress;
-		deck.decide(this.card, { ...body, ...effort }, about, words ?? this.card.quote);
+	decide(body, { words, keeps, ...about }) {
+		const { card } = this;
+		if (!card) return;
+		const isKept = keeps ?? about.verb === "accept";
+		withReason(isKept ? this.#checksEndingAt(card) : [], (remark) => {
+			const spent = Math.max(Math.round(performance.now() - this.#shownAt), 0);
+			const effort = { keystrokes: this.#keystrokes, time_spent_ms: Math.min(spent, MOST_TIME_SPENT_MS) };
+			this.#decidingPress = this.#lastPress;
+			deck.decide(card, { ...body, ...remark, ...effort }, about, words ?? card.quote);
+		});
+	}
+
+	/** The failed checks whose other cells have all been kept, perhaps since the card was dealt. */
+	#checksEndingAt(/** @type {Card} */ { checks = [] }) {
+		const isKept = (/** @type {number} */ item) =>
+			saver.undoable.some(({ about }) => about.item === item && about.verb === "accept");
+		return checks.filter(({ others }) => others.every(isKept)).map(({ message }) => message);
 	}
 
 	/**
