@@ -1,10 +1,12 @@
 """Validating a reply that fills a schema, and turning it into cells.
 
 A value may be bare, or stand as `{"value", "quote", "confidence"}`. The record may be the whole reply, or
-stand as `{"record", "evidence"}`. The text may be one chunk of a document, so any value may be missing.
+stand under `record`, and either may have `evidence` beside it. The text may be one chunk of a document, so
+any value may be missing.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -26,6 +28,7 @@ from extraction.spans import Flag, Issue
 Logprobs = Sequence[tuple[int, int, float]]  # The start and end of each token in a reply, and its logprob.
 
 _MOST_NAMED = 10
+_PATH_STEP = re.compile(r"[^.\[\]]+")
 
 
 def validate_record(
@@ -58,6 +61,14 @@ def _placed(schema: Schema, cells: Cells, mentions: Mentions) -> Cells:
     return {name: list(map(at, own, found[name])) for name, own in cells.items()}
 
 
+def _by_pointer(evidence: Any) -> Json:
+    """A model that was never shown `evidence` also keys it as the prompt names fields: `parties[0].name`."""
+    if not isinstance(evidence, dict):
+        return {}
+    paths = {key: own for key, own in evidence.items() if not key.startswith("/")}
+    return {"".join(map(pointer_step, _PATH_STEP.findall(key))): own for key, own in paths.items()} | evidence
+
+
 class _Reader:
     """A `pointer` is a value's place in the record, and a `source` is its place in the reply."""
 
@@ -75,8 +86,11 @@ class _Reader:
         keys = [part.key for part in schema.root.parts]
         has_evidence = "evidence" in data and "evidence" not in keys
         if isinstance(data.get("record"), dict) and ("record" not in keys or has_evidence):
-            self._given = data["evidence"] if isinstance(data.get("evidence"), dict) else {}
+            self._given = _by_pointer(data.get("evidence"))
             data, source = data["record"], "/record"
+        elif has_evidence and data.keys() & keys:
+            self._given = _by_pointer(data["evidence"])
+            data = {key: own for key, own in data.items() if key != "evidence"}
         if data and not data.keys() & keys:
             raise InputError(
                 f"the object has none of the fields, which are: {', '.join(keys[:_MOST_NAMED])}."

@@ -82,6 +82,8 @@ def test_the_request_describes_the_schema_and_its_strict_form_takes_the_reply_an
         (RIGHT, "laws of Ohio"),
         (json.dumps(RECORD), "Ohio"),
         (json.dumps({"record": RECORD, "evidence": {"/law": {"quote": "laws of Ohio"}}}), "laws of Ohio"),
+        (json.dumps(RECORD | {"evidence": {"/law": {"quote": "laws of Ohio"}}}), "laws of Ohio"),
+        (json.dumps({"record": RECORD, "evidence": {"law": "laws of Ohio"}}), "laws of Ohio"),
         (json.dumps({"record": QUOTED}), "laws of Ohio"),
         (json.dumps(changed(uses={"value": RECORD["uses"]}, law={"value": "Ohio", "quote": None})), "Ohio"),
         (f"<think>Hm.</think>\nHere it is:\n```json\n{RIGHT}\n```", "laws of Ohio"),
@@ -92,6 +94,12 @@ def test_each_shape_of_reply_gives_the_same_record(server, reply, quote):
     result = run()
     assert (record(result).data, record(result).evidence["/law"]["quote"]) == (RECORD, quote)
     assert (len(server.requests), result.issues) == (1, ())
+
+
+def test_an_invented_quote_is_noticed_in_evidence_that_is_keyed_by_path(server):
+    server.steps = [json.dumps(RECORD | {"evidence": {"parties[1].name": "Bolt and Sons"}}), RIGHT]
+    run()
+    assert '/parties/1/name has the quote "Bolt and Sons"' in server.requests[1]["messages"][-1]["content"]
 
 
 def test_fields_may_be_named_as_the_parts_of_a_reply_are(server):
