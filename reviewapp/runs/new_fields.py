@@ -1,4 +1,6 @@
-"""Guessing the fields that a document has never been asked for, without running the project's engines."""
+"""What a document has never been asked for, and guessing such fields without the project's engines."""
+
+from collections.abc import Collection
 
 from extraction.pipeline import Pipeline
 from extraction.records.names import outside_tables, rows_of
@@ -7,6 +9,8 @@ from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
 from reviewapp.review.models import GONE, Answer
 from reviewapp.runs.models import Run
+from reviewapp.runs.predictions import latest_passes
+from reviewapp.runs.setups import pipeline_of, unsaved_run
 from reviewapp.runs.store import Store
 
 
@@ -29,6 +33,24 @@ def has_new_columns(store: Store, document: Document) -> bool:
     known = {own.label for own in cells if own.status != Answer.Status.RETIRED}
     rows = {row for own in cells if own.status not in GONE and not own.is_blank for row in rows_of(own.label)}
     return schema is not None and any(name not in known for row in rows for name in schema.cells_of_row(row))
+
+
+def asked_otherwise(project: Project, document_ids: Collection[int]) -> set[int]:
+    """Those for which the language model was last told something else of a field than it would be now."""
+    passes = latest_passes(document_ids, engine="llm")
+    now = _questions(unsaved_run(project, pipeline_of(project, engines=False)))
+    outdated = {
+        run.id
+        for run in Run.objects.filter(id__in={own.run_id for own in passes.values()})
+        if any(now.get(name, then) != then for name, then in _questions(run).items())
+    }
+    return {id for id, own in passes.items() if own.run_id in outdated}
+
+
+def _questions(run: Run) -> dict[str, tuple[object, ...]]:
+    """Each field's type, guideline and choices. A model is not told whether a field is required."""
+    types, fields = run.settings.get("labels", {}), run.settings.get("fields", {})
+    return {name: (types.get(name), many, *told) for name, (many, _, *told) in fields.items()}
 
 
 def fill_new_fields(store: Store, document: Document) -> int:

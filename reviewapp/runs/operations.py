@@ -16,7 +16,13 @@ from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
 from reviewapp.runs import batches, rerouting
 from reviewapp.runs.batches import schedule
-from reviewapp.runs.new_fields import fill_new_fields, guessing_run, has_new_columns, new_fields
+from reviewapp.runs.new_fields import (
+    asked_otherwise,
+    fill_new_fields,
+    guessing_run,
+    has_new_columns,
+    new_fields,
+)
 from reviewapp.runs.router import REROUTE, router_of
 from reviewapp.runs.store import Store
 
@@ -79,7 +85,8 @@ def _redefined(done: Operation) -> Receipt:
 @operation(REDEFINE, title="Apply new settings to the documents", receipt=_redefined, in_steps=True)
 def redefine(work: Work, ids: list[int] | None = None) -> Result:
     """What the settings no longer allow goes out of sight, and what they allow again comes back. A field that
-    a document has never been asked for is guessed, even if a person has read that document."""
+    a document has never been asked for is guessed, even if a person has read that document. A language model
+    that fills the schema is asked again where a field is new or has changed."""
 
     def follow(documents: dict[int, Document]) -> Counter[str]:
         store = Store(router_of(work.project), guessing_run(work.project), list(documents.values()))
@@ -94,6 +101,7 @@ def redefine(work: Work, ids: list[int] | None = None) -> Result:
             actor = work.owner.username if work.owner else ""
             chain.append(work.project, "answers.redefined", actor=actor, documents=touched, answers=entries)
         if "llm" in work.project.engines and is_asked_for(store.writer.definitions.schema):
+            lacking |= {id: documents[id].length for id in sorted(asked_otherwise(work.project, documents))}
             schedule(work.project, lacking, engines=True, sparing=True)
         return Counter(filled=filled)
 

@@ -20,6 +20,7 @@ from tests.records.leases import (
     declare,
     document,
     finished,
+    pointers,
     send,
     undo,
     waiting,
@@ -98,13 +99,52 @@ def test_a_new_column_is_filled_too(cast, server, is_approved):
     assert document(cast)["record"]["parties"] == [x | {"is_firm": True} for x in RECORD["parties"]]
 
 
+@pytest.mark.parametrize(
+    ("field", "requests"),
+    [
+        ({"description": "The state that is not chosen."}, 2),
+        ({"enum": ["Texas", "Utah"]}, 2),
+        ({"title": "A"}, 1),
+    ],
+)
+def test_a_field_that_changes_is_asked_again_and_decisions_stay(cast, server, field, requests):
+    cast.upload(LEASE)
+    assert decide(cast, "rent.total", "adjust", value="130.30").status_code == 200
+    server.steps = [json.dumps(QUOTED | {"law": answer("Texas")})]
+    law = {"type": ["string", "null"], "description": "Whose law applies."} | field
+    for _ in range(2):
+        declare(cast, schema=SCHEMA | {"properties": SCHEMA["properties"] | {"law": law}})
+    record = document(cast)["record"]
+    assert (len(server.requests), record["rent"]["total"]) == (requests, 130.3)
+    assert record["law"] == ("Texas" if requests == 2 else "Ohio")
+
+
+def test_a_sure_model_is_unproven_where_nobody_has_set_a_threshold(cast, server):
+    cast.configure(threshold=None)
+    server.steps = [RIGHT.replace("0.95", "1")]
+    cast.upload(LEASE)
+    evidence = document(cast)["evidence"]
+    assert {(*evidence[at].get("flags", ()), evidence[at]["status"]) for at in pointers(RECORD)} == {
+        ("UNPROVEN", "needs_review")
+    }
+    assert finished(cast) == {}
+
+
+def test_rivals_with_no_quote_wait_too(cast, server):
+    server.steps = by_chunk(Acme=QUOTED, Utah={"capped": answer(True, "")})
+    cast.upload({"id": "a", "text": f"{TEXT} {FILLER}The laws of Utah apply."})
+    assert (waiting(cast), finished(cast)) == ({"/capped"}, {})
+    cast.decide("adjust", value="true")
+    assert (finished(cast), cast.next()) == ({"a": changed(capped=True)}, None)
+
+
 def test_rival_values_stand_on_one_review_item(cast, server):
     server.steps = by_chunk(Acme=QUOTED, Utah={"law": answer("Utah")})
     cast.upload({"id": "a", "text": f"{TEXT} {FILLER}The laws of Utah apply."})
     assert (waiting(cast), finished(cast)) == ({"/law"}, {})
     item = send(cast, "POST", "/queue/next", user=cast.reviewer).json()
-    print(item)
-    assert all(words in json.dumps(item) for words in ("RIVAL_VALUE", "XX"))
+    offered = [item["cell"]["value"], *(option["value"] for option in item["options"])]
+    assert (offered, item["reasons"]) == (["Ohio", "Utah"], ["RIVAL_VALUE"])
     cast.decide("adjust", value="Utah")
     rerun(cast)
     assert (finished(cast), cast.next()) == ({"a": changed(law="Utah")}, None)
@@ -116,8 +156,8 @@ def test_approved_records_of_the_train_split_are_the_examples(cast, server, has_
     if has_other_labels:
         send(cast, "PUT", "/labels/ORG", {"description": "A firm"})
     kept, undone, *_ = (own for own in Document.objects.order_by("id") if own.split == "train")
-    approve(cast, changed(law="Texas"), id=kept.external_id)
-    undo(cast, approve(cast, id=undone.external_id))
+    approve(cast, changed(law="Texas"), id=kept.name)
+    undo(cast, approve(cast, id=undone.name))
     server.requests.clear()
     cast.upload(LEASE)
     request = next(own for own in server.requests if "logprobs" in own)
