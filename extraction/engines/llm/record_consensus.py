@@ -101,7 +101,7 @@ class _Joiner:
                 step = own.removeprefix(name)
                 self._join(part, own, {reply: theirs + step for reply, theirs in names.items()})
             return
-        if said := [own for reply, theirs in names.items() if (own := self._replies[reply].get(theirs))]:
+        if said := [cell for reply, theirs in names.items() if (cell := self._replies[reply].get(theirs))]:
             self.cells[name] = self._settle(self._labels[name], said)
         for number, row in enumerate(self._rows(names) if shape.kind == "table" else ()):
             self._join(shape.parts[0], f"{name}[{number}]", row.names)
