@@ -22,16 +22,18 @@ The fields are:
 
 Reply with one JSON object and nothing else, in this form:
 {form}
-Each ANSWER is {{"value": ..., "quote": "...", "confidence": ...}}:
+Each answer has:
 - value: of the field's type.
 - quote: the few words that state it, copied exactly from the text. For a choice or a true or false that no \
 words state, "".
 - confidence: from 0 to 1, the chance that the value is right.
-Where this text does not give a value, write null in place of its ANSWER, and leave a list empty. Never \
-guess, and never answer false only because the text is silent. Give rows in reading order.
+Where this text does not give a value, write null in place of its whole answer, and leave a list empty. \
+Never guess, and never answer false only because the text is silent. Give rows in reading order.
 In any example replies a person checked the values, but the confidences are only rough. Do not copy them: \
 estimate each of your own."""
 
+# Spelled out at each field: shown a placeholder, a small model answers null for all of them.
+_ANSWER = '{"value": ..., "quote": "...", "confidence": ...}'
 _AS_WRITTEN = "text, in the words in which it stands"
 _TYPES = {
     "": _AS_WRITTEN,
@@ -87,8 +89,8 @@ def _form(shape: Shape) -> str:
     if shape.kind == "group":
         return "{" + ", ".join(f"{_json(part.key)}: {_form(part)}" for part in shape.parts) + "}"
     if shape.kind == "value":
-        return "ANSWER"
-    return f"[{_form(shape.parts[0]) if shape.parts else 'ANSWER'}, ...]"
+        return _ANSWER
+    return f"[{_form(shape.parts[0]) if shape.parts else _ANSWER}, ...]"
 
 
 def response_format(schema: Schema) -> Json:
