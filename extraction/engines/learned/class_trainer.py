@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import rel_entr
 
-from extraction.engines.learned.class_features import NO_SENTENCE, Class, Cues, Rows, Sentences, Spellings
+from extraction.engines.learned.class_features import Class, Cues, Rows, Sentences, Spellings
 from extraction.engines.learned.classifier import (
     PRIOR,
     YES_AND_NO,
@@ -49,17 +49,18 @@ class Example:
     spellings: Spellings
     known: dict[Class, np.ndarray]  # Each of its classes, with any sentences that were given as evidence.
 
-    def terms_for(self, value: Class) -> np.ndarray:
-        """Return the terms that may have decided one of its classes."""
-        terms, evidence = self.sentences.terms, self.known[value]
-        return terms[np.isin(self.sentences.sentence_of, evidence)] if len(evidence) else terms
+    def quoted_terms(self, value: Class) -> np.ndarray:
+        """Return the terms of a class's evidence, once for each sentence that has them."""
+        return self.sentences.terms[np.isin(self.sentences.sentence_of, self.known.get(value, ()))]
 
     def right(self, rows: Rows) -> np.ndarray:
+        """Any row of a known class is right, unless some are in its evidence. Then only those are."""
         right = np.zeros(len(rows.class_of), bool)
         for value, evidence in self.known.items():
             if value in rows.classes:
-                is_there = np.isin(rows.sentence_of, [NO_SENTENCE, *evidence]) if len(evidence) else True
-                right |= (rows.class_of == rows.classes.index(value)) & is_there
+                own = rows.class_of == rows.classes.index(value)
+                quoted = own & np.isin(rows.sentence_of, evidence)
+                right |= quoted if quoted.any() else own
         return right
 
 
@@ -193,44 +194,51 @@ class _Terms:
 
     def __init__(self, examples: Sequence[Example]) -> None:
         self._examples = examples
-        of_each = [np.unique(one.sentences.terms) for one in examples]
-        terms, counts = np.unique(np.concatenate(of_each), return_counts=True)
+        terms, counts = np.unique(
+            np.concatenate([np.unique(one.sentences.terms) for one in examples]), return_counts=True
+        )
         self._terms = terms[counts > 1]
-        self._anywhere = self._table(of_each)
-        self._deciding: dict[Class, csr_array] = {}  # By class, with empty rows for the other documents.
+        self._in_sentences = self._table([one.sentences.terms for one in examples])
+        self._in_documents = self._in_sentences.sign()
+        self._sentence_counts = np.array([len(one.sentences.edges) for one in examples])
+        self._in_quotes: dict[Class, csr_array] = {}
 
     def cues(self, classes: Sequence[Class], taken: np.ndarray) -> tuple[Cues, np.ndarray]:
         """Return the terms that go most clearly with each class, and how surely each is more than chance."""
         terms, class_of, strengths = [np.zeros(0, np.uint64)], [np.zeros(0, int)], [np.zeros(0)]
+        by_chance = 2 * np.log(len(self._terms) + 2)  # About the strongest of so many terms that say nothing.
         for index, value in enumerate(classes):
             has_class = np.array([value in one.known for one in self._examples])
             inside, outside = taken & has_class, taken & ~has_class
             if value is None or not outside.any():  # No value is what is left when nothing speaks for one.
                 continue
-            with_class = inside.astype(float) @ self._deciding_table(value)
-            repeated = np.flatnonzero(with_class > 1)
-            without = outside.astype(float) @ self._anywhere
-            strength = _strength(with_class[repeated], inside.sum(), without[repeated], outside.sum())
+            of_documents = _strength(
+                inside @ self._in_documents, inside.sum(), outside @ self._in_documents, outside.sum()
+            )
+            strength = np.maximum(of_documents, self._strength_in_quotes(value, inside, outside))
             best = np.argsort(-strength, kind="stable")[:_MOST_CUES]
             best = best[strength[best] >= _LEAST_STRENGTH]
-            terms.append(self._terms[repeated[best]])
+            terms.append(self._terms[best])
             class_of.append(np.full(len(best), index))
             strengths.append(strength[best])
-        by_chance = 2 * np.log(len(self._terms) + 2)  # About the strongest of so many terms that say nothing.
         sureness = np.concatenate(strengths) / (np.concatenate(strengths) + by_chance)
         return Cues(classes, np.concatenate(terms), np.concatenate(class_of)), sureness
 
-    def _deciding_table(self, value: Class) -> csr_array:
-        if value not in self._deciding:
-            nothing = np.zeros(0, np.uint64)
-            of_each = [
-                np.unique(one.terms_for(value)) if value in one.known else nothing for one in self._examples
-            ]
-            self._deciding[value] = self._table(of_each)
-        return self._deciding[value]
+    def _strength_in_quotes(self, value: Class, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
+        """Compare a class's evidence with other documents' sentences, which tells more than whole texts."""
+        if value not in self._in_quotes:
+            quoted = [np.unique(one.quoted_terms(value)) for one in self._examples]
+            self._in_quotes[value] = self._table(quoted)
+        quotes = self._in_quotes[value]
+        return _strength(
+            inside @ quotes,
+            (inside & (quotes.sum(axis=1) > 0)).sum(),
+            outside @ self._in_sentences,
+            outside @ self._sentence_counts,
+        )
 
     def _table(self, of_each: Sequence[np.ndarray]) -> csr_array:
-        """Return documents x terms."""
+        """Return documents x terms, with how often each is listed."""
         terms = np.concatenate(of_each)
         rows = np.repeat(np.arange(len(of_each)), [len(own) for own in of_each])
         is_kept = np.isin(terms, self._terms)
@@ -239,13 +247,14 @@ class _Terms:
 
 
 def _strength(inside: np.ndarray, inside_of: int, outside: np.ndarray, outside_of: int) -> np.ndarray:
-    """Return each term's G statistic from its documents in and outside a class, or 0 if rarer inside."""
-    share = (inside + outside) / (inside_of + outside_of)
-    halves = sum(
-        rel_entr(count, total * share) + rel_entr(total - count, total * (1 - share))
-        for count, total in ((inside, inside_of), (outside, outside_of))
-    )
-    return np.where(inside * outside_of > outside * inside_of, 2 * halves, 0)
+    """Return each term's G statistic from its counts, or 0 unless it recurs inside and is commoner there."""
+    strength = np.zeros(len(inside))
+    is_likelier = (inside > 1) & (inside * outside_of > outside * inside_of)
+    share = (inside + outside)[is_likelier] / (inside_of + outside_of)
+    for count, total in ((inside[is_likelier], inside_of), (outside[is_likelier], outside_of)):
+        expected = total * share
+        strength[is_likelier] += 2 * (rel_entr(count, expected) + rel_entr(total - count, total - expected))
+    return strength
 
 
 def _fit_scorer(
