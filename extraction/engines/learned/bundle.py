@@ -18,7 +18,7 @@ from safetensors import numpy as safetensors
 from extraction.errors import InputError
 
 FORMAT = "spanreview-model"
-VERSION = 1
+VERSION = 2  # The latest. A model has the earliest that can hold its parts.
 MANIFEST = "model.json"
 _PART_NAME = re.compile(r"[a-z][a-z_]{0,30}")
 _LARGEST_MANIFEST = 4_000_000  # Bytes.
@@ -33,6 +33,7 @@ class ModelPart:
 
     settings: Mapping[str, Any]
     arrays: Mapping[str, np.ndarray]
+    version: int = 1  # Of the format, so that a release which would skip or misread the part refuses it.
 
     def floats(self, name: str, *shape: int) -> np.ndarray:
         """Return an array as float32. Raises ValueError unless it has this shape and numbers in range."""
@@ -52,7 +53,8 @@ def files_of(parts: Mapping[str, ModelPart]) -> dict[str, bytes]:
         data = safetensors.save({key: np.ascontiguousarray(array) for key, array in part.arrays.items()})
         files[f"{name}.safetensors"] = data
         listed[name] = {"settings": part.settings, "sha256": hashlib.sha256(data).hexdigest()}
-    manifest = {"format": FORMAT, "version": VERSION, "parts": listed}
+    version = max((part.version for part in parts.values()), default=1)
+    manifest = {"format": FORMAT, "version": version, "parts": listed}
     return files | {MANIFEST: json.dumps(manifest, indent=1, sort_keys=True).encode() + b"\n"}
 
 
@@ -178,7 +180,7 @@ def _parts(opener: Opener, manifest: Mapping[str, Any]) -> dict[str, ModelPart]:
         raise _Unreadable(
             f"has format version {version}, and this Spanreview reads up to {VERSION}. Upgrade Spanreview."
         )
-    if version != VERSION or not isinstance(listed, dict):
+    if not (isinstance(version, int) and version >= 1 and isinstance(listed, dict)):
         raise _Unreadable(damaged(f"{MANIFEST} lacks its version or its parts"))
     parts = {}
     bytes_left = _LARGEST_ARRAYS
@@ -195,7 +197,7 @@ def _parts(opener: Opener, manifest: Mapping[str, Any]) -> dict[str, ModelPart]:
             raise _Unreadable(damaged(f"{file} does not match its checksum"))
         bytes_left -= len(data)
         try:
-            parts[name] = ModelPart(entry["settings"], safetensors.load(data))
+            parts[name] = ModelPart(entry["settings"], safetensors.load(data), version)
         except Exception:  # The library has an error of its own, and lets others through.
             raise _Unreadable(damaged(f"{file} is not safetensors")) from None
     return parts

@@ -152,7 +152,7 @@ def classifiers_to_part(classifiers: Sequence[Classifier]) -> ModelPart:
             "calibrator": classifier.calibrator.astype(np.float32),
         }
         arrays |= {f"{number}.{name}": array for name, array in own.items()}
-    return ModelPart({"fields": fields}, arrays)
+    return ModelPart({"fields": fields}, arrays, version=2)
 
 
 def classifiers_from_part(part: ModelPart) -> list[Classifier]:

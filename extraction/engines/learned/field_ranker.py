@@ -190,7 +190,8 @@ def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) ->
         "currency": conventions.currency,
         "currency_chosen": conventions.currency is not None,
     }
-    return ModelPart(settings, arrays)
+    has_numbers = any(ranker.field.value_type in (INTEGER, NUMBER) for ranker in rankers)
+    return ModelPart(settings, arrays, version=2 if has_numbers else 1)
 
 
 def rankers_from_part(part: ModelPart) -> tuple[list[FieldRanker], Conventions]:

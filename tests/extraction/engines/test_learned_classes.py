@@ -2,20 +2,21 @@
 
 import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from extraction.engines.learned import LearnedModel, train
-from extraction.engines.learned.bundle import ModelPart, files_of, zipped
+from extraction.engines.learned.bundle import MANIFEST, ModelPart, files_of, zipped
 from extraction.engines.learned.known_records import with_record_as_fields
 from extraction.errors import InputError
 from extraction.labels import Conventions, Label
 from extraction.records.choices import ChoiceList
 from extraction.records.schema import Schema
-from extraction.spans import UNPROVEN, Document, FieldValue
+from extraction.spans import UNPROVEN, Document, FieldValue, Span
 from reviewapp.cli import main
-from tests.records.contracts import CAP, SCHEMA, STATES, WHOLE, answers, contract, unanswered
+from tests.records.contracts import CAP, READ, SCHEMA, STATES, WHOLE, answers, contract, unanswered
 
 CLASSES = Schema.from_json(SCHEMA)
 NEW = range(1000, 1012)
@@ -136,6 +137,61 @@ def test_a_renamed_field_keeps_its_answers_and_a_dropped_one_has_none(result):
 
 def test_the_order_of_the_documents_does_not_matter(result):
     assert trained(map(contract, reversed(range(80)))).model.digest == result.model.digest
+
+
+def format_of(model):
+    return json.loads(files_of(LearnedModel.load(model.to_bytes()).parts)[MANIFEST])["version"]
+
+
+def test_a_model_with_classes_is_of_format_2_and_stays_so(result):
+    assert (format_of(result.model), format_of(result.model.renamed({"kind": "sort"}))) == (2, 2)
+    assert LearnedModel.load(result.model.to_bytes()).digest == result.model.digest
+
+
+@pytest.mark.parametrize(("name", "version"), [("signed", 1), ("rent", 2)])
+def test_other_fields_need_format_2_only_for_a_number(name, version):
+    lines = (contract(number, filler=1, whole=True) for number in range(5))
+    own = [line | {"record": {name: line["record"][name]}, "evidence": None} for line in lines]
+    assert format_of(trained(own, Schema.from_json({"properties": {name: READ[name]}})).model) == version
+
+
+def test_a_later_format_is_refused_with_the_remedy():
+    with pytest.raises(InputError, match=r"format version 3, .* Upgrade Spanreview"):
+        LearnedModel.load(zipped(files_of({"classes": ModelPart({}, {}, version=3)})))
+
+
+def test_a_stored_model_of_format_2_still_gives_its_answers():
+    model = LearnedModel.load(Path(__file__).parent / "fixtures/model-2.zip")
+    for line in map(contract, NEW):
+        said = {
+            name: {one.value for one in cell} - {None}
+            for name, cell in model.judge(line["text"], CLASSES).items()
+        }
+        capped, kind, covers = line["record"].values()
+        assert said == {"capped": {json.dumps(capped)}, "kind": {kind} - {None}, "covers": set(covers)}
+
+
+def test_the_files_hold_no_word_of_the_sentences_that_decided(result):
+    stored = b"".join(files_of(result.model.parts).values()).lower()
+    assert b"lease" in stored  # An entry of the schema.
+    assert [word for word in (b"liability", b"exceed", b"tenant", b"borrower") if word in stored] == []
+
+
+def test_a_quote_teaches_from_fewer_documents_than_an_answer_alone():
+    def taught(number, *, quoted):
+        line = contract(number, filler=100)
+        start = line["text"].find(CAP)
+        spans = (Span(start, start + len(CAP), "capped", id="q"),) if quoted and start >= 0 else ()
+        value = FieldValue(json.dumps(line["record"]["capped"]), "q" if spans else None)
+        return Document(line["text"], spans=spans, fields={"capped": (value,)})
+
+    def confidence(*, quoted):
+        documents = [taught(number, quoted=quoted) for number in range(10)]
+        model = train(documents, fields=[CLASSES.labels["capped"]]).model
+        [said] = model.judge(having(capped=True), CLASSES)["capped"]
+        return said.confidence if said.value == "true" else 0
+
+    assert confidence(quoted=True) > max(confidence(quoted=False), 0.5)
 
 
 def test_a_damaged_classifier_is_refused(result):
