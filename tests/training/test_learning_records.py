@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviewapp.documents.models import Document
 from reviewapp.training.tasks import watch
 from tests.records.contracts import CAP, SCHEMA, WHOLE, answers, contract, unanswered
 from tests.records.leases import approve, declare, document, send
@@ -84,3 +85,38 @@ def test_text_dates_and_nested_numbers_are_learned_beside_a_table(cast):
     assert [answers(document(cast, x["id"])["record"]) for x in lines] == [
         answers(x["record"]) for x in lines
     ]
+
+
+def test_a_renamed_field_is_still_judged_and_an_erasure_retires_the_model(cast):
+    learning(cast, SCHEMA)
+    cast.upload(*map(contract, range(30)), truth=True)
+    follow(cast)
+    cast.outcome(send(cast, "PATCH", "/labels/capped", {"name": "limited"}))
+    cast.upload({"id": "new", "text": f"{CAP} The rest is as usual."})
+    assert document(cast, "new")["record"]["limited"] is True
+    gone = Document.objects.get(id=cast.project.versions.get().trained_on[0])
+    assert send(cast, "DELETE", f"/documents/{gone.name}").status_code < 300
+    follow(cast)
+    first, second = cast.project.versions.order_by("version")
+    assert (first.data, second.active, gone.id in second.trained_on) == (None, True, False)
+    assert "limited" in second.labels
+
+
+def test_classes_are_learned_in_a_group_and_not_in_a_table(cast):
+    rows = {"type": "array", "items": SCHEMA}
+    terms = SCHEMA | {"properties": SCHEMA["properties"] | {"earlier": rows}}
+    learning(cast, {"properties": {"terms": terms, "drafts": rows}})
+
+    def nested(record):
+        return {"terms": record | {"earlier": [record]}, "drafts": [record]}
+
+    def upload(numbers):
+        cast.upload(*(x | {"record": nested(x["record"])} for x in map(contract, numbers)), truth=True)
+
+    upload(range(20))
+    follow(cast)
+    upload(range(20, 30))
+    _, version = sorted(follow(cast), key=lambda version: version["version"])
+    assert set(version["scores"]["fields"]["labels"]) == {"terms.capped", "terms.kind", "terms.covers"}
+    cast.upload({"id": "new", "text": f"{CAP} The rest is as usual."})
+    assert document(cast, "new")["record"]["terms"]["capped"] is True
