@@ -126,7 +126,7 @@ def _from_files(
 ) -> tuple[list[Document], list[Label]]:
     """Where nobody names the fields, they are those of the documents' records, or else of their `fields`."""
     documents = list(_read(arguments.gold, arguments))
-    records = [document.record for document in documents if document.record]
+    records = [dict(document.record) for document in documents if document.record]
     schema = declared or (Schema.from_example(*records) if records else None)
     if schema is None:
         return documents, named or _fields_in(documents)

@@ -260,7 +260,7 @@ def _strength(inside: np.ndarray, inside_of: int, outside: np.ndarray, outside_o
 def _fit_scorer(
     field: Label, all_examples: Sequence[Example], terms: _Terms, taken: np.ndarray
 ) -> ClassScorer:
-    examples = [all_examples[row] for row in np.flatnonzero(taken)]
+    examples = [one for one, is_taken in zip(all_examples, taken, strict=True) if is_taken]
     uses = Counter(value for one in examples for value in one.known)
     classes = [value for value, _ in uses.most_common(_MOST_CLASSES)]
     counts = np.array([uses[value] for value in classes], float)

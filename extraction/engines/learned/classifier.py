@@ -66,10 +66,12 @@ class ClassScorer:
             "usual_log_odds": np.append(self.usual, np.full(len(totals) - len(self.usual), _RARE)),
         }
         evidence: list[Place | None] = []
+        spelled: set[tuple[Class, int]] = set(
+            zip(spellings.entries, spellings.sentences.tolist(), strict=True)
+        )
         for index, value in enumerate(rows.classes):
             sentence = _deciding_sentence(rows, of_rows * (rows.class_of == index) / totals[index])
             # The evidence for an entry of an uploaded list has to spell it.
-            spelled = zip(spellings.entries, spellings.sentences.tolist(), strict=True)
             is_shown = sentence != NO_SENTENCE and (not has_list(field) or (value, sentence) in spelled)
             start, end = sentences.edges[sentence].tolist() if is_shown else (0, 0)
             evidence.append((start, end) if is_shown else None)
@@ -128,7 +130,7 @@ def as_stated(judgement: Judgement, supported: bool) -> Stated:
 def classifiers_to_part(classifiers: Sequence[Classifier]) -> ModelPart:
     """Lay the classifiers out for a model's file. Only the weights that are not zero are kept."""
     fields = []
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for number, classifier in enumerate(classifiers):
         field, scorer = classifier.field, classifier.scorer
         fields.append(
