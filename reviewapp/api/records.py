@@ -25,7 +25,7 @@ class JsonSchema(Schema):
     model_config = ConfigDict(extra="allow")
 
 
-class Listed(Schema):
+class ListSize(Schema):
     entries: int
 
 
@@ -48,7 +48,7 @@ def put_schema(request: Request, slug: str, body: JsonSchema) -> Any:
         return accepted(started or lifecycle.start(REDEFINE, project=project, user=request.user))
 
 
-@router.post("/projects/{slug}/choices/{text:field}", response=Listed)
+@router.post("/projects/{slug}/choices/{text:field}", response=ListSize)
 def upload_choices(request: Request, slug: str, field: str, file: File[UploadedFile]) -> Any:
     """A table with a row of titles. The first column has the entries, and any others their spellings."""
     project, table = project_for(request.user, MANAGE, slug=slug), cast(BinaryIO, file.file)

@@ -55,10 +55,11 @@ class Router:
         return Routing(status, source if is_fit or status == _ACCEPTED else None, False)
 
     def route_blank(self, run: Run, label: str) -> Routing:
-        """An engine has looked for the value. An import may only have left it out."""
+        """An engine has looked for the value. An import or a language model may only have left it out."""
         source = self._source(run, ())
         is_earned = self.policy.earned_threshold(source, label) is not None
-        is_accepted = is_earned or self._counts(source, by_default=not run.is_import)
+        has_looked = not run.is_import and "llm" not in run.engines
+        is_accepted = is_earned or self._counts(source, by_default=has_looked)
         return Routing(_ACCEPTED if is_accepted else _WAITING, source, False)
 
     def was_sent_back(self, answer: Answer) -> bool:

@@ -75,6 +75,7 @@ def things(cast):
     inspection = open_inspection(project=cast.project, user=cast.admin, max_error=0.5, confidence=0.9)
     stored_model(cast.project)
     cast.project.labels.create(name="gold", field="one")
+    cast.project.labels.create(name="kind", field="one", value_type="choice")
     cast.project.link_types.create(name="gold", sources=["MONEY"], targets=["MONEY"])
     cast.project.attributes.create(label="MONEY", name="gold", kind="text")
     operation = start("trail.replay", project=cast.project, user=cast.admin)
@@ -93,6 +94,7 @@ def things(cast):
         "slug": "deals",
         "user": "reviewer-a",
         "name": "gold",
+        "field": "kind",
         "version": 1,
         "id": next((id for word, id in ids.items() if word in path), 1),
         "delivery_id": delivery.id,

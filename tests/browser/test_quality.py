@@ -97,6 +97,7 @@ def test_a_source_earns_trust_at_the_keyboard_and_the_button_restores_the_statem
     page.goto(f"{root}/review/")
     expect(page.get_by_text("It was drawn at random")).to_be_visible()
     answer_until(lambda: stated()["count"])
+    stack.processed("earning")
     page.goto(f"{root}/quality/")
     expect(page.locator("#statement")).to_contain_text("Within your limit")
     assert stack.api.get(root).json()["counts"]["decisions"] < 40

@@ -176,11 +176,11 @@ def test_the_manuals_ten_lines_go_from_a_model_and_pdfs_to_corrected_objects(sta
             stack.api.post(f"/items/{leased.json()['id']}/decision", json=verdict).raise_for_status()
 
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/guides/records.md").read_text(), re.DOTALL)[1]
-    for name, value in zip(("SPANREVIEW_URL", "SPANREVIEW_TOKEN"), address(stack), strict=True):
-        monkeypatch.setenv(name, value)
+    url, token = address(stack)
     monkeypatch.chdir(tmp_path)
     for _ in range(2):
         names = {"Lease": Lease, "read_lease": lambda text: "Acme" in text and read, "input": review}
+        names |= {"url": url, "token": token}
         exec(example, names)
         assert names["leases"] == {"lease-7.pdf": read.model_copy(update={"law": "Ohio"})}
     assert len(example.splitlines()) <= 10
