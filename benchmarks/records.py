@@ -23,7 +23,7 @@ _ITEMS = ("hosting", "freight", "licences", "repairs", "training", "storage", "i
 def invoice(number: int, dice: random.Random) -> tuple[Json, Json]:
     """As a line with a record, and as one with spans."""
     seller, buyer = dice.sample(_FIRMS, 2)
-    lines = [
+    lines: list[Json] = [
         {"item": item, "quantity": dice.randrange(2, 99), "amount": dice.randrange(10_000, 999_999) / 100}
         for item in dice.sample(_ITEMS, 4)
     ]
@@ -51,9 +51,8 @@ def invoice(number: int, dice: random.Random) -> tuple[Json, Json]:
         )
         text += str(words)
     document = {"id": f"invoice-{number}", "text": text}
-    return document | {"record": record | amounts | {"paid": True, "lines": lines}}, document | {
-        "spans": spans
-    }
+    whole = record | amounts | {"paid": True, "lines": lines}
+    return document | {"record": whole}, document | {"spans": spans}
 
 
 def main() -> None:
@@ -62,7 +61,7 @@ def main() -> None:
     count, dice = parser.parse_args().records, random.Random(0)
     records, spans = zip(*(invoice(number, dice) for number in range(count)), strict=True)
     schema = Schema.from_example(records[0]["record"]).as_json()
-    work = {
+    work: dict[str, tuple[Json, tuple[Json, ...]]] = {
         f"{count:,} records of 20 values": ({"schema": schema}, records),
         "The same, with two checks": (
             {"schema": schema | {"x-checks": ["net + tax == total", "sum(lines.amount) == net"]}},

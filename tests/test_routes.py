@@ -301,6 +301,7 @@ class World:
         stored_model(project)
         project.link_types.create(name="gold", sources=["MONEY"], targets=["MONEY"])
         project.attributes.create(label="ORG", name="gold", kind="text")
+        project.labels.create(name="kind", field="one", value_type="choice")
         other = create_project(user=cast.admin, slug="other", labels=[Label.named("DATE")])
         other.memberships.create(user=cast.outsider, role="admin")
         self.things = {

@@ -101,10 +101,10 @@ def answers_of(
     """`said` is by source. The first that speaks of a cell leads, and is flagged if another differs."""
     leading: dict[str, tuple[str, Sequence[Stated]]] = {}
     for source, cells in said.items():
-        for name, own in grounded(schema, cells, mentions).items():
+        for name, found in grounded(schema, cells, mentions).items():
             if name not in leading:
-                leading[name] = source, own
-            elif _values(own) != _values(leading[name][1]) and not any(one.flags for one in own):
+                leading[name] = source, found
+            elif _values(found) != _values(leading[name][1]) and not any(one.flags for one in found):
                 lead, first = leading[name]
                 leading[name] = lead, [_with(one, Flag.ENGINES_DISAGREE) for one in first]
     answers, doubts = Answers(), DoubtIndex(document.doubts) if document.doubts else None

@@ -43,8 +43,9 @@ class ChoiceList:
                 if len(entries := self._by_spelling.get(key, ())) == 1:
                     found.append((start, end, entries[0]))
             if found:
-                reached = found[-1][1]
-                yield found[-1]
+                longest = found.pop()
+                reached = longest[1]
+                yield longest
 
     @cached_property
     def _by_spelling(self) -> dict[str, list[str]]:

@@ -61,7 +61,7 @@ class FieldForm(forms.Form):
         self._shape = shape
         if shape is None:
             return
-        self.initial |= {
+        self.initial = dict(self.initial) | {
             "holds": shape.value_type or "text",
             "entries": "\n".join(shape.choices),
             "is_list": shape.kind == "set",

@@ -70,7 +70,7 @@ def field(request: Request, project: Project) -> HttpResponse:
     elif label:
         initial |= {"name": label.name, "holds": label.value_type or "text", "description": label.description}
     who: dict[str, Any] = {"project": project, "user": request.user}
-    seen = {"name": name, "version": request.POST.get("version", "")}
+    seen: dict[str, Any] = {"name": name, "version": request.POST.get("version", "")}
     can_be_label = bool(label and not is_column(name) and label.value_type not in FIELD_TYPES)
     ending = request.POST.get("end") if name else None
     sent = None if ending else request.POST or None

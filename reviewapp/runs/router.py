@@ -134,6 +134,7 @@ def _standing_of(sources: Sequence[Source], policy: Policy) -> dict[str, Any]:
     source = next(source for source in sources if source.engine in earlier[-1].engines)
     if source.is_proven and not any(trust.asked for trust in earlier):
         return policies.with_threshold(None)
-    version = f", version {source.version}," if source.engine == "learned" else ""
-    name = source.name[0].upper() + source.name[1:] + version
+    if policy.suspension:
+        return {}  # Whatever ended the earlier trust has said why.
+    name = source.name[0].upper() + source.name[1:]
     return {"suspension": f"{name} must earn trust of its own: the earlier trust does not cover it."}

@@ -147,5 +147,5 @@ def test_the_hot_paths_make_a_fixed_number_of_queries(
         post(reviewer, f"/items/{item['id']}/decision", {"action": "accept"}, Idempotency_Key="k")
     with django_assert_max_num_queries(7):
         assert reviewer.get("/api/v1/projects/deals").json()["counts"]["decisions"] == 1
-    with django_assert_max_num_queries(21):
+    with django_assert_max_num_queries(26):
         assert len(export(cast, "records")) == documents

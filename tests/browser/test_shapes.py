@@ -8,11 +8,6 @@ from tests.browser.test_records import is_accessible
 from tests.records.leases import RECORD, SCHEMA, changed, line
 
 
-def look(page, name):
-    is_accessible(page)
-    page.screenshot(path=f"/tmp/w/shots/{name}.png", full_page=True)  # SHOT
-
-
 def leases(stack, signed_in, slug, *lines):
     schema = SCHEMA | {"x-checks": ["rent.net + rent.tax == rent.total"]}
     settings = {"slug": slug, "schema": schema, "threshold": 0.9, "spot_check_rate": 0}
@@ -34,7 +29,7 @@ def test_an_admin_starts_from_an_example_and_adds_a_column_and_checks(stack, sig
     page.goto("/new-project/")
     page.get_by_label("Name", exact=True).fill("Shaped")
     page.get_by_label("Or start from a JSON Schema").fill(json.dumps(RECORD))
-    look(page, "new")
+    is_accessible(page)
     page.get_by_role("button", name="Create the project").click()
     page.goto("/projects/shaped/settings/labels/")
     page.get_by_role("link", name="Add a column to parties").click()
@@ -51,13 +46,13 @@ def test_an_admin_starts_from_an_example_and_adds_a_column_and_checks(stack, sig
     for name in ("rent: net", "rent: tax"):
         page.get_by_role("checkbox", name=name).check()
     page.get_by_label("The total").select_option(label="rent: total")
-    look(page, "checks")
+    is_accessible(page)
     page.get_by_role("button", name="Add the check").click()
     expect(page.locator(".tree")).to_contain_text("One of: firm, person")
-    look(page, "tree")
+    is_accessible(page)
     page.get_by_role("link", name="parties: kind").click()
     page.get_by_text("Remove it…").click()
-    look(page, "field")
+    is_accessible(page)
     schema = stack.api.get("/projects/shaped/schema").json()
     assert schema["properties"]["parties"]["items"]["properties"]["kind"]["enum"] == ["firm", "person", None]
     assert schema["x-checks"] == ["rent.net + rent.tax == rent.total"]
@@ -75,26 +70,26 @@ def test_a_choice_and_a_yes_or_no_each_take_one_key(stack, signed_in):
     ):
         page.goto(f"{root}/review/?label={name}")
         asked(page, question)
-        look(page, name[:6])
+        is_accessible(page)
         page.keyboard.press("1")
         expect(page.locator("#last")).to_have_text(said)
         expect(page.locator("#saving")).to_have_text("All saved")
     record = stack.api.get(f"{root}/documents/a").json()["record"]
     assert (record["capped"], record["parties"][1]["role"], errors) == (True, "tenant", [])
     page.goto(f"{root}/sheet/")
-    look(page, "sheet")
+    is_accessible(page)
 
 
 def test_a_table_asks_whether_those_are_all_its_rows(stack, signed_in):
-    page, errors, root = leases(stack, signed_in, "rowed", line(confidence=0.5))
+    page, errors, root = leases(stack, signed_in, "rowed", line(evidence={"/parties": {"confidence": 0.5}}))
     page.goto(f"{root}/queue/")
-    look(page, "queue")
+    is_accessible(page)
     page.get_by_role("link", name="Say whether a row is missing").click()
     asked(page, "Are those all the rows of parties?")
     expect(page.locator(".so-far li")).to_have_text(
         ["name Acme Ltd · role tenant", "name Bolt plc · role landlord"]
     )
-    look(page, "rows")
+    is_accessible(page)
     page.keyboard.press("v")
     page.keyboard.type("Cora Inc")
     page.keyboard.press("Enter")
@@ -112,17 +107,17 @@ def test_keeping_the_last_value_of_a_failed_check_asks_for_a_reason(stack, signe
         expect(page.locator(".record")).to_contain_text("is 120.30, but should be")
         page.keyboard.press(key)
     page.keyboard.press("Escape")
-    look(page, "failed")
+    is_accessible(page)
     page.keyboard.press("1")
     page.keyboard.type("A fee is added.")
-    look(page, "reason")
+    is_accessible(page)
     page.keyboard.press("Enter")
     expect(page.locator("#stage .idle")).to_be_visible()
     expect(page.locator("#saving")).to_have_text("All saved")
 
     page.goto(f"{root}/documents/{second}/")
     expect(page.locator("#fields .notice")).to_contain_text("A check fails.")
-    look(page, "document")
+    is_accessible(page)
     for value in ("100.1", "20.2", "130.3"):
         page.locator("#fields").get_by_role("link", name=value).click()
         page.wait_for_timeout(500)

@@ -72,7 +72,7 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
     labels = [
         (label, row, row["intervals"]["exact.f1"]) for label, row in [*report["labels"].items(), ("", report)]
     ]
-    context = {"report": report, "scores": scores, "labels": labels, "comparison": comparison}
+    context: dict[str, Any] = {"report": report, "scores": scores, "labels": labels, "comparison": comparison}
     if (fields := (comparison or report).get("fields")) and fields["labels"]:
         context |= {"fields": fields, "field_rows": _field_rows(fields), "cases": worse}
     context["links"] = link_scores(project) if scope == Scope() else None
