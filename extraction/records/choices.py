@@ -37,15 +37,16 @@ class ChoiceList:
         """Each place at which the text spells an entry, with that entry. The longest of its start counts."""
         words, reached = [(a, b, key) for a, b in word_spans(text) if (key := plain(text[a:b]))], 0
         for first, (start, _, _) in enumerate(words):
+            if start < reached:
+                continue
             key, found = "", list[tuple[int, int, str]]()
-            for _, end, piece in words[first : first + _LONGEST_MENTION] if start >= reached else ():
+            for _, end, piece in words[first : first + _LONGEST_MENTION]:
                 key += piece
                 if len(entries := self._by_spelling.get(key, ())) == 1:
                     found.append((start, end, entries[0]))
             if found:
-                longest = found.pop()
-                reached = longest[1]
-                yield longest
+                reached = found[-1][1]
+                yield found[-1]
 
     @cached_property
     def _by_spelling(self) -> dict[str, list[str]]:
