@@ -30,6 +30,12 @@ class ChoiceList:
         found = process.extract(plain(words), spellings, scorer=fuzz.ratio, limit=most, score_cutoff=_NEAR)
         return list(dict.fromkeys(entry for key, *_ in found for entry in self._by_spelling[key]))[:most]
 
+    def containing(self, words: str, most: int) -> list[str]:
+        """The entries with a spelling that holds these words. Those that begin with them come first."""
+        wanted = plain(words)
+        found = sorted((key.find(wanted), len(key), key) for key in self._by_spelling if wanted in key)
+        return list(dict.fromkeys(entry for *_, key in found[:most] for entry in self._by_spelling[key]))
+
     def spellings(self, entry: str) -> list[str]:
         return [entry, *self.entries.get(entry, ())]
 

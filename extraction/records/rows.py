@@ -1,20 +1,52 @@
-"""Pairing the rows of a table with those that it had before, by the values that they share."""
+"""The rows of a table: their order, and pairing them with those that it had before by shared values."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
+from typing import TypeVar
 
 from extraction.records.names import ROW, number_of, rows_of, table_of
 from extraction.values.comparison import comparable
 
+V = TypeVar("V")
 Values = Iterable[tuple[str, str | None]]  # Each with its cell's name.
 
 
-def paired(new: Values, old: Values, free: Collection[str] = (), *, in_order: bool = False) -> dict[str, str]:
+def rows_among(names: Iterable[str]) -> list[str]:
+    """The rows that these cells are in, each once."""
+    return list(dict.fromkeys(row for name in names for row in rows_of(name)))
+
+
+def in_row_order(names: Iterable[str], order: Sequence[str] = ()) -> list[str]:
+    """Cells or rows, in the `order` that a person gave some rows. Other rows follow by their numbers."""
+    ranks = {row: rank for rank, row in enumerate(order)}
+    return sorted(
+        names, key=lambda name: [(ranks.get(row, len(ranks)), number_of(row)) for row in rows_of(name)]
+    )
+
+
+def own_order(rows: Sequence[str]) -> list[str]:
+    """The order to keep for these rows, which is none if their numbers give it."""
+    last: dict[str, int] = {}
+    for row in rows:
+        if number_of(row) < last.get(table_of(row), 0):
+            return list(rows)
+        last[table_of(row)] = number_of(row)
+    return []
+
+
+def renumbered(cells: Mapping[str, V], order: Sequence[str]) -> dict[str, V]:
+    """With each row numbered by its place, as a record has it."""
+    places, sizes = dict[str, int](), dict[str, int]()
+    for row in rows_among(in_row_order(cells, order)):
+        places[row] = sizes[table_of(row)] = sizes.get(table_of(row), -1) + 1
+    return {ROW.sub(lambda row: f"[{places[row.string[: row.end()]]}]", name): cells[name] for name in cells}
+
+
+def paired(new: Values, old: Values, free: Collection[str] = ()) -> dict[str, str]:
     """The name that each new cell gets, so that a row which was there keeps its number.
 
-    A row that shares nothing with any takes the place of one of the `free` rows, or else comes last. With
-    `in_order`, the new rows keep their order, even if some must then take each other's numbers.
+    A row that shares nothing with any takes the place of one of the `free` rows, or else comes last.
     """
     new, old = list(new), list(old)
     names = {name: name for name, _ in new}
@@ -24,18 +56,11 @@ def paired(new: Values, old: Values, free: Collection[str] = (), *, in_order: bo
             return names
         theirs, moved = _by_row(old, depth), dict[str, str]()
         for table, rows in ours.items():
-            pairs = _pair(table, rows, theirs.get(table, {}), free)
-            if in_order and pairs != _in_order(pairs):
-                pairs = _in_order(_pair(table, rows, theirs.get(table, {}), ()))
-            moved |= pairs
+            moved |= _pair(table, rows, theirs.get(table, {}), free)
         for original, name in names.items():
             if len(rows_in := list(rows_of(name))) > depth:
                 names[original] = moved[rows_in[depth]] + name[len(rows_in[depth]) :]
     raise AssertionError
-
-
-def _in_order(pairs: Mapping[str, str]) -> dict[str, str]:
-    return dict(zip(sorted(pairs, key=number_of), sorted(pairs.values(), key=number_of), strict=True))
 
 
 def _by_row(values: Values, depth: int) -> dict[str, dict[str, set[tuple[str, str]]]]:

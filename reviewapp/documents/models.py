@@ -76,6 +76,8 @@ class Document(models.Model):
     currency = models.CharField(max_length=3, db_default="")  # A person's word, where the text gives none.
     # The failed checks for which a person gave a reason: see reviewapp.review.record_checks.
     excused = models.JSONField(db_default=[], default=list)
+    # Its tables' rows by name, where a person put them in another order than that of their numbers.
+    row_order = models.JSONField(db_default=[], default=list)
     legal_hold = models.BooleanField(db_default=False)
     created_at = models.DateTimeField(db_default=Now())
 

@@ -61,6 +61,12 @@ def excerpt(document_id: int, start: int, end: int) -> str:
     return str(query(statement, start + 1, max(end - start, 0), document_id)[0][0])
 
 
+def document_numbered(project: Project, document_id: int) -> Document:
+    if document := documents_of(project).filter(id=document_id).first():
+        return document
+    raise Http404("The document has been removed or erased, or never existed.")
+
+
 def document_named(project: Project, name: str) -> Document:
     """By the user's own id."""
     if "\0" not in name and (document := documents_of(project).filter(name=name).first()):

@@ -3,11 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from extraction import spans as values
 from extraction.records.names import outside_tables, rows_of, table_of
+from extraction.records.rows import in_row_order, rows_among
 from extraction.spans import FieldValue, Status
+from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
 from reviewapp.review.attributes import attributes_in
 from reviewapp.review.definitions import Definitions
@@ -28,6 +31,7 @@ class References:
         self._links: dict[int, list[Answer]] = defaultdict(list)
         # The fields that only some spans have, by their ids.
         self.extras: dict[int, dict[str, Any]] = defaultdict(dict)
+        self._ids = ids
         answers = Answer.objects.filter(document__among=ids).exclude(kind=Answer.Kind.SPAN)
         for answer in answers.exclude(status=Answer.Status.RETIRED).order_by("start", "end", "id"):
             self._sort(answer)
@@ -45,7 +49,9 @@ class References:
             return document
         spans, cells = document.spans or (), self._cells[row_id]
         by_id = {span.id: span for span in spans}
-        names = dict.fromkeys((*outside_tables(self._definitions.fields), *cells))
+        names = list(dict.fromkeys((*outside_tables(self._definitions.fields), *cells)))
+        if rows_among(cells):
+            names = in_row_order(names, self._row_orders.get(row_id, ()))
         fields = {name: self._values(cells[name], by_id) for name in names if self._is_known(cells[name])}
         if self._by_people:
             # A table's own cell says that it has no other rows, which is untrue while one is left out.
@@ -54,6 +60,11 @@ class References:
             for row in {row for name in left_out for row in rows_of(name)} - named:
                 fields.pop(table_of(row), None)
         return replace(document, fields=fields or None, relations=self._relations(row_id, spans))
+
+    @cached_property
+    def _row_orders(self) -> dict[int, list[str]]:
+        reordered = Document.objects.filter(id__among=self._ids).exclude(row_order=[])
+        return dict(reordered.values_list("id", "row_order"))
 
     def _sort(self, answer: Answer) -> None:
         if answer.owner_id and answer.target_id:

@@ -42,7 +42,7 @@ def decide(*, project: Project, user: User, item_id: int, verdict: Verdict, cont
     elif verdict.action in ANSWERS:
         decide_reading(journal, document, item, verdict.action)
     else:
-        _pass_on(journal, document, None, item, verdict.action)
+        hand_on(journal, document, None, item, verdict.action)
     call_up_spot_check(journal.decisions[0])
     journal.close()
     return journal.decisions[0]
@@ -79,7 +79,7 @@ def apply_verdict(
     journal: Journal, document: Document, answer: Answer, item: Item | None, verdict: Verdict
 ) -> None:
     if verdict.action not in ANSWERS:
-        _pass_on(journal, document, answer, item, verdict.action)
+        hand_on(journal, document, answer, item, verdict.action)
         return
     check_open(journal, answer, item, verdict.version)
     state = verdict.state or HANDLERS[answer.kind].outcome(journal, document, answer, item, verdict)
@@ -125,9 +125,10 @@ def _after_answer(user: User, answer: Answer, item: Item, state: State) -> dict[
     return answered | DONE
 
 
-def _pass_on(
+def hand_on(
     journal: Journal, document: Document, answer: Answer | None, item: Item | None, action: str
 ) -> None:
+    """Record a skip, a referral or a comment."""
     changes: dict[str, Any] = {}
     if action == "comment":
         if not journal.context.comment.strip():

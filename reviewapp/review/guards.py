@@ -2,7 +2,9 @@
 
 from django.db.models import QuerySet
 
+from reviewapp.accounts.models import User
 from reviewapp.errors import ConflictError
+from reviewapp.projects.models import Project
 from reviewapp.review.journal import PASSIVE, Journal
 from reviewapp.review.models import Answer, Decision, Item
 from reviewapp.review.rulings import rulers, why_bound
@@ -39,14 +41,19 @@ def check_open(journal: Journal, answer: Answer, item: Item | None, version: int
     if answer.status == Answer.Status.RETIRED or version not in (None, answer.version):
         changed = f"The {answer.kind} has changed since you saw it. Look at it again."
         raise conflict(answer.decisions.all(), changed)
-    if item and item.stage == Item.Stage.REFERRED:
-        if not journal.project.can_manage:
-            raise ConflictError(f"This {answer.kind} was referred to an admin.")
-    elif item and journal.user.id in item.answered_by:
-        if not (item.stage == Item.Stage.DISPUTED and journal.project.can_manage):
-            raise ConflictError("You have already answered this. It is waiting for another reviewer.")
-    else:
+    if item and (why := why_withheld(journal.project, journal.user, item)):
+        raise ConflictError(why)
+    if not (item and (item.stage == Item.Stage.REFERRED or journal.user.id in item.answered_by)):
         check_unbound(journal, answer)
+
+
+def why_withheld(project: Project, user: User, item: Item) -> str:
+    """Empty if this person may answer the open item."""
+    if item.stage == Item.Stage.REFERRED:
+        return "" if project.can_manage else "This was referred to an admin."
+    if user.id in item.answered_by and not (item.stage == Item.Stage.DISPUTED and project.can_manage):
+        return "You have already answered this. It is waiting for another reviewer."
+    return ""
 
 
 def check_unbound(journal: Journal, answer: Answer) -> None:

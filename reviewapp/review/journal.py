@@ -239,6 +239,7 @@ class Journal:
             "time_spent_ms": decision.time_spent_ms,
             "undoes": decision.undoes_id,
             "complete": changes.get("complete"),
+            "row_order": changes.get("row_order"),
             "party_to_dispute": _is_party(decision) or None,
         }
         return {

@@ -13,6 +13,7 @@ from django.db.models import Min
 
 from extraction.records.cells import Cells
 from extraction.records.checking import CHECK_FAILED, Failure, failures, unique_keys
+from extraction.records.checks import Check
 from extraction.records.names import in_words
 from extraction.records.schema import Schema
 from reviewapp.audit.chain import seal
@@ -21,7 +22,7 @@ from reviewapp.db.tables import storable
 from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
 from reviewapp.projects.signals import definitions_changed
-from reviewapp.review.models import RECORDS, Answer, Issue, UniqueValue
+from reviewapp.review.models import RECORDS, Answer, Issue, Item, UniqueValue
 from reviewapp.review.records import is_field, values_in
 from reviewapp.review.standing import override
 
@@ -40,6 +41,7 @@ def hold_back(
     That is each one that nobody has looked at. If there is none, it is one that is `queued`, or the last.
     """
     cells = {id: values_in(answers[id]) for id in documents}
+    _claim_unique_values(project, schema, cells)
     failed = failing(project, schema, documents, cells)
     _store_issues(failed)
     asked: set[int] = set()
@@ -60,7 +62,7 @@ def hold_back(
 def failing(
     project: Project, schema: Schema, documents: Mapping[int, Document], cells: Mapping[int, Cells]
 ) -> dict[int, Failures]:
-    """Those for which nobody has given a reason. The documents then hold their unique values."""
+    """Those for which nobody has given a reason, were these the documents' cells."""
     repeats = _repeats(project, schema, cells)
     found = {}
     for id, document in documents.items():
@@ -68,6 +70,18 @@ def failing(
         keyed = {_key(document, failure, cells[id]): failure for failure in own}
         found[id] = {key: failure for key, failure in keyed.items() if key not in document.excused}
     return found
+
+
+def failed_checks(document_id: int) -> list[Issue]:
+    return list(Issue.objects.filter(document=document_id, kind=CHECK_FAILED, run=None).order_by("id"))
+
+
+def others_asked(cell: Answer, failed: Issue) -> list[int]:
+    """The open items of a failed check's other cells. Once there is none, keeping this one takes a reason."""
+    items = Item.objects.filter(document=cell.document_id, state=Item.State.OPEN).exclude(answer=cell)
+    return list(
+        items.filter(answer__label__in=failed.about["cells"]).order_by("id").values_list("id", flat=True)
+    )
 
 
 def standing_on(answer: Answer) -> list[Issue]:
@@ -93,22 +107,32 @@ def _key(document: Document, failure: Failure, cells: Cells) -> str:
     return str(seal(document.salt, orjson.dumps([failure.rule, values]).decode()))
 
 
-def _repeats(project: Project, schema: Schema, cells: Mapping[int, Cells]) -> dict[int, list[Failure]]:
-    """Of the documents that share values which must be unique, all fail but the first that had them."""
-    repeats: dict[int, list[Failure]] = defaultdict(list)
-    if not any(check.unique for check in schema.checks):
-        return repeats
-    wanted = {
+def _unique_values(schema: Schema, cells: Mapping[int, Cells]) -> dict[tuple[int, str], Check]:
+    """By their document and their digest."""
+    return {
         (id, hashlib.sha256(orjson.dumps(values)).hexdigest()): check
         for id in sorted(cells)
         for check, values in unique_keys(schema, cells[id])
     }
+
+
+def _claim_unique_values(project: Project, schema: Schema, cells: Mapping[int, Cells]) -> None:
+    if not any(check.unique for check in schema.checks):
+        return
+    wanted = _unique_values(schema, cells)
     stored = {(row.document_id, row.digest): row for row in UniqueValue.objects.filter(document__among=cells)}
     if wanted.keys() != stored.keys():
         query("SELECT pg_advisory_xact_lock(hashtext('unique'), %s::int)", project.id)
         release_unique_values(project, (row for key, row in stored.items() if key not in wanted))
         new = (key for key in wanted if key not in stored)
         UniqueValue.objects.bulk_create(UniqueValue(project=project, document_id=a, digest=b) for a, b in new)
+
+
+def _repeats(project: Project, schema: Schema, cells: Mapping[int, Cells]) -> dict[int, list[Failure]]:
+    """Of the documents that share values which must be unique, all fail but the first that had them."""
+    repeats: dict[int, list[Failure]] = defaultdict(list)
+    if not (wanted := _unique_values(schema, cells)):
+        return repeats
     alike = UniqueValue.objects.filter(project=project, digest__in={digest for _, digest in wanted})
     oldest = alike.values("digest").annotate(first=Min("id")).values("first")
     holders = dict(UniqueValue.objects.filter(id__in=oldest).values_list("digest", "document"))

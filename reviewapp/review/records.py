@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from extraction.records.cells import Record, Stated, record_of
+from extraction.records.rows import renumbered
 from extraction.records.schema import Schema
 from extraction.spans import page_at, quote
 from reviewapp.documents.models import Document
@@ -20,6 +21,11 @@ def is_field(answer: Answer) -> bool:
     return answer.kind == Answer.Kind.CELL and not answer.owner_id and answer.status not in GONE
 
 
+def live_cells(document: Document) -> list[Answer]:
+    stored = document.answers.filter(kind=Answer.Kind.CELL, owner=None).exclude(status__in=GONE)
+    return list(stored.select_related("prediction").defer("prediction__sketch").order_by("id"))
+
+
 def values_in(answers: Iterable[Answer]) -> Cells:
     """Without their evidence. A value that its words leave open is missing, and waits."""
     cells: Cells = defaultdict(list)
@@ -31,14 +37,17 @@ def values_in(answers: Iterable[Answer]) -> Cells:
 
 
 def cells_by_document(ids: Collection[int]) -> dict[int, Cells]:
-    """With their evidence. A set's values are in the order in which they came."""
+    """With their evidence. A set's values are in the order in which they came, and rows have their places
+    for numbers."""
     stored = Answer.objects.filter(document__among=ids, kind=Answer.Kind.CELL, owner=None).exclude(
         status__in=GONE
     )
     needed = ("document", "label", "value", "status", "overridden", "confidence", "settled", "unproven")
     own = stored.select_related("prediction").only(*needed, "start", "end", "parts", "prediction__flags")
     answers = list(own.order_by("id"))
-    documents = Document.objects.only("text", "pages").in_bulk({answer.document_id for answer in answers})
+    documents = Document.objects.only("text", "pages", "row_order").in_bulk(
+        {answer.document_id for answer in answers}
+    )
     paged = [span for answer in answers if (span := answer.span) and documents[answer.document_id].pages]
     boxes = dict(zip(paged, span_boxes([(span.document_id, span) for span in paged]), strict=True))
     found: dict[int, Cells] = {id: {} for id in ids}
@@ -52,6 +61,8 @@ def cells_by_document(ids: Collection[int]) -> dict[int, Cells]:
             place = (span.start, span.end, words, page, boxes.get(span, ()), flags)
             stated = Stated(answer.value or words, answer.status, answer.confidence, *place)
         found[answer.document_id].setdefault(answer.label, []).append(stated)
+    for document in (document for document in documents.values() if document.row_order):
+        found[document.id] = renumbered(found[document.id], document.row_order)
     return found
 
 

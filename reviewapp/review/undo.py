@@ -131,7 +131,7 @@ def _put_back(journal: Journal, document: Document, decision: Decision, drawn_at
         remark = getattr(decision, "remark", None)
         state = State.from_json(before["span"], remark.value_before if remark else answer.value)
         state = renamed(state, decision, answer)
-    changed = [name for name in ("complete", "currency", "excused") if name in before]
+    changed = [name for name in ("complete", "currency", "excused", "row_order") if name in before]
     if decision.action not in ("complete", "approve"):
         changed.remove("complete")
     if answer and decision.item:  # A check that the decision broke may have asked about the answer again.

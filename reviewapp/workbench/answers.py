@@ -22,6 +22,7 @@ from reviewapp.review.undo import undo
 from reviewapp.review.verdicts import Verdict
 from reviewapp.workbench.options import other_readings, parts_of, rival_answers
 from reviewapp.workbench.payloads import Decided
+from reviewapp.workbench.records.entries import decide_record
 
 
 def save(*, project: Project, user: User, sent: Decided, key: str | None) -> Decision:
@@ -31,6 +32,8 @@ def save(*, project: Project, user: User, sent: Decided, key: str | None) -> Dec
         return earlier
     if sent.action == "undo":
         return undo_by_key(project, user, sent.of, context)
+    if sent.item < 0:
+        return decide_record(project=project, user=user, sent=sent, context=context)
     item = Item.objects.filter(project=project, id=sent.item).select_related("answer").first()
     if item is None:
         raise Http404("The project has no such item.")
@@ -82,7 +85,6 @@ def _verdict(project: Project, item: Item, sent: Decided) -> Verdict:
         value=value,
         alternative=sent.alternative,
         version=sent.version,
-        as_text=sent.as_text,
     )
 
 

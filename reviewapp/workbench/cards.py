@@ -7,46 +7,24 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
-from extraction.checks.routing import doubtful_edges, explain, reasons
+from extraction.checks.routing import doubtful_edges
 from extraction.fields.sheet import attribute_in_words
 from extraction.records.names import ByField
-from extraction.spans import GUESSED, Attributes
+from extraction.spans import Attributes
 from reviewapp.accounts.models import User
 from reviewapp.documents.originals.leaves import with_pictures
 from reviewapp.documents.texts import excerpt
 from reviewapp.documents.value_readers import reader_of
-from reviewapp.projects.models import Label, Policy, Project
+from reviewapp.projects.models import Label, Project
 from reviewapp.review.attributes import attributes_in
 from reviewapp.review.models import GONE, Answer, Decision, Issue, Item, Span
 from reviewapp.review.queue import MARGIN, Showing
-from reviewapp.review.shapes import as_parts
-from reviewapp.workbench.cell_context import about_cell
 from reviewapp.workbench.drafts import reading
-from reviewapp.workbench.field_cards import candidates, near_the_span, open_question, question
 from reviewapp.workbench.options import MOST, in_words, options, parts_of, rival_answers
 from reviewapp.workbench.passages import first_shown, neighbours, passage
 from reviewapp.workbench.question_cards import about_question
+from reviewapp.workbench.reasons import DID, Reasons
 
-_DID = {
-    "accept": "accepted it",
-    "adjust": "changed it",
-    "choose": "chose an alternative",
-    "reject": "rejected it",
-    "skip": "skipped it",
-    "refer": "referred it to an admin",
-    "comment": "commented",
-    "add": "added it",
-    "split": "split it",
-    "merge": "merged it",
-    "undo": "undid a decision",
-}
-_UNPREDICTED = {
-    "blank": "Nobody has said yet whether anything is missing here.",
-    "piece": "Its span was split or merged, and nobody has said whether this still holds.",
-    "known": "It came with a table of known values, and was not found in the text.",
-    "open": "Its text does not settle its value.",
-    "end": "Its source no longer gives it, but a person has linked or described it.",
-}
 _MOST_HISTORY = 30
 
 
@@ -82,35 +60,25 @@ def _card(
     if item.answer is None:
         context["issues"] = Issue.objects.filter(document=item.document_id).order_by("-id")[:4]
     else:
-        field = None if item.answer.owner_id else labels.get(item.answer.label)
-        record = about_cell(item.answer, labels) if field and field.field else {}
-        context |= record | _about_answer(project, user, item, item.answer, bool(record.get("checks")))
-        if item.span and (field is None or field.shape.is_read):
+        context |= _about_answer(project, user, item, item.answer)
+        if item.span:
             context |= _about_span(
                 project, _covering_answers(showing), item.span, labels, attributes.get(item.span.id, {})
             )
         else:
-            context |= about_question(project, showing, item.answer, labels)
+            context |= about_question(project, showing, item.answer)
         data |= context.pop("data")
-        if record.get("checks") or record.get("row"):
-            data["checks"] = record["checks"]
-            data["wording"] = [*data.get("wording", ()), json.dumps(record)]
     template = f"workbench/cards/{data['kind']}.html"
     return render_to_string(template, context | {"data": json.dumps(data, separators=(",", ":"))})
 
 
-def _about_answer(project: Project, user: User, item: Item, answer: Answer, fails: bool) -> dict[str, Any]:
+def _about_answer(project: Project, user: User, item: Item, answer: Answer) -> dict[str, Any]:
     """What the side of any card says."""
-    history, said = _history(user, item), answer.prediction if project.shows_scores else None
-    is_held_back = fails and answer.overridden and item.reason == Item.Reason.DOUBT  # The check says why.
-    tells_why = (project.shows_scores or (answer.overridden and not fails)) and not is_held_back
+    history = _history(user, item)
     return {
         "answer": answer,
-        "said": said,
-        "flagged": said.notes
-        if said and said.flags and answer.kind == Answer.Kind.CELL and not answer.owner_id
-        else "",
-        "why": _why(item, answer) if tells_why else [],
+        "said": answer.prediction if project.shows_scores else None,
+        "why": Reasons(project).why(item, answer),
         "waits_for_trust": answer.unproven and not item.sampled and project.can_manage,
         "history": history,
         "comments": [entry for entry in history if entry["comment"]],
@@ -123,29 +91,15 @@ def _about_span(
     said = span.prediction
     value_types = ByField((name, label.reads_as) for name, label in labels.items())
     reader = reader_of(project, span.document_id, showing.text, showing.offset)
-    offered = options(project, showing, span, value_types, reader)
-    field = labels[span.label] if span.label in labels and labels[span.label].field else None
-    quotes, asks = {}, ""
-    if field:
-        asks = open_question(
-            field, span, reader.read(field.reads_as, span.start, span.end, as_parts(span.parts))
-        )
-        offered = candidates(project, showing, span, offered, asks)
-        quotes = {o.parts: showing.slice(o.parts[0][0], o.parts[-1][1])[:80] for o in offered if o.parts}
-        showing = near_the_span(showing, span)
-    offered = offered[:MOST]
+    offered = options(project, showing, span, value_types, reader)[:MOST]
     doubtful = doubtful_edges(said.start_confidence, said.end_confidence, said.flags) if said else ()
     value_type = value_types.get(span.label, "")
     read = reading(showing.text, showing.offset, parts_of(span), value_type, reader)
     quote = " ".join(showing.slice(*part) for part in parts_of(span))
     around = passage(showing.text, showing.offset, showing.document_length)
-    edges = [span.start, span.end]
-    edges += () if field else (edge for option in offered for part in option.parts for edge in part)
+    edges = [span.start, span.end, *(edge for option in offered for part in option.parts for edge in part)]
     return {
         "span": span,
-        "field": field,
-        "question": field and question(field, span.label, asks),
-        "asks": asks,
         "attributes": {name: attribute_in_words(value) for name, value in attributes.items()},
         "options": offered,
         "doubtful": doubtful,
@@ -154,11 +108,6 @@ def _about_span(
         "after": showing.slice(span.end, max(showing.sentence[1], span.end)),
         "data": {
             "kind": "span",
-            "asks": ""
-            if not asks
-            else "reading"
-            if any("reading" in o.request for o in offered)
-            else "value",
             "span": span.id,
             "version": span.version,
             "parts": parts_of(span),
@@ -175,8 +124,6 @@ def _about_span(
             "options": [
                 {"request": o.request, "parts": o.parts, "label": o.label, "rejects": o.rejects}
                 | {"value": in_words(o.value or "") if "reading" in o.request else ""}
-                | ({"words": quotes.get(o.parts, o.value)} if field else {})
-                | ({"keeps": o.value == span.value and not o.rejects} if field else {})
                 for o in offered
             ],
         },
@@ -197,27 +144,6 @@ def _covering_answers(showing: Showing) -> Showing:
     return replace(showing, text=excerpt(showing.item.document_id, start, end), offset=start)
 
 
-def _why(item: Item, answer: Answer) -> list[str]:
-    if answer.overridden and item.reason == Item.Reason.DOUBT:
-        return ["It has been given more than one value, and holds only one. Choose among them."]
-    if item.sampled and item.reason == Item.Reason.DOUBT and answer.source is not None:
-        return ["It was drawn at random, to learn whether answers like it can pass unseen."]
-    if item.reason == Item.Reason.DOUBT and answer.prediction is None:
-        if answer.is_blank or answer.owner_id:
-            return [_UNPREDICTED["blank" if answer.is_blank else "piece"]]
-        return [_UNPREDICTED["known" if answer.settled == "import" else "open" if answer.settled else "end"]]
-    if item.reason == Item.Reason.SPOT_CHECK:
-        return ["A spot check: it was drawn at random, to measure how often unreviewed answers are wrong."]
-    policy, codes = Policy.objects.filter(id=answer.policy_id or 0).defer("scorer", "certificate").first(), []
-    if policy and answer.prediction:
-        codes = reasons(answer.confidence, answer.flags, policy.threshold_for(answer.source, answer.label))
-    if not codes and policy and policy.holds_all:
-        return ["Automatic acceptance was suspended."]
-    if answer.owner_id:
-        codes = [code for code in codes if code != GUESSED]
-    return [explain(code) for code in codes] or ["It was not accepted automatically."]
-
-
 def _history(user: User, item: Item) -> list[dict[str, Any]]:
     decisions = Decision.objects.filter(answer=item.answer_id).select_related("user", "remark")
     if item.stage in (Item.Stage.FIRST, Item.Stage.SECOND):
@@ -225,7 +151,7 @@ def _history(user: User, item: Item) -> list[dict[str, Any]]:
     return [
         {
             "who": decision.user.username,
-            "did": _DID.get(decision.action, decision.action),
+            "did": DID.get(decision.action, decision.action),
             "after": decision.after if decision.action in ("adjust", "choose") else None,
             "when": decision.created_at,
             "comment": decision.remark.comment if hasattr(decision, "remark") else "",

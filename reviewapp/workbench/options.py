@@ -38,7 +38,6 @@ class Option:
     difference: list[tuple[str, str]]
     confidence: float | None = None
     rejects: bool = False
-    says_value: bool = False  # Its words in the text are just its value.
 
     @property
     def shown_value(self) -> str:
@@ -74,7 +73,7 @@ def options(
         parts, rejects = parts_of(state), state.status == Span.Status.REJECTED
         verb = "accepted it" if _same(state, span) else "changed it to this"
         if rejects:
-            verb = "said that the document has none" if span.single else "rejected it"
+            verb = "rejected it"
         found.append(
             Option(
                 {"action": "side", "answer": decision.id},
@@ -82,7 +81,7 @@ def options(
                 state.label,
                 None if rejects else state.value,
                 f"{decision.user.username} {verb}.",
-                _difference(showing, own, () if rejects else parts) if parts else _in_words(state.value),
+                _difference(showing, own, () if rejects else parts),
                 rejects=rejects,
             )
         )
@@ -92,9 +91,6 @@ def options(
         found.append(Option(request, own, span.label, value, "Keeps the edges, and sets the value.", reads))
     for index, row in enumerate(showing.options):
         request, label = {"action": "choose", "alternative": index}, row.get("label") or span.label
-        if row["start"] is None:
-            found.append(Option(request, (), label, row["value"], row["rationale"], _in_words(row["value"])))
-            continue
         parts = as_parts(row.get("parts", ())) or ((row["start"], row["end"]),)
         meant = row.get("value") or _value_at(project, span, parts, label, value_types, read(parts, label))
         confidence = row["confidence"] if project.shows_scores else None
@@ -116,10 +112,6 @@ def _value_at(
         if has_own and keeps_value(project, span, moved, value_types.get(label, ""))
         else reading.value
     )
-
-
-def _in_words(value: str | None) -> list[tuple[str, str]]:
-    return [("value", in_words(value))] if value else [("same", "The document has none")]
 
 
 def other_readings(span: Span, reading: Reading) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from reviewapp.exports.sheet.rows import Sheet
 from reviewapp.projects.access import READ, Request, project_view
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Answer, Item
-from reviewapp.workbench.cell_context import failed_checks
+from reviewapp.review.record_checks import failed_checks
 from reviewapp.workbench.listings import disguised
 from reviewapp.workbench.sheet_page import cell_shown
 

@@ -10,12 +10,15 @@ from reviewapp.workbench import (
     review_page,
     sheet_page,
 )
+from reviewapp.workbench.records import views as record_views
 
 pages = [
     path("review/", review_page.review, name="review"),
     path("review/more/", review_page.more),
     path("review/decision/", review_page.decision),
     path("review/read/", review_page.read),
+    path("review/check/", record_views.check),
+    path("review/find/", record_views.find),
     path("review/words/", review_page.words),
     path("review/context/", review_page.context),
     path("review/release/", review_page.release),

@@ -16,10 +16,10 @@ from reviewapp.documents.snippets import shortened
 from reviewapp.projects.models import Project
 from reviewapp.review.definitions import Definitions
 from reviewapp.review.models import Issue, Item, Remark, Span
+from reviewapp.review.record_checks import failed_checks, others_asked
 from reviewapp.review.rulings import rulers, why_bound
 from reviewapp.review.shapes import as_parts
 from reviewapp.review.verdicts import offered
-from reviewapp.workbench.cell_context import failed_checks, others_asked
 from reviewapp.workbench.listings import disguised, statuses, value_in_words
 from reviewapp.workbench.options import MOST, parts_of
 from reviewapp.workbench.passages import passage

@@ -8,6 +8,7 @@ import { element } from "../workbench/editor/page.js";
 /** @import { Part } from "../workbench/editor/passage.js" */
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Frame In shares of the page. */
+/** @typedef {{parts: Part[], status: string, tag?: string}} Mark */
 /** @typedef {Frame & {start: number, end: number, line: number}} Word */
 
 /**
@@ -74,24 +75,39 @@ export class Leaf {
 	}
 
 	/** @returns {Spot | undefined} */
-	spotAt(/** @type {Point} */ { x, y }) {
-		const shown = this.element.getBoundingClientRect();
-		const pageHeight = shown.width / this.ratio;
-		const [atX, atY] = [(x - shown.left) / shown.width, this.band[0] + (y - shown.top) / pageHeight];
-		const distance = (/** @type {Word} */ { left, top, right, bottom }) =>
-			Math.max(left - atX, atX - right, 0) * shown.width +
-			Math.max(top - atY, atY - bottom, 0) * pageHeight * OTHER_LINE_WEIGHT;
-		if (!this.words.length) return undefined;
-		const word = this.words.reduce((best, other) => (distance(other) < distance(best) ? other : best));
+	spotAt(/** @type {Point} */ point) {
+		const { word, atX } = this.#nearest(point);
+		if (!word) return undefined;
 		const share = Math.min(Math.max((atX - word.left) / (word.right - word.left || 1), 0), 1);
 		const at = word.start + share * (word.end - word.start);
 		return { at: Math.round(at), on: Math.min(Math.floor(at), word.end - 1) };
 	}
 
-	drawMarks(/** @type {{parts: Part[], status: string}[]} */ marks) {
-		this.#marks.replaceChildren(
-			...marks.flatMap(({ parts, status }) => this.#boxes(parts, `boxed ${status}`)),
+	/** In pixels, to the nearest word. */
+	distanceTo(/** @type {Point} */ point) {
+		return this.#nearest(point).least;
+	}
+
+	#nearest(/** @type {Point} */ { x, y }) {
+		const shown = this.element.getBoundingClientRect();
+		const pageHeight = shown.width / this.ratio;
+		const [atX, atY] = [(x - shown.left) / shown.width, this.band[0] + (y - shown.top) / pageHeight];
+		const distances = this.words.map(
+			({ left, top, right, bottom }) =>
+				Math.max(left - atX, atX - right, 0) * shown.width +
+				Math.max(top - atY, atY - bottom, 0) * pageHeight * OTHER_LINE_WEIGHT,
 		);
+		const least = distances.reduce((one, other) => Math.min(one, other), Infinity);
+		return { word: this.words.at(distances.indexOf(least)), least, atX };
+	}
+
+	drawMarks(/** @type {Mark[]} */ marks) {
+		const boxes = (this.words.length ? marks : []).flatMap(({ parts, status, tag }) => {
+			const own = this.#boxes(parts, `boxed ${status}`);
+			if (tag && own.length) own[0].dataset.tag = tag;
+			return own;
+		});
+		this.#marks.replaceChildren(...boxes);
 	}
 
 	/** Boxes the draft as it now stands, with a handle on each of its edges. */

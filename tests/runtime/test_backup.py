@@ -145,12 +145,10 @@ def test_an_upgrade_keeps_one_backup_from_before_it_began_and_no_key(backup, tmp
         earlier = Path(shutil.copy(backup, home / "backups/before-upgrade-20200101T000000Z.zip"))
         (home / "backups/.before-upgrade-20200102T000000Z.zip.x1").write_text("What a killed backup left.")
         with psycopg.connect(urls["DATABASE_URL"], autocommit=True) as database:
-            run("django", "migrate", "training", "0004")
+            run("django", "migrate", "accounts", "0001")
             run("django", "migrate", "sessions", "zero")
             database.execute("CREATE TYPE django_session AS ENUM ()")  # It is in the way of that table.
-            assert (
-                spanreview(home, "service", "migrate", **urls).returncode != 0
-            )  # After that of training.
+            assert spanreview(home, "service", "migrate", **urls).returncode != 0  # After that of accounts.
             database.execute("DROP TYPE django_session")
         run("service", "migrate")
     first, second = sorted((home / "backups").iterdir())

@@ -14,6 +14,7 @@ from django.utils.http import content_disposition_header
 from extraction import spans as values
 from extraction.errors import InputError
 from extraction.records.cells import cells_in, with_record
+from extraction.records.rows import renumbered, rows_among
 from extraction.records.schema import Schema
 from extraction.spans import Status, quote
 from reviewapp.accounts.models import User
@@ -87,7 +88,7 @@ def _with_record(schema: Schema, document: values.Document) -> values.Document:
         name: [replace(one, status=Status.VERIFIED) for one in own]
         for name, own in cells_in(document).items()
     }
-    return with_record(document, schema, cells)
+    return with_record(document, schema, renumbered(cells, rows_among(cells)))
 
 
 def _require_standing(dataset: Dataset) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 
 from extraction.records.making import values_of, with_ids
+from extraction.records.rows import in_row_order, own_order, rows_among
 from extraction.spans import Document, FieldValue, Link, Span, Status
 
 
@@ -17,6 +18,8 @@ def frozen_references(document: Document) -> list[str]:
     spans = document.spans or ()
     places = {span.id: _place(span) for span in spans}
     facts: list[list[Any]] = [["field", name] for name in document.fields or ()]
+    if order := own_order(rows_among(document.fields or ())):
+        facts.append(["rows", *order])
     unplaced = (
         (name, one) for name, own in (document.fields or {}).items() for one in own if one.span is None
     )
@@ -43,7 +46,8 @@ def with_references(document: Document, stored: list[str]) -> Document:
         Link(spans[numbers[*source]].id or "", spans[numbers[*target]].id or "", label, status=Status(status))
         for source, target, label, status in links
     )
-    values = dict(values_of((name for (name,) in fields), spans))
+    order = next((fact[1:] for fact in facts if fact[0] == "rows"), [])
+    values = dict(values_of(in_row_order((name for (name,) in fields), order), spans))
     for _, name, value in (fact for fact in facts if fact[0] == "value"):
         values[name] += (FieldValue(value, status=Status.VERIFIED),)
     return replace(document, spans=tuple(spans), relations=relations or None, fields=values or None)

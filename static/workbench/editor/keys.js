@@ -56,7 +56,7 @@ function nameOf(/** @type {KeyboardEvent} */ { key, code }) {
 }
 
 /** Gives whether the key meant anything. */
-function run(/** @type {Press} */ press) {
+export function run(/** @type {Press} */ press) {
 	const command = currentCommands()[press.name];
 	if (!command) return false;
 	pressed.send(press);

@@ -36,6 +36,7 @@ let last;
 /** Where a decision's span or document can be seen. */
 export function addressOf(/** @type {About} */ { document, span, item, parts }) {
 	const page = `${session.projectAddress}documents/${document}/`;
+	if (item && item < 0) return `${session.projectAddress}review/?document=${document}&field=`;
 	if (span) return `${page}?span=${span}`;
 	if (parts) return `${page}?at=${parts[0][0]}`;
 	return item ? `${page}?item=${item}` : page;

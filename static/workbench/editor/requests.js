@@ -9,6 +9,7 @@ import { find, session } from "./page.js";
  */
 
 const PATIENCE_MS = 15_000;
+const MOST_KEPT_ALIVE = 15_000; // Characters. A browser refuses a large request that is to outlive its page.
 
 let csrfToken = /** @type {HTMLMetaElement} */ (find("meta[name=csrf-token]")).content;
 
@@ -20,10 +21,11 @@ let csrfToken = /** @type {HTMLMetaElement} */ (find("meta[name=csrf-token]")).c
  * @returns {Promise<Reply>}
  */
 export async function request(url, body, headers) {
+	const json = JSON.stringify(body);
 	try {
 		const reply = await fetch(url, {
 			method: body ? "POST" : "GET",
-			body: JSON.stringify(body),
+			body: json,
 			headers: {
 				Accept: "application/json",
 				"Content-Type": "application/json",
@@ -31,7 +33,7 @@ export async function request(url, body, headers) {
 				...headers,
 			},
 			redirect: "manual",
-			keepalive: true,
+			keepalive: (json?.length ?? 0) < MOST_KEPT_ALIVE,
 			signal: AbortSignal.timeout(PATIENCE_MS),
 		});
 		if (reply.type === "opaqueredirect") return { status: 401 };

@@ -12,7 +12,7 @@ import { Signal } from "../editor/signal.js";
 
 /**
  * @typedef {object} Card An item, as reviewapp/workbench/cards.py describes it. Each kind adds to this.
- * @property {number} id The item's.
+ * @property {number} id The item's. A record has its document's, negated.
  * @property {string} kind
  * @property {number} document
  * @property {string} quote The words by which to name it.
@@ -21,7 +21,8 @@ import { Signal } from "../editor/signal.js";
  * @property {number | null} [version] Of its target. After an undo, it is null until the server has said.
  * @property {KnownSpan[]} [neighbours]
  * @property {string[]} [wording] What it says that comes from other answers, and so may change with them.
- * @property {{message: string, others: number[]}[]} [checks] Those that it fails, each with its other cells' open items.
+ * @property {number} [items] How many a record has.
+ * @property {boolean} [isKept] It has edits, or was asked for, so it stays on show even without a lease.
  * @property {boolean} [opened] The person has gone on to its document, so its lease is kept.
  */
 
@@ -112,7 +113,7 @@ class Deck {
 		this.#turn++;
 		this.#decided = new Map([...this.#decided.set(entry.key, card)].slice(-MOST_KEPT_FOR_UNDO));
 		this.#drop((other) => other === card || Boolean(other.span && about.absorbs?.includes(other.span)));
-		if (!["skip", "refer"].includes(body.action)) this.left--;
+		if (!["skip", "refer"].includes(body.action)) this.left -= card.items ?? 1;
 		this.changed.send();
 		if (this.cards.length < REFILL_BELOW) this.refill();
 	}
@@ -151,8 +152,8 @@ class Deck {
 		this.#until = until ?? this.#until;
 		if (isCurrent) {
 			const { top } = this;
-			if (top && top.id in lost) this.lost.send({ card: top, why: lost[top.id] });
-			this.#drop(({ id }) => id in lost);
+			if (top && top.id in lost && !top.isKept) this.lost.send({ card: top, why: lost[top.id] });
+			this.#drop(({ id, isKept }) => id in lost && !isKept);
 			if (wasAllSaved) this.left = left;
 		}
 		this.cards.push(...this.#admit(parseCards(cards)));
@@ -196,7 +197,9 @@ class Deck {
 		const unsaved = this.#unsavedItems();
 		const isCurrent = (/** @type {Card} */ card) =>
 			open.some(({ id, wording }) => id === card.id && `${wording}` === `${card.wording}`);
-		this.#drop((card) => card.document === about.document && !unsaved.includes(card.id) && !isCurrent(card));
+		const isAffected = (/** @type {Card} */ card) =>
+			card.document === about.document && card.kind !== "record";
+		this.#drop((card) => isAffected(card) && !unsaved.includes(card.id) && !isCurrent(card));
 		const isPrompt = !body.of && !saver.pending.length && Date.now() - at < PROMPT_REPLY_MS;
 		const all = [...this.cards, ...this.#admit(nodes)];
 		const inOrder = open.flatMap(({ id }) => all.filter((card) => card.id === id));

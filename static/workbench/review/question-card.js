@@ -1,7 +1,6 @@
-// The card of a link, an attribute, a choice, a yes or no, or a cell with no place. It has no edges to mend.
+// The card of a link or an attribute. It has no edges to mend.
 
 import { ask } from "../editor/dialogs.js";
-import { tell } from "../editor/notices.js";
 import { callReview } from "./deck.js";
 import { registerCard, stage } from "./stage.js";
 
@@ -9,7 +8,7 @@ import { registerCard, stage } from "./stage.js";
 /** @import { Entry } from "../editor/saver.js" */
 /** @import { Card } from "./deck.js" */
 
-/** @typedef {Card & {yes: string, hint: string, typeable: boolean, unlisted: boolean, options: {request: Entry["body"], words: string, keeps: boolean}[]}} Question */
+/** @typedef {Card & {typeable: boolean, options: {request: Entry["body"], words: string}[]}} Question */
 
 function askForValue(/** @type {Question} */ { document, span }) {
 	/** @returns {Promise<Checked>} With no connection it is taken as typed, and checked when it is saved. */
@@ -26,21 +25,17 @@ function askForValue(/** @type {Question} */ { document, span }) {
 }
 
 registerCard("question", (/** @type {Question} */ card) => {
-	stage.setMode("", card.yes);
-	const options = card.options.map(({ request, words, keeps }, index) => [
+	stage.setMode("", "Yes");
+	const options = card.options.map(({ request, words }, index) => [
 		index + 1,
-		stage.whenSeen(() => stage.decide(request, { verb: keeps ? "accept" : "change", words })),
+		stage.whenSeen(() => stage.decide(request, { verb: "change", words })),
 	]);
 	return {
 		commands: () => ({
 			...stage.remarks(),
 			...Object.fromEntries(options),
-			Enter: card.unlisted
-				? () => tell("That is not in the list. Press the number of an entry, or V to type one.")
-				: stage.whenSeen(() => stage.decide({ action: "accept" }, { verb: "accept" })),
-			r: card.hint
-				? () => tell(card.hint)
-				: stage.whenSeen(() => stage.decide({ action: "reject" }, { verb: "reject" })),
+			Enter: stage.whenSeen(() => stage.decide({ action: "accept" }, { verb: "accept" })),
+			r: stage.whenSeen(() => stage.decide({ action: "reject" }, { verb: "reject" })),
 			v: card.typeable ? () => askForValue(card) : undefined,
 		}),
 	};

@@ -17,11 +17,10 @@ import { registerCard, stage } from "./stage.js";
 /** @import { Entry } from "../editor/saver.js" */
 /** @import { Card } from "./deck.js" */
 
-/** @typedef {{request: Entry["body"], parts: Part[], label: string, rejects: boolean, value: string, words?: string, keeps?: boolean}} Option */
-/** @typedef {Card & Original & {passage: PassageData, shown: Part, sentence: Part, options: Option[], asks: "" | "reading" | "value"}} SpanData */
+/** @typedef {{request: Entry["body"], parts: Part[], label: string, rejects: boolean, value: string}} Option */
+/** @typedef {Card & Original & {passage: PassageData, shown: Part, sentence: Part, options: Option[]}} SpanData */
 
 const MORE_CONTEXT = 2000; // Characters on each side.
-const AROUND_A_CANDIDATE = 400;
 const MOST_TO_MERGE_WITH = 4;
 
 class SpanCard {
@@ -70,7 +69,7 @@ class SpanCard {
 			Enter: stage.whenSeen(() => this.#save()),
 			r: stage.whenSeen(() => stage.decide({ action: "reject" }, { verb: "reject", parts: card.parts })),
 			Escape: () =>
-				editor.edit(() => (draft.hints ? Object.assign(draft, { hints: undefined }) : this.#reset())),
+				editor.edit(() => (draft.hints ? Object.assign(draft, { hints: undefined }) : draft.reset())),
 			b: () => editor.edit(() => draft.offerHints(draft.edgeOfActivePart(false), this.view.shown)),
 			e: () => editor.edit(() => draft.offerHints(draft.edgeOfActivePart(true), this.view.shown)),
 			x: () => editor.edit(() => (draft.cut ? Object.assign(draft, { cut: undefined }) : draft.startSplit())),
@@ -155,22 +154,13 @@ class SpanCard {
 		} else if (mergesWith) {
 			const body = { action: "merge", parts, label, value, others: { [mergesWith.id]: mergesWith.version } };
 			stage.decide(body, { verb: "merge", parts, words, absorbs: [mergesWith.id] });
-		} else if (this.card.asks && !draft.edited) {
-			this.#askWhatItMeans();
 		} else {
-			const keeps = !draft.edited || (value || editor.reading?.value) === this.card.reading?.value;
-			this.#verify(draft.verdict, value, keeps && label === this.card.label);
+			this.#verify(draft.verdict);
 		}
 	}
 
-	/** A cell is not verified while its text leaves its value open. */
-	#askWhatItMeans() {
-		if (this.card.asks === "reading") tell("Press the number of the right reading, or V to type the value.");
-		else editor.askForValue(this.draft, () => this.#save());
-	}
-
 	/** A span that already has the draft's edges and label is settled by the same answer. */
-	#verify(/** @type {Entry["body"]} */ body, value = this.draft.value, keeps = false) {
+	#verify(/** @type {Entry["body"]} */ body, value = this.draft.value) {
 		const { parts, label, words, edited } = this.draft;
 		const twins = this.#neighbours().filter(
 			(other) => other.label === label && sameParts(other.parts, parts),
@@ -179,7 +169,6 @@ class SpanCard {
 			verb: edited ? "change" : "accept",
 			parts,
 			words: value ? `${words} → ${value}` : words,
-			keeps,
 			absorbs: twins.map(({ id }) => id),
 		});
 	}
@@ -191,44 +180,15 @@ class SpanCard {
 	 */
 	#onOption(option, press) {
 		const { draft } = this;
-		const { words, keeps } = option;
-		if (press.shift) return option.parts.length ? this.#try(option) : undefined;
+		if (press.shift) return editor.edit(() => draft.take(option));
 		stage.whenSeen(() => {
 			if (option.rejects) return stage.decide(option.request, { verb: "reject", parts: this.card.parts });
-			if (!option.parts.length)
-				return stage.decide(option.request, { verb: "change", parts: this.card.parts, words, keeps });
-			if (!draft.passage.holds(option.parts))
-				return stage.decide(option.request, { verb: "change", parts: option.parts, words, keeps });
 			draft.take(option);
 			if (draft.label !== option.label) return this.#verify(draft.verdict);
 			// A rival's answer and a reading bring a value of their own.
-			if (option.request.action !== "choose") return this.#verify(option.request, option.value, keeps);
-			this.#verify({ ...option.request, value: draft.value }, draft.value, keeps && !draft.value);
+			if (option.request.action !== "choose") return this.#verify(option.request, option.value);
+			this.#verify({ ...option.request, value: draft.value });
 		})(press);
-	}
-
-	/** A field's candidate may stand anywhere in the document, so the text around it may have to be fetched. */
-	async #try(/** @type {Option} */ option) {
-		const { card, draft, view } = this;
-		if (!draft.passage.holds(option.parts)) {
-			const [start, end] = extentOf(option.parts);
-			const stretch = { start: Math.max(start - AROUND_A_CANDIDATE, 0), end: end + AROUND_A_CANDIDATE };
-			const { status, data } = await callReview("context", { document: card.document, ...stretch });
-			if (status !== 200 || editor.draft !== draft) return;
-			draft.passage = new Passage(data);
-			view.showAll(draft.passage);
-		}
-		editor.edit(() => draft.take(option));
-		view.reveal({ centre: true });
-	}
-
-	#reset() {
-		const { card, draft, view } = this;
-		if (!draft.passage.holds(card.parts)) {
-			draft.passage = new Passage(card.passage);
-			view.showAll(draft.passage);
-		}
-		draft.reset();
 	}
 
 	/** Only spans in the same sentence, or of the same label and on show, are offered: the likeliest first. */
@@ -262,7 +222,7 @@ class SpanCard {
 	}
 
 	#showGuideline() {
-		showOnly(".guidelines", `about-${this.draft.label.replace(/\[\d+\]/g, "[]")}`);
+		showOnly(".guidelines", `about-${this.draft.label}`);
 		openDialog("#guideline");
 	}
 }

@@ -1,6 +1,6 @@
 // The card on show. Each kind of card registers how it is opened, and brings its own keys.
 
-import { ask, openDialog, withReason } from "../editor/dialogs.js";
+import { ask, openDialog } from "../editor/dialogs.js";
 import { editor } from "../editor/editor.js";
 import { bindKeys, focusText, pressed, updateBar } from "../editor/keys.js";
 import { quoted, tell, warn } from "../editor/notices.js";
@@ -17,6 +17,7 @@ import { callReview, deck } from "./deck.js";
  * @typedef {object} CardView
  * @property {() => Commands} commands Its keys, as they are at the moment.
  * @property {() => void} [redraw] Called when the page has learned more about the spans around it.
+ * @property {() => void} [focus] Otherwise its text gets the focus.
  * @property {() => void} [close]
  */
 
@@ -70,6 +71,7 @@ class Stage {
 		});
 		deck.undoneElsewhere.listen((about) => tell("That is undone. It is not in your queue.", about));
 		saver.saved.listen(() => this.#view?.redraw?.());
+		saver.changed.listen(() => this.card || updateBar(this.#nameOfEnter));
 	}
 
 	start() {
@@ -81,25 +83,15 @@ class Stage {
 	/**
 	 * Decides the card on show, and shows the next.
 	 * @param {Entry["body"]} body
-	 * @param {Omit<About, "document"> & {words?: string, keeps?: boolean}} about With `keeps`, its value stays.
+	 * @param {Omit<About, "document"> & {words?: string}} about
 	 */
-	decide(body, { words, keeps, ...about }) {
+	decide(body, { words, ...about }) {
 		const { card } = this;
 		if (!card) return;
-		const isKept = keeps ?? about.verb === "accept";
-		withReason(isKept ? this.#checksEndingAt(card) : [], (remark) => {
-			const spent = Math.max(Math.round(performance.now() - this.#shownAt), 0);
-			const effort = { keystrokes: this.#keystrokes, time_spent_ms: Math.min(spent, MOST_TIME_SPENT_MS) };
-			this.#decidingPress = this.#lastPress;
-			deck.decide(card, { ...body, ...remark, ...effort }, about, words ?? card.quote);
-		});
-	}
-
-	/** The failed checks whose other cells have all been kept, perhaps since the card was dealt. */
-	#checksEndingAt(/** @type {Card} */ { checks = [] }) {
-		const isKept = (/** @type {number} */ item) =>
-			saver.undoable.some(({ about }) => about.item === item && about.verb === "accept");
-		return checks.filter(({ others }) => others.every(isKept)).map(({ message }) => message);
+		const spent = Math.max(Math.round(performance.now() - this.#shownAt), 0);
+		const effort = { keystrokes: this.#keystrokes, time_spent_ms: Math.min(spent, MOST_TIME_SPENT_MS) };
+		this.#decidingPress = this.#lastPress;
+		deck.decide(card, { ...body, ...effort }, about, words ?? card.quote);
 	}
 
 	/**
@@ -166,7 +158,9 @@ class Stage {
 			z: () => callReview("bring-back", {}).then(() => deck.refill()),
 			u: saver.undoable.length ? undo : undefined,
 		};
-		if (!this.card) return always;
+		const [back] = findAll("#back");
+		if (!this.card)
+			return { ...always, Enter: back && !saver.pending.length ? () => back.click() : undefined };
 		const skip = this.whenSeen(() =>
 			this.decide({ action: "skip" }, { verb: "skip", parts: editor.draft?.original.parts }),
 		);
@@ -190,7 +184,7 @@ class Stage {
 		this.card = this.#view = this.#placeholder = undefined;
 		this.#shownAt = Infinity;
 		this.#keystrokes = 0;
-		this.#nameOfEnter = "Accept";
+		this.#nameOfEnter = findAll("#back").length ? "Back to the sheet" : "Accept";
 		this.element.dataset.mode = "";
 		delete this.element.dataset.ready;
 		editor.gestures = editor.text = null;
@@ -203,7 +197,8 @@ class Stage {
 		this.element.replaceChildren(card.node);
 		this.#view = kinds.get(card.kind)?.(card);
 		this.shown.send(card);
-		focusText();
+		if (this.#view?.focus) this.#view.focus();
+		else focusText();
 		// A key counts only if it was pressed after the frame that showed the card.
 		requestAnimationFrame(() =>
 			setTimeout(() => {

@@ -1,0 +1,1 @@
+"""The record screen: one document's cells beside its page, approved together."""

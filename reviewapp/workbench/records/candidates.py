@@ -1,0 +1,226 @@
+"""What a slot could hold: the numbered candidates, and whatever in the text matches some typed words."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from extraction.errors import InputError
+from extraction.fields.guesses import guess
+from extraction.fields.mentions import Place
+from extraction.fields.places import locate
+from extraction.labels import BOOLEAN, INTEGER, NUMBER
+from extraction.records.names import rows_of
+from extraction.spans import Parts, page_at
+from extraction.text.words import is_word_edge
+from extraction.values.comparison import plain
+from extraction.values.meaning import UNREAD, Reading
+from reviewapp.review.candidates import entries_for
+from reviewapp.review.currencies import lacks_currency
+from reviewapp.review.journal import said_in
+from reviewapp.review.models import Answer
+from reviewapp.review.shapes import State, as_parts, quote_in
+from reviewapp.review.verdicts import keeps_value, offered, typed_value
+from reviewapp.workbench.options import MOST, cell_in_words, other_readings, parts_of, rival_answers
+from reviewapp.workbench.records.slots import OpenRecord, Slot
+
+_VERIFIED, _REJECTED = Answer.Status.VERIFIED.value, Answer.Status.REJECTED.value
+_LONGEST_SEARCHED = 200_000  # Characters. In a longer text, only the very words that are typed are found.
+_MOST_HITS = 40
+_BEFORE, _AFTER, _LONGEST = 32, 16, 160  # Characters that are shown.
+_USUAL_CURRENCIES = ("EUR", "USD", "GBP")
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    state: State
+    reason: str = ""
+    confidence: float | None = None
+    as_text: bool = False  # Its words are kept with no value.
+
+
+def candidates_of(record: OpenRecord, slot: Slot) -> list[Candidate]:
+    """One for each value. A short list of choices comes first and whole, so each entry keeps its number."""
+    if slot.is_table:
+        return []
+    own = State.of(slot.answer).with_status(_VERIFIED)
+    sides, readings = list(_sides(slot)), list(readings_of(record, slot, own))
+    if not slot.field.shape.is_read:
+        entries = entries_for(record.schema, slot.answer, lambda: record.text)
+        listed = (Candidate(_with_value(own, entry["value"])) for entry in entries)
+        return _distinct([*listed, *sides])
+    confidence = slot.answer.confidence if record.project.shows_scores else None
+    proposed = [] if own.is_blank or open_question(record, slot, own) else [Candidate(own, "", confidence)]
+    found = _distinct([*sides, *readings, *proposed, *_alternatives(record, slot), *_guesses(record, slot)])
+    return [] if found == proposed else found
+
+
+def open_question(record: OpenRecord, slot: Slot, state: State) -> str:
+    """What must be settled before its words have a value."""
+    if state.start is None or state.value is not None or state.status == _REJECTED:
+        return ""
+    reading = _read(record, slot, parts_of(state))
+    if lacks_currency(slot.field.reads_as, reading):
+        return "Which currency is this in? Choose it or type its code, once for this document."
+    return reading.open_question or reading.problem or ""
+
+
+def readings_of(record: OpenRecord, slot: Slot, state: State) -> Iterator[Candidate]:
+    """The values that the words at its place can have."""
+    if state.start is None:
+        return
+    reading, span = _read(record, slot, parts_of(state)), slot.answer.span
+    is_own = span is not None and state.place == State.of(span).place
+    values = other_readings(span, reading) if span and is_own else reading.choices
+    if state.value is None and not values and lacks_currency(slot.field.reads_as, reading):
+        values = tuple(filter(None, (in_currency(record, slot, state, code) for code in _USUAL_CURRENCIES)))
+    yield from (Candidate(replace(state, value=value, typed=False)) for value in values[: MOST - 1])
+    must_fit = record.schema.is_declared and slot.field.value_type in (INTEGER, NUMBER, "date")
+    if open_question(record, slot, state) and not must_fit:
+        yield Candidate(state, "Keeps the words as text, because the document does not tell.", as_text=True)
+
+
+def read_at(record: OpenRecord, slot: Slot, parts: Parts) -> State:
+    place = (parts[0][0], parts[-1][1], parts if len(parts) > 1 else ())
+    return State(*place, slot.answer.label, _read(record, slot, parts).value, _VERIFIED)
+
+
+def in_currency(record: OpenRecord, slot: Slot, state: State, code: str) -> str | None:
+    """The value of an amount whose words leave only its currency open."""
+    if not lacks_currency(slot.field.reads_as, _read(record, slot, parts_of(state))):
+        return None
+    with suppress(InputError):
+        return typed_value(slot.field.reads_as, code, quote_in(record.text, 0, *state.extent, state.parts))
+    return None
+
+
+def matches_for(record: OpenRecord, slot: Slot, typed: str, near: int | None) -> list[Candidate]:
+    """What those very words state comes first. Of a value's mentions, the one that is `near` counts."""
+    own = State.of(slot.answer).with_status(_VERIFIED)
+    if choices := record.schema.choices_of(slot.answer.label):
+        named = filter(None, [choices.entry_for(typed)])
+        entries = [*named, *choices.containing(typed, MOST), *choices.near(typed)]
+        return _distinct(Candidate(_with_value(own, entry)) for entry in entries)
+    if slot.field.value_type == BOOLEAN or slot.is_table:
+        return []
+    field, mentions, hits = slot.field.shape, record.mentions, list(_hits(record.text, typed))
+    groups: list[list[Place]] = [hits]
+    if len(record.text) <= _LONGEST_SEARCHED:
+        begun = [place for place in mentions.of(field) if any(place[0] <= at < place[1] for at, _ in hits)]
+        is_free = not field.value_type
+        groups = [locate(field, typed, mentions), *((hits, begun) if is_free else (begun, hits))]
+    places = (place for group in groups for place in nearest_first(record.text, group, near))
+    found = (Candidate(read_at(record, slot, (place,))) for place in islice(places, 3 * _MOST_HITS))
+    return _distinct(one for one in found if not _read(record, slot, parts_of(one.state)).problem)
+
+
+def nearest_first(text: str, places: list[Place], near: int | None) -> list[Place]:
+    """Those on the same line come before any other."""
+    if near is None:
+        return places
+
+    def distance(place: Place) -> tuple[bool, int]:
+        return text.find("\n", min(place[0], near), max(place[0], near)) >= 0, abs(place[0] - near)
+
+    return sorted(places, key=distance)
+
+
+def words_of(record: OpenRecord, slot: Slot, state: State) -> str:
+    """Its value as the screen shows it, or else its quote."""
+    if state.status == _REJECTED or state.is_blank:
+        return ""
+    if state.value is None:
+        return quote_in(record.text, 0, *state.extent, state.parts)[:_LONGEST]
+    return cell_in_words(slot.field, state.value)
+
+
+def as_shown(record: OpenRecord, slot: Slot, candidate: Candidate) -> dict[str, Any]:
+    state, text, pages = candidate.state, record.text, record.document.pages
+    parts = () if state.status == _REJECTED else parts_of(state)
+    shown: dict[str, Any] = {
+        "key": record.fingerprint(state),
+        "words": words_of(record, slot, state),
+        "parts": parts,
+        "reason": candidate.reason,
+        "confidence": candidate.confidence,
+        "asText": candidate.as_text,
+    }
+    if parts and slot.field.shape.is_read:
+        start, end = state.extent
+        before, after = text[max(start - _BEFORE, 0) : start], text[end : end + _AFTER]
+        shown["context"] = [before.rpartition("\n")[2], text[start:end][:_LONGEST], after.partition("\n")[0]]
+        shown["page"] = page_at(pages, start) if len(pages) > 1 else None
+    return {name: value for name, value in shown.items() if value or name in ("words", "parts")}
+
+
+def _read(record: OpenRecord, slot: Slot, parts: Parts) -> Reading:
+    if not (parts and slot.field.shape.is_read):
+        return UNREAD
+    return record.reader.read(slot.field.reads_as, parts[0][0], parts[-1][1], parts)
+
+
+def _at(record: OpenRecord, slot: Slot, parts: Parts) -> State:
+    """The slot's state at another place, which may only be other evidence for its value."""
+    moved, answer = read_at(record, slot, parts), slot.answer
+    has_its_own = answer.typed or "rules" not in (answer.prediction.engines if answer.prediction else ())
+    if has_its_own and keeps_value(record.project, answer, moved, slot.field.reads_as):
+        return replace(moved, value=answer.value, typed=answer.typed)
+    return moved
+
+
+def _with_value(own: State, value: str | None) -> State:
+    """The value that it has keeps its evidence."""
+    return own if value == own.value else replace(State.placeless(own.label, value, _VERIFIED), typed=True)
+
+
+def _sides(slot: Slot) -> Iterator[Candidate]:
+    """What each reviewer said, once they disagree."""
+    for decision in rival_answers(slot.item) if slot.item else ():
+        state = replace(said_in(decision, slot.answer), label=slot.answer.label)
+        yield Candidate(state, f"{decision.user.username} said so.")
+
+
+def _alternatives(record: OpenRecord, slot: Slot) -> Iterator[Candidate]:
+    name = slot.answer.label
+    for row in offered(slot.answer, None) if slot.stored else ():
+        confidence = row["confidence"] if record.project.shows_scores else None
+        if row["start"] is None:
+            yield Candidate(State.placeless(name, row["value"], _VERIFIED), row["rationale"], confidence)
+        elif row.get("label") in (None, name):
+            state = _at(record, slot, as_parts(row.get("parts", ())) or ((row["start"], row["end"]),))
+            reason = row["rationale"] if "value" in row else ""
+            yield Candidate(replace(state, value=row.get("value") or state.value), reason, confidence)
+
+
+def _guesses(record: OpenRecord, slot: Slot) -> Iterator[Candidate]:
+    """For a cell with no place, the likeliest mentions of its field that are not among its values."""
+    answer = slot.answer
+    is_wanted = answer.start is None and record.is_asked(slot) and not any(rows_of(answer.label))
+    if not is_wanted or len(record.text) > _LONGEST_SEARCHED:
+        return
+    taken = {plain(own.value) for own in record.answers if own.label == answer.label and own.value}
+    for choice in guess(slot.field.shape, record.mentions):
+        state = _at(record, slot, ((choice.start, choice.end),))
+        if plain(state.value or "") not in taken:
+            yield Candidate(state)
+
+
+def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
+    found: dict[object, Candidate] = {}
+    for one in candidates:
+        state = one.state
+        key = None if state.is_blank or state.status == _REJECTED else state.value or state.place
+        if (first := found.setdefault(key, one)) is not one and one.reason.endswith("said so."):
+            found[key] = replace(first, reason=f"{first.reason} {one.reason}".strip())
+    return list(found.values())[:MOST]
+
+
+def _hits(text: str, typed: str) -> Iterator[Place]:
+    """The whole words in which the typed ones begin."""
+    pattern = re.compile(r"\s+".join(map(re.escape, typed.split())), re.IGNORECASE)
+    beginnings = (hit for hit in pattern.finditer(text) if is_word_edge(text, hit.start()))
+    for hit in islice(beginnings, _MOST_HITS):
+        ends = range(hit.end(), min(hit.end() + _LONGEST, len(text)))
+        yield hit.start(), next((end for end in ends if is_word_edge(text, end)), ends.stop)
