@@ -87,6 +87,8 @@ ROUTES = {
     f"{P}/review/more/": dict(POST=DECIDE),
     f"{P}/review/decision/": dict(POST=DECIDE),
     f"{P}/review/read/": dict(POST=DECIDE),
+    f"{P}/review/check/": dict(POST=DECIDE),
+    f"{P}/review/find/": dict(POST=DECIDE),
     f"{P}/review/words/": dict(POST=DECIDE),
     f"{P}/documents/{{document_id}}/original/": dict(GET=READ, gives=404),
     f"{P}/documents/{{document_id}}/crop/": dict(GET=READ),

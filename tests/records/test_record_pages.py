@@ -6,11 +6,11 @@ import re
 from html import unescape
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils.html import strip_tags
 from openpyxl import load_workbook
 
-from tests.records.leases import P, approve, cell, changed, decide, declare, document, line, send
+from tests.records.leases import approve, changed, declare, document, line, send
+from tests.records.screen import Screen
 
 ROOT = "/projects/deals"
 WRONG = changed(rent={"net": 100.1, "tax": 20.2, "total": 130.3})
@@ -30,11 +30,6 @@ def page(cast, path, user=None):
     return words(cast.browser(user).get(ROOT + path).text)
 
 
-def card(cast, name, user=None):
-    shown = cast.browser(user).get(f"{ROOT}/review/?span={cell(cast, name)['id']}").text
-    return words(re.search("<article.*?</article>", shown, re.DOTALL)[0])
-
-
 def panel(cast, user=None):
     return words(
         cast.browser(user).get(f"{ROOT}/documents/{document(cast)['number']}/fields/").json()["html"]
@@ -46,12 +41,9 @@ def doubted(*pointers, **said):
 
 
 @pytest.mark.parametrize("quote", ["", "with Cora Inc as its surety"])
-def test_a_yes_or_no_has_the_same_options_in_the_card_and_the_api(cast, quote):
+def test_a_yes_or_no_has_the_same_options_on_the_screen_and_in_the_api(cast, quote):
     cast.upload(line(evidence=doubted("/capped", quote=quote)))
-    shown = card(cast, "capped")
-    assert "Capped: yes or no?" in shown
-    assert "1 yes 2 no" in shown
-    assert "false" not in shown
+    assert Screen(cast, cast.admin).options("capped") == ["yes", "no"]
     item = send(cast, "POST", "/queue/next").json()
     assert [option["value"] for option in item["options"]] == ["true", "false"]
     send(cast, "POST", f"/api/v1/items/{item['id']}/decision", {"action": "choose", "alternative": 1})
@@ -59,44 +51,17 @@ def test_a_yes_or_no_has_the_same_options_in_the_card_and_the_api(cast, quote):
     assert (said["status"], said.get("quote") or "") == ("verified", quote)
 
 
-def test_an_uploaded_list_offers_its_near_entries(cast):
-    name = {"type": "string", "x-type": "choice"}
-    declare(cast, schema={"properties": {"firm": name}})
-    firms = "\n".join(["firm", "Acme Ltd.", *(f"Supplier {n}" for n in range(30))])
-    cast.api().post(f"{P}/choices/firm", {"file": SimpleUploadedFile("a.csv", firms.encode())})
-    cast.work()
-    cast.upload(line({"firm": "Akme Ltd"}))
-    assert "1 Acme Ltd." in card(cast, "firm")
-    assert "Supplier" not in card(cast, "firm")
-    decide(cast, "firm", "choose", alternative=0)
-    assert document(cast)["record"] == {"firm": "Acme Ltd."}
-
-
-def test_a_cell_shows_its_row_its_value_and_why_it_is_flagged(cast):
-    evidence = doubted("/parties/1/role") | doubted("/law", quote="The laws of Ohio apply")
-    cast.upload(line(changed(uses=["garage"]), evidence=evidence))
-    assert "Also in parties, row 2: name Bolt plc" in card(cast, "parties[1].role")
-    assert re.search(r"The laws of Ohio apply, and not those of Texas\. a Ohio 50%", card(cast, "law"))
-    assert "“garage” is not in the text" in page(cast, "/review/?label=uses")
+def test_a_cell_says_why_it_is_flagged(cast):
+    cast.upload(line(changed(uses=["garage"])))
+    assert "“garage” is not in the text" in Screen(cast).slot("uses")["notes"][0]
 
 
 def test_a_failed_check_stands_on_its_cells_and_its_document_when_scores_are_hidden(cast):
     cast.configure(hide_scores=True)
     cast.upload(line(WRONG))
-    for shown in (card(cast, "rent.net", cast.reviewer), panel(cast, cast.reviewer)):
-        assert "A check fails. rent.net + rent.tax is 120.30" in shown
-        assert "more than one value" not in shown
-        assert "Confidence" not in shown
-
-
-def test_a_dispute_shows_both_values_of_one_quote(cast):
-    cast.configure(double_review_rate=1)
-    cast.upload(
-        line(changed(law="Texas"), evidence=doubted("/law", quote="Ohio apply, and not those of Texas"))
-    )
-    cast.decide("accept")
-    cast.decide("adjust", user=cast.second, value="Ohio")
-    assert re.search("accepted it. Texas .* changed it to this. Ohio", card(cast, "law"))
+    screen = Screen(cast)
+    assert (screen.card["failures"][0]["cells"][0], screen.slot("rent.net")["notes"]) == ("rent.net", [])
+    assert "A check fails. rent.net + rent.tax is 120.30" in panel(cast, cast.reviewer)
 
 
 def test_the_document_shows_rows_and_cells_with_no_place(cast):

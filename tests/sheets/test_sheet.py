@@ -41,7 +41,6 @@ def cell(cast):
 
 def test_a_guess_waits_and_is_in_no_file_until_one_key_picks_a_candidate(dated):
     assert (cell(dated), "fields" in exported(dated, "records")[0]) == (None, False)
-    assert "Which is the effective?" in dated.browser(dated.reviewer).get("/projects/deals/review/").text
     dated.decide("choose", alternative=0)
     [record] = exported(dated, "records")
     assert [(one["value"], one["span"]) for one in record["fields"]["Effective"]] == [

@@ -20,6 +20,7 @@ from tests.records.leases import (
     send,
     waiting,
 )
+from tests.records.screen import Screen
 from tests.simulation.test_walks import SEED, STEPS, WALKS
 
 CHECKS = ("rent.net + rent.tax == rent.total", "unique(law, signed)", "count(parties) >= 1")
@@ -67,6 +68,27 @@ class Walk:
             if reply.status_code == 200:
                 self.approved[self.made(reply)] = wanted
                 assert not waiting(self.cast, id)
+
+    def approve_on_the_screen(self):
+        screen, dice = Screen(self.cast, self.cast.admin), self.dice
+        if screen.card is None:
+            return
+        edits = [{}, {"none": True}, {"value": "Texas"}, {"value": "20.2"}, {"parts": [[14, 22]]}]
+        for slot in dice.sample(screen.card["slots"], 3):
+            is_fixed = slot["isEnd"] or slot["withheld"]
+            screen.visit(slot["name"], **({} if is_fixed else dice.choice(edits)))
+        if dice.random() < 0.5:
+            screen.rows.insert(0, "parties[+0]")
+            screen.add("parties[+0].name", value="Cora Inc").add("parties[+0].role", value="tenant")
+        foreseen = screen.check()
+        reply = screen.approve(comment="It is as printed.", excuses=[x["key"] for x in foreseen["failures"]])
+        assert reply.status_code == (422 if any(x["question"] for x in foreseen["readings"]) else 200), (
+            reply.text
+        )
+        if reply.status_code == 200:
+            made = Decision.objects.get(key=screen.key)
+            self.undos.append((made.id, made.document_id))
+            self.approved.pop(made.document_id, None)
 
     def review(self):
         for _ in range(4):
@@ -148,6 +170,7 @@ def as_a_set(record):
 def test_no_walk_loses_an_approved_record_or_lets_a_failing_one_out(committing, seed):
     walk = Walk(committing, seed)
     steps = ["push", "push", "approve", "approve", "review", "undo", "change_the_checks", "restore"]
+    steps += ["approve_on_the_screen"] * 3
     steps += ["drop_a_field_and_bring_it_back", "take_something_back", "run_again"]
     declare(committing)
     for step in ["push", "change_the_checks", *walk.dice.choices(steps, k=STEPS)]:
