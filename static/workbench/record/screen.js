@@ -43,7 +43,7 @@ export class Screen {
 	/** It is made before its turn, so that it is drawn and its page is there. @param {RecordData} card */
 	constructor(card) {
 		this.card = card;
-		document.adoptNode(card.node);
+		if (!card.node.isConnected) document.adoptNode(card.node); // In a template, no picture would load.
 		const record = new OpenRecord(card);
 		this.record = record;
 		this.form = new Form(card.node, record);
