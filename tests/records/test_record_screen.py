@@ -134,7 +134,7 @@ def test_typing_finds_a_value_by_its_beginning_or_in_another_spelling(cast):
         return [option["words"] for option in ok(screen.find(name, typed))["options"]]
 
     assert found("law", "tex")[0] == "Texas"
-    assert found("rent.total", "13") == ["130.3"]
+    assert found("rent.total", "13") == ["130.30"]
     assert found("signed", "2027-05-03") == ["3 May 2027"]
     assert found("parties[0].role", "lord") == ["landlord"]
     assert found("law", "(*") == []

@@ -16,6 +16,7 @@ from extraction.records.names import rows_of
 from extraction.spans import Parts, page_at
 from extraction.text.words import is_word_edge
 from extraction.values.comparison import plain
+from extraction.values.figures import decimal_of
 from extraction.values.meaning import UNREAD, Reading
 from reviewapp.review.candidates import entries_for
 from reviewapp.review.currencies import lacks_currency
@@ -30,6 +31,7 @@ _VERIFIED, _REJECTED = Answer.Status.VERIFIED.value, Answer.Status.REJECTED.valu
 _LONGEST_SEARCHED = 200_000  # Characters. In a longer text, only the very words that are typed are found.
 _MOST_HITS = 40
 _BEFORE, _AFTER, _LONGEST = 32, 16, 160  # Characters that are shown.
+_CENTS = re.compile(r"[.,]\d\d(?!\d)")
 _USUAL_CURRENCIES = ("EUR", "USD", "GBP")
 
 
@@ -109,8 +111,7 @@ def matches_for(record: OpenRecord, slot: Slot, typed: str, near: int | None) ->
     groups: list[list[Place]] = [hits]
     if len(record.text) <= _LONGEST_SEARCHED:
         begun = [place for place in mentions.of(field) if any(place[0] <= at < place[1] for at, _ in hits)]
-        is_free = not field.value_type
-        groups = [locate(field, typed, mentions), *((hits, begun) if is_free else (begun, hits))]
+        groups = [locate(field, typed, mentions), *([begun or hits] if field.value_type else [hits, begun])]
     places = (place for group in groups for place in nearest_first(record.text, group, near))
     found = (Candidate(read_at(record, slot, (place,))) for place in islice(places, 3 * _MOST_HITS))
     return _distinct(one for one in found if not _read(record, slot, parts_of(one.state)).problem)
@@ -131,8 +132,12 @@ def words_of(record: OpenRecord, slot: Slot, state: State) -> str:
     """Its value as the screen shows it, or else its quote."""
     if state.status == _REJECTED or state.is_blank:
         return ""
+    quoted = "" if state.start is None else quote_in(record.text, 0, *state.extent, state.parts)
     if state.value is None:
-        return quote_in(record.text, 0, *state.extent, state.parts)[:_LONGEST]
+        return quoted[:_LONGEST]
+    number = decimal_of(state.value) if slot.field.value_type == NUMBER else None
+    if number is not None and len(state.value.partition(".")[2]) <= 2 and _CENTS.search(quoted):
+        return f"{number:,.2f}"
     return cell_in_words(slot.field, state.value)
 
 
@@ -150,7 +155,9 @@ def as_shown(record: OpenRecord, slot: Slot, candidate: Candidate) -> dict[str, 
     if parts and slot.field.shape.is_read:
         start, end = state.extent
         before, after = text[max(start - _BEFORE, 0) : start], text[end : end + _AFTER]
-        shown["context"] = [before.rpartition("\n")[2], text[start:end][:_LONGEST], after.partition("\n")[0]]
+        before = before.rpartition("\n")[2] if "\n" in before or start <= _BEFORE else f"…{before}"
+        after = after.partition("\n")[0] if "\n" in after or len(after) < _AFTER else f"{after}…"
+        shown["context"] = [before, text[start:end][:_LONGEST], after]
         shown["page"] = page_at(pages, start) if len(pages) > 1 else None
     return {name: value for name, value in shown.items() if value or name in ("words", "parts")}
 

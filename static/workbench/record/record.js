@@ -187,9 +187,9 @@ export class OpenRecord {
 			const { question } = this.reading(slot);
 			if (question) return { slot, why: question };
 			if (slot.needsVisit && !this.visited.has(slot.id) && !this.edits[slot.id])
-				return { slot, why: "This one needs a look of its own. Press Enter again if it is right." };
+				return { slot, why: "This one needs a look of its own. If it is right, approve again." };
 			if (!this.shown.has(slot.id))
-				return { slot, why: "These were not on the screen yet. Press Enter again if they are right." };
+				return { slot, why: "These were not on the screen yet. If they are right, approve again." };
 		}
 		return undefined;
 	}

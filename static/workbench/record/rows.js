@@ -72,11 +72,15 @@ export function splitRow(record, passage, row, cut) {
 	for (const slot of filledIn(record, row)) {
 		const [{ parts }, target] = [record.reading(slot), beside(record, slot, next)];
 		if (!parts.length || !target || extentOf(parts)[1] <= cut) continue;
-		const [start, end] = extentOf(parts);
-		const [upper, lower] = [passage.between(start, cut, false), passage.between(cut, end, false)];
-		const isCut = start < cut && upper && lower;
-		record.edit(target, isCut ? placedAt(passage, [lower]) : copyOf(record, slot));
-		record.edit(slot, isCut ? placedAt(passage, [upper]) : NONE);
+		/** @type {(from: number, to: number) => Part[]} */
+		const within = (from, to) =>
+			parts
+				.filter(([start, end]) => start < to && from < end)
+				.map(([start, end]) => passage.between(Math.max(start, from), Math.min(end, to), false))
+				.filter((part) => part !== undefined);
+		const [upper, lower] = [within(0, cut), within(cut, Infinity)];
+		record.edit(target, upper.length ? placedAt(passage, lower) : copyOf(record, slot));
+		record.edit(slot, upper.length ? placedAt(passage, upper) : NONE);
 	}
 }
 
