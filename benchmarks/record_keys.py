@@ -31,7 +31,7 @@ _LOOKING_MS = 200  # At a value, or at a list of matches.
 _AT_A_DOCUMENT_MS = 1500  # Far less than a person takes.
 _MOST_TYPED = 40
 
-# From the key's own timestamp to the first task after a frame that has the next record and its page's picture.
+# From the key's own timestamp to the first task after a frame with the next record and its page's picture.
 _WATCH = """() => {
     window.paints = [];
     addEventListener("keydown", ({ timeStamp }) => (window.pressedAt = timeStamp), true);
@@ -193,15 +193,11 @@ def main() -> None:
         for id, own in records.items()
         for name in fields
     ]
-    print(
-        f"{len(keys)} documents: {statistics.mean(keys):.2f} keys each, {statistics.median(keys):.0f} at the median"
-    )
-    print(
-        f"{keys.count(0)} needed no key and {keys.count(1)} one; {right.count(False)} of {len(right)} values differ"
-    )
-    print(
-        f"To the next record: {statistics.median(paints):.0f} ms, and {paints[int(0.95 * len(paints))]:.0f} at p95"
-    )
+    mean, median, slow = statistics.mean(keys), statistics.median(keys), paints[int(0.95 * len(paints))]
+    print(f"{len(keys)} documents: {mean:.2f} keys each, and {median:.0f} at the median")
+    print(f"{keys.count(0)} needed no key, and {keys.count(1)} needed one")
+    print(f"{right.count(False)} of {len(right)} values then differ from the table")
+    print(f"To the next record: {statistics.median(paints):.0f} ms at the median, and {slow:.0f} at p95")
 
 
 if __name__ == "__main__":

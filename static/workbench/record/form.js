@@ -74,7 +74,7 @@ export class Form {
 			const value = words.replace(/\s+/g, " ");
 			if (input.value !== value && !(slot === current && isTyping)) input.value = value;
 			input.placeholder = this.#placeholder(slot);
-			input.tabIndex = slot === current || record.isInDoubt(slot) ? 0 : -1;
+			input.tabIndex = slot === current ? 0 : -1;
 			input.setAttribute("aria-description", STATES[state]);
 			input.setAttribute("aria-invalid", `${state === "failing"}`);
 			const marks = [record.field(slot).type, state, slot === current && "current", slot.isEnd && "end"];

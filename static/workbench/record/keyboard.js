@@ -2,7 +2,7 @@
 
 import { editor } from "../editor/editor.js";
 import { pressed, run } from "../editor/keys.js";
-import { around } from "../editor/page.js";
+import { around, find } from "../editor/page.js";
 
 /** @import { Screen } from "./screen.js" */
 
@@ -39,7 +39,7 @@ export function onKey(screen, event) {
 	picked = undefined;
 	if (key === "Enter" || key === "Escape") return run(pressOf(event, key));
 	if (!altKey && !["Delete", "Backspace", "?"].includes(key)) pressed.send(pressOf(event, key));
-	if (key === "Tab") screen.endSearch();
+	if (key === "Tab") return onTab(screen, event.shiftKey);
 	if (key === "ArrowUp" || key === "ArrowDown") return onArrow(screen, key === "ArrowUp" ? -1 : 1, true);
 	if (isTyping) return false;
 	if (key === "ArrowLeft" || key === "ArrowRight") return onSideArrow(screen, event);
@@ -85,6 +85,19 @@ function onCharacter(screen, { key, timeStamp, repeat }) {
 	if (type !== "boolean" && type !== "choice")
 		picked = { digit: key, at: timeStamp, slot: screen.current.id, isEdit: edits !== record.edits };
 	return true;
+}
+
+/**
+ * After the last doubt comes the button that approves. Before the first, the browser goes on as usual.
+ * @param {Screen} screen
+ * @param {boolean} isBack
+ */
+function onTab(screen, isBack) {
+	screen.endSearch();
+	const doubt = screen.nextDoubt(isBack);
+	if (doubt) screen.go(doubt);
+	else if (!isBack) find(".bar .primary").focus();
+	return Boolean(doubt) || !isBack;
 }
 
 /**

@@ -140,7 +140,7 @@ export class Screen {
 
 	/** A choice takes one key, so the next doubt follows at once. */
 	pick(/** @type {Option} */ option) {
-		const { current, record, form } = this;
+		const { current, record } = this;
 		const isKept =
 			option.words === current.words && sameParts(option.parts, current.parts) && !current.question;
 		record.visited.add(current.id);
@@ -158,7 +158,12 @@ export class Screen {
 		this.source.reveal();
 		if (!["boolean", "choice"].includes(record.field(current).type) || current.isEnd || this.#alike().length)
 			return;
-		this.go(form.order.slice(form.order.indexOf(current) + 1).find((slot) => record.isInDoubt(slot)));
+		this.go(this.nextDoubt());
+	}
+
+	nextDoubt(isBack = false) {
+		const order = isBack ? this.form.order.toReversed() : this.form.order;
+		return order.slice(order.indexOf(this.current) + 1).find((slot) => this.record.isInDoubt(slot));
 	}
 
 	/** What is in the chosen input is looked for in the document. */
