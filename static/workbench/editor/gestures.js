@@ -13,7 +13,10 @@ import { nearestFirst } from "./passage.js";
  * @typedef {object} Spot
  * @property {number} at The nearest offset between two characters.
  * @property {number} on The offset of the character under the pointer.
+ * @property {Character[]} [line] Where directions mix, the characters or words on the pointer's line, in order.
  */
+
+/** @typedef {{start: number, end: number, x: number}} Character Its middle is `x` to the right of the pointer. */
 
 /**
  * @typedef {object} Surface Something that shows the text: a paragraph, or an image of a page.
@@ -32,9 +35,29 @@ import { nearestFirst } from "./passage.js";
  */
 
 const DRAG_FROM_PX = 4;
+const ON_EDGE_PX = 4; // A handle is much wider than its edge, so that a finger can drag it.
 const STOPS_TO_MEASURE = 60;
 
 const addsPart = (/** @type {PointerEvent} */ event) => editor.editable && (event.ctrlKey || event.metaKey);
+
+/** @type {HTMLElement | undefined} The surface that the latest press was on, if it was on one. */
+let pressedSurface;
+
+function forgetPress() {
+	pressedSurface = undefined;
+}
+
+/** A finger's click comes late, and would land on whatever its own tap has brought up under it. */
+function dropStrayClick(/** @type {MouseEvent} */ event) {
+	const isStray =
+		pressedSurface && event.detail && event.target instanceof Node && !pressedSurface.contains(event.target);
+	if (!isStray) return;
+	event.preventDefault();
+	event.stopPropagation();
+}
+
+addEventListener("click", dropStrayClick, { capture: true });
+addEventListener("pointerdown", forgetPress, { capture: true });
 
 export function selectOn(/** @type {Surface} */ surface) {
 	surface.element.onpointerdown = (down) => onPointerDown(surface, down);
@@ -54,19 +77,21 @@ function onPointerDown(surface, down) {
 	const onScrollbar = down.target === element && down.offsetX >= element.clientWidth;
 	if (down.button || onScrollbar || !gestures) return;
 	if (gestures.select) {
+		pressedSurface = element;
 		down.preventDefault();
 		element.setPointerCapture(down.pointerId);
 		focusText();
 	}
-	const handle = around(down, "[data-edge-index]");
-	if (handle) return dragEdge(surface, down, Number(handle.dataset.edgeIndex));
+	element.classList.add("dragging"); // Handles now let the pointer through, to the text under them.
 	const anchor = surface.spotAt(down);
+	const handle = around(down, "[data-edge-index]");
 	const partsKept = addsPart(down) ? draft?.parts : undefined;
 	let hasSelected = false;
 
 	function move(/** @type {PointerEvent} */ event) {
 		const spot = surface.spotAt(event);
-		const part = anchor && spot && editor.text?.passage.between(anchor.at, spot.at, event.altKey);
+		if (handle) return spot && dragEdge(surface, event, spot, Number(handle.dataset.edgeIndex));
+		const part = anchor && spot && editor.text?.passage.between(...crossed(anchor, spot), event.altKey);
 		if (!part || around(down, "[data-id]")) return;
 		if (partsKept) return editor.edit((edited) => edited.addPart(part, partsKept));
 		gestures?.select?.(part);
@@ -75,7 +100,9 @@ function onPointerDown(surface, down) {
 
 	function lift(/** @type {boolean} */ dragged) {
 		const word = anchor && draft?.passage.wordAt(anchor.on);
-		if (hasSelected) gestures?.selected?.();
+		if (handle && (dragged || !isBeside(handle, down, anchor))) {
+			editor.edit((edited) => Object.assign(edited, { active: Number(handle.dataset.edgeIndex) }));
+		} else if (hasSelected) gestures?.selected?.();
 		else if (dragged) return;
 		else if (partsKept && word) editor.edit((edited) => edited.addPart(word));
 		else gestures?.tap(anchor, down);
@@ -85,25 +112,54 @@ function onPointerDown(surface, down) {
 }
 
 /**
+ * Whether a tap on a handle was meant for a character that the handle covers.
+ * @param {HTMLElement} handle
+ * @param {Point} point
+ * @param {Spot | undefined} spot
+ */
+function isBeside(handle, { x }, spot) {
+	const { left, width } = handle.getBoundingClientRect();
+	const character = spot && editor.text?.passage.slice(spot.on, spot.on + 1).trim();
+	return Boolean(character) && Math.abs(x - left - width / 2) > ON_EDGE_PX;
+}
+
+/**
+ * The stretch that a drag has passed over. A number in Arabic runs against its line, so the places under the
+ * pointer's two ends need not be the stretch's.
+ * @param {Spot} one
+ * @param {Spot} other
+ * @returns {Part}
+ */
+function crossed(one, other) {
+	const [first, last] = one.on <= other.on ? [one, other] : [other, one];
+	const [upper, lower] = [first.line, last.line];
+	if (!upper?.length || !lower?.length) return [one.at, other.at];
+	const inLower = new Map(lower.map(({ start, x }) => [start, x]));
+	if (upper.some(({ start }) => inLower.has(start))) {
+		const passed = upper.filter(({ start, x }) => x * (inLower.get(start) ?? x) < 0);
+		return passed.length ? [passed[0].start, passed[passed.length - 1].end] : [one.at, one.at];
+	}
+	const wayOf = (/** @type {Character[]} */ line) => line[line.length - 1].x - line[0].x || 1;
+	const start = upper.find(({ x }) => x * wayOf(upper) > 0)?.start;
+	const end = lower.findLast(({ x }) => x * wayOf(lower) < 0)?.end;
+	return [start ?? upper[upper.length - 1].end, end ?? lower[0].start];
+}
+
+/**
  * @param {Surface} surface
- * @param {PointerEvent} down
+ * @param {PointerEvent} event
+ * @param {Spot} spot
  * @param {number} edge
  */
-function dragEdge(surface, down, edge) {
-	function move(/** @type {PointerEvent} */ event) {
-		const spot = surface.spotAt(event);
-		if (!spot) return;
-		editor.edit((draft) => {
-			const stops = nearestFirst(draft.stops(edge, event.altKey ? "character" : "word"), spot.at);
-			const measured = stops
-				.slice(0, STOPS_TO_MEASURE)
-				.map((at) => ({ at, distance: surface.distanceToEdge?.(event, at, edge % 2 === 1) ?? 0 }));
-			draft.active = edge;
-			draft.moveEdge(edge, measured.sort((a, b) => a.distance - b.distance)[0]?.at);
-		});
-	}
-
-	follow(surface.element, down, move, () => editor.edit((draft) => Object.assign(draft, { active: edge })));
+function dragEdge(surface, event, spot, edge) {
+	editor.edit((draft) => {
+		const stops = nearestFirst(draft.stops(edge, event.altKey ? "character" : "word"), spot.at);
+		const measured = stops
+			.slice(0, STOPS_TO_MEASURE)
+			.map((at) => ({ at, distance: surface.distanceToEdge?.(event, at, edge % 2 === 1) ?? 0 }));
+		draft.active = edge;
+		draft.moveEdge(edge, measured.sort((a, b) => a.distance - b.distance)[0]?.at);
+	});
 }
 
 /**
@@ -118,13 +174,14 @@ function follow(element, down, move, lift) {
 
 	function stop() {
 		element.onpointermove = element.onpointerup = element.onpointercancel = null;
-		element.classList.remove("dragging");
+		element.classList.remove("dragging", "dragged");
 	}
 
-	element.classList.add("dragging");
 	element.onpointermove = (event) => {
 		dragged ||= Math.hypot(event.x - down.x, event.y - down.y) > DRAG_FROM_PX;
-		if (dragged) move(event);
+		if (!dragged) return;
+		element.classList.toggle("dragged", element.hasPointerCapture(event.pointerId));
+		move(event);
 	};
 	element.onpointercancel = stop;
 	element.onpointerup = () => {

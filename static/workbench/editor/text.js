@@ -4,7 +4,7 @@
 import { element } from "./page.js";
 import { RIGHT_TO_LEFT } from "./passage.js";
 
-/** @import { Point, Spot } from "./gestures.js" */
+/** @import { Character, Point, Spot } from "./gestures.js" */
 /** @import { Box } from "./page.js" */
 /** @import { Passage } from "./passage.js" */
 
@@ -133,15 +133,31 @@ export class TextView {
 		const caret = this.#caretAt(point);
 		if (caret === undefined) return undefined;
 		const local = this.#inFrame(point);
-		const reach = this.passage.hasRightToLeft ? LONGEST_RUN : 1;
-		let [on, least] = [caret, Infinity];
-		for (let at = caret - reach; at < caret + reach; at++) {
-			const box = this.#boxOfCharacter(at);
-			if (box && distance(local, box) < least) [on, least] = [at, distance(local, box)];
-		}
-		const [start, end] = this.passage.characterAt(on);
+		const { hasRightToLeft } = this.passage;
+		const near = this.#charactersAround(caret, hasRightToLeft ? LONGEST_RUN : 1);
+		const [under] = near.toSorted((a, b) => distance(local, a.box) - distance(local, b.box));
+		/** @type {Character[]} */
+		const line = near
+			.filter(({ box }) => box.width && onSameLine(box, under.box))
+			.map(({ start, end, box }) => ({ start, end, x: box.left + box.width / 2 - local.x }));
+		const [start, end] = this.passage.characterAt(under?.start ?? caret);
 		const nearerToEnd = this.distanceToEdge(point, end, true) < this.distanceToEdge(point, start, false);
-		return { at: nearerToEnd ? end : start, on: start };
+		return { at: nearerToEnd ? end : start, on: start, line: hasRightToLeft ? line : undefined };
+	}
+
+	/**
+	 * @param {number} offset
+	 * @param {number} reach
+	 */
+	#charactersAround(offset, reach) {
+		const found = [];
+		for (let at = offset - reach; at < offset + reach; ) {
+			const [start, end] = this.passage.characterAt(at);
+			const box = this.#boxOfCharacter(start);
+			if (box) found.push({ start, end, box });
+			at = end;
+		}
+		return found;
 	}
 
 	/**
