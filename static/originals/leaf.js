@@ -85,7 +85,10 @@ export class Leaf {
 		const word = this.words.reduce((best, other) => (distance(other) < distance(best) ? other : best));
 		const share = Math.min(Math.max((atX - word.left) / (word.right - word.left || 1), 0), 1);
 		const at = word.start + share * (word.end - word.start);
-		return { at: Math.round(at), on: Math.min(Math.floor(at), word.end - 1) };
+		const line = this.words
+			.filter((other) => other.line === word.line && editor.text?.passage.hasRightToLeft)
+			.map(({ start, end, left, right }) => ({ start, end, x: (left + right) / 2 - atX }));
+		return { at: Math.round(at), on: Math.min(Math.floor(at), word.end - 1), line };
 	}
 
 	drawMarks(/** @type {{parts: Part[], status: string}[]} */ marks) {
