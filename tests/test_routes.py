@@ -138,7 +138,6 @@ ROUTES = {
     f"{P}/settings/currencies/": dict(GET=MANAGE, POST=MANAGE),
     f"{API}/currency-mends": dict(POST=MANAGE, send={"currency": "EUR"}),
     f"{P}/settings/links/": dict(GET=AUDIT, POST=MANAGE),
-    f"{P}/documents/{{document_id}}/links/": dict(GET=READ),
     f"{P}/documents/{{document_id}}/links/decision/": dict(POST=DECIDE),
     f"{API}/relation-types": dict(GET=READ),
     f"{API}/relation-types/{{name}}": dict(PUT=MANAGE, DELETE=MANAGE, send={"from": [], "to": []}),

@@ -65,11 +65,11 @@ def page_context(request: Request, project: Project, document_id: int) -> dict[s
     if "span" in request.GET:
         answer = document.answers.filter(id=_number(request, "span")).first()
         if answer is None:
-            raise Http404("The document has no such span.")
+            raise Http404("The document has no such highlight.")
         if span := (answer.owner or answer).span:
             at, focus = span.start, span.id
             if span.status == Span.Status.RETIRED:
-                notice = "That span was split, merged or withdrawn. This is where it stood."
+                notice = "That highlight was split, merged or withdrawn. This is where it stood."
     elif words:
         pattern = re.compile(r"\s+".join(map(re.escape, words.split())), re.IGNORECASE)
         if found := pattern.search(document.text, at) or pattern.search(document.text):
@@ -154,7 +154,7 @@ def _decide(project: Project, user: User, document: Document, sent: Decided, con
         new = NewSpan(start, end, sent.label, parts or (), sent.value)
         return add_span(document_id=document.id, new=new, or_accept=True, **who)
     if not document.answers.filter(id=sent.span).exists():
-        raise Http404("The document has no such span.")
+        raise Http404("The document has no such highlight.")
     verdict = Verdict(sent.action, start, end, parts, sent.label, sent.value, sent.alternative, sent.version)
     return decide_answer(answer_id=sent.span, verdict=verdict, **who)
 

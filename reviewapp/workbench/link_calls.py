@@ -1,20 +1,24 @@
-"""The JSON calls by which the page of a document shows and changes its links and attributes."""
+"""What the page of a document is told of its links and attributes, and the call that changes them."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any, Literal
 
-from django.http import Http404, JsonResponse
-from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.http import JsonResponse
+from django.views.decorators.http import require_POST
 from pydantic import BaseModel, StrictBool
 
-from reviewapp.documents.texts import documents_of
-from reviewapp.projects.access import DECIDE, READ, Request, project_view
+from reviewapp.accounts.models import User
+from reviewapp.documents.models import Document
+from reviewapp.projects.access import DECIDE, Request, project_view
 from reviewapp.projects.models import Project
-from reviewapp.review.attributes import attributes_in
 from reviewapp.review.connections import decide_link, describe_span
+from reviewapp.review.definitions import Definitions
 from reviewapp.review.journal import Context
-from reviewapp.review.models import GONE, Answer
+from reviewapp.review.models import GONE, Item, Span
 from reviewapp.workbench.payloads import Id, Words, parse
+
+BLIND = (Item.Stage.FIRST, Item.Stage.SECOND)  # The stages at which one answer does not settle an item.
 
 
 class Decided(BaseModel):
@@ -27,33 +31,40 @@ class Decided(BaseModel):
     values: dict[str, StrictBool | str | None] = {}
 
 
-@require_safe
-@never_cache
-@project_view(READ)
-def contents(request: Request, project: Project, document_id: int) -> JsonResponse:
-    if not documents_of(project).filter(id=document_id).exists():
-        raise Http404("The document has been removed or erased, or never existed.")
-    live = Answer.objects.filter(document=document_id).exclude(status__in=GONE)
-    links = [
-        {
-            "id": one.id,
-            "source": one.owner_id,
-            "target": one.target_id,
-            "kind": one.label,
-            "status": one.own_status,
-        }
-        for one in live.filter(kind=Answer.Kind.LINK).order_by("owner__start", "target__start", "label")
-    ]
-    kinds = list(project.link_types.values("name", "sources", "targets"))
-    defined = list(project.attributes.values("label", "name", "kind", "choices"))
-    return JsonResponse(
-        {
-            "links": links,
-            "kinds": kinds,
-            "attributes": defined,
-            "values": attributes_in(project, live),
-        }
-    )
+def connections_of(
+    definitions: Definitions, user: User, document: Document, spans: Sequence[Span]
+) -> dict[str, Any] | None:
+    """Those that start from these spans. None if the project has neither links nor attributes."""
+    if not (definitions.link_types or definitions.attributes):
+        return None
+    labels = {span.id: span.label for span in spans}
+    live = document.answers.filter(owner__among=labels).exclude(status__in=GONE)
+    items = {item.answer_id: item for item in document.items.filter(state=Item.State.OPEN, answer__in=live)}
+    stored = []
+    for one in live.order_by("owner__start", "target__start", "label"):
+        attribute, item = (
+            definitions.attributes.get((labels[one.owner_id or 0], one.label)),
+            items.get(one.id),
+        )
+        value = attribute.read(one.value) if attribute and one.value is not None else None
+        if one.target_id or value is not None:
+            stored.append(
+                {
+                    "id": one.id,
+                    "source": one.owner_id,
+                    "target": one.target_id,
+                    "kind": one.label,
+                    "value": value,
+                    "status": one.own_status,
+                    "needsTwo": item is not None and item.stage in BLIND,
+                    "answered": item is not None and user.id in item.answered_by,
+                }
+            )
+    return {
+        "stored": stored,
+        "kinds": [asdict(kind.spec) for kind in definitions.link_types.values()],
+        "attributes": [asdict(attribute.spec) for attribute in definitions.attributes.values()],
+    }
 
 
 @require_POST

@@ -26,7 +26,6 @@ pages = [
     path("documents/<int:document_id>/", document_page.document_page, name="document"),
     path("documents/<int:document_id>/window/", document_page.window_contents),
     path("documents/<int:document_id>/decision/", document_page.decision),
-    path("documents/<int:document_id>/links/", link_calls.contents),
     path("documents/<int:document_id>/links/decision/", link_calls.decision),
     path("settings/currencies/", currency_page.mend, name="mend-currencies"),
     path("queue/", list_pages.queue, name="queue"),

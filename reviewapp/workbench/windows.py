@@ -20,6 +20,7 @@ from reviewapp.review.rulings import rulers, why_bound
 from reviewapp.review.shapes import as_parts
 from reviewapp.review.verdicts import offered
 from reviewapp.workbench.cell_context import failed_checks, others_asked
+from reviewapp.workbench.link_calls import BLIND, connections_of
 from reviewapp.workbench.listings import disguised, statuses, value_in_words
 from reviewapp.workbench.options import MOST, parts_of
 from reviewapp.workbench.passages import passage
@@ -91,6 +92,7 @@ def contents(project: Project, user: User, document: Document, window: Window) -
         "passage": shown,
         "pages": pages,
         "marks": marks,
+        "connections": connections_of(definitions, user, document, spans),
         "complete": document.complete,
         "escalated": document.escalated
         and document.items.filter(answer=None, state=Item.State.OPEN).exists(),
@@ -164,9 +166,7 @@ def _counts(spans: QuerySet[Span]) -> Counter[str]:
 
 def _comments(user: User, spans: list[Span], items: dict[Any, Item]) -> dict[int, list[tuple[str, str]]]:
     """During a double review, even a comment could give the other reviewer's answer away."""
-    blind = {
-        span_id for span_id, item in items.items() if item.stage in (Item.Stage.FIRST, Item.Stage.SECOND)
-    }
+    blind = {span_id for span_id, item in items.items() if item.stage in BLIND}
     remarks = Remark.objects.filter(decision__answer__in=spans).exclude(comment="").order_by("decision")
     found = defaultdict(list)
     for span_id, who, comment in remarks.values_list(
@@ -220,6 +220,8 @@ def _mark(
         "parts": parts_of(span),
         "label": span.label,
         "locked": locked,
+        "queued": item is not None,
+        "needsTwo": item is not None and item.stage in BLIND,
         "reopenable": reopenable,
         "options": [{"parts": option["parts"], "label": option["label"]} for option in options],
         "details": render_to_string("workbench/details.html", details),

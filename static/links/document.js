@@ -1,5 +1,6 @@
 // Links and attributes on the page of a document: C connects the chosen span, and Y describes it.
 
+import { recent } from "../workbench/document/recent.js";
 import { view } from "../workbench/document/view.js";
 import { ask } from "../workbench/editor/dialogs.js";
 import { editor } from "../workbench/editor/editor.js";
@@ -7,48 +8,34 @@ import { bindKeys } from "../workbench/editor/keys.js";
 import { DONE, quoted, tell } from "../workbench/editor/notices.js";
 import { element, find } from "../workbench/editor/page.js";
 import { extentOf } from "../workbench/editor/passage.js";
-import { request } from "../workbench/editor/requests.js";
 import { saver } from "../workbench/editor/saver.js";
 import { drawArcs } from "./arcs.js";
+import { connections } from "./connections.js";
 import { offer } from "./numbered.js";
 
 /** @import { Mark } from "../workbench/document/marks.js" */
+/** @import { About, Entry } from "../workbench/editor/saver.js" */
+/** @import { Connection } from "./connections.js" */
 /** @import { Offer } from "./numbered.js" */
-/** @typedef {{id: number, source: number, target: number, kind: string, status: string}} Link */
-/** @typedef {{source: Mark, target: Mark, kind: string}} Pair */
-/** @typedef {{label: string, name: string, kind: string, choices: string[]}} Attribute */
-
-/**
- * @type {{links: Link[], kinds: {name: string, sources: string[], targets: string[]}[],
- *   attributes: Attribute[], values: Record<string, Record<string, boolean | string>>}}
- */
-let known = { links: [], kinds: [], attributes: [], values: {} };
-let latestAsking = 0;
+/** @typedef {{source: Mark, target: Mark, kind: string, link?: Connection}} Pair With the link that joins it. */
 
 const wordsOf = (/** @type {Mark} */ { parts }) => view.text.passage.quote(parts);
-const isLive = (/** @type {Mark} */ { id, status }) => typeof id === "number" && status !== "rejected";
+const isLive = (/** @type {Mark} */ { version, status }) => Boolean(version) && status !== "rejected";
+const waits = (/** @type {Connection | undefined} */ one) => one?.status === "needs_review";
 const named = (/** @type {Pair} */ { source, target, kind }) =>
 	`${quoted(wordsOf(source))} ${kind} → ${quoted(wordsOf(target))}`;
 
-async function refresh() {
-	const asking = ++latestAsking;
-	const { status, data } = await request(`${view.address}links/`);
-	if (status !== 200 || asking !== latestAsking) return;
-	known = data;
-	const paper = find("#paper");
-	paper.classList.toggle("linked", known.kinds.length > 0);
-	view.update();
-	draw();
-}
-
 /** The links that have both their ends in this section. */
 function shownLinks() {
-	return known.links.flatMap((link) => {
-		const [source, target] = [view.markOf(link.source), view.markOf(link.target)];
-		return source && target && isLive(source) && isLive(target)
-			? { link, source, target, kind: link.kind }
-			: [];
+	const live = new Map(view.marks.filter(isLive).map((mark) => [mark.id, mark]));
+	return connections().flatMap((link) => {
+		const [source, target] = [live.get(link.source), link.target && live.get(link.target)];
+		return source && target ? { link, source, target, kind: link.kind } : [];
 	});
+}
+
+function attributesOf(/** @type {Mark | undefined} */ mark) {
+	return connections().filter(({ source, target }) => !target && source === mark?.id);
 }
 
 function draw() {
@@ -59,19 +46,25 @@ function draw() {
 	});
 	drawArcs(view.text, arcs);
 	find("#link-list").replaceChildren(...links.map(listed));
-	const values = Object.entries(known.values[`${view.chosen?.id}`] ?? {});
-	find("#described").textContent = values.map(([name, value]) => `${name}: ${inWords(value)}`).join("; ");
+	find("#described").textContent = attributesOf(view.chosen)
+		.map((one) => `${one.kind}: ${inWords(one.value)}${standingOf(one)}`)
+		.join("; ");
 }
 
-function inWords(/** @type {boolean | string | undefined} */ value) {
+function inWords(/** @type {Connection["value"]} */ value) {
 	return typeof value === "boolean" ? (value ? "yes" : "no") : (value ?? "not set");
 }
 
-function listed(/** @type {Pair & {link: Link}} */ pair) {
-	const waits = pair.link.status === "needs_review";
+function standingOf(/** @type {Connection} */ one) {
+	if (one.answered) return " (you have answered, and it waits for another reviewer)";
+	return waits(one) ? ", proposed" : "";
+}
+
+function listed(/** @type {Pair & {link: Connection}} */ pair) {
 	const item = element("li", {});
-	item.append(element("span", { text: named(pair) + (waits ? ", proposed" : "") }));
-	for (const joined of view.setup.editable ? (waits ? [true, false] : [false]) : []) {
+	item.append(element("span", { text: named(pair) + standingOf(pair.link) }));
+	if (!view.setup.editable || pair.link.answered) return item;
+	for (const joined of waits(pair.link) ? [true, false] : [false]) {
 		const button = element("button", { className: "quiet", text: joined ? "✓" : "✕" });
 		button.ariaLabel = button.title = `${joined ? "Verify" : "Remove"} the link ${named(pair)}`;
 		button.onclick = () => saveLink(pair, joined);
@@ -81,31 +74,31 @@ function listed(/** @type {Pair & {link: Link}} */ pair) {
 }
 
 /**
- * @param {Record<string, unknown> & {action: string}} body
- * @param {string} verb
- * @param {Mark} mark
+ * @param {Entry["body"]} body
+ * @param {Omit<About, "document">} about
  * @param {string} words
  */
-function save(body, verb, mark, words) {
-	const about = { verb, document: view.setup.document, parts: mark.parts };
-	saver.add({ url: `${view.address}links/decision/`, body, about }, words);
+function save(body, about, words) {
+	const url = `${view.address}links/decision/`;
+	saver.add({ url, body, about: { document: view.setup.document, ...about } }, words);
+	view.update();
 }
 
 /**
  * @param {Pair} pair
  * @param {boolean} joined
- * @param {Link} [replaced]
+ * @param {Connection} [replaced] A link that the server has.
  */
-function saveLink({ source, target, kind }, joined, replaced) {
-	const body = {
-		action: "link",
-		source: source.id,
-		target: target.id,
-		kind,
-		joined,
-		instead_of: replaced?.id,
+function saveLink({ source, target, kind, link }, joined, replaced) {
+	const ends = { source: recent.idOf(source.id), target: recent.idOf(target.id) };
+	const about = {
+		verb: joined ? "link" : "unlink",
+		parts: target.parts,
+		verifies: joined && !(replaced ?? link)?.needsTwo ? [source.id, target.id] : [],
+		replaces: replaced && { source: replaced.source, target: replaced.target },
 	};
-	save(body, joined ? "link" : "unlink", target, `${wordsOf(source)} → ${wordsOf(target)}`);
+	const body = { action: "link", ...ends, kind, joined, instead_of: replaced?.id };
+	save(body, about, `${wordsOf(source)} → ${wordsOf(target)}`);
 }
 
 /** The spans that the chosen one could be linked with: those that it is, and then the nearest. */
@@ -119,21 +112,16 @@ function offerPartners(/** @type {Mark} */ chosen) {
 			{ other, source: other, target: chosen },
 		])
 		.flatMap(({ other, source, target }) =>
-			known.kinds
+			(view.contents.connections?.kinds ?? [])
 				.filter(({ sources, targets }) => sources.includes(source.label) && targets.includes(target.label))
 				.map(({ name: kind }) => {
-					const pair = { source, target, kind };
-					const same = own.find(
-						(x) => x.source.id === source.id && x.target.id === target.id && x.kind === kind,
-					);
+					const alike = own.filter((pair) => pair.kind === kind);
+					const same = alike.find((pair) => pair.source.id === source.id && pair.target.id === target.id);
 					const gap = Math.max(extentOf(other.parts)[0] - end, start - extentOf(other.parts)[1]);
-					return {
-						gap: same ? -Infinity : gap,
-						...offerOf(pair, same?.link, own.find((x) => x.kind === kind)?.link),
-					};
+					return { gap: same ? -Infinity : gap, ...offerOf(same ?? { source, target, kind }, alike[0]) };
 				}),
 		);
-	if (!offers.length) return tell(`No span here can be linked with a ${chosen.label}.`);
+	if (!offers.length) return tell(`Nothing here can be linked with a ${chosen.label}.`);
 	const help = "With Shift, a new link takes the place of the one that is there.";
 	offer(
 		`Link ${quoted(wordsOf(chosen))}`,
@@ -144,38 +132,43 @@ function offerPartners(/** @type {Mark} */ chosen) {
 
 /**
  * @param {Pair} pair
- * @param {Link | undefined} same The link that joins them already.
- * @param {Link | undefined} rival One of its kind that the chosen span has.
+ * @param {Pair | undefined} rival A link of its kind that the chosen span has.
  * @returns {Offer}
  */
-function offerOf(pair, same, rival) {
-	if (!same) return { text: named(pair), take: (shift) => saveLink(pair, true, shift ? rival : undefined) };
-	const waits = same.status === "needs_review";
-	return { text: `${waits ? "Verify" : "Remove"}: ${named(pair)}`, take: () => saveLink(pair, waits) };
+function offerOf(pair, rival) {
+	if (pair.link) {
+		const joined = waits(pair.link);
+		return { text: `${joined ? "Verify" : "Remove"}: ${named(pair)}`, take: () => saveLink(pair, joined) };
+	}
+	const take = (/** @type {boolean} */ replacing) => {
+		const isStored = Boolean(rival?.link?.id);
+		if (replacing && rival && !isStored) saveLink(rival, false);
+		saveLink(pair, true, replacing && isStored ? rival?.link : undefined);
+	};
+	return { text: named(pair), take };
 }
 
 function offerAttributes(/** @type {Mark} */ chosen) {
-	const values = known.values[`${chosen.id}`] ?? {};
-	const offers = known.attributes
+	const given = attributesOf(chosen);
+	const offers = (view.contents.connections?.attributes ?? [])
 		.filter(({ label }) => label === chosen.label)
 		.map(({ name, kind, choices }) => {
-			const set = (/** @type {boolean | string} */ value) =>
-				save(
-					{ action: "describe", source: chosen.id, values: { [name]: value } },
-					"describe",
-					chosen,
-					wordsOf(chosen),
-				);
+			const now = given.find((one) => one.kind === name);
+			const set = (/** @type {boolean | string} */ value) => {
+				const verifies = value === "" || now?.needsTwo ? [] : [chosen.id];
+				const body = { action: "describe", source: recent.idOf(chosen.id), values: { [name]: value } };
+				save(body, { verb: "describe", parts: chosen.parts, verifies }, wordsOf(chosen));
+			};
 			const listedChoices = [...choices, ""].map((choice) => ({
 				text: choice || "Not set",
 				take: () => set(choice),
 			}));
 			const take = () => {
-				if (kind === "yes_no") set(values[name] !== true);
-				else if (kind === "choice" && choices.length < 9) offer(name, listedChoices);
-				else ask("#attribute", { initial: `${values[name] ?? ""}`, onAnswer: set });
+				if (kind === "yes_no") set(now?.value !== true);
+				else if (kind === "choice") offer(name, listedChoices);
+				else ask("#attribute", { initial: `${now?.value ?? ""}`, onAnswer: set });
 			};
-			return { text: `${name}: ${inWords(values[name])}`, take };
+			return { text: `${name}: ${inWords(now?.value)}`, take };
 		});
 	if (offers.length) offer(`Attributes of ${quoted(wordsOf(chosen))}`, offers);
 	else tell(`${chosen.label} has no attributes.`);
@@ -183,9 +176,9 @@ function offerAttributes(/** @type {Mark} */ chosen) {
 
 function withChosen(/** @type {(chosen: Mark) => void} */ command) {
 	return () => {
-		if (view.hasUnsavedEdit) tell("Press Enter to save your change, or Esc to drop it.");
-		else if (view.chosen && isLive(view.chosen)) command(view.chosen);
-		else tell("Choose a span first.");
+		if (view.holdsBack({ selection: true })) return;
+		if (view.chosen && isLive(view.chosen)) command(view.chosen);
+		else tell("Choose a highlight first.");
 	};
 }
 
@@ -195,7 +188,5 @@ bindKeys(() =>
 		? { c: withChosen(offerPartners), y: withChosen(offerAttributes) }
 		: {},
 );
-view.shown.listen(refresh);
-saver.saved.listen(refresh);
 editor.laidOut.listen(draw);
 editor.changed.listen(draw);

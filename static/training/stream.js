@@ -74,8 +74,8 @@ function leaveOnceSaved() {
 /** @param {() => void} action */
 function whenSeen(action) {
 	return (/** @type {Press} */ { repeat }) => {
-		if (view.hasUnsavedEdit) tell("Press Enter to save your change, or Esc to drop it.");
-		else if (!repeat && performance.now() - state.shownAt > TIME_TO_SEE_MS) action();
+		if (view.holdsBack({ selection: true })) return;
+		if (!repeat && performance.now() - state.shownAt > TIME_TO_SEE_MS) action();
 	};
 }
 

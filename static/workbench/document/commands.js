@@ -5,9 +5,11 @@ import { editor } from "../editor/editor.js";
 import { bindKeys, focusText, updateBar } from "../editor/keys.js";
 import { tell } from "../editor/notices.js";
 import { around, find } from "../editor/page.js";
-import { extentOf } from "../editor/passage.js";
+import { extentOf, sameParts } from "../editor/passage.js";
 import { saver } from "../editor/saver.js";
 import { onSameLine } from "../editor/text.js";
+import { firstWordInView } from "./place.js";
+import { recent } from "./recent.js";
 import { view } from "./view.js";
 
 /** @import { Draft } from "../editor/draft.js" */
@@ -35,14 +37,9 @@ function awaitsAnswer() {
 	const { chosen } = view;
 	if (!chosen || !editor.editable) return false;
 	return (
-		view.hasUnsavedEdit || (chosen.status !== "verified" && (isNew() || chosen.id !== state.justRejected))
+		view.hasUnsavedEdit ||
+		(chosen.status !== "verified" && (isNew() || chosen.id !== recent.idOf(state.justRejected)))
 	);
-}
-
-/** Nothing may take the person away from an edit, which would be lost. Says so, and gives whether it is so. */
-function isBusy() {
-	if (view.hasUnsavedEdit) tell("Press Enter to save your change, or Esc to drop it.");
-	return view.hasUnsavedEdit;
 }
 
 /**
@@ -64,11 +61,11 @@ function whenSeen(command) {
  * @param {Part[]} [parts] Left out for the whole document.
  */
 function send(body, verb, parts) {
-	const span = parts && typeof view.chosen?.id === "number" ? view.chosen.id : undefined;
+	const span = parts && view.chosen?.version ? view.chosen.id : undefined;
 	const about = {
 		verb,
 		document: view.setup.document,
-		span,
+		span: typeof span === "number" ? span : undefined,
 		parts,
 		item: parts ? undefined : (view.setup.item ?? undefined),
 	};
@@ -84,15 +81,15 @@ function send(body, verb, parts) {
  */
 function decide(draft, body, verb) {
 	const spent = Math.round(performance.now() - view.chosenAt);
-	const { key, about } = send(
-		{ ...body, version: view.chosen?.version, time_spent_ms: spent },
-		verb,
-		draft.parts,
-	);
-	state.justRejected = body.action === "reject" ? about.span : undefined;
+	const sent = send({ ...body, version: view.chosen?.version, time_spent_ms: spent }, verb, draft.parts);
+	const { span } = sent.body;
+	state.justRejected = body.action === "reject" ? span : undefined;
 	view.choose(undefined);
 	view.update();
-	view.choose(view.markOf(about.span ?? key));
+	const isAdded = (/** @type {Mark} */ mark) =>
+		mark.label === body.label && sameParts(mark.parts, draft.parts);
+	view.choose(span ? view.markOf(span) : view.marks.find(isAdded));
+	view.revealDraft();
 }
 
 function add(/** @type {Draft} */ draft) {
@@ -137,18 +134,12 @@ function goToNextWaiting() {
 	else tell("Nothing more here needs your review.");
 }
 
-function isScrolledPast(/** @type {Part} */ [start]) {
-	const [box] = view.text.boxes(start, start + 1);
-	return !box || box.top + view.text.frame.getBoundingClientRect().y <= 0;
-}
-
 /** Goes to the next span or the previous one: from the chosen span, or else from the top of the window. */
 function step(/** @type {number} */ way) {
-	if (isBusy()) return;
+	if (view.holdsBack()) return;
 	const { marks, contents } = view;
-	const from = editor.draft?.edges[0];
-	const isAhead = (/** @type {Mark} */ { parts }) =>
-		from === undefined ? !isScrolledPast(parts[0]) : parts[0][0] >= from;
+	const from = editor.draft?.edges[0] ?? firstWordInView(view.text)?.[0] ?? Infinity;
+	const isAhead = (/** @type {Mark} */ { parts }) => parts[0][0] >= from;
 	const now = marks.findIndex(({ id }) => id === view.chosen?.id);
 	const firstAhead = () => (marks.some(isAhead) ? marks.findIndex(isAhead) : marks.length);
 	const next = marks[now >= 0 ? now + way : firstAhead() - Number(way < 0)];
@@ -171,8 +162,8 @@ function roveTo(/** @type {Part | undefined} */ word) {
 function startNewSpan() {
 	const { words } = view.text.passage;
 	const after = editor.draft && extentOf(editor.draft.parts)[1];
-	const word = words.find((one) => (after === null ? !isScrolledPast(one) : one[0] >= after));
-	if (!isBusy()) roveTo(word ?? words.at(-1));
+	const word = after === null ? firstWordInView(view.text) : words.find(([start]) => start >= after);
+	if (!view.holdsBack()) roveTo(word ?? words.at(-1));
 }
 
 /**
@@ -215,17 +206,17 @@ function rovingCommands(draft) {
 }
 
 function addCandidate(/** @type {Mark | undefined} */ mark) {
-	if (!mark || isBusy()) return;
+	if (!mark || view.holdsBack()) return;
 	goTo(mark);
 	if (editor.draft && view.chosen === mark) add(editor.draft);
 }
 
 function undo(/** @type {Press} */ { repeat }) {
-	const entry = repeat || isBusy() ? undefined : saver.undo(`${view.address}decision/`);
+	const entry = repeat || view.holdsBack() ? undefined : saver.undo(`${view.address}decision/`);
 	if (!entry) return;
 	view.choose(undefined);
 	view.update();
-	const mark = view.markOf(entry.about.span ?? entry.body.of);
+	const mark = view.markOf(entry.about.span ?? recent.withKey(entry.body.of)?.entry.body.span);
 	if (mark && view.text.passage.holds(mark.parts)) goTo(mark);
 }
 
@@ -238,10 +229,7 @@ function commandsOnChosen() {
 		(/** @type {string} */ action, /** @type {string} */ verb) => (/** @type {string} */ comment) =>
 			send({ action, comment }, verb, chosen.parts);
 	const remarks = {
-		n:
-			typeof chosen.id === "number"
-				? () => ask("#comment", { onAnswer: note("comment", "comment on") })
-				: undefined,
+		n: isNew() ? undefined : () => ask("#comment", { onAnswer: note("comment", "comment on") }),
 		a: chosen.reopenable ? () => ask("#reopen", { onAnswer: note("refer", "reopen") }) : undefined,
 	};
 	if (!editor.editable) return remarks;
@@ -282,7 +270,7 @@ function commands() {
 		Enter: whenSeen(acceptOrGoOn),
 		i: startNewSpan,
 		u: saver.undoable.length ? undo : undefined,
-		f: () => isBusy() || openDialog("#finish"),
+		f: () => view.holdsBack({ selection: true }) || openDialog("#finish"),
 		...commandsOnChosen(),
 	};
 }
@@ -294,7 +282,7 @@ function commands() {
  */
 function onTap(spot, event) {
 	tell("");
-	if (isBusy()) return;
+	if (view.holdsBack()) return;
 	const tag = around(event, "[data-id]");
 	const covers = (/** @type {Part} */ [start, end]) => spot && start <= spot.on && spot.on < end;
 	const under = view.marks.filter(({ parts }) => parts.some(covers)).reverse();
@@ -323,7 +311,12 @@ function showWhatEnterDoes() {
 
 bindKeys(commands);
 editor.gestures = view.setup.editable
-	? { tap: onTap, doubleTap: onDoubleTap, select: (part) => isBusy() || select(part), selected: addSelection }
+	? {
+			tap: onTap,
+			doubleTap: onDoubleTap,
+			select: (part) => view.holdsBack() || select(part),
+			selected: addSelection,
+		}
 	: { tap: onTap };
 editor.changed.listen((draft) => {
 	showWhatEnterDoes();

@@ -1,7 +1,9 @@
 // Fetches a document's page, so that it can take the place of the one on show without a page load.
 
 import { readSetup } from "../editor/page.js";
+import { recent } from "./recent.js";
 
+/** @import { Connections } from "../../links/connections.js" */
 /** @import { Part, PassageData } from "../editor/passage.js" */
 /** @import { Mark } from "./marks.js" */
 
@@ -10,6 +12,7 @@ import { readSetup } from "../editor/page.js";
  * @property {PassageData} passage
  * @property {[at: number, page: number][]} pages
  * @property {Mark[]} marks
+ * @property {Connections | null} connections If the project has links or attributes.
  * @property {boolean} complete
  * @property {boolean} escalated
  * @property {Record<string, number>} counts By status, in the whole document.
@@ -31,18 +34,18 @@ import { readSetup } from "../editor/page.js";
  * @property {Contents} contents
  */
 
-/** @typedef {{address: string, page: Document, setup: Setup, askedAt: number}} Fetched */
+/** @typedef {{address: string, page: Document, setup: Setup, saves: number}} Fetched It shows that many saves. */
 
 const PATIENCE_MS = 15_000;
 
 /** @returns {Promise<Fetched | undefined>} Nothing if the server did not answer with a document. */
 export async function fetchDocument(/** @type {string} */ address) {
-	const askedAt = performance.now();
+	const { saves } = recent;
 	try {
 		const reply = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) });
 		const page = new DOMParser().parseFromString(await reply.text(), "text/html");
 		return page.querySelector("#paper")
-			? { address: reply.url, page, setup: readSetup(page), askedAt }
+			? { address: reply.url, page, setup: readSetup(page), saves }
 			: undefined;
 	} catch {
 		return undefined;

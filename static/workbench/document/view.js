@@ -14,11 +14,14 @@ import { TextView } from "../editor/text.js";
 import { fetchDocument } from "./fetching.js";
 import { marksWith } from "./marks.js";
 import { describeChosen, describeDocument, describeValue } from "./panel.js";
+import { placeIn, returnTo } from "./place.js";
+import { recent } from "./recent.js";
 import { drawDraft, drawMarks } from "./sheet.js";
 
 /** @import { About, Entry } from "../editor/saver.js" */
 /** @import { Contents, Fetched, Setup } from "./fetching.js" */
-/** @import { Mark, Recent } from "./marks.js" */
+/** @import { Mark } from "./marks.js" */
+/** @import { Place } from "./place.js" */
 
 const RETRY_MS = 2000;
 
@@ -46,29 +49,30 @@ class DocumentView {
 	/** @type {Signal<About>} Marking a document as read has been saved. */
 	read = new Signal();
 
-	/** @type {Recent[]} */
-	#recent = saver.pending.map((entry) => ({ entry }));
-	/** When the contents were asked for. They show every decision that was saved before then. */
-	#askedAt = 0;
+	/** How many of the page's saves the contents show. */
+	#saves = 0;
 	#drawnWidth = 0;
+	/** @type {Place | undefined} As it was when the text last had the width at which it was drawn. */
+	#place;
 	#resizing = new ResizeObserver(() => {
-		if (this.text.element.clientWidth !== this.#drawnWidth) this.#draw();
+		if (this.#hasNewWidth) this.#draw();
 	});
 
 	constructor() {
 		editor.changed.listen(() => {
 			drawDraft(this.chosen);
 			describeChosen(this.chosen);
+			this.#notePlace();
 		});
 		editor.described.listen(describeValue);
-		saver.added.listen((entry) => this.#recent.push({ entry }));
-		saver.saved.listen(({ entry, reply }) => this.#onSaved(entry, reply));
-		saver.failed.listen((entry) => {
-			this.#recent = this.#recent.filter((recent) => recent.entry !== entry);
+		saver.saved.listen(({ entry }) => this.#onSaved(entry));
+		saver.failed.listen(() => {
 			this.update();
 			this.refresh();
 		});
+		addEventListener("scroll", () => this.#notePlace());
 		addEventListener("popstate", () => location.reload());
+		addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 	}
 
 	get address() {
@@ -80,22 +84,39 @@ class DocumentView {
 		return Boolean(this.chosen?.version && editor.draft?.edited);
 	}
 
+	/**
+	 * Nothing may take the person away from an edit, which would be lost. Says so, and gives whether it is so.
+	 * @param {{selection?: boolean}} options With `selection`, words that are selected but not added count too.
+	 */
+	holdsBack({ selection = false } = {}) {
+		const { chosen, hasUnsavedEdit } = this;
+		const isSelecting = selection && chosen && !chosen.version && (!chosen.id || editor.draft?.edited);
+		if (hasUnsavedEdit) tell("Press Enter to save your change, or Esc to drop it.");
+		else if (isSelecting) tell("Press Enter to add the selected words, or Esc to drop them.");
+		return Boolean(hasUnsavedEdit || isSelecting);
+	}
+
 	markOf(/** @type {number | string | null | undefined} */ id) {
-		return this.marks.find((mark) => `${mark.id}` === `${id}`);
+		const wanted = `${recent.idOf(id ?? undefined)}`;
+		return this.marks.find((mark) => `${mark.id}` === wanted);
+	}
+
+	/** The decisions on this document that its contents may not show. */
+	unreflected() {
+		return recent.since(this.setup.document, this.#saves);
 	}
 
 	/** Shows the document that came with the page. */
 	start() {
 		const { at, start, hit, focus } = this.setup;
-		this.chosen = undefined;
+		this.chosen = this.#place = undefined;
 		editor.text = this.text;
 		editor.open(null);
 		selectOn(this.text);
 		this.update();
 		this.choose(hit ? { parts: [hit], label: "", status: "candidate" } : this.markOf(focus));
-		const [target] = at > start ? this.text.boxes(at, at + 1) : [];
-		const paperTop = this.text.frame.getBoundingClientRect().y + scrollY;
-		if (target) scrollTo(0, paperTop + target.top - innerHeight / 2.5);
+		if (at > start) returnTo(this.text, { at, y: innerHeight / 2.5 });
+		this.#notePlace();
 		this.#resizing.disconnect();
 		this.#resizing.observe(this.text.element);
 		focusText();
@@ -104,7 +125,7 @@ class DocumentView {
 	}
 
 	/** Puts another document, or section, in the place of this one. Decisions on their way stay so. */
-	show(/** @type {Fetched} */ { address, page, setup, askedAt }) {
+	show(/** @type {Fetched} */ { address, page, setup, saves }) {
 		for (const region of findAll("[data-region]")) {
 			region.replaceWith(find(`[data-region=${region.dataset.region}]`, page));
 		}
@@ -113,10 +134,10 @@ class DocumentView {
 		this.setup = setup;
 		this.contents = setup.contents;
 		this.text = textOf(setup.contents);
-		this.#askedAt = askedAt;
+		this.#saves = saves;
 		scrollTo(0, 0);
 		this.start();
-		if (this.#unreflected().length) this.refresh();
+		if (this.unreflected().length) this.refresh();
 	}
 
 	async go(/** @type {string} */ address) {
@@ -151,11 +172,12 @@ class DocumentView {
 	revealDraft() {
 		const [target] = [...findAll(".handle.active"), ...findAll(".draft")];
 		target?.scrollIntoView({ block: "nearest" });
+		this.#notePlace();
 	}
 
 	/** Draws the spans as they now stand. What the person is in the middle of stays as it is. */
 	update() {
-		this.marks = marksWith(this.contents.marks, this.#unreflected());
+		this.marks = marksWith(this.contents.marks, this.unreflected());
 		const { chosen } = this;
 		const now = this.markOf(chosen?.id);
 		const isBusy = editor.draft?.edited || document.querySelector("dialog[open]");
@@ -174,24 +196,25 @@ class DocumentView {
 	async refresh() {
 		if (saver.pending.length) return;
 		const { setup } = this;
-		const askedAt = performance.now();
+		const { saves } = recent;
 		const { status, data } = await request(`${this.address}window/?at=${setup.start}`);
-		if (setup !== this.setup || askedAt < this.#askedAt) return;
+		if (setup !== this.setup || saves < this.#saves) return;
 		if (status !== 200 || !data) {
 			if (!status || status >= 500 || status === 200) setTimeout(() => this.refresh(), RETRY_MS);
 			return;
 		}
-		this.#askedAt = askedAt;
+		this.#saves = saves;
 		this.contents = data;
 		this.text.passage = new Passage(data.passage);
 		this.update();
 	}
 
-	#unreflected() {
-		return this.#recent.filter(
-			({ entry, savedAt = Infinity }) =>
-				entry.about.document === this.setup.document && savedAt >= this.#askedAt,
-		);
+	get #hasNewWidth() {
+		return this.text.element.clientWidth !== this.#drawnWidth;
+	}
+
+	#notePlace() {
+		if (!this.#hasNewWidth) this.#place = placeIn(this.text);
 	}
 
 	#mayEdit(/** @type {Mark | undefined} */ mark) {
@@ -205,27 +228,23 @@ class DocumentView {
 	}
 
 	#draw() {
+		const place = this.#hasNewWidth && this.#place;
 		this.#drawnWidth = this.text.element.clientWidth;
 		drawMarks(this.text, this.marks, this.contents.pages);
 		drawDraft(this.chosen);
 		describeDocument(this.contents, this.marks);
+		if (place) returnTo(this.text, place);
 	}
 
-	/**
-	 * @param {Entry} entry
-	 * @param {{version?: number}} reply
-	 */
-	#onSaved(entry, { version }) {
+	#onSaved(/** @type {Entry} */ entry) {
 		const { key, body, about } = entry;
-		const recent = this.#recent.find((one) => one.entry === entry);
-		if (recent) Object.assign(recent, { savedAt: performance.now(), version });
 		if (body.action === "add") {
 			if (this.chosen?.id === key) this.chosen.id = about.span;
 			this.update();
 		}
 		this.refresh();
 		if (body.action === "read") this.read.send(about);
-		if (body.of) this.#showUndone(entry);
+		if (body.of && !about.inBulk) this.#showUndone(entry);
 	}
 
 	/** What was undone in this section is on show already. */

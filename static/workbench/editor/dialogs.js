@@ -1,6 +1,6 @@
 // The dialogs that ask for a line of text or a label.
 
-import { find, findAll } from "./page.js";
+import { element, find, findAll } from "./page.js";
 
 /**
  * @param {string} selector
@@ -16,6 +16,7 @@ export function openDialog(selector, within) {
 /**
  * @typedef {object} Question
  * @property {string} [initial]
+ * @property {string[]} [choices] The browser lists them, and narrows the list as the person types.
  * @property {(typed: string) => Checked | Promise<Checked>} [check]
  * @property {(answer: string) => void} onAnswer Not called if the person closes the dialog first.
  */
@@ -26,7 +27,7 @@ export function openDialog(selector, within) {
  * @param {string} selector Of a dialog with a form of the class "ask".
  * @param {Question} question
  */
-export function ask(selector, { initial = "", check = (answer) => ({ answer }), onAnswer }) {
+export function ask(selector, { initial = "", choices = [], check = (answer) => ({ answer }), onAnswer }) {
 	const dialog = openDialog(selector);
 	/** @type {HTMLInputElement} */
 	const input = find("input", dialog);
@@ -43,10 +44,24 @@ export function ask(selector, { initial = "", check = (answer) => ({ answer }), 
 	}
 
 	form.onsubmit = submit;
+	suggest(input, choices);
 	complain("");
 	input.value = initial;
 	input.focus();
 	input.select();
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {string[]} choices
+ */
+function suggest(input, choices) {
+	document.querySelector("#suggestions")?.remove();
+	if (!choices.length) return;
+	const list = Object.assign(element("datalist"), { id: "suggestions" });
+	list.append(...choices.map((choice) => new Option(choice)));
+	input.after(list);
+	input.setAttribute("list", list.id);
 }
 
 /**
@@ -77,7 +92,7 @@ export function askForLabel(/** @type {(label: string) => void} */ onAnswer) {
 	function check(/** @type {string} */ typed) {
 		const matches = choices.filter((choice) => !choice.hidden);
 		const [best] = matches.sort((a, b) => placeIn(a) - placeIn(b) || a.value.length - b.value.length);
-		return typed && best ? { answer: best.value } : { problem: "Type the start of a label's name." };
+		return typed && best ? { answer: best.value } : { problem: "Type the start of its name." };
 	}
 
 	input.oninput = narrow;

@@ -52,7 +52,8 @@ export function quoted(/** @type {string} */ words) {
 
 /** An element that holds a decision's words as soon as they are known. */
 function nameOf(/** @type {Entry} */ entry) {
-	const name = element("bdi", { text: entry.about.parts ? "a span" : "an item" });
+	if (entry.about.inBulk) return "";
+	const name = element("bdi", { text: entry.about.parts ? "some words" : "an item" });
 	saver.wordsOf(entry).then((words) => {
 		if (words) name.textContent = quoted(words);
 	});

@@ -16,13 +16,17 @@ import { Shelf } from "./storage.js";
  * @property {number} [span]
  * @property {Part[]} [parts] Where its words are. Without them, it is about the whole document.
  * @property {number[]} [absorbs] Other spans that it settles: one that it merges with, or lands on.
+ * @property {(number | string | undefined)[]} [verifies] The spans of a link or an attribute that it verifies.
+ * @property {{source: number | string, target: number | string | null}} [replaces] The ends of a link that it corrects.
+ * @property {boolean} [inBulk] It was about many spans, in any documents.
  */
 
 /**
  * @typedef {object} Entry A decision on its way.
  * @property {string} key Its idempotency key, by which it is also undone.
  * @property {string} url
- * @property {{action: string, of?: string} & Record<string, any>} body An undo is `of` a key.
+ * @property {{action: string, of?: string} & Record<string, any>} body An undo is `of` a key. A span
+ *   that is not saved yet is named by the key of the decision that adds it, until the server has given its id.
  * @property {About} about For an undo, that of the decision which it undoes.
  * @property {number} at When it was made.
  */
@@ -44,6 +48,10 @@ function entriesOn(/** @type {Shelf} */ shelf) {
 }
 
 const isComment = (/** @type {Entry} */ entry) => entry.body.action === "comment";
+
+/** The names under which an entry's body has a span that another decision, with this key, adds. */
+const mentionsOf = (/** @type {string} */ key, /** @type {Entry} */ { body }) =>
+	Object.keys(body).filter((name) => name !== "of" && body[name] === key);
 
 /**
  * @param {Entry} one
@@ -112,6 +120,19 @@ class Saver {
 		return this.add({ url, body, about: latest.about }, this.#words.get(latest.key));
 	}
 
+	/** Lets undo reach a decision that a form made under this key. */
+	remember(/** @type {string} */ key, /** @type {About} */ about) {
+		this.forget(key);
+		this.undoable.push({ key, about });
+		this.#announce();
+	}
+
+	/** It was undone in another way, so undo must pass over it. */
+	forget(/** @type {string} */ key) {
+		this.undoable = this.undoable.filter((one) => one.key !== key);
+		this.#announce();
+	}
+
 	dismiss(/** @type {Refusal} */ refusal) {
 		this.refusals = this.refusals.filter((other) => other !== refusal);
 		refusedShelf.remove(refusal.key);
@@ -176,7 +197,8 @@ class Saver {
 	 * @param {any} reply
 	 */
 	#onSaved(entry, reply) {
-		this.#forget(entry);
+		if (reply.span) this.#nameSpan(entry.key, reply.span);
+		this.#dequeue(entry);
 		if (reply.span) entry.about.span ??= reply.span; // A new span has an id only now.
 		for (const refusal of this.refusals) {
 			const decidedAgain = shareTarget(refusal, entry) && entry.at > refusal.refusedAt;
@@ -193,10 +215,14 @@ class Saver {
 	 */
 	#onRefused(entry, why) {
 		const follows = (/** @type {Entry} */ later) =>
-			later.body.of === entry.key || (shareTarget(entry, later) && !isComment(entry) && !isComment(later));
-		const failed = [entry, ...this.pending.slice(1).filter(follows)];
+			mentionsOf(entry.key, later).length > 0 ||
+			(shareTarget(entry, later) && !isComment(entry) && !isComment(later));
+		const failed = [entry];
+		for (const later of this.pending.slice(1)) {
+			if (follows(later) || failed.some(({ key }) => key === later.body.of)) failed.push(later);
+		}
 		for (const one of failed) {
-			this.#forget(one);
+			this.#dequeue(one);
 			this.undoable = this.undoable.filter(({ key }) => key !== one.key);
 			if (failed.some((other) => other.body.of === one.key || one.body.of === other.key)) continue;
 			const refusal = { ...one, why, refusedAt: Date.now() };
@@ -206,7 +232,18 @@ class Saver {
 		for (const one of failed) this.failed.send(one);
 	}
 
-	#forget(/** @type {Entry} */ entry) {
+	/** Puts a new span's id in the decisions that wait with its key. */
+	#nameSpan(/** @type {string} */ key, /** @type {number} */ span) {
+		for (const later of this.pending) {
+			for (const name of mentionsOf(key, later)) {
+				later.body[name] = span;
+				if (name === "span") later.about.span = span;
+				pendingShelf.put(later.key, later);
+			}
+		}
+	}
+
+	#dequeue(/** @type {Entry} */ entry) {
 		this.pending = this.pending.filter((other) => other !== entry);
 		pendingShelf.remove(entry.key);
 	}
