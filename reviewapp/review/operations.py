@@ -1,6 +1,7 @@
 """Decisions on so many spans that they run as operations. The handlers are those of a single request."""
 
 import uuid
+from contextlib import suppress
 
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.template.defaultfilters import pluralize
@@ -11,7 +12,7 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
 from reviewapp.errors import ConflictError
 from reviewapp.operations.kinds import Receipt, Result, operation
-from reviewapp.operations.lifecycle import start
+from reviewapp.operations.lifecycle import cancel, start
 from reviewapp.operations.models import Operation
 from reviewapp.operations.work import Work
 from reviewapp.projects.models import Project
@@ -46,6 +47,14 @@ def start_everywhere(*, project: Project, user: User, decision_id: int, key: str
     bulk.Correction.of(project, decision_id)
     arguments = {"decision_id": decision_id}
     return start("decision.everywhere", project=project, user=user, arguments=arguments, key=key)
+
+
+def stop_everywhere(*, project: Project, user: User, key: str) -> None:
+    """If that key's correction is still being applied, apply it no further, so that an undo misses none."""
+    started = Operation.objects.filter(project=project, owner=user, key=key, kind="decision.everywhere")
+    if running := started.filter(state=Operation.State.RUNNING).first():
+        with suppress(ConflictError):  # It has just ended.
+            cancel(user=user, operation=running)
 
 
 def _spans(done: Operation) -> str:
@@ -103,11 +112,13 @@ def _applied(done: Operation) -> Receipt:
 
 @operation("decision.everywhere", title="Apply a correction everywhere", receipt=_applied, in_steps=True)
 def apply_everywhere(work: Work, decision_id: int) -> Result:
-    """One undo of the result's `decision` takes all of it back."""
+    """One undo of the result's `decision` takes all of it back. That has the operation's key, for a page."""
     correction = bulk.Correction.of(work.project, decision_id)
 
     def apply(documents: dict[int, Document]) -> dict[str, int]:
-        journal = _journal(work, Decision.Source.BULK)
+        key = work.operation.key
+        is_free = key and not Decision.objects.filter(user=work.user, key=key).exists()
+        journal = _journal(work, Decision.Source.BULK, key if is_free else None)
         bulk.apply_in(journal, correction, documents)
         return _tally(work, journal)
 
@@ -140,9 +151,9 @@ def mend_currencies(work: Work, currency: str) -> Result:
     return {"decision": work.checkpoint.get("decision"), "spans": counts["spans"]}
 
 
-def _journal(work: Work, source: str) -> Journal:
+def _journal(work: Work, source: str, key: str | None = None) -> Journal:
     """Every step's decisions belong to one batch."""
-    journal = Journal(work.project, work.user, source, Context())
+    journal = Journal(work.project, work.user, source, Context(key))
     journal.batch = uuid.UUID(work.checkpoint.setdefault("batch", journal.batch.hex))
     return journal
 

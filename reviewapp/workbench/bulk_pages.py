@@ -27,7 +27,7 @@ from reviewapp.review.undo import undo
 from reviewapp.workbench import listings
 from reviewapp.workbench.options import parts_of
 
-_HIDDEN = "This project hides which spans are spot checks, so only an admin accepts in bulk."
+_HIDDEN = "This project hides which answers are random checks, so only an admin accepts in bulk."
 _PATIENCE = 5  # A preview searches longer than a list does.
 page_or_form = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -53,7 +53,7 @@ def accept(request: Request, project: Project) -> HttpResponse:
         "rows": listings.span_rows(project, user.username, [item.span for item in page.rows]),
         "left_out": listings.item_page(project, items.exclude(takeable), after, q, size=bulk.MOST),
     }
-    return render(request, "workbench/accept.html", _preview(project, page) | context)
+    return render(request, "workbench/accept.html", _preview(request, project, page) | context)
 
 
 @page_or_form
@@ -90,7 +90,7 @@ def apply(request: Request, project: Project, decision_id: int) -> HttpResponse:
             for row, span in zip(rows, matches, strict=True)
         ],
     }
-    return render(request, "workbench/apply.html", _preview(project, page) | context)
+    return render(request, "workbench/apply.html", _preview(request, project, page) | context)
 
 
 @page_or_form
@@ -120,13 +120,17 @@ def batch(request: Request, project: Project, decision_id: int) -> HttpResponse:
         "undone": decisions.exclude(undone_by=None).count(),
         "may_undo": project.can_manage or (project.can_decide and first.user == request.user),
         "rows": listings.span_rows(project, request.user.username, living),
-        "key": uuid.uuid4().hex,
-    }
+    } | _form(request, project)
     return render(request, "workbench/batch.html", context)
 
 
-def _preview(project: Project, page: Any) -> dict[str, Any]:
-    return {"project": project, "page": page, "most": bulk.MOST, "key": uuid.uuid4().hex}
+def _preview(request: Request, project: Project, page: Any) -> dict[str, Any]:
+    return {"project": project, "page": page, "most": bulk.MOST} | _form(request, project)
+
+
+def _form(request: Request, project: Project) -> dict[str, Any]:
+    """Its script tells the saver of the form's key, by which U undoes the decision."""
+    return {"key": uuid.uuid4().hex, "setup": {"slug": project.slug, "user": request.user.id}}
 
 
 def _context(request: Request) -> Context:
@@ -142,7 +146,7 @@ def _ticked(request: Request) -> bulk.Versions:
 
 def _done(request: Request, project: Project, first: Decision, versions: bulk.Versions) -> HttpResponse:
     if missed := len(versions) - Decision.objects.filter(batch=first.batch).count():
-        were = pluralize(missed, "span was,spans were")
+        were = pluralize(missed, "value was,values were")
         messages.warning(request, f"{missed} {were} left out: changed or taken by someone since the preview.")
     return _to_batch(request, project, first)
 
