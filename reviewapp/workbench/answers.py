@@ -9,7 +9,9 @@ from extraction.spans import Parts
 from reviewapp.accounts.models import User
 from reviewapp.documents.value_readers import read_stored
 from reviewapp.errors import ConflictError
+from reviewapp.operations import lifecycle
 from reviewapp.projects.models import Project
+from reviewapp.review import operations
 from reviewapp.review.bulk import is_repeatable
 from reviewapp.review.connections import set_aside
 from reviewapp.review.decisions import decide
@@ -44,9 +46,13 @@ def save(*, project: Project, user: User, sent: Decided, key: str | None) -> Dec
 
 def undo_by_key(project: Project, user: User, key: str, context: Context) -> Decision:
     """By key, because a page may undo a decision before it has heard that decision's id."""
+    operations.stop_everywhere(project=project, user=user, key=key)
     target = Decision.objects.filter(project=project, user=user, key=key).first()
     if target is None:
         raise ConflictError("That decision was not saved, so there is nothing to undo.")
+    if target.source == Decision.Source.BULK and operations.is_long_to_undo(target):
+        started = operations.start_undo(project=project, user=user, decision_id=target.id, key=context.key)
+        return Decision.objects.get(id=lifecycle.wait(started)["decision"])
     return undo(project=project, user=user, decision_id=target.id, context=context)
 
 

@@ -11,7 +11,7 @@ from reviewapp.exports.evidence.replay import replay
 from reviewapp.exports.models import Dataset
 from reviewapp.operations import ledger, work
 from reviewapp.operations.models import Job
-from reviewapp.review import bulk
+from reviewapp.review import bulk, operations
 from reviewapp.review.models import Decision
 from tests.cast import marked
 from tests.servers import Stack, wait_for
@@ -115,6 +115,25 @@ def test_one_undo_takes_back_a_correction_that_was_applied_everywhere(cast, reje
     assert cast.outcome(cast.api(cast.reviewer).post(undo, headers=ASYNC))["result"]["spans"] == 150
     assert (cast.counts()["rejected"], cast.counts()["open_items"]) == (1, 150)
     assert "Nothing is left" in cast.outcome(cast.api().post(undo, headers=ASYNC))["error"]
+    assert replay(cast.project).matches
+
+
+def test_a_page_undoes_by_key_a_correction_that_is_still_being_applied(cast, monkeypatch):
+    monkeypatch.setattr(operations, "MANY", 10)
+    cast.upload(*LOTS)
+    browser = cast.browser(cast.reviewer)
+    browser.post(f"/projects/deals/queue/apply/{cast.decide('reject').id}/", {"everywhere": "", "key": "all"})
+
+    def undo():
+        body, key = {"action": "undo", "of": "all"}, {"Idempotency-Key": "u"}
+        reply = browser.post("/projects/deals/review/decision/", body, "application/json", headers=key)
+        assert reply.status_code == 200, reply.text
+
+    after_one_step(monkeypatch, undo)
+    cast.work()
+    undo()  # As after a lost reply.
+    assert Decision.objects.filter(action="undo").count() == 100
+    assert (cast.counts()["rejected"], cast.counts()["open_items"]) == (1, 150)
     assert replay(cast.project).matches
 
 

@@ -175,7 +175,7 @@ class Deck {
 			this.cards.splice(this.#awaited.delete(entry) ? 0 : 1, 0, ...fresh);
 			if (!returned.some((node) => node.getAttribute("data-item") === `${item}`)) {
 				this.#drop(({ id }) => id === item);
-				this.undoneElsewhere.send(entry.about);
+				if (!entry.about.inBulk) this.undoneElsewhere.send(entry.about);
 			}
 		}
 		this.#drop((card) => this.#isOutdated(card));
