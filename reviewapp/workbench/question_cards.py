@@ -81,6 +81,7 @@ def about_question(
         "hint": missing if answer.is_blank and not quotes else "",
         "unlisted": _is_unlisted(project, answer, field),
         "typeable": not answer.target_id,
+        "choices": attribute.choices if attribute else [],
         "options": [
             {"request": choice.request, "words": choice.words, "keeps": choice.keeps} for choice in choices
         ],

@@ -9,9 +9,9 @@ import { registerCard, stage } from "./stage.js";
 /** @import { Entry } from "../editor/saver.js" */
 /** @import { Card } from "./deck.js" */
 
-/** @typedef {Card & {yes: string, hint: string, typeable: boolean, unlisted: boolean, options: {request: Entry["body"], words: string, keeps: boolean}[]}} Question */
+/** @typedef {Card & {yes: string, hint: string, typeable: boolean, choices: string[], unlisted: boolean, options: {request: Entry["body"], words: string, keeps: boolean}[]}} Question */
 
-function askForValue(/** @type {Question} */ { document, span }) {
+function askForValue(/** @type {Question} */ { document, span, choices }) {
 	/** @returns {Promise<Checked>} With no connection it is taken as typed, and checked when it is saved. */
 	async function check(/** @type {string} */ typed) {
 		if (!typed) return { problem: "Type a value, or press Esc." };
@@ -20,6 +20,7 @@ function askForValue(/** @type {Question} */ { document, span }) {
 	}
 
 	ask("#value", {
+		choices,
 		check,
 		onAnswer: (value) => stage.decide({ action: "adjust", value }, { verb: "change", words: value }),
 	});
