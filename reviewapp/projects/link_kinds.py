@@ -1,6 +1,7 @@
 """Saying which kinds of link, and which attributes, a project has."""
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 from django.db import transaction
 from django.http import Http404
@@ -21,16 +22,24 @@ def is_name(name: str) -> bool:
 
 @transaction.atomic
 def save_link_type(*, project: Project, user: User, kind: links.LinkType) -> None:
-    """Links that it no longer allows leave the records, and come back if it allows them again."""
+    """Links that it no longer allows leave the records, and come back if it allows them again. Those that it
+    newly allows are proposed."""
     _check(
         project, kind.name, (*kind.sources, *kind.targets), project.link_types.exclude(name=kind.name).count()
     )
     if not kind.sources or not kind.targets:
         raise InputError("A kind of link needs at least one label to start from, and one to lead to.")
     ends = {"sources": list(dict.fromkeys(kind.sources)), "targets": list(dict.fromkeys(kind.targets))}
+    former = project.link_types.filter(name=kind.name).first()
+    new_ends = [
+        [source, target]
+        for source, target in product(ends["sources"], ends["targets"])
+        if not (former and former.joins(source, target))
+    ]
     project.link_types.update_or_create(name=kind.name, defaults=ends | {"found": False})
     chain.append(project, "link_type.saved", actor=user.username, data={"name": kind.name} | ends)
-    definitions_changed.send(Project, project=project, user=user)
+    new_links = {kind.name: new_ends} if new_ends else None
+    definitions_changed.send(Project, project=project, user=user, new_links=new_links)
 
 
 @transaction.atomic

@@ -15,4 +15,9 @@ class RunsConfig(AppConfig):
 def _follow_definitions(**sent: Any) -> None:
     from reviewapp.runs.operations import follow_definitions
 
-    follow_definitions(project=sent["project"], user=sent["user"], documents=sent.get("documents"))
+    follow_definitions(
+        project=sent["project"],
+        user=sent["user"],
+        documents=sent.get("documents"),
+        new_links=sent.get("new_links"),
+    )

@@ -20,6 +20,12 @@ def guessing_run(project: Project) -> Run:
     return project.runs.filter(fingerprint=unsaved.fingerprint).first() or unsaved
 
 
+def save_guessing_run(store: Store) -> None:
+    if store.run.pk is None:
+        defaults = {"engines": store.run.engines, "settings": {}}
+        store.run = store.project.runs.get_or_create(fingerprint=store.run.fingerprint, defaults=defaults)[0]
+
+
 def new_fields(store: Store, document: Document) -> list[str]:
     answers = store.writer.in_play(document.id)
     known = {own.label for own in answers if not own.owner_id and own.status != Answer.Status.RETIRED}
@@ -62,9 +68,8 @@ def fill_new_fields(store: Store, document: Document) -> int:
     whole = Document.objects.only(*PIPELINE_FIELDS).get(id=document.id)
     result = Pipeline.of([], labels, store.project.conventions).run(pipeline_input(whole))
     found = result.spans
-    if found and store.run.pk is None:
-        defaults = {"engines": store.run.engines, "settings": {}}
-        store.run = store.project.runs.get_or_create(fingerprint=store.run.fingerprint, defaults=defaults)[0]
+    if found:
+        save_guessing_run(store)
     count = store.suggest(document, found)
     store.leave_blanks(document, new, found, unsure=result.unsure)
     return count

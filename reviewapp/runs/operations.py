@@ -23,6 +23,7 @@ from reviewapp.runs.new_fields import (
     has_new_columns,
     new_fields,
 )
+from reviewapp.runs.new_links import NewLinks, guess_links
 from reviewapp.runs.router import REROUTE, router_of
 from reviewapp.runs.store import Store
 
@@ -69,24 +70,31 @@ def reroute(
     return {"returned": 0, "released": 0, **moved}
 
 
-def follow_definitions(*, project: Project, user: User | None, documents: list[int] | None = None) -> None:
+def follow_definitions(
+    *,
+    project: Project,
+    user: User | None,
+    documents: list[int] | None = None,
+    new_links: NewLinks | None = None,
+) -> None:
     """Call it in the transaction that changed a field, a kind of link or an attribute."""
     if documents_of(project).exists():
-        lifecycle.start(
-            REDEFINE, project=project, user=user, arguments={"ids": documents} if documents else {}
-        )
+        given = {name: value for name, value in (("ids", documents), ("new_links", new_links)) if value}
+        lifecycle.start(REDEFINE, project=project, user=user, arguments=given)
 
 
 def _redefined(done: Operation) -> Receipt:
-    text = f"The documents follow the new settings. Values proposed for review: {done.result['filled']:,}."
+    what = "Links" if "new_links" in done.arguments else "Values"
+    count = done.result["filled"] + done.result.get("linked", 0)
+    text = f"The documents follow the new settings. {what} proposed for review: {count:,}."
     return Receipt(text, reverse("review", args=[done.project.slug]), "Start reviewing")
 
 
 @operation(REDEFINE, title="Apply new settings to the documents", receipt=_redefined, in_steps=True)
-def redefine(work: Work, ids: list[int] | None = None) -> Result:
+def redefine(work: Work, ids: list[int] | None = None, new_links: NewLinks | None = None) -> Result:
     """What the settings no longer allow goes out of sight, and what they allow again comes back. A field that
     a document has never been asked for is guessed, even if a person has read that document. A language model
-    that fills the schema is asked again where a field is new or has changed."""
+    that fills the schema is asked again where a field is new or has changed. New links are guessed too."""
 
     def follow(documents: dict[int, Document]) -> Counter[str]:
         store = Store(router_of(work.project), guessing_run(work.project), list(documents.values()))
@@ -96,6 +104,7 @@ def redefine(work: Work, ids: list[int] | None = None) -> Result:
             if new_fields(store, own) or has_new_columns(store, own)
         }
         filled = sum(fill_new_fields(store, document) for document in documents.values())
+        linked = sum(guess_links(store, document, new_links or {}) for document in documents.values())
         if entries := store.write():
             touched = sorted({entry["document"] for entry in entries})
             actor = work.owner.username if work.owner else ""
@@ -103,7 +112,8 @@ def redefine(work: Work, ids: list[int] | None = None) -> Result:
         if "llm" in work.project.engines and is_asked_for(store.writer.definitions.schema):
             lacking |= {id: documents[id].length for id in sorted(asked_otherwise(work.project, documents))}
             schedule(work.project, lacking, engines=True, sparing=True)
-        return Counter(filled=filled)
+        return Counter(filled=filled, linked=linked)
 
     chosen = documents_of(work.project) if ids is None else documents_of(work.project).filter(id__among=ids)
-    return {"filled": work.over_documents(chosen, follow)["filled"]}
+    counts = work.over_documents(chosen, follow)
+    return {"filled": counts["filled"], "linked": counts["linked"]}

@@ -128,6 +128,10 @@ class Store:
             self._predict(document, _cleaned(span), None, None, None, is_guess=True)
         return len(new)
 
+    def suggest_link(self, document: Document, link: Proposal) -> None:
+        """The same for a link, which the document must not have yet."""
+        self._predict(document, link, None, None, None, is_guess=True)
+
     def leave_blanks(
         self,
         document: Document,

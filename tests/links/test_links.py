@@ -182,6 +182,25 @@ def test_a_kind_of_link_that_is_removed_takes_its_links_and_items_along_until_it
     assert (len(notes.document()["relations"]), notes.cast.counts()["open_items"]) == (1, 1)
 
 
+def test_a_kind_of_link_that_is_added_or_widened_later_is_proposed_once_and_overrules_nobody(notes):
+    def links(kind):
+        found = (link for link in notes.document()["relations"] if link["label"] == kind)
+        return [(link["from"], link["to"], link["status"]) for link in found]
+
+    notes.send("put", "relation-types/of", {"from": ["DOSAGE"], "to": ["MONEY"]})
+    assert links("of") == []
+    wider = {"from": ["DOSAGE"], "to": ["MONEY", "Drug"]}
+    notes.send("put", "relation-types/of", wider)
+    assert links("of") == [(notes.dose, drug, "needs_review") for drug in (notes.drug, notes.other)]
+    assert (notes.cast.counts()["open_items"], notes.records()) == (3, [])
+
+    notes.send("post", "relations", {"from": notes.dose, "to": notes.other, "label": "of", "joined": False})
+    decided = links("of")
+    assert notes.api.delete(f"{P}/relation-types/of").status_code == 204
+    notes.send("put", "relation-types/of", wider)
+    assert (links("of"), notes.cast.counts()["open_items"], notes.records()) == (decided, 2, [])
+
+
 def test_hidden_scores_are_hidden_for_links_too(notes):
     notes.cast.configure(hide_scores=True)
     api, browser = notes.cast.api(notes.cast.reviewer), notes.cast.browser(notes.cast.reviewer)
