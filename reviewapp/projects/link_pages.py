@@ -45,12 +45,16 @@ def definitions(request: Request, project: Project) -> HttpResponse:
     if kind.is_valid():
         with refusals_shown_on(kind):
             link_kinds.save_link_type(kind=LinkType(**kind.cleaned_data), **who)
+            messages.success(request, "Saved. Any new links are being proposed, and will wait in Review.")
             return redirect("link-settings", project.slug)
     if attribute.is_valid():
         with refusals_shown_on(attribute):
             choices = list(filter(None, map(str.strip, attribute.cleaned_data["choices"].split(","))))
             attribute.cleaned_data["choices"] = choices
             link_kinds.save_attribute(**attribute.cleaned_data, **who)
+            messages.success(
+                request, "Saved. To give it a value in a document, choose a highlight and press Y."
+            )
             return redirect("link-settings", project.slug)
     return render(
         request, "links/definitions.html", {"project": project, "kind": kind, "attribute": attribute}
