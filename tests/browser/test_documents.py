@@ -51,14 +51,14 @@ class Reader:
         self.stack, self.signed_in, self.errors = stack, signed_in, []
         self.root = f"/projects/read-{secrets.token_hex(4)}"
 
-    def start(self, *documents, **options):
+    def start(self, *documents, settings=None, **options):
         slug = self.root.split("/")[-1]
         project = {
             "slug": slug,
             "labels": ["MONEY", "DATE", "ORG", "DOSAGE"],
             "threshold": 0.9,
             "spot_check_rate": 0,
-        }
+        } | (settings or {})
         self.stack.api.post("/projects", json=project).raise_for_status()
         file = ("notes.jsonl", "\n".join(map(json.dumps, documents)))
         self.stack.api.post(f"{self.root}/imports", files={"file": file}).raise_for_status()
