@@ -290,6 +290,18 @@ def test_a_span_that_is_added_offline_is_corrected_linked_and_described_there(re
     expect(page.locator("#described")).to_be_empty()
 
 
+def test_what_was_done_to_a_new_span_is_reported_with_it_if_the_span_is_refused(reader):
+    page = reader.start({"id": "a", "text": DOSES, "spans": []})
+    page.context.set_offline(True)
+    reader.press("i", "Enter", "3", "ArrowRight", "Enter")
+    reader.stack.api.delete(f"{reader.root}/documents/a").raise_for_status()
+    page.context.set_offline(False)
+    expect(page.locator("#notices p")).to_contain_text(
+        ["Not saved: add “Give”", "Not saved: change “Give Acme”"]
+    )
+    expect(page.locator(".tag")).to_have_count(0)
+
+
 def test_a_long_list_of_choices_is_shown_whole_and_narrowed_by_typing(reader):
     page = with_links(reader, a_dose())
     reader.press("j", "y", "1")
