@@ -53,6 +53,7 @@ def about_question(project: Project, showing: Showing, answer: Answer) -> dict[s
         "version": answer.version,
         "quote": in_short,
         "typeable": not answer.target_id,
+        "choices": attribute.choices if attribute else [],
         "options": [{"request": choice.request, "words": choice.words} for choice in choices],
         "wording": [asked.heading],
     }

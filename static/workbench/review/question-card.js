@@ -8,9 +8,9 @@ import { registerCard, stage } from "./stage.js";
 /** @import { Entry } from "../editor/saver.js" */
 /** @import { Card } from "./deck.js" */
 
-/** @typedef {Card & {typeable: boolean, options: {request: Entry["body"], words: string}[]}} Question */
+/** @typedef {Card & {typeable: boolean, choices: string[], options: {request: Entry["body"], words: string}[]}} Question */
 
-function askForValue(/** @type {Question} */ { document, span }) {
+function askForValue(/** @type {Question} */ { document, span, choices }) {
 	/** @returns {Promise<Checked>} With no connection it is taken as typed, and checked when it is saved. */
 	async function check(/** @type {string} */ typed) {
 		if (!typed) return { problem: "Type a value, or press Esc." };
@@ -19,6 +19,7 @@ function askForValue(/** @type {Question} */ { document, span }) {
 	}
 
 	ask("#value", {
+		choices,
 		check,
 		onAnswer: (value) => stage.decide({ action: "adjust", value }, { verb: "change", words: value }),
 	});
