@@ -19,6 +19,7 @@ from reviewapp.documents.texts import document_numbered, excerpt
 from reviewapp.projects.access import DECIDE, READ, Request, project_view
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
+from reviewapp.review.definitions import Definitions
 from reviewapp.review.filters import filtered_items, open_items, read_filter
 from reviewapp.review.models import Answer, Decision, Item, Span
 from reviewapp.review.queue import bring_back_skipped, lease, renew, show
@@ -54,6 +55,7 @@ def review(request: Request, project: Project) -> HttpResponse:
     }
     context = {"project": project, "labels": labels, "setup": setup, "query": request.GET.urlencode()}
     context |= {"has_fields": bool(hand.definitions.fields), "sheet": _sheet_before(request, project)}
+    context["scripts"] = _scripts(hand.definitions)
     return render(request, "workbench/review.html", context | dealt)
 
 
@@ -208,6 +210,16 @@ def _opened(request: Request, hand: Hand) -> dict[str, Any] | None:
         "until": until and until.isoformat(),
         "is_opened": True,
     }
+
+
+def _scripts(definitions: Definitions) -> list[str]:
+    """Only those for the kinds of card that the project can have."""
+    scripts = ["workbench/review/main.js", *(["workbench/record/main.js"] if definitions.fields else [])]
+    if definitions.link_types or definitions.attributes:
+        scripts.append("workbench/review/question-card.js")
+    if not (definitions.fields and definitions.has_only_fields):
+        scripts += ["workbench/review/span-card.js", "workbench/review/document-card.js", "originals/crop.js"]
+    return scripts
 
 
 def _sheet_before(request: Request, project: Project) -> str:

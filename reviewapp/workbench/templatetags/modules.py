@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -29,7 +30,8 @@ def imported_by(*entries: str) -> tuple[str, ...]:
 
 
 @register.simple_tag
-def modules(*entries: str) -> str:
+def modules(*named: str | Sequence[str]) -> str:
+    entries = [path for own in named for path in ([own] if isinstance(own, str) else own)]
     needed = ((static(path),) for path in imported_by(*entries)[len(entries) :])
     links = format_html_join("", '<link rel="modulepreload" href="{}">', needed)
     return links + format_html_join(

@@ -1,10 +1,7 @@
-// The review page.
+// The review page. Each kind of card comes with a module of its own: see templates/workbench/review.html.
 
 import { whenReady } from "../editor/page.js";
 import { saver } from "../editor/saver.js";
-import "./document-card.js";
-import "./question-card.js";
-import "./span-card.js";
 import { stage } from "./stage.js";
 
 whenReady(() => {

@@ -192,6 +192,8 @@ class Stage {
 	}
 
 	#show(/** @type {Card} */ card) {
+		// The project has gained a kind of card since the page was loaded.
+		if (!kinds.has(card.kind)) return location.reload();
 		this.card = card;
 		this.#placeholder = deck.whyEmpty = undefined;
 		this.element.replaceChildren(card.node);
