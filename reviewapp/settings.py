@@ -55,6 +55,7 @@ APPS = [
     "workbench",
     "training",
     "quality",
+    "home",
     "webhooks",
     "removal",
 ]

@@ -31,7 +31,7 @@ _END = ""  # The key, in the tree of terms, under which a term's spellings are k
 
 class PatternEngine(Engine):
     name = "patterns"
-    summary = "Each label's own regular expressions and term list."
+    summary = "The regular expressions and lists of words that you give it."
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -28,6 +28,7 @@ class Options(Schema):
     model: str | None = None
     id_prefix: str | None = None
     replace: bool = Field(False, description="Replace documents whose files now read differently.")
+    keep_emails: bool = Field(False, description="In a project of fields, keep covering emails as documents.")
 
 
 class Started(Schema):

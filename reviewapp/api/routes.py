@@ -31,6 +31,7 @@ ROUTERS = [
     "documents",
     "originals",
     "review",
+    "assignments",
     "links",
     "operations",
     "exports",

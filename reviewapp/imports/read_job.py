@@ -14,6 +14,7 @@ from reviewapp.documents.files import delete_files, open_file
 from reviewapp.documents.models import Import
 from reviewapp.documents.originals.intake import detached, size_of, waiting_originals
 from reviewapp.imports.admission import Batch, Entry, lock_imports
+from reviewapp.imports.covering_emails import reads_values, without_covering_emails
 from reviewapp.imports.operations import fail_import
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.operations.ledger import finishing, holding
@@ -32,7 +33,10 @@ def run(job: Job) -> None:
         entries = formats.read(
             cast(BinaryIO, file), upload.name, replace(options.reading(), originals=True, scans={})
         )
-        for batch in _batches(map(detached_entry, islice(entries, upload.position, None))):
+        wanted: Iterable[Entry] = map(detached_entry, entries)
+        if not options.keep_emails and reads_values(upload.project):
+            wanted = without_covering_emails(wanted)
+        for batch in _batches(islice(wanted, upload.position, None)):
             with holding(job):
                 Job.objects.filter(id=job.id).update(attempts=1)  # It is getting somewhere.
                 Batch(upload, options).store(batch)

@@ -40,6 +40,7 @@ class ImportOptions:
     model: str | None = None  # What made the predictions. They replace those of earlier imports.
     id_prefix: str | None = None
     replace: bool = False  # A document whose file now reads differently gives way to the new reading.
+    keep_emails: bool = False  # See reviewapp.imports.covering_emails.
 
     def __post_init__(self) -> None:
         for what, name in (("A model's name", self.model), ("An id prefix", self.id_prefix)):

@@ -30,11 +30,11 @@ from reviewapp.projects.models import Project
 from reviewapp.runs.batches import retry_failed
 
 _SPANS = {
-    "predictions": ("Predictions, to be checked and routed", {}),
-    "truth": ("Ground truth", {"truth": True}),
-    "complete": ("Ground truth, with nothing left unmarked", {"truth": True, "complete": True}),
-    "more": ("Ground truth, to add to what was imported before", {"truth": True, "add_truth": True}),
-    "ignore": ("Ignored: run the engines instead", {"ignore_spans": True}),
+    "predictions": ("A model's predictions, which need review", {}),
+    "truth": ("Known to be right", {"truth": True}),
+    "complete": ("Known to be right, with nothing left unmarked", {"truth": True, "complete": True}),
+    "more": ("Known to be right, and add to those from before", {"truth": True, "add_truth": True}),
+    "ignore": ("Not wanted: find them afresh", {"ignore_spans": True}),
 }
 
 
@@ -50,17 +50,22 @@ class PasteForm(forms.Form):
         widget=forms.Textarea({"rows": 6}),
         validators=[RegexValidator(r"\S", "The text holds only white space.")],
     )
-    name = forms.CharField(required=False, label="Id (optional)", max_length=200)
+    name = forms.CharField(required=False, label="Name (optional)", max_length=200)
 
 
 class UploadForm(forms.Form):
+    keep_emails = forms.BooleanField(
+        required=False,
+        label="Keep covering emails",
+        help_text="Where a project has fields, an email that only carries attachments is otherwise left out.",
+    )
     spans = forms.ChoiceField(
-        label="Spans in the files are", required=False, choices=[(k, v[0]) for k, v in _SPANS.items()]
+        label="Values marked in the files are", required=False, choices=[(k, v[0]) for k, v in _SPANS.items()]
     )
     model = forms.CharField(
         required=False,
         label="Model that made the predictions",
-        help_text="Such as prompt-v2. Its spans replace the unreviewed ones of earlier imports.",
+        help_text="Such as prompt-v2. Its values replace the unreviewed ones of earlier imports.",
     )
     add_labels = forms.BooleanField(required=False, label="Add labels that the project lacks")
     replace = forms.BooleanField(
@@ -71,7 +76,7 @@ class UploadForm(forms.Form):
     label_map = forms.CharField(
         required=False,
         label="Rename labels",
-        help_text="Such as PERSON=PER, MISC= (nothing after the sign leaves those spans out).",
+        help_text="Such as PERSON=PER, MISC= (nothing after the sign leaves those out).",
     )
     text_key = forms.CharField(
         required=False, label="Text field", help_text="The JSON key or the column, if it is not named text."
@@ -97,6 +102,7 @@ class UploadForm(forms.Form):
         return ImportOptions(
             add_labels=given["add_labels"],
             replace=given["replace"],
+            keep_emails=given["keep_emails"],
             label_map={theirs.strip(): ours.strip() for theirs, _, ours in pairs},
             **words,
         )
@@ -119,7 +125,7 @@ def imports(request: Request, project: Project) -> HttpResponse:
     if upload.is_valid():
         with refusals_shown_on(upload), _as_one_file(request.FILES.getlist("files")) as (file, name):
             start_import(project=project, user=request.user, file=file, name=name, options=upload.options())
-            return redirect("imports", project.slug)
+            return redirect("project" if "from_home" in request.POST else "imports", project.slug)
     context = _history(request, project) | {"paste": paste, "upload": upload}
     return render(request, "imports/history.html" if request.htmx else "imports/imports.html", context)
 

@@ -119,6 +119,10 @@ def operations_of(project: Project, user: User) -> QuerySet[Operation]:
     return operations if project.can_audit else operations.filter(owner=user)
 
 
+def is_busy(project: Project, user: User) -> bool:
+    return operations_of(project, user).filter(state=Operation.State.RUNNING).exists()
+
+
 def find_operation(user: User, operation_id: int) -> Operation:
     """An owner can always read it, even once its project is erased."""
     operation = Operation.objects.select_related("owner", "project").filter(id=operation_id).first()

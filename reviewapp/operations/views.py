@@ -55,3 +55,13 @@ def operation_list(request: Request, project: Project) -> HttpResponse:
         "running": any(operation.running for operation in page.rows),
     }
     return render(request, "operations/list.html", context)
+
+
+@require_safe
+@never_cache
+@project_view(READ)
+def running(request: Request, project: Project) -> HttpResponse:
+    """For the sign in the header: 204 once nothing runs."""
+    return HttpResponse(
+        status=200 if lifecycle.is_busy(project, request.user) else 204, content_type="text/plain"
+    )

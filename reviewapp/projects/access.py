@@ -34,7 +34,7 @@ class Request(HttpRequest):
 
     user: User
     htmx: Any
-    project: Project  # Once a page has let them in, so that a refusal keeps the project's tabs.
+    project: Project  # Once a page has let them in, so that a refusal keeps the project's header.
 
 
 def projects_of(user: User) -> QuerySet[Project]:

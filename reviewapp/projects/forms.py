@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 from django import forms
@@ -15,12 +16,28 @@ from extraction.fields.templates import TEMPLATES
 from extraction.labels import VALUE_TYPES, Label
 from extraction.records.schema import MOST_BYTES, Schema
 from reviewapp.errors import ConflictError
+from reviewapp.projects.models import Project
 
 _ENGINES = {
     "rules": "Rules for dates, amounts, doses and clauses",
     "ner": "A model of names, which runs on this computer",
     "llm": "A language model, on a server that you name",
     "learned": "A model that learns from your reviewers",
+}
+_LABELS = {
+    "DATE": "Date",
+    "DURATION": "Length of time",
+    "MONEY": "Amount of money",
+    "PERCENT": "Percentage",
+    "DOSAGE": "Dose",
+    "CLAUSE": "Contract clause",
+    "CARD": "Card number",
+    "IPV4": "IP address",
+    "EMAIL": "Email address",
+    "PER": "Person",
+    "ORG": "Organisation",
+    "LOC": "Place",
+    "MISC": "Other name",
 }
 
 
@@ -70,17 +87,20 @@ def _short_name(name: str) -> str:
     return slugify(name)[:60] or f"project-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
 
 
+def _unused_names(slug: str, title: str) -> dict[str, str]:
+    """The second project from a template is "Contracts 2"."""
+    taken = set(Project.objects.filter(slug__startswith=slug).values_list("slug", flat=True))
+    if slug not in taken:
+        return {"slug": slug, "name": title}
+    number = next(n for n in count(2) if f"{slug}-{n}" not in taken)
+    return {"slug": f"{slug}-{number}", "name": f"{title} {number}"}
+
+
 class NewProjectForm(forms.Form):
-    name = forms.CharField(max_length=200, widget=forms.TextInput({"autofocus": True}))
+    name = forms.CharField(max_length=200, required=False, widget=forms.TextInput({"required": True}))
+    # A template has a button of its own, and needs nothing else.
     template = forms.ChoiceField(
-        required=False,
-        label="What are the documents?",
-        widget=forms.RadioSelect,
-        initial="",
-        choices=[
-            *((name, f"{own.title}. {own.summary}") for name, own in TEMPLATES.items()),
-            ("", "Something else. Choose what to find below."),
-        ],
+        required=False, widget=forms.HiddenInput, choices=[(name, name) for name in TEMPLATES]
     )
     slug = forms.CharField(
         required=False,
@@ -93,15 +113,17 @@ class NewProjectForm(forms.Form):
         initial=["rules"],
         label="Find with",
     )
-    labels = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, required=False)
+    labels = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple, required=False, label="Find every"
+    )
     more_labels = forms.CharField(
         required=False,
-        label="Labels of your own",
+        label="Other things to find",
         help_text="With commas between them. Guidelines, patterns and terms come later, under Settings.",
     )
     schema = lines_field(
         "Or start from a JSON Schema or an example record",
-        "Paste it here. Its fields take the place of the labels above, and can be changed under Settings.",
+        "Paste it here. Its fields take the place of the choices above, and can be changed under Settings.",
     )
     schema_file = forms.FileField(required=False, label="Or upload it as a file")
 
@@ -110,12 +132,14 @@ class NewProjectForm(forms.Form):
         super().__init__(data, files, initial={"labels": known["rules"]})
         labels = dict.fromkeys(label for labels in known.values() for label in labels)
         for field, names in (("engines", known), ("labels", labels)):
-            titles = _ENGINES if field == "engines" else {}
+            titles = _ENGINES if field == "engines" else _LABELS
             self.fields[field].choices = [(x, titles.get(x, x)) for x in names]  # type: ignore[attr-defined]
 
     def clean(self) -> None:
         given = self.cleaned_data
         file, self._schema = given.get("schema_file"), None
+        if given.get("name") == "" and not given.get("template"):
+            self.add_error("name", "Give the project a name.")
         if given.get("template") or not (file or given.get("schema")):
             return
         try:
@@ -128,6 +152,8 @@ class NewProjectForm(forms.Form):
     def arguments(self) -> dict[str, Any]:
         """A template brings its own labels and engines, and a schema takes the place of the labels."""
         given = self.cleaned_data
+        if not given["name"]:
+            return _unused_names(given["slug"] or given["template"], TEMPLATES[given["template"]].title)
         named = {"slug": given["slug"] or _short_name(given["name"]), "name": given["name"]}
         if given["template"]:
             return named
@@ -149,29 +175,29 @@ class SettingsForm(forms.Form):
     name = forms.CharField(max_length=200)
     threshold = _share(
         "Threshold",
-        "Left empty, each source of answers earns its own, by random checks against the limit under Quality. "
-        "A number, such as 0.9, accepts the answers of every source from that confidence on, unchecked.",
+        "Leave it empty, and random checks settle what can be accepted within your limit under Quality. "
+        "A number, such as 0.9, accepts every value that is found with that confidence or more, unchecked.",
         required=False,
     )
     spot_check_rate = _share(
-        "Spot checks", "The share of automatically accepted spans that a reviewer checks: 0.02 is 2%."
+        "Spot checks", "The share of automatically accepted values that a reviewer checks: 0.02 is 2%."
     )
     document_check_rate = _share(
         "Document checks",
-        "The share of documents, from 0 to 1, that are read in full, which measures recall.",
+        "The share of documents, from 0 to 1, that are read in full, to see what is missed.",
     )
     double_review_rate = _share(
-        "Double reviews", "The share of items, from 0 to 1, that two people answer independently."
+        "Double reviews", "The share of questions, from 0 to 1, that two people answer independently."
     )
     hide_scores = forms.BooleanField(
         required=False,
         label="Hide scores and reasons from reviewers",
-        help_text="Spot checks then get the same care as other items.",
+        help_text="Spot checks then get the same care as other questions.",
     )
     keep_originals = forms.BooleanField(
         required=False,
         label="Keep the original files",
-        help_text="Reviewers then see each span on its page. It applies to later uploads.",
+        help_text="Reviewers then see each value on its page. It applies to later uploads.",
     )
     date_order = forms.ChoiceField(
         required=False,
@@ -187,6 +213,8 @@ class SettingsForm(forms.Form):
         "to another dollar.",
     )
 
+    field_order = ["name", "currency", "date_order", "keep_originals", "double_review_rate", "hide_scores"]
+
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
         for field in self.fields.values():
@@ -201,12 +229,12 @@ class SettingsForm(forms.Form):
 class LabelForm(forms.Form):
     name = forms.CharField(max_length=100)
     description = lines_field(
-        "Guideline", "What to mark, and where its edges lie. Reviewers and language models read it."
+        "Guideline", "What to mark, and where it starts and ends. Reviewers and language models read it."
     )
     value_type = forms.ChoiceField(
         required=False,
         choices=[("", "None"), *((name, name) for name in VALUE_TYPES)],
-        help_text="Spans get a typed value and that type's checks, and the rules engine looks for them.",
+        help_text="The built-in rules then look for such values, check them and write them in one form.",
     )
     patterns = lines_field("Patterns", "Regular expressions, one a line.")
     terms = lines_field("Terms", "Words or phrases, one a line.")

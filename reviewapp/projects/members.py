@@ -15,6 +15,7 @@ from reviewapp.accounts.users import require_active
 from reviewapp.audit import chain
 from reviewapp.projects.access import projects_of
 from reviewapp.projects.models import Project, Role
+from reviewapp.projects.signals import reviewer_leaving
 
 
 def require_site_admin(user: User) -> None:
@@ -45,6 +46,8 @@ def set_role(*, project: Project, user: User, member: User, role: str) -> None:
     if was is None:
         require_active(member)
     project.memberships.update_or_create(user=member, defaults={"role": role})
+    if role == Role.AUDITOR:
+        reviewer_leaving.send(Project, project=project, member=member, actor=user.username)
     if not member.is_superuser:  # A site admin's standing does not depend on a role.
         _end_invitations(project, member, user.username)
     data = {"member": member.username, "role": role} | ({"was": was} if was else {})
@@ -59,6 +62,7 @@ def remove_member(*, project: Project, user: User, member: User) -> None:
         raise Http404(f"{member.username} is not a member of this project.")
     membership.delete()
     if not member.is_superuser:
+        reviewer_leaving.send(Project, project=project, member=member, actor=user.username)
         _end_invitations(project, member, user.username)
     data = {"member": member.username, "was": membership.role}
     chain.append(project, "member.removed", actor=user.username, data=data)
@@ -132,7 +136,7 @@ def accept_invitation(*, secret: str, member: User) -> Project:
 
 @transaction.atomic
 def set_active(*, member: User, user: User | None, active: bool) -> None:
-    """Deactivation ends a person's sessions, tokens, links and invitations. Roles and decisions stay."""
+    """Deactivation ends a person's sessions, tokens, links, invitations and assignments. Roles stay."""
     admins = list(User.objects.filter(is_superuser=True, is_active=True).select_for_update(no_key=True))
     if not active and admins == [member]:
         raise InputError(f"{member.username} is the only active site admin. Add another first.")
@@ -146,5 +150,7 @@ def set_active(*, member: User, user: User | None, active: bool) -> None:
     action = "member.activated" if active else "member.deactivated"
     actor = user.username if user else ""
     for project in projects_of(member).order_by("id"):
+        if not active:
+            reviewer_leaving.send(Project, project=project, member=member, actor=actor)
         _end_invitations(project, member, actor)
         chain.append(project, action, actor=actor, data={"member": member.username})

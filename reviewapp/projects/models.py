@@ -74,6 +74,11 @@ class Project(models.Model):
         return self.labels.exclude(field="").exists()
 
     @property
+    def has_mentions(self) -> bool:
+        """Whether some label marks every mention of its thing, and so is no field."""
+        return self.labels.filter(field="").exists()
+
+    @property
     def has_amounts(self) -> bool:
         return self.labels.filter(value_type="money").exists()
 

@@ -58,7 +58,7 @@ def create_project(
         raise PermissionDenied("Only a site admin makes projects.")
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", slug):
         raise InputError(
-            "A slug is 1 to 60 letters, digits, hyphens and underscores, such as contracts-2027."
+            "A short name (slug) is 1 to 60 letters, digits, hyphens and underscores, such as contracts-2027."
         )
     given = {name: settings.pop(name, None) for name in policies.RATES}
     rates = {name: rate for name, rate in given.items() if rate is not None}
@@ -72,7 +72,7 @@ def create_project(
     try:
         project.save()
     except IntegrityError:
-        raise ConflictError(f"There is already a project with the slug {slug}.") from None
+        raise ConflictError(f"There is already a project with the short name {slug}.") from None
     policy = project.policies.create(id=project.policy_id, version=1, created_by=user, **rates)
     labels = [replace(x, description=x.description or GUIDELINES.get(x.name, "")) for x in labels]
     if schema:

@@ -11,7 +11,6 @@ members = [
 urlpatterns = [
     path("", views.project_list, name="projects"),
     path("new-project/", views.new_project, name="new-project"),
-    path("projects/<slug:slug>/", views.overview, name="project"),
     path("projects/<slug:slug>/settings/", views.settings, name="settings"),
     path("projects/<slug:slug>/settings/labels/", field_pages.labels, name="labels"),
     path("projects/<slug:slug>/settings/labels/<int:label_id>/", field_pages.labels, name="label"),

@@ -4,13 +4,15 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from extraction.spans import Status
+from extraction.fields.templates import TEMPLATES
 from reviewapp.projects import lookalikes, policies, setup
-from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_view, projects_of
+from reviewapp.projects.access import AUDIT, MANAGE, Request, project_view, projects_of
 from reviewapp.projects.counts import counts
 from reviewapp.projects.forms import NewProjectForm, SettingsForm, refusals_shown_on
 from reviewapp.projects.models import Project
 from reviewapp.projects.templates import from_template
+
+_TEMPLATES = {"invoices": TEMPLATES["invoices"]} | TEMPLATES  # The commonest first.
 
 
 @login_required
@@ -21,6 +23,7 @@ def project_list(request: Request) -> HttpResponse:
         "archived": [project for project, _ in rows if project.archived_at],
         "erased": request.user.is_superuser
         and Project.objects.exclude(erased_at=None).order_by("-erased_at"),
+        "templates": _TEMPLATES,
     }
     return render(request, "projects/list.html", context)
 
@@ -38,17 +41,8 @@ def new_project(request: Request) -> HttpResponse:
                 project = setup.create_project(user=request.user, **form.arguments())
             for label, other in lookalikes.lookalike_pairs(project):
                 messages.warning(request, lookalikes.warning(label.name, other.name))
-            return redirect("imports", project.slug)
-    return render(request, "projects/new.html", {"form": form})
-
-
-@project_view(READ)
-def overview(request: Request, project: Project) -> HttpResponse:
-    tally = counts(project.id)
-    by_status = [tally.by_label("span", status) for status in Status]
-    labels = [(name, [row[name] for row in by_status]) for name in sorted(set().union(*by_status))]
-    context = {"project": project, "counts": tally.summary, "labels": labels}
-    return render(request, "projects/progress.html" if request.htmx else "projects/overview.html", context)
+            return redirect("project", project.slug)
+    return render(request, "projects/new.html", {"form": form, "templates": _TEMPLATES})
 
 
 @project_view(AUDIT, change=MANAGE)

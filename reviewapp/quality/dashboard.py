@@ -56,7 +56,7 @@ def _reliability(calibration: Figures) -> Plot:
     return Plot(
         "Can the confidence be believed?",
         f"A reliability diagram: dots under the diagonal mean that the confidence is too high.{gap}",
-        f"This needs 20 decisions on spans that have a confidence. There are {calibration['decisions']}.",
+        f"This needs 20 decisions on values that have a confidence. There are {calibration['decisions']}.",
         ["Confidence", "Mean", "Right", "95% interval", "Decisions"],
         [
             [
@@ -94,7 +94,7 @@ def trade_off(points: list[Figures], max_error: float | None) -> Plot:
     return Plot(
         "Error against coverage",
         "Each dot is a threshold. Further right, people review less, and more of what passes is wrong.",
-        "This needs some 20 decisions on spans that have a confidence and no flag.",
+        "This needs some 20 decisions on values that have a confidence and no flag.",
         ["Threshold", "Accepted", "To review", "Error", "Upper bound", "Decisions"],
         [
             [
@@ -105,7 +105,7 @@ def trade_off(points: list[Figures], max_error: float | None) -> Plot:
             for p in points
         ],
         series,
-        "Share of spans accepted automatically",
+        "Share of values accepted automatically",
         shares=True,
     )
 
@@ -118,8 +118,8 @@ def _confidence(confidence: Figures) -> Plot:
         lines[f"{row['engine']} {row['version']}".strip()].append((days.index(row["day"]), row["mean"]))
     return Plot(
         "Confidence over time",
-        "The mean raw confidence of each day's spans, for each version of a model or prompt.",
-        "No span has a confidence yet.",
+        "The mean raw confidence of each day's values, for each version of a model or prompt.",
+        "No value has a confidence yet.",
         ["Day", "Engine and version", "Mean", "Spans in the sample"],
         [[r["day"], f"{r['engine']} {r['version']}", percent(r["mean"]), number(r["spans"])] for r in rows],
         [Series(name, points) for name, points in lines.items()],

@@ -25,7 +25,7 @@ PAGE = 50
 
 
 def _page(request: Request, project: Project, name: str, **context: Any) -> HttpResponse:
-    return render(request, f"quality/{name}.html", {"project": project, "tab": name, **context})
+    return render(request, f"quality/{name}.html", {"project": project, **context})
 
 
 @require_safe

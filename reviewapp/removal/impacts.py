@@ -59,10 +59,10 @@ def impact_on(
 def hold_on(project: Project, documents: QuerySet[Document]) -> str:
     """In a sentence, the legal hold that forbids a change to these documents, if there is one."""
     if Project.objects.filter(id=project.id, legal_hold=True).exists():
-        return "The project is under a legal hold. An admin can release it, under Audit."
+        return "The project is under a legal hold. An admin can release it, under Export, Legal holds."
     if held := documents.filter(legal_hold=True).count():
         are = "One of the documents is" if held == 1 else f"{held:,} of the documents are"
-        return f"{are} under a legal hold. An admin can release holds, under Audit."
+        return f"{are} under a legal hold. An admin can release holds, under Export, Legal holds."
     return ""
 
 

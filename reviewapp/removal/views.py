@@ -1,6 +1,5 @@
 """The pages that show what a change would touch, and start it."""
 
-import re
 import uuid
 from typing import Any
 
@@ -10,7 +9,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from extraction.errors import InputError
 from reviewapp.db.paging import page_of
 from reviewapp.documents.texts import documents_of
 from reviewapp.operations.lifecycle import started_with
@@ -22,8 +20,7 @@ from reviewapp.projects.models import Project
 from reviewapp.removal import endings, label_changes, removals, reversals
 from reviewapp.removal.impacts import Impact, impact_on
 from reviewapp.removal.models import Removal
-from reviewapp.review.filters import read_filter
-from reviewapp.workbench.listings import matching_documents
+from reviewapp.workbench.listings import chosen_documents, document_numbers
 
 NAMED = 10  # Documents that a preview lists.
 page_or_form = require_http_methods(["GET", "HEAD", "POST"])
@@ -100,13 +97,10 @@ def take_back(request: Request, project: Project, import_id: int) -> HttpRespons
 @page_or_form
 @project_view(MANAGE)
 def remove_documents(request: Request, project: Project) -> HttpResponse:
-    """The address has the ticked documents, or `all` and a filter. None that came after the preview goes."""
-    if "all" in request.GET:
-        documents = matching_documents(project, read_filter(project, request.GET))
-    else:
-        documents = documents_of(project).filter(id__among=_numbers(request.GET.getlist("ticked")))
+    """None that came after the preview goes."""
+    documents = chosen_documents(project, request.GET)
     if request.method == "POST":
-        seen = documents.filter(id__lte=max(_numbers(request.POST.getlist("last")), default=0))
+        seen = documents.filter(id__lte=max(document_numbers(request.POST.getlist("last")), default=0))
         ids = list(seen.values_list("id", flat=True))
         return redirect(
             removals.start_removing(project=project, user=request.user, ids=ids, key=_key(request))
@@ -118,12 +112,6 @@ def remove_documents(request: Request, project: Project) -> HttpResponse:
     names = documents_of(project).filter(id__among=ids[:NAMED]).order_by("id").values_list("name", flat=True)
     shown = {"names": names, "more": max(len(ids) - NAMED, 0), "last": ids[-1]}
     return _preview(request, "remove_documents", removals.preview(project, ids), **shown)
-
-
-def _numbers(given: list[str]) -> list[int]:
-    if not all(re.fullmatch("[0-9]{1,18}", number) for number in given):
-        raise InputError("The selection does not come from the list of documents. Tick them again.")
-    return list(map(int, given))
 
 
 @require_safe

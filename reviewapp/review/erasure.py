@@ -7,6 +7,7 @@ from django.db.models import F
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
 from reviewapp.review.models import (
     Answer,
+    Assignment,
     Check,
     Decision,
     Draw,
@@ -42,6 +43,11 @@ def withdraw_items(erasing: Erasing) -> None:
     items = Item.objects.filter(document__among=erasing.ids)
     items.filter(state=Item.State.OPEN).update(state=Item.State.WITHDRAWN)
     items.update(suggested=None, paused=False, holder=None, lease_ends=None)
+
+
+@eraser(Assignment)
+def end_assignments(erasing: Erasing) -> None:
+    Assignment.objects.filter(document__among=erasing.ids).delete()
 
 
 @eraser(Prediction, Issue, Remark)

@@ -18,6 +18,16 @@ from reviewapp.review.models import GONE, Answer, Item, Span
 
 _WHY_QUEUED = (Item.Reason.DOUBT, Item.Reason.SPOT_CHECK)
 _ROUTED = (Span.Status.AUTO_ACCEPTED, Span.Status.NEEDS_REVIEW)
+_DOCUMENT_STATES = (
+    "unfinished",
+    "finished",
+    "unread",
+    "read",
+    "escalated",
+    "pending",
+    "failed",
+    "old_reader",
+)
 _LONG = 100_000  # Characters. Postgres reads a text from its start for each slice of it.
 
 # The spans that hold a text, in long documents, each of which is searched once.
@@ -51,8 +61,9 @@ class _Filter(forms.Form):
     status = forms.ChoiceField(required=False, choices=Span.Status.choices)
     state = forms.ChoiceField(
         required=False,
-        choices=[(name, name) for name in ("unread", "read", "escalated", "pending", "failed", "old_reader")],
+        choices=[(name, name) for name in _DOCUMENT_STATES],
     )
+    assignee = _key()
     document = _key()
     span = _key()
 
@@ -83,7 +94,7 @@ def filtered_items(project: Project, query: QueryDict) -> QuerySet[Item] | None:
     """The open items that the URL asks for, or None if it sets no filter."""
     wanted = read_filter(project, query)
     conditions = _conditions(project, wanted, "answer__")
-    conditions &= Q(**{name: wanted[name] for name in ("reason", "stage") if name in wanted})
+    conditions &= Q(**{name: wanted[name] for name in ("reason", "stage", "assignee") if name in wanted})
     if "span" in wanted:
         conditions &= Q(answer=wanted["span"])
     if not conditions:

@@ -4,6 +4,7 @@ import pgtrigger
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -244,6 +245,29 @@ class UniqueValue(models.Model):
 RANDOM_CHECKS = Q(state="open", sampled=True, priority=0)
 
 
+ANYONE = 0  # In place of a user's id.
+# Whom the queue deals an item to. A second opinion cannot be its assignee's, and a referral is for any admin.
+DEALT_TO = "CASE WHEN stage = 'referred' OR assignee = ANY(answered_by) THEN 0 ELSE assignee END"
+
+
+def dealt_to() -> RawSQL:
+    return RawSQL(DEALT_TO, [], output_field=models.BigIntegerField())
+
+
+class Assignment(models.Model):
+    """A document was given to a person: see reviewapp.review.assignments."""
+
+    project = project_key()
+    document = models.OneToOneField(
+        Document, models.DO_NOTHING, related_name="assignment", db_constraint=False
+    )
+    user = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    created_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "user"], name="assignment_user")]
+
+
 class Item(models.Model):
     """An answer, or the reading of a whole document, that a person should look at."""
 
@@ -255,7 +279,7 @@ class Item(models.Model):
     class Reason(models.TextChoices):
         DOUBT = "doubt", "In doubt"
         SPOT_CHECK = "spot_check", "Spot check"
-        ESCALATED = "escalated", "Escalated document"
+        ESCALATED = "escalated", "Needs a full read"
         DOCUMENT_CHECK = "document_check", "Document check"
 
     class Stage(models.TextChoices):
@@ -285,6 +309,8 @@ class Item(models.Model):
         User, null=True, related_name="+", on_delete=models.DO_NOTHING, db_constraint=False, db_index=False
     )
     lease_ends = models.DateTimeField(null=True)
+    # A copy of its document's assignment, so that one index holds each person's part of the queue.
+    assignee = models.BigIntegerField(db_default=ANYONE, default=ANYONE)
     skipped_by = ArrayField(models.BigIntegerField(), db_default=[], default=list)
     answered_by = ArrayField(models.BigIntegerField(), db_default=[], default=list)
     suggested = models.JSONField(null=True)  # Options that were shown before the prediction's alternatives.
@@ -301,6 +327,13 @@ class Item(models.Model):
                 condition=Q(state="open"),
                 name="item_queue",
             ),
+            models.Index(
+                "project",
+                dealt_to(),
+                *("priority", "document", "position", "id"),
+                condition=Q(state="open"),
+                name="item_turn",
+            ),
             models.Index(fields=["document", "state"], name="item_document"),
             models.Index(fields=["project", "id"], condition=Q(state="open"), name="item_open"),
             models.Index(fields=["project", "id"], condition=RANDOM_CHECKS, name="item_random_check"),
@@ -310,7 +343,16 @@ class Item(models.Model):
                 name="item_stuck",
             ),
         ]
-        triggers = tallied("item", "state", "reason")
+        triggers = [
+            *tallied("item", "state", "reason"),
+            pgtrigger.Trigger(
+                name="follow_assignment",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Insert,
+                func="NEW.assignee := coalesce((SELECT user_id FROM review_assignment "
+                "WHERE document_id = NEW.document_id), 0); RETURN NEW;",
+            ),
+        ]
 
     @property
     def kind(self) -> str:

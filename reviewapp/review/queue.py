@@ -19,15 +19,18 @@ from reviewapp.review import shapes
 from reviewapp.review.candidates import ends_of, entries_for, is_judged, options_for
 from reviewapp.review.definitions import Definitions
 from reviewapp.review.items import Loaded, open_items
-from reviewapp.review.models import Answer, Item, Span
+from reviewapp.review.models import ANYONE, DEALT_TO, Answer, Item, Span
 from reviewapp.review.signals import trial_wanted
 from reviewapp.review.verdicts import offered
 
 MARGIN = 1_000  # Characters fetched on each side of a span and its alternatives.
+COUNTED = 10_000  # The most items that are counted in each part of the queue.
+_URGENT, _LAST = -1, 2**15 - 1  # The last priority of the checks at the front, and of anything.
 
-# The items that a person may take: their own and nobody's, but none that they have passed or answered.
-_FREE = """
+# The items that a person may take: none that another holds or was given, or that they passed or answered.
+_FREE = f"""
 state = 'open' AND (holder_id IS NULL OR holder_id = %s OR lease_ends < now()) AND %s <> ALL(skipped_by)
+AND (assignee = %s OR {DEALT_TO} = {ANYONE})
 AND CASE WHEN stage IN ('referred', 'disputed') AND %s THEN true
     ELSE stage <> 'referred' AND %s <> ALL(answered_by) END
 """
@@ -41,11 +44,18 @@ AND (stage <> 'disputed' OR %s <> ALL(answered_by) OR NOT EXISTS (
 _TAKE = (
     "UPDATE review_item SET holder_id = %s, lease_ends = now() + %s FROM next WHERE review_item.id = next.id"
 )
-# The order is that of the partial index item_queue, so the cost does not grow with the queue.
+# One person's part of the queue, or anyone's, up to a priority. It is a range, so that only the partial index
+# item_turn has its order. The cost then grows neither with the queue nor with other people's parts of it.
+_PART = f"project_id = %s AND {DEALT_TO} >= %s AND ({DEALT_TO}, priority) <= (%s::bigint, %s::smallint)"
+_IN_TURN = f"ORDER BY {DEALT_TO}, priority, document_id, position, id"
+_HAS_PART = f"SELECT 1 FROM review_item WHERE {_PART} AND state = 'open' {_IN_TURN} LIMIT 1"
+_WAITING = f"""
+SELECT document_id FROM review_item WHERE {_PART} AND {_FREE} {_UNASKED} {_IN_TURN} LIMIT {COUNTED}
+"""
 _LEASE = f"""
 WITH next AS MATERIALIZED (
-    SELECT id FROM review_item WHERE project_id = %s AND {_FREE} AND id <> ALL(%s::bigint[]) {{only}}
-    ORDER BY priority, document_id, position, id LIMIT {{count:d}} FOR NO KEY UPDATE SKIP LOCKED
+    SELECT id FROM review_item WHERE {_PART} AND {_FREE} AND id <> ALL(%s::bigint[]) {{only}}
+    {_IN_TURN} LIMIT {{count:d}} FOR NO KEY UPDATE SKIP LOCKED
 )
 {_TAKE} RETURNING review_item.id
 """
@@ -79,6 +89,14 @@ class Showing:
         return self.text[start - self.offset : end - self.offset]
 
 
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    items: int
+    documents: int
+    own_documents: int  # Those among them that were assigned to the person.
+    is_cut: bool  # There are more than were counted.
+
+
 def lease(
     *,
     project: Project,
@@ -87,7 +105,10 @@ def lease(
     besides: Sequence[int] = (),
     among: QuerySet[Item] | None = None,
 ) -> list[Showing]:
-    """Lease the next items. One that the user already holds comes again, unless it is in `besides`."""
+    """Lease the next items. One that the user already holds comes again, unless it is in `besides`.
+
+    Random checks that anyone may answer come first, then the user's own documents, and then nobody's.
+    """
     if project.trial_is_due:
         trial_wanted.send_robust(Project, project=project)
     only, only_parameters = _UNASKED, (user.id,)
@@ -96,13 +117,34 @@ def lease(
             return []
         subquery, only_parameters = among.order_by().values("id").query.sql_with_params()  # type: ignore[assignment]
         only = f"AND id IN ({subquery})"
-    wanted = [project.id, *_free(project, user), list(besides), *only_parameters, *_take(user)]
-    statement = _LEASE.format(only=only, count=count)
+    parts, own = [_part(project, ANYONE)], _part(project, user.id)
+    if query(_HAS_PART, *own):
+        parts = [_part(project, ANYONE, _URGENT), own, *parts]
+
+    def take() -> list[int]:
+        leased: list[int] = []
+        for part in parts:
+            if len(leased) < count:
+                statement = _LEASE.format(only=only, count=count - len(leased))
+                wanted = [*part, *_free(project, user), [*besides, *leased], *only_parameters, *_take(user)]
+                leased += [item_id for (item_id,) in query(statement, *wanted, prepared=among is None)]
+        return leased
+
     # Something else may close an item between its lease and its showing, which must not read as the end.
-    while leased := query(statement, *wanted, prepared=among is None):
-        if shown := show(project, user, [item_id for (item_id,) in leased]):
+    while item_ids := take():
+        if shown := show(project, user, item_ids):
             return shown
     return []
+
+
+def waiting_for(project: Project, user: User) -> Waiting:
+    """What `lease` could deal this person now."""
+    own, others = (
+        query(_WAITING, *_part(project, person), *_free(project, user), user.id)
+        for person in (user.id, ANYONE)
+    )
+    is_cut = COUNTED in (len(own), len(others))
+    return Waiting(len(own) + len(others), len({*own, *others}), len(set(own)), is_cut)
 
 
 def renew(*, project: Project, user: User, item_ids: Sequence[int]) -> set[int]:
@@ -134,8 +176,12 @@ def bring_back_skipped(*, project: Project, user: User) -> int:
     return skipped(project, user).update(skipped_by=Func(F("skipped_by"), user_id, function="array_remove"))
 
 
-def _free(project: Project, user: User) -> tuple[int, int, bool, int]:
-    return user.id, user.id, project.can_manage, user.id
+def _part(project: Project, person: int, last_priority: int = _LAST) -> tuple[int, int, int, int]:
+    return project.id, person, person, last_priority
+
+
+def _free(project: Project, user: User) -> tuple[int, int, int, bool, int]:
+    return user.id, user.id, user.id, project.can_manage, user.id
 
 
 def _take(user: User) -> tuple[int, timedelta]:

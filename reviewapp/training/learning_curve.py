@@ -37,8 +37,8 @@ def learning_curve(versions: Sequence[ModelVersion]) -> Plot:
     drawn = list(columns.items())[: 1 if len(labels) < 2 else 1 + _MOST_LABELS]
     return Plot(
         "Learning curve",
-        "Exact F1 on documents that each version did not learn from.",
-        "It appears once enough documents have been read in full to hold some out.",
+        "The score on documents that each version did not learn from.",
+        "It appears once enough documents have been read in full to set some aside for a test.",
         ["Documents", *columns],
         [
             [f"{version.documents:,}", *("–" if f1 is None else f"{f1:.3f}" for f1 in scores)]

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, Max, Min, OuterRef, QuerySet
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from reviewapp.accounts.models import User
@@ -25,17 +25,22 @@ def annotatable(project: Project) -> QuerySet[Document]:
 
 @transaction.atomic
 def next_document(*, project: Project, user: User, besides: list[int]) -> int | None:
-    """Documents that the user was dealt and has not finished come again, unless they are in `besides`."""
+    """Documents that the user was dealt and has not finished come again, unless they are in `besides`.
+
+    Those that were assigned to the user come before nobody's, and another person's never come.
+    """
     Project.objects.select_for_update(no_key=True).only("id").get(id=project.id)
     now = timezone.now()
     held = DealtDocument.objects.filter(
         project=project, dealt_at__gt=now - timedelta(seconds=settings.LEASE_SECONDS)
     )
     unread = annotatable(project).exclude(id__in=besides)
+    unread = unread.filter(Q(assignment=None) | Q(assignment__user=user))
     own = held.filter(user=user, document__in=unread).order_by("dealt_at").values_list("document", flat=True)
     if (again := own.first()) is not None:
         return again
-    free = _some_of(unread.exclude(Exists(held.filter(document=OuterRef("id")))))
+    unheld = unread.exclude(Exists(held.filter(document=OuterRef("id"))))
+    free = _some_of(unread.filter(assignment__user=user)) or _some_of(unheld)
     if not free:
         return None
     document = random.choice(free)

@@ -14,12 +14,20 @@ from reviewapp.documents.texts import documents_of
 from reviewapp.projects.access import AUDIT, READ, Request, project_view
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
-from reviewapp.projects.templatetags.fields import path_in_words
+from reviewapp.projects.templatetags.fields import engine_title, label_word, path_in_words
+from reviewapp.review import assignments
 from reviewapp.review.filters import filtered_items, filtered_spans, open_items, read_filter
-from reviewapp.review.models import Item, Span
+from reviewapp.review.models import ANYONE, Item, Span
 from reviewapp.workbench import listings, workload
 
 _LATEST_IMPORTS = 100
+_PINS = {"document": "document", "span": "value", "status": "status"}
+_MENU_TITLES = {
+    "assignee": "Assigned to",
+    "engine": "Found by",
+    "import": "Added with",
+    "reason": "Why it waits",
+}
 
 
 @require_safe
@@ -28,7 +36,7 @@ _LATEST_IMPORTS = 100
 def queue(request: Request, project: Project) -> HttpResponse:
     items, q = filtered_items(project, request.GET), read_filter(project, request.GET).get("q", "")
     page = listings.item_page(project, open_items(project) if items is None else items, _after(request), q)
-    context = _listing(request, project, page, "label", "reason", "stage", "engine", "import") | {
+    context = _listing(request, project, page, "label", "reason", "stage", "assignee", "engine", "import") | {
         "rows": listings.item_rows(project, request.user.username, page.rows),
         "batches": workload.recent_batches(project, request.user),
     }
@@ -53,7 +61,8 @@ def spans(request: Request, project: Project) -> HttpResponse:
 def documents(request: Request, project: Project) -> HttpResponse:
     wanted = read_filter(project, request.GET)
     page = listings.document_page(project, wanted, _after(request))
-    context = _listing(request, project, page, "state", "import")
+    context = _listing(request, project, page, "state", "assignee", "import")
+    context["has_team"] = assignments.reviewers_of(project).count() > 1
     context["rows"] = listings.document_rows(project, request.user.username, page.rows, wanted.get("q", ""))
     return render(request, "workbench/documents.html", context)
 
@@ -63,6 +72,7 @@ def documents(request: Request, project: Project) -> HttpResponse:
 @project_view(AUDIT)
 def team(request: Request, project: Project) -> HttpResponse:
     context = {"project": project, "backlog": workload.backlog(project), "work": workload.work(project)}
+    context["shares"] = workload.shares(project)
     return render(request, "workbench/team.html", context)
 
 
@@ -75,15 +85,20 @@ def _listing(request: Request, project: Project, page: Page, *menus: str) -> dic
     wanted = read_filter(project, request.GET)
     pinned = {name: wanted[name] for name in ("document", "span", "status") if name in wanted.keys() - menus}
     named = documents_of(project).filter(id=wanted["document"]).first() if "document" in wanted else None
+    offered = (_menu(project, name, str(wanted.get(name, ""))) for name in menus)
     return {
         "project": project,
         "page": page,
         "counts": counts(project.id).summary,
         "wanted": wanted,
         "query": urlencode(wanted),
-        "menus": [_menu(project, name, str(wanted.get(name, ""))) for name in menus],
+        "menus": [menu for menu in offered if len(menu["options"]) > 1 or menu["chosen"]],
         "pinned": [
-            (name, value, f"Only {name} {named.name if named and name == 'document' else value}")
+            (
+                name,
+                value,
+                f"Only {named.name}" if named and name == "document" else f"Only this {_PINS[name]}",
+            )
             for name, value in pinned.items()
         ],
     }
@@ -93,7 +108,8 @@ def _menu(project: Project, name: str, chosen: str) -> dict[str, Any]:
     options = {str(value): title for value, title in _options(project, name)}
     if chosen:
         options.setdefault(chosen, chosen)
-    return {"name": name, "options": options, "chosen": chosen}
+    title = label_word(project) if name == "label" else _MENU_TITLES.get(name, name)
+    return {"name": name, "title": title, "options": options, "chosen": chosen}
 
 
 def _options(project: Project, name: str) -> Iterable[tuple[Any, Any]]:
@@ -108,7 +124,10 @@ def _options(project: Project, name: str) -> Iterable[tuple[Any, Any]]:
             )
         case "engine":
             runs = project.runs.order_by("-id").values_list("engines", flat=True)[:_LATEST_IMPORTS]
-            return ((engine, engine) for engine in sorted({*project.engines, "import"}.union(*runs)))
+            return ((engine, engine_title(engine)) for engine in sorted({*project.engines}.union(*runs)))
+        case "assignee":
+            people = assignments.reviewers_of(project).filter(id__in=project.assignment_set.values("user"))
+            return [(ANYONE, "Nobody"), *people.values_list("id", "username")]
         case "reason":
             return Item.Reason.choices if project.shows_scores else Item.Reason.choices[2:]
         case "stage":

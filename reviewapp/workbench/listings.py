@@ -1,5 +1,6 @@
 """Pages of items, spans and documents, and the few words of text that each row shows."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,9 @@ from typing import Any
 
 from django.db.models import Count, F, Q, QuerySet, Value
 from django.db.models.functions import Lower, StrIndex
+from django.http import QueryDict
 
+from extraction.errors import InputError
 from extraction.fields.sheet import yes_or_no
 from extraction.labels import TABLE
 from reviewapp.audit.chain import log_access
@@ -18,21 +21,24 @@ from reviewapp.documents.search_index import narrowed
 from reviewapp.documents.snippets import Snippets
 from reviewapp.documents.texts import documents_of
 from reviewapp.projects.models import Project
+from reviewapp.review.assignments import UNFINISHED
 from reviewapp.review.definitions import Definitions
-from reviewapp.review.filters import open_items
-from reviewapp.review.models import GONE, Answer, Item, Span
+from reviewapp.review.filters import open_items, read_filter
+from reviewapp.review.models import GONE, Answer, Assignment, Item, Span
 
 STATUSES = {
     "needs_review": "Needs review",
-    "auto_accepted": "Auto-accepted",
+    "auto_accepted": "Accepted automatically",
     "verified": "Verified",
     "rejected": "Rejected",
 }
 DOCUMENT_STATES = {
+    "unfinished": ("Not finished", UNFINISHED),
+    "finished": ("Finished", ~UNFINISHED),
     "unread": ("Not read in full", Q(complete=False)),
     "read": ("Read in full", Q(complete=True)),
-    "escalated": ("Escalated", Q(escalated=True, complete=False)),
-    "pending": ("Being processed", Q(state=Document.State.PENDING)),
+    "escalated": ("Needs a full read", Q(escalated=True, complete=False)),
+    "pending": ("Being read", Q(state=Document.State.PENDING)),
     "failed": ("Failed", Q(state=Document.State.FAILED)),
     "old_reader": ("Read by an earlier version", by_old_readers()),
 }
@@ -83,7 +89,22 @@ def matching_documents(project: Project, wanted: dict[str, Any]) -> QuerySet[Doc
         documents = documents.filter(upload=wanted["import"])
     if "state" in wanted:
         documents = documents.filter(DOCUMENT_STATES[wanted["state"]][1])
+    if "assignee" in wanted:
+        documents = documents.filter(assignment__user=wanted["assignee"] or None)
     return documents
+
+
+def chosen_documents(project: Project, query: QueryDict) -> QuerySet[Document]:
+    """An address has the ticked documents of the list, or `all` and a filter."""
+    if "all" in query:
+        return matching_documents(project, read_filter(project, query))
+    return documents_of(project).filter(id__among=document_numbers(query.getlist("ticked")))
+
+
+def document_numbers(given: list[str]) -> list[int]:
+    if not all(re.fullmatch("[0-9]{1,18}", number) for number in given):
+        raise InputError("The selection does not come from the list of documents. Tick them again.")
+    return list(map(int, given))
 
 
 def document_page(project: Project, wanted: dict[str, Any], after: str) -> Page:
@@ -159,6 +180,7 @@ def document_rows(project: Project, actor: str, documents: Sequence[Document], t
     ids = [document.id for document in documents]
     spans = Span.objects.filter(document__in=ids).exclude(status__in=GONE)
     marked, waiting = _by_document(spans), _by_document(Item.objects.filter(document__in=ids, state="open"))
+    people = dict(Assignment.objects.filter(document__in=ids).values_list("document", "user__username"))
     hits = {}
     if text:
         places = Document.objects.filter(id__in=ids).values_list(
@@ -172,6 +194,7 @@ def document_rows(project: Project, actor: str, documents: Sequence[Document], t
             "document": document,
             "spans": marked[document.id],
             "waiting": waiting[document.id],
+            "assignee": people.get(document.id, ""),
             "snippet": document.id in hits and excerpts.snippet(document.id, [hits[document.id]]),
         }
         for document in documents

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from reviewapp.workbench import (
+    assignment_page,
     bulk_pages,
     currency_page,
     document_page,
@@ -22,6 +23,7 @@ pages = [
     path("review/bring-back/", review_page.bring_back),
     path("review/session/", review_page.session),
     path("documents/", list_pages.documents, name="documents"),
+    path("documents/assign/", assignment_page.assign, name="assign"),
     path("documents/spans/", list_pages.spans, name="spans"),
     path("documents/<int:document_id>/", document_page.document_page, name="document"),
     path("documents/<int:document_id>/window/", document_page.window_contents),

@@ -11,6 +11,7 @@ from django.utils import timezone
 from reviewapp.accounts.models import User
 from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project, Role
+from reviewapp.review.assignments import Share, shares_of
 from reviewapp.review.filters import open_items
 from reviewapp.review.models import Decision, Item
 from reviewapp.workbench.models import TeamFigures
@@ -111,6 +112,11 @@ def work(project: Project) -> dict[str, Any]:
         "since": min(row["earliest"] for row in rows.values()) if cut else None,
         "as_of": as_of,
     }
+
+
+def shares(project: Project) -> list[tuple[User, Share]]:
+    found = shares_of(project)
+    return [(person, found[person.id]) for person in User.objects.filter(id__in=found).order_by("username")]
 
 
 def recount_large_teams() -> None:

@@ -44,6 +44,7 @@ def test_an_admin_goes_from_the_dashboard_to_the_threshold_and_to_the_errors(sta
     seed(stack)
     page = signed_in()
     page.goto(f"{ROOT}/quality/")
+    page.get_by_text("Statistics", exact=True).click()
     expect(page.get_by_role("img", name="Error against coverage")).to_be_visible()
     for summary in page.locator(".plot summary").all():
         summary.click()

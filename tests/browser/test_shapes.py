@@ -26,7 +26,7 @@ def asked(page, question):
 
 def test_an_admin_starts_from_an_example_and_adds_a_column_and_checks(stack, signed_in):
     page = signed_in(viewport={"width": 1280, "height": 800})
-    page.goto("/new-project/")
+    page.goto("/new-project/?own")
     page.get_by_label("Name", exact=True).fill("Shaped")
     page.get_by_label("Or start from a JSON Schema").fill(json.dumps(RECORD))
     is_accessible(page)

@@ -76,6 +76,7 @@ def test_an_invited_auditor_finds_out_why_and_verifies_the_trail(stack, signed_i
         page.get_by_label("New password", exact=True).fill(PASSWORD)
         page.get_by_label("New password again").fill(PASSWORD)
         page.get_by_role("button", name="Make the account and join").click()
+        page.locator("#account-menu summary").click()
         page.get_by_role("button", name="Sign out").click()
         page.goto("/projects/trust/audit/")
         look(page, "sign-in")

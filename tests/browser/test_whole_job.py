@@ -27,11 +27,11 @@ def download(page, name, folder):
 
 def test_documents_go_in_and_records_an_eval_set_and_a_whole_trail_come_out(stack, signed_in, tmp_path):
     page = signed_in()
-    page.goto("/")
-    page.get_by_role("link", name="New project").click()
+    page.goto("/new-project/")
+    page.get_by_text("Something else").click()
     page.get_by_label("Name", exact=True).fill("Whole job")
     page.get_by_role("button", name="Create the project").click()
-    expect(page.get_by_role("heading", name="Add documents")).to_be_visible()
+    page.get_by_role("link", name="paste a text").click()
     stack.api.patch("/projects/whole-job", json={"spot_check_rate": 0}).raise_for_status()
 
     page.get_by_label("Text", exact=True).fill(PASTED)
@@ -45,7 +45,7 @@ def test_documents_go_in_and_records_an_eval_set_and_a_whole_trail_come_out(stac
     expect(page.locator("#history .badge.done")).to_have_count(2, timeout=60_000)
     expect(page.locator("#history")).to_contain_text("quotes.jsonl, line 2")
 
-    page.get_by_role("link", name="Review 4 items").click()
+    page.get_by_role("link", name="Start reviewing").click()
     press(page, "5 mg", "1")
     press(page, "$40", "ArrowRight", "Enter")
     press(page, "$50", "r")
@@ -53,8 +53,9 @@ def test_documents_go_in_and_records_an_eval_set_and_a_whole_trail_come_out(stac
     expect(page.locator(".idle h2")).to_be_visible(timeout=30_000)
     expect(page.locator("#saving")).to_have_text("All saved", timeout=30_000)
 
-    page.get_by_role("link", name="Exports").click()
-    records, truth = download(page, "records", tmp_path), download(page, "eval set", tmp_path)
+    page.get_by_role("link", name="Export", exact=True).click()
+    page.get_by_text("For programs and other tools").click()
+    records, truth = download(page, "records", tmp_path), download(page, "decisions", tmp_path)
     assert [line["text"] for line in records] == [PASTED, UPLOADED["text"]]
     assert [
         (line["text"][s["start"] : s["end"]], s["status"]) for line in records for s in line["spans"]

@@ -110,7 +110,7 @@ def fees(count):
 def test_one_key_accepts_chooses_rejects_or_skips_and_undo_goes_back_through_them_all(desk):
     page = desk.start(*fees(1), marked(PRICE, "$1.2", alternatives=[MILLION]), *fees(3)[1:])
     desk.press("Enter", "1", "r", "s")
-    expect(page.get_by_text("You skipped 1 item.")).to_be_visible()
+    expect(page.get_by_text("You skipped 1 question.")).to_be_visible()
     assert (desk.saved(), desk.saved(kind="rejected")) == (["$1", "$1.2 million"], ["$2"])
     for quote in ("$3", "$2", "$1.2"):
         desk.press("u")
@@ -422,7 +422,7 @@ def test_an_empty_page_picks_up_new_items_and_brings_back_skipped_ones(desk):
     desk.upload(*fees(1))
     desk.shows("$1")
     desk.press("s")
-    expect(page.get_by_text("You skipped 1 item.")).to_be_visible()
+    expect(page.get_by_text("You skipped 1 question.")).to_be_visible()
     desk.press("z")
     desk.shows("$1")
 

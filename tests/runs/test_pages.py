@@ -16,7 +16,7 @@ def defaults(page):
 
 def test_a_new_project_takes_its_slug_from_its_name(cast):
     form = {"name": "Lease Deals", "engines": ["rules"], "labels": ["DATE"], "more_labels": "RENT, "}
-    assert cast.browser().post("/new-project/", form).url == "/projects/lease-deals/imports/"
+    assert cast.browser().post("/new-project/", form).url == "/projects/lease-deals/"
     assert [label.name for label in Project.objects.get(slug="lease-deals").labels.all()] == ["DATE", "RENT"]
 
 

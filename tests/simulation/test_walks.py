@@ -109,7 +109,7 @@ class Walk(RuleBasedStateMachine):
         super().__init__()
         random.seed(0)
         self.site, self.model = Site(cast), Model({name: field for name, (field, _) in LABELS.items()})
-        self.decisions, self.sight = [], None
+        self.decisions, self.sight, self.assignees = [], None, {}
         for name in LABELS:
             self.define(name)
 
@@ -218,6 +218,18 @@ class Walk(RuleBasedStateMachine):
 
     # Deciding.
 
+    @rule(chance=chances, user=st.sampled_from(["reviewer-a", "reviewer-b", None]))
+    def assign_a_document(self, chance, user):
+        if self.sight.documents:
+            name = chance.choice(sorted(self.sight.documents))
+            self.site.send("POST", "/assignments", {"user": user, "documents": [name]}, 200)
+            self.assignees[self.model.document(name)] = user
+
+    @invariant()
+    def each_document_is_with_its_person(self):
+        wanted = {own.name: user for own, user in self.assignees.items() if own.present and user}
+        assert {row["document_id"]: row["user"] for row in self.site.listed("/assignments")} == wanted
+
     def decide(self, chance, path, body, changes, method="POST"):
         """A conflict changes nothing, which the checks then confirm."""
         api = chance.choice(self.site.people)
@@ -250,6 +262,8 @@ class Walk(RuleBasedStateMachine):
         item = self.site.send("POST", "/queue/next", None, 200, 204, api=api)
         if not item:
             return
+        asker = ("reviewer-a", "reviewer-b")[self.site.people.index(api)]
+        assert self.assignees.get(self.model.document(item["document_id"])) in (None, asker)
         name, options, body = item["document_id"], item.get("options", []), {"action": action}
         if action == "choose":
             body = (

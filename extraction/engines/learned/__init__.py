@@ -32,7 +32,7 @@ def version_of(digest: str | None) -> str:
 
 class LearnedEngine(Engine):
     name = "learned"
-    summary = "A local model that learns your own labels and fields from what people have settled."
+    summary = "A local model that learns what you want to find from what people have decided."
     options = (
         Option(
             "model",

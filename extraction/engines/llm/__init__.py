@@ -39,7 +39,7 @@ _Question = tuple[str, int, int]  # A chunk's text, and the numbers of the sampl
 
 class LlmEngine(Engine):
     name = "llm"
-    summary = "A language model on the server that a site admin has set up. It finds any label you describe."
+    summary = "A language model on the server that a site admin has set up. It finds what you describe."
     remote = True
     options = (
         Option("format", "json", "json gives offsets and confidences; cane gives quotes.", ("json", "cane")),

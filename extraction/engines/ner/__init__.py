@@ -23,7 +23,7 @@ _SYNONYMS = (
 
 class NerEngine(Engine):
     name = "ner"
-    summary = "A local tagger for people, organisations and places. Its model is downloaded on first use."
+    summary = "Finds people, organisations and places. Its model is downloaded on first use."
     default_labels = ("PER", "ORG", "LOC", "MISC")
     options = (
         Option(

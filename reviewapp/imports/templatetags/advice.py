@@ -11,7 +11,7 @@ register = template.Library()
 
 _FIELDS = {
     "text-column": "Text field",
-    "truth": "Spans in the files are",
+    "truth": "Values marked in the files are",
     "replace": "Replace documents that now read differently",
     "encoding": "Encoding",
     "from": "Format",

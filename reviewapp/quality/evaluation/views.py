@@ -37,7 +37,7 @@ KINDS = {
 
 
 def _page(request: Request, project: Project, name: str, **context: Any) -> HttpResponse:
-    return render(request, f"evaluation/{name}.html", {"project": project, "tab": "evaluation", **context})
+    return render(request, f"evaluation/{name}.html", {"project": project, **context})
 
 
 @require_safe

@@ -32,7 +32,7 @@ class CallsForm(forms.Form):
 
 
 def _page(request: Request, project: Project, name: str, **context: Any) -> HttpResponse:
-    return render(request, f"calls/{name}.html", {"project": project, "tab": "calls", **context})
+    return render(request, f"calls/{name}.html", {"project": project, **context})
 
 
 @require_safe

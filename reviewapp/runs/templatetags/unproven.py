@@ -12,7 +12,8 @@ register = template.Library()
 
 
 @register.inclusion_tag("runs/unproven.html")
-def unproven_notice(project: Project) -> dict[str, Any]:
+def unproven_notice(project: Project, brief: bool = False) -> dict[str, Any]:
+    """A `brief` one says only what needs an admin to act."""
     if not project.shows_scores:
         return {}
     spans = Span.objects.filter(project=project, unproven=True)
@@ -21,7 +22,7 @@ def unproven_notice(project: Project) -> dict[str, Any]:
         return {"project": project, "waiting_from_before": waiting and project.can_manage}
     return {
         "project": project,
-        "waiting": waiting,
+        "waiting": waiting and not brief,
         "accepted": spans.filter(status=Span.Status.AUTO_ACCEPTED).count(),
         "links": unproven_connections(project).count(),
     }

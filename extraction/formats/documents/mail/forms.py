@@ -30,32 +30,32 @@ def says_the_same(hidden: str, shown: str) -> bool:
 
 def has_other_figures(hidden: str, shown: str) -> bool:
     """Whether the hidden form has a figure that the shown one lacks, or gives another sign or currency."""
-    if _figures(hidden) - _figures(shown):
+    if figures_in(hidden) - figures_in(shown):
         return True
-    shown_amounts = _amounts(shown)
+    shown_amounts = amounts_in(shown)
     return any(
         figure in shown_amounts and not readings <= shown_amounts[figure]
-        for figure, readings in _amounts(hidden).items()
+        for figure, readings in amounts_in(hidden).items()
     )
 
 
 def is_stub(hidden: str, shown: str) -> bool:
     """Whether the shown form only stands in for one with other figures, as "View it online" does."""
-    hides_amounts, shows_amounts = bool(_amounts(hidden)), bool(_amounts(shown))
+    hides_amounts, shows_amounts = bool(amounts_in(hidden)), bool(amounts_in(shown))
     if hides_amounts != shows_amounts:
         return hides_amounts
-    return not _figures(shown) or not says_the_same(hidden, shown)
+    return not figures_in(shown) or not says_the_same(hidden, shown)
 
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+", _ADDRESS.sub(" ", text)))
 
 
-def _figures(text: str) -> set[str]:
+def figures_in(text: str) -> set[str]:
     return set(re.findall(r"\d+", _LIST_NUMBER.sub(" ", _ADDRESS.sub(" ", text))))
 
 
-def _amounts(text: str) -> dict[str, set[tuple[bool, tuple[str, ...]]]]:
+def amounts_in(text: str) -> dict[str, set[tuple[bool, tuple[str, ...]]]]:
     """Return whether each amount is negative, and the currencies that it may be in, keyed by its figure."""
     text = _ADDRESS.sub(" ", text)
     amounts = defaultdict(set)
