@@ -18,7 +18,7 @@ from reviewapp.review.models import Answer
 from reviewapp.training.engine import learns
 from reviewapp.training.stream import annotatable
 
-COUNTED_UP_TO = 100_000  # Open items. The documents of a longer queue are not counted for each request.
+COUNTED_UP_TO = 50_000  # Open items. The documents of a longer queue are not counted for each request.
 
 
 class Step(StrEnum):
@@ -101,7 +101,9 @@ class Progress:
         """The documents in which nothing waits, or None if there are too many to count."""
         if self.counts["open_items"] > COUNTED_UP_TO:
             return None
-        waiting = open_items(self.project).filter(document__state="done").values("document").distinct()
+        waiting = open_items(self.project).values("document").distinct()
+        if self.counts["pending"] or self.counts["failed"]:
+            waiting = waiting.filter(document__state="done")
         return max(self._tally.of("document", "done") - waiting.count(), 0)
 
     @cached_property

@@ -27,7 +27,7 @@ def _certified(done: Operation) -> Receipt:
     return Receipt(text, reverse("review", args=[slug]), "Start reviewing")
 
 
-@operation("policy.certify", title="Certify a threshold", receipt=_certified, in_steps=True)
+@operation("policy.certify", title="Look for a safe threshold", receipt=_certified, in_steps=True)
 def certify(work: Work, **target: Any) -> Result:
     from reviewapp.quality import certificates
 

@@ -35,9 +35,9 @@ def _to_removals(done: Operation, text: str) -> Receipt:
 
 
 def _renamed(done: Operation) -> Receipt:
-    text = f"The label is now {done.arguments['new']}, on {_count(done, 'spans', 'span')}."
+    text = f"The label is now {done.arguments['new']}, on {_count(done, 'spans', 'value')}."
     if done.result["merged"]:
-        text += f" In {_count(done, 'merged', 'place')}, two spans became one."
+        text += f" In {_count(done, 'merged', 'place')}, two values became one."
     return _to_labels(done, text)
 
 
@@ -48,7 +48,7 @@ def rename_label(work: Work, name: str, new: str) -> Result:
 
 
 def _label_removed(done: Operation) -> Receipt:
-    return _to_removals(done, f"The label is removed, with {_count(done, 'spans', 'span')}.")
+    return _to_removals(done, f"The label is removed, with {_count(done, 'spans', 'value')}.")
 
 
 @operation(label_changes.REMOVE, title="Remove the label {name}", receipt=_label_removed, in_steps=True)
@@ -57,7 +57,7 @@ def remove_label(work: Work, name: str) -> Result:
 
 
 def _removed(done: Operation) -> Receipt:
-    return _to_removals(done, f"Removed {_count(done, 'documents')}, with {_count(done, 'spans', 'span')}.")
+    return _to_removals(done, f"Removed {_count(done, 'documents')}, with {_count(done, 'spans', 'value')}.")
 
 
 @operation(removals.REMOVE, title="Remove documents", receipt=_removed, in_steps=True)
@@ -69,7 +69,7 @@ def remove_documents(work: Work, ids: list[int]) -> Result:
 def _taken_back(done: Operation) -> Receipt:
     text = f"The import is taken back. That removed {_count(done, 'documents')}"
     if done.result["staying"]:
-        text += f", and its spans in {_count(done, 'staying', 'other document')}"
+        text += f", and its values in {_count(done, 'staying', 'other document')}"
     return Receipt(
         f"{text}. It can be restored under Settings, Removed.",
         reverse("imports", args=[done.project.slug]),
@@ -84,9 +84,9 @@ def take_back_import(work: Work, import_id: int) -> Result:
 
 
 def _restored(done: Operation) -> Receipt:
-    text = f"Restored {_count(done, 'documents')}, with {_count(done, 'spans', 'span')}."
+    text = f"Restored {_count(done, 'documents')}, with {_count(done, 'spans', 'value')}."
     if done.result["kind"] == Removal.Kind.LABEL:
-        text = f"The label is back, with {_count(done, 'spans', 'span')}."
+        text = f"The label is back, with {_count(done, 'spans', 'value')}."
     if done.result.get("staying"):
         text += f" What the import said of {_count(done, 'staying', 'other document')} counts again."
     if done.result.get("covered"):

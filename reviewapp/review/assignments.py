@@ -101,7 +101,7 @@ def _lock(documents: QuerySet[Document]) -> list[int]:
 
 
 def _even_shares(ids: Sequence[int], team: Sequence[User]) -> dict[User | None, list[int]]:
-    """The documents with the most to settle go first, to and fro, which evens the work as well as the count."""
+    """Those with the most to settle are dealt first, to and fro, which evens the work as well."""
     items = Item.objects.filter(document__among=ids, state=Item.State.OPEN)
     waiting = dict(items.values_list("document").annotate(count=Count("*")))
     turns = [*team, *reversed(team)]

@@ -49,7 +49,7 @@ def start_everywhere(*, project: Project, user: User, decision_id: int, key: str
 
 
 def _spans(done: Operation) -> str:
-    return f"{intcomma(done.result['spans'])} span{pluralize(done.result['spans'])}"
+    return f"{intcomma(done.result['spans'])} value{pluralize(done.result['spans'])}"
 
 
 def _back_to_document(done: Operation, text: str) -> Receipt:
@@ -74,7 +74,7 @@ def _undone(done: Operation) -> Receipt:
     if done.result["document"]:
         return _back_to_document(done, text)
     page = reverse("bulk-decision", args=[done.project.slug, done.arguments["decision_id"]])
-    return Receipt(text, page, "See the spans")
+    return Receipt(text, page, "See the values")
 
 
 @operation("decision.undo", title="Undo a decision", receipt=_undone, in_steps=True)
@@ -96,7 +96,7 @@ def undo_decision(work: Work, decision_id: int) -> Result:
 
 def _applied(done: Operation) -> Receipt:
     if not done.result["spans"]:
-        return Receipt("No other span is like that one, or each has been decided or is held for a check.")
+        return Receipt("No other value is like that one, or each has been decided or is held for a check.")
     page = reverse("bulk-decision", args=[done.project.slug, done.result["decision"]])
     return Receipt(f"The correction was applied to {_spans(done)}.", page, follow=True)
 
@@ -129,7 +129,7 @@ def _mended(done: Operation) -> Receipt:
     return Receipt(f"The currency was mended for {_spans(done)}.", page, "See them, or undo it")
 
 
-@operation("currency.mend", title="Mend amounts that were taken for USD", receipt=_mended, in_steps=True)
+@operation("currency.mend", title="Correct amounts that were taken for USD", receipt=_mended, in_steps=True)
 def mend_currencies(work: Work, currency: str) -> Result:
     def mend(documents: dict[int, Document]) -> dict[str, int]:
         journal = _journal(work, Decision.Source.BULK)

@@ -29,13 +29,13 @@ from reviewapp.runs.store import Store
 RERUN, REDEFINE = "run.again", "answers.redefine"
 
 
-@operation(RERUN, title="Run the engines again")
+@operation(RERUN, title="Search every document again")
 def rerun(work: Work) -> Result:
     return {"documents": batches.start_rerun(project=work.project, user=work.user)}
 
 
 def moves_in_words(returned: int, released: int) -> str:
-    return f"Accepted spans sent back to review: {returned:,}. Waiting spans accepted: {released:,}."
+    return f"Accepted values sent back to review: {returned:,}. Waiting values accepted: {released:,}."
 
 
 def _rerouted(done: Operation) -> Receipt:
@@ -45,7 +45,7 @@ def _rerouted(done: Operation) -> Receipt:
     return Receipt(text, reverse("quality", args=[done.project.slug]), "See Quality")
 
 
-@operation(REROUTE, title="Apply the policy again", receipt=_rerouted, in_steps=True)
+@operation(REROUTE, title="Apply the threshold again", receipt=_rerouted, in_steps=True)
 def reroute(
     work: Work,
     back: bool = True,

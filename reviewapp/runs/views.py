@@ -72,9 +72,7 @@ def engines(request: Request, project: Project) -> HttpResponse:
         except (InputError, EngineError, PermissionDenied) as error:
             context["error"] = error
         else:
-            messages.success(
-                request, "Saved. Run the engines again to apply it to the documents already here."
-            )
+            messages.success(request, "Saved. To apply it to the documents that are here, search them again.")
             return redirect("engines", project.slug)
     context |= {"runs": project.runs.order_by("-id")[:20], "longest": LONGEST_TRIAL}
     return render(request, "runs/engines.html", context)

@@ -29,7 +29,7 @@ def test_a_project_needs_only_a_slug_and_labels(cast):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"slug": "a b"}, "A slug is"),
+        ({"slug": "a b"}, "A short name (slug) is"),
         ({"labels": []}, "at least one label"),
         ({"threshold": 2}, "threshold"),
         ({"treshold": 0.5}, "treshold"),

@@ -349,10 +349,10 @@ def test_a_correction_is_applied_everywhere_and_undone_by_keyboard(reader):
     reader.press("j", "ArrowRight", "Enter")
     expect(page.locator("#everywhere")).to_be_visible()
     reader.press("w")
-    expect(page.locator("h1")).to_have_text("Correct 3 more spans in the same way?")
+    expect(page.locator("h1")).to_have_text("Correct 3 more values in the same way?")
     page.get_by_role("checkbox").last.press("Space")
     page.press(".confirm .primary", "Enter")
-    expect(page.locator("h1")).to_have_text("2 spans adjusted in bulk")
+    expect(page.locator("h1")).to_have_text("2 values adjusted in bulk")
     assert [len(document["spans"]) for document in reader.export("records")] == [1, 1, 1, 0]
     page.get_by_role("button", name="Undo all").press("Enter")
     expect(page.locator("h1")).to_contain_text("then undone")
@@ -369,7 +369,7 @@ def test_a_filter_stays_in_the_address_for_reviewing_and_for_accepting(reader):
     page.click("text=Change the filter")
     page.click("text=Accept these")
     page.click(".confirm .primary")
-    expect(page.locator("h1")).to_have_text("1 span accepted in bulk")
+    expect(page.locator("h1")).to_have_text("1 value accepted in bulk")
     assert [len(document["spans"]) for document in reader.export("records")] == [0, 1]
 
 

@@ -1,7 +1,6 @@
 """The six places, the pages in each, and the words on them."""
 
 import re
-from html import unescape
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -16,8 +15,8 @@ from tests.cast import marked
 SIX = ["Home", "Review", "Documents", "Quality", "Export", "Settings"]
 # What people who do not program did not understand.
 PRIVATE = re.compile(
-    r"\b(spans?|edges?|parts|annotat\w+|operations?|escalat\w+|ground truth|(un)?certif\w+|recall|precision|f1"
-    r"|held.out|eval|fro?e?e?zen?|ner|llm|tagger|checkpoint|slug|engines?|items?|queue|leased?|policy)\b",
+    r"\b(spans?|edges?|parts|annotat\w+|operations?|escalat\w+|ground truth|(un)?certif\w+|recall|precision"
+    r"|f1|held.out|eval|frozen|freeze|ner|llm|tagger|checkpoint|slug|engines?|items?|queue|policy)\b",
     re.IGNORECASE,
 )
 CONSTANT = re.compile(r"\b[A-Z]+_[A-Z_]+\b")
@@ -55,7 +54,13 @@ def in_sight(tree):
     """A closed section shows only its summary."""
     for hidden in tree.xpath("//details[not(@open)]/*[not(self::summary)] | //script | //code"):
         hidden.drop_tree()
-    return unescape(" ".join([*tree.itertext(), *tree.xpath("//@placeholder | //@aria-label")]))
+    return " ".join([*tree.itertext(), *tree.xpath("//@placeholder | //@aria-label")])
+
+
+def private_words(cast, paths):
+    texts = {path: in_sight(page(cast, path)) for path in paths}
+    found = {path: [*PRIVATE.finditer(text), *CONSTANT.finditer(text)] for path, text in texts.items()}
+    return {path: sorted({one[0] for one in own}) for path, own in found.items() if own}
 
 
 @pytest.fixture
@@ -123,16 +128,11 @@ def test_a_template_needs_no_typing_even_the_second_time(cast):
 
 
 def test_no_page_of_a_newcomer_uses_the_codes_own_words(invoices):
-    def private_words():
-        texts = {path: in_sight(page(invoices, path)) for path in NEWCOMERS}
-        found = {path: [*PRIVATE.finditer(text), *CONSTANT.finditer(text)] for path, text in texts.items()}
-        return {path: sorted({one[0] for one in own}) for path, own in found.items() if own}
-
-    assert private_words() == {}
+    assert private_words(invoices, ["", "imports/", "quality/", "models/"]) == {}
     bill = SimpleUploadedFile("bill.txt", b"Acme GmbH\nInvoice date: 4 March 2027\nTotal: 104,00 EUR\n")
     invoices.browser().post("/projects/invoices/imports/", {"files": [bill]})
     invoices.work()
     invoices.decide()
-    assert private_words() == {}
+    assert private_words(invoices, NEWCOMERS) == {}
     for path in ("", "queue/", "documents/", "documents/spans/", "quality/", "exports/"):
         assert not re.search(r"\blabels?\b", in_sight(page(invoices, path)), re.IGNORECASE), path

@@ -135,5 +135,5 @@ def test_the_page_shows_whose_decisions_it_touches_and_a_second_click_adds_nothi
     assert "Merge ORG into DATE?" in preview.text
     assert "1 by reviewer-a" in preview.text
     for _ in range(2):
-        assert "The label is now DATE, on 1 span." in cast.finish(page, {"key": preview.context["key"]}).text
+        assert "The label is now DATE, on 1 value." in cast.finish(page, {"key": preview.context["key"]}).text
     assert cast.project.operations.filter(kind__startswith="label").count() == 1

@@ -144,7 +144,7 @@ def test_the_page_removes_the_matches_that_it_showed_and_no_later_one(cast):
     page = "/projects/deals/documents/remove/?all&q=million"
     preview = cast.browser().get(page)
     cast.upload({"text": "Another million."})
-    assert "Removed 1 document, with 2 spans." in cast.finish(page, {"last": preview.context["last"]}).text
+    assert "Removed 1 document, with 2 values." in cast.finish(page, {"last": preview.context["last"]}).text
     assert "Restore" in cast.browser().get("/projects/deals/settings/removed/").text
     assert cast.counts()["documents"] == 2
 

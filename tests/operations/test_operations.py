@@ -123,7 +123,7 @@ def test_the_preview_offers_every_match_when_they_are_more_than_a_page(cast, mon
     cast.upload(*LOTS[:5], marked("It is $1.2 millionaire.", "$1.2"))
     page = f"/projects/deals/queue/apply/{cast.decide('adjust', end=21).id}/"
     assert "every match" in cast.browser().get(page).text
-    assert "4 spans adjusted in bulk" in cast.finish(page, {"everywhere": ""}).text
+    assert "4 values adjusted in bulk" in cast.finish(page, {"everywhere": ""}).text
     assert cast.spans() == [("$1.2 million", "verified")] * 5 + [("$1.2", "needs_review")]
 
 

@@ -33,7 +33,7 @@ def test_accepting_a_filtered_set_records_each_span_and_is_undone_as_a_whole(cas
     assert set(Span.objects.filter(label="MONEY").values_list("settled", flat=True)) == {"bulk"}
     assert Decision.objects.filter(source="bulk").values("batch").distinct().count() == 1
     assert Event.objects.filter(action="decision.accept").count() == 3
-    assert "3 spans accepted" in cast.browser(cast.reviewer).get(QUEUE).text
+    assert "3 values accepted" in cast.browser(cast.reviewer).get(QUEUE).text
 
     address = done.redirect_chain[0][0]
     assert cast.browser(cast.second).post(address).status_code == 403
@@ -123,7 +123,7 @@ def test_one_bulk_decision_has_a_cap(cast, monkeypatch):
     monkeypatch.setattr(bulk, "MOST", 2)
     capped = Preview(cast, "accept/")
     assert capped.documents == ["lot-0", "lot-1"]
-    assert "at most 2 spans" in capped.page.text
+    assert "at most 2 values" in capped.page.text
     assert everything.confirm().status_code == 422
 
 

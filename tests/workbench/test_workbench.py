@@ -225,10 +225,10 @@ def test_an_empty_queue_says_why(cast):
     cast.upload(*fees(1))
     cast.decide("skip")
     client, markup, _ = open_page(cast)
-    assert "You skipped 1 item." in markup
+    assert "You skipped 1 question." in markup
     assert call(client, "bring-back").json() == {"count": 1}
     cast.decide("accept")
-    assert "The queue is empty" in open_page(cast)[1]
+    assert "All is reviewed" in open_page(cast)[1]
 
 
 def test_a_passage_offers_no_edge_inside_a_word_or_an_emoji_that_the_excerpt_cut():

@@ -11,10 +11,10 @@ from reviewapp.operations.work import Work
 def _frozen(done: Operation) -> Receipt:
     name, version = done.result["name"], done.result["version"]
     url = reverse("dataset", args=[done.project.slug, name, version])
-    return Receipt(f"Version {version} of {name} is frozen.", url, "See the dataset", follow=True)
+    return Receipt(f"Version {version} of {name} is saved.", url, "See the dataset", follow=True)
 
 
-@operation("dataset.freeze", title="Freeze the eval set as {name}", receipt=_frozen)
+@operation("dataset.freeze", title="Save the dataset {name}", receipt=_frozen)
 def freeze_dataset(work: Work, **options: Any) -> Result:
     dataset = versions.freeze(project=work.project, user=work.user, progress=work.progress, **options)
     return versions.describe(dataset)

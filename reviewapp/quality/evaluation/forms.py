@@ -7,6 +7,7 @@ from extraction.scoring.metrics.matches import ERRORS
 from reviewapp.errors import ConflictError
 from reviewapp.exports.models import Dataset
 from reviewapp.projects.models import Project
+from reviewapp.projects.templatetags.fields import engine_title
 
 
 class ScopeForm(forms.Form):
@@ -16,7 +17,7 @@ class ScopeForm(forms.Form):
     )
     run = forms.TypedChoiceField(coerce=int, empty_value=None, required=False)
     baseline = forms.TypedChoiceField(label="Compare with", coerce=int, empty_value=None, required=False)
-    engine = forms.ChoiceField(required=False)
+    engine = forms.ChoiceField(label="Found by", required=False)
     complete = forms.BooleanField(label="Only documents read in full", required=False)
 
     def __init__(self, project: Project, data: Any) -> None:
@@ -31,7 +32,10 @@ class ScopeForm(forms.Form):
             ],
             "run": [("", "Each document's latest"), *named],
             "baseline": [("", "Nothing"), *named],
-            "engine": [("", "All"), *sorted({(name, name) for run in runs for name in run.engines})],
+            "engine": [
+                ("", "All"),
+                *sorted({(name, engine_title(name)) for run in runs for name in run.engines}),
+            ],
         }
         for name, options in choices.items():
             self.fields[name].choices = options  # type: ignore[attr-defined]
