@@ -66,7 +66,7 @@ def plant(stack):
     send(api, "POST", "/projects", slug="marked", labels=labels, engines={"learned": {"encoder": "english"}})
     send(api, "PUT", f"{P}/attributes/note", label="ORG", kind="text")
     for name, data in files().items():
-        upload(api, f"{P}/imports", name, data)
+        api.post(f"{P}/imports", files={"file": (name, data)}, data={"keep_emails": True}).raise_for_status()
     predicted = marked(said(9), f"{MARKER} Ltd", label="ORG", id="predicted", notes=MARKER, value=MARKER)
     replied = {"id": "replied", "text": said(10), "output": f"`{MARKER} plc` is a ORG", "meta": {"a": MARKER}}
     send(api, "POST", f"{P}/documents", documents=[predicted, replied])

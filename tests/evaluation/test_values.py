@@ -77,7 +77,7 @@ def test_all_six_regressions_are_listed_live_and_frozen(prompted, tmp_path, caps
 def test_the_page_sets_two_runs_side_by_side_and_each_count_leads_to_its_values(prompted):
     browser = prompted.browser(prompted.auditor)
     page = browser.get(f"{PAGE}?baseline={run_of(prompted, 'v1')}").text
-    assert all(words in page for words in ("F1 before", "<bdi>Texas</bdi>", "<bdi>No</bdi>", "By label"))
+    assert all(words in page for words in ("Score before", "<bdi>Texas</bdi>", "<bdi>No</bdi>", "By label"))
     assert "examples/?kind=wrong&amp;label=law&amp;values=on" in browser.get(PAGE).text
     listed = browser.get(f"{PAGE}examples/?kind=wrong&label=law&values=on").text
     assert ("<bdi>Texas</bdi>" in listed, "<bdi>other</bdi>" in listed) == (True, False)

@@ -100,11 +100,11 @@ def check_that_the_new_default_holds(stack, api):
 
 def check_that_what_was_accepted_unproven_can_go_to_review(api, browser):
     accepted = read(api, NOTES)["counts"]["auto_accepted"]
-    [notice] = re.findall(r"<p>(.*) in the records had only", browser.get(f"{NOTES}/").text)
-    assert notice == f"{accepted} spans, and 9 of their links and attributes,"
+    [notice] = re.findall(r"<p>(.*) had only a model", browser.get(f"{NOTES}/").text)
+    assert notice == f"{accepted} values, and 9 of their links and attributes,"
     operate(api, send(api, "POST", f"{NOTES}/reroute"))
     assert (accepted > 10, read(api, NOTES)["counts"]["auto_accepted"]) == (True, 0)
-    assert "in the records had only" not in browser.get(f"{NOTES}/").text
+    assert "had only a model" not in browser.get(f"{NOTES}/").text
 
 
 def check_that_the_pages_open(stack, api):

@@ -59,7 +59,7 @@ def test_samples_second_opinions_and_held_items_are_never_taken(cast):
     later = [Preview(cast, "accept/"), Preview(cast, f"apply/{rejection.id}/")]
     assert [len(preview.documents) for preview in earlier] == [8, 8]
     assert [preview.documents for preview in later] == [["lot-8"], ["lot-8"]]
-    assert "7 matching items are left out" in later[0].page.text
+    assert "7 matching questions are left out" in later[0].page.text
     assert "7 spans were left out" in earlier[1].confirm().text
     assert earlier[0].confirm().status_code == 409
     assert [status for _, status in cast.spans()] == ["rejected", *["needs_review"] * 7, "rejected"]

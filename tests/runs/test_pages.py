@@ -76,7 +76,7 @@ def test_an_auditor_is_not_told_that_nothing_needs_review_while_something_does(c
 def test_a_new_project_says_which_labels_no_engine_looks_for(cast):
     form = {"name": "Leases", "engines": ["rules"], "labels": ["DATE"], "more_labels": "TENANT"}
     assert "will learn TENANT from you" in cast.browser().post("/new-project/", form, follow=True).text
-    assert "No engine looks for ORG." in cast.browser().get("/projects/deals/imports/").text
+    assert "Nothing looks for ORG." in cast.browser().get("/projects/deals/imports/").text
 
 
 def test_turning_on_a_language_model_with_no_server_gives_a_warning(cast, monkeypatch):
