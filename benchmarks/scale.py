@@ -40,7 +40,7 @@ TABLES = {
     "audit_access": "access_id",
 }
 PAGES = {
-    "overview": "",
+    "home": "",
     "review page": "review/",
     "queue": "queue/",
     "queue, filtered": "queue/?label=MONEY&max=0.5",

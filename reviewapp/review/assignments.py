@@ -1,6 +1,5 @@
 """Giving documents to people. That settles whom the queue deals them to, and never who may decide them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -75,11 +74,14 @@ def assign(
             raise InputError(f"{person.username} is not an active reviewer or admin of this project.")
     ids = _lock(documents_of(project).filter(id__among=chosen_ids(documents)))
     team = sorted(set(people), key=lambda person: person.username)
-    shares = _even_shares(ids, team) if team else {None: ids}
+    if not team:
+        _note(project, user.username, None, _give(project, None, ids))
+        return {}
+    shares = _even_shares(ids, team)
     moved = {person: _give(project, person, share) for person, share in shares.items()}
     for person, share in moved.items():
         _note(project, user.username, person, share)
-    return {person.username: len(shares.get(person, ())) for person in team}
+    return {person.username: len(share) for person, share in shares.items()}
 
 
 def release(*, project: Project, member: User, actor: str) -> None:
@@ -100,12 +102,12 @@ def _lock(documents: QuerySet[Document]) -> list[int]:
     return list(locked.values_list("id", flat=True))
 
 
-def _even_shares(ids: Sequence[int], team: Sequence[User]) -> dict[User | None, list[int]]:
+def _even_shares(ids: Sequence[int], team: Sequence[User]) -> dict[User, list[int]]:
     """Those with the most to settle are dealt first, to and fro, which evens the work as well."""
     items = Item.objects.filter(document__among=ids, state=Item.State.OPEN)
     waiting = dict(items.values_list("document").annotate(count=Count("*")))
     turns = [*team, *reversed(team)]
-    shares: dict[User | None, list[int]] = defaultdict(list)
+    shares: dict[User, list[int]] = {person: [] for person in team}
     for place, document_id in enumerate(sorted(ids, key=lambda id: -waiting.get(id, 0))):
         shares[turns[place % len(turns)]].append(document_id)
     return shares

@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
+from reviewapp.accounts.models import User
 from reviewapp.projects.access import MANAGE, Request, project_view
 from reviewapp.projects.forms import refusals_shown_on
 from reviewapp.projects.models import Project
@@ -19,7 +20,7 @@ NAMED = 5  # Documents that the page lists.
 
 class AssignForm(forms.Form):
     people = forms.ModelMultipleChoiceField(
-        None,
+        User.objects.none(),
         required=False,
         widget=forms.CheckboxSelectMultiple,
         label="Who reviews them?",
@@ -32,7 +33,7 @@ class AssignForm(forms.Form):
         super().__init__(data, initial={"last": last})
         self.fields["people"].queryset = assignments.reviewers_of(project)  # type: ignore[attr-defined]
 
-    def clean_people(self) -> list[Any]:
+    def clean_people(self) -> list[User]:
         if "release" in self.data:
             return []
         if not self.cleaned_data["people"]:

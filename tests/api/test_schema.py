@@ -189,6 +189,7 @@ def sound_body(name, real):
         "save_relation_type": {"from": ["MONEY"], "to": ["DATE"]},
         "decide_relation": {"from": real["from"], "to": real["to"], "label": "gold"},
         "remove_documents": {"documents": ["a"]},
+        "assign_documents": {"user": "reviewer-a", "documents": ["a"]},
         "split_span": {"pieces": [{"start": at, "end": at + 1, "label": "MONEY"} for at in (0, 2)]},
         "merge_spans": {"others": [real["to"]]},
         "describe_span": {"attributes": {"gold": "yes"}},
