@@ -243,3 +243,11 @@ class Document:
         else:
             return tuple(spans)
         return tuple(replace(span, boxes=boxes) for span, boxes in zip(spans, found, strict=True))
+
+
+FAILED_CALL = {"": {"status": Status.NEEDS_REVIEW.value}}  # The evidence of an empty record: all of it waits.
+
+
+def is_failed_call(record: Any, evidence: Any) -> bool:
+    """Whether a model was asked for the record and gave none."""
+    return bool(record == {} and evidence == FAILED_CALL)

@@ -3,10 +3,10 @@
 from typing import Any
 
 from spanreview_client.connection import Connection
-from spanreview_client.errors import GateError, RefusedError, SpanreviewError
+from spanreview_client.errors import GateError, MisfitError, RefusedError, SpanreviewError
 from spanreview_client.project import Project, json_schema
 
-__all__ = ["Client", "GateError", "Project", "RefusedError", "SpanreviewError"]
+__all__ = ["Client", "GateError", "MisfitError", "Project", "RefusedError", "SpanreviewError"]
 
 
 class Client:

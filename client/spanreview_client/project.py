@@ -13,7 +13,7 @@ from urllib.parse import quote
 from tqdm import tqdm
 
 from spanreview_client.connection import Connection
-from spanreview_client.errors import GateError, RefusedError, SpanreviewError
+from spanreview_client.errors import GateError, MisfitError, RefusedError, SpanreviewError
 
 Json = dict[str, Any]
 
@@ -23,6 +23,7 @@ _FIRST_POLL, _LONGEST_POLL = 0.05, 2.0  # Seconds.
 class Project:
     def __init__(self, connection: Connection, slug: str) -> None:
         self._connection, self._path = connection, f"/projects/{quote(slug, safe='')}"
+        self._pushed: dict[int, list[Any]] = {}  # The id on each line, by an import that was not yet awaited.
 
     def push(
         self,
@@ -37,13 +38,15 @@ class Project:
         `options` are those of an import, such as `model` or `truth`. See `wait` for what is raised.
         """
         with TemporaryFile() as file:
-            count = 0
+            ids = []
             for count, document in enumerate(documents, 1):
                 if not isinstance(document, Mapping):
                     raise TypeError(f'Document {count} must be a dict, such as {{"text": "..."}}.')
                 file.write(json.dumps(dict(document), default=_plain).encode() + b"\n")
+                ids.append(document.get("id"))
             file.flush()
             started = self._upload("documents.jsonl", file, {"format": "jsonl"} | options)
+        self._pushed[started["id"]] = ids
         return self.wait(started, progress=progress) if wait else started
 
     def push_files(
@@ -68,9 +71,14 @@ class Project:
         single = len(started) == 1
         files = tqdm(started, desc="Importing", unit=" files", disable=single or not progress)
         ended = [self._ended(one, progress=progress and single) for one in files]
-        if errors := [error for one in ended for error in one["errors"]]:
+        if errors := [error for one in ended for error in self._errors_of(one)]:
             raise RefusedError(errors)
         return ended
+
+    def _errors_of(self, ended: Json) -> list[Json]:
+        """Each with its document's `id`, if that came from `push`."""
+        ids = dict(enumerate(self._pushed.pop(ended["id"], ()), 1))
+        return [error | {"id": ids.get(error["line"])} for error in ended["errors"]]
 
     def _ended(self, started: Mapping[str, Any], *, progress: bool) -> Json:
         pause = _FIRST_POLL
@@ -98,12 +106,21 @@ class Project:
     def records(self, model: Any = None) -> dict[str, Any]:
         """Each finished document's record by its id, as an object of the Pydantic `model` if one is given.
 
-        It is None where a reviewer has vouched for a record that cannot fit the schema.
+        It is None where a reviewer has vouched for a record that cannot fit the schema. Raises MisfitError
+        if the model has validators of its own that refuse some.
         """
         records = {line["id"]: line.get("record") for line in self.results()}
         if model is None:
             return records
-        return {id: own and model.model_validate_json(json.dumps(own)) for id, own in records.items()}
+        made, errors = {}, {}
+        for id, own in records.items():
+            try:
+                made[id] = None if own is None else model.model_validate_json(json.dumps(own))
+            except ValueError as error:
+                errors[id] = error
+        if errors:
+            raise MisfitError(errors, made)
+        return made
 
     def approve(self, id: str, record: Any = None, *, despite: str = "") -> Json:
         """Verify a document's record: this one, or the one that stands. `despite` is why a check may fail."""
@@ -165,11 +182,19 @@ class Project:
         report: Json = reply.pop("after") | ({"fields": reply.pop("fields")} if "fields" in reply else {})
         return report | {"comparison": reply}
 
-    def gate(self, floors: float | Mapping[str, float], *, min_complete: int = 0, **scope: Any) -> Json:
+    def gate(
+        self,
+        floors: float | Mapping[str, float],
+        *,
+        min_complete: int = 0,
+        shared_only: bool = False,
+        **scope: Any,
+    ) -> Json:
         """Give the evaluation, or raise GateError if a score is under its floor or cannot be worked out.
 
         A number is the floor of each field's F1 by value, and of the exact F1 of the other labels together.
         Scores are named as in `{"fields.f1": 0.9, "total:fields.recall": 0.95, "Drug:exact.recall": 0.8}`.
+        It also fails if the predictions lack some of the gold documents, unless `shared_only` is given.
         """
         report, failures = self.evaluate(**scope), []
         named = floors if isinstance(floors, Mapping) else dict.fromkeys(_main_scores(report), floors)
@@ -179,6 +204,11 @@ class Project:
                 failures.append(f"The evaluation has no {name}, so that fails the {floor:g} asked for.")
             elif found < floor:
                 failures.append(f"{name} is {found:.4f}, under the {floor:g} asked for.")
+        if (left_out := report.get("left_out")) and not shared_only:
+            failures.append(
+                f"{left_out} of the {left_out + report['documents']} gold documents have no predictions, and "
+                "were not scored. Push theirs, or pass shared_only=True to go by the others."
+            )
         if (complete := report["documents"] - report["partly_read"]) < min_complete:
             failures.append(
                 f"{complete} documents were read in full, fewer than the {min_complete} asked for."

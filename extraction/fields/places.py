@@ -12,6 +12,7 @@ from extraction.spans import Candidate, Document, Fields, FieldValue, Span, Stat
 from extraction.text.words import is_word_edge
 from extraction.values.comparison import amounts_in, same_amount
 from extraction.values.figures import decimal_of, iso_date, numbers_in, written
+from extraction.values.marks import marks_agree
 
 _MONTHS = [
     "January",
@@ -125,17 +126,19 @@ def verbatim(quoted: str, text: str) -> Iterator[Place]:
 def _of_value(field: Label, value: str, mentions: Mentions) -> list[Place]:
     own = mentions.reader.read_words(field.reads_as, value)
     wanted = {key_of(field, value, own), *(f"={choice}" for choice in own.choices)}
-    places = []
-    if field.value_type:
-        for place in mentions.of(field):
-            rivals = mentions.read(field, place).choices
-            if wanted & {mentions.key(field, place), *(f"={choice}" for choice in rivals)}:
-                places.append(place)
+
+    def states_it(place: Place) -> bool:
+        rivals = mentions.read(field, place).choices
+        shared = wanted & {mentions.key(field, place), *(f"={choice}" for choice in rivals)}
+        is_read = any(key.startswith("=") for key in shared)
+        return is_read or (bool(shared) and marks_agree(value, mentions.text[slice(*place)]))
+
+    places = list(filter(states_it, mentions.of(field))) if field.value_type else []
     places = places or list(mentions.spelled(value))
     if not places and field.value_type == "date" and own.value:
         places = sorted(set(_spelled_date(own.value, mentions)))
     if not (places or field.value_type):
-        places = [place for place in mentions.of(field) if mentions.key(field, place) in wanted]
+        places = list(filter(states_it, mentions.of(field)))
     return places
 
 

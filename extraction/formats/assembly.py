@@ -9,7 +9,18 @@ from extraction.formats.jsontypes import Json, clean, needs_cleaning
 from extraction.formats.offsets import UNIT_NAMES, ToCodePoints, from_unit, same_but_for_spaces
 from extraction.formats.problems import FileProblem
 from extraction.formats.source import ReadOptions, Source
-from extraction.spans import LEFT_OUT, Alternative, Document, Doubt, Issue, Parts, Span, Status, quote
+from extraction.spans import (
+    FAILED_CALL,
+    LEFT_OUT,
+    Alternative,
+    Document,
+    Doubt,
+    Issue,
+    Parts,
+    Span,
+    Status,
+    quote,
+)
 
 KEYS = frozenset(
     (
@@ -127,7 +138,14 @@ def to_document(
 
 def is_for_a_known_text(line: Json) -> bool:
     """A record for a document that a project already has needs only its id."""
-    return line.get("text") is None and isinstance(line.get("record"), dict) and line.get("id") is not None
+    has_a_record = isinstance(line.get("record"), dict) or _is_failed_call(line)
+    return line.get("text") is None and has_a_record and line.get("id") is not None
+
+
+def _is_failed_call(line: Json) -> bool:
+    """Its `record` is null, and it says nothing else of its values."""
+    others = ("evidence", "spans", "fields", "output")
+    return line.get("record", {}) is None and all(line.get(key) is None for key in others)
 
 
 def _record_in(line: Json) -> tuple[Json | None, Json | None, Json]:
@@ -138,6 +156,8 @@ def _record_in(line: Json) -> tuple[Json | None, Json | None, Json]:
         if not isinstance(evidence, dict | None) or not all(key[:1] in ("", "/") for key in evidence or ()):
             raise InputError('"evidence" is an object whose keys are JSON Pointers, such as "/total".')
         return record, evidence, {}
+    if _is_failed_call(line):
+        return {}, FAILED_CALL, {}
     if "record" in line and record is None and isinstance(evidence, dict):
         return None, None, {}  # An export of a record that was not finished.
     return None, None, {name: line[name] for name in ("record", "evidence") if line.get(name) is not None}

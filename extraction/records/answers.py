@@ -9,6 +9,7 @@ from extraction.errors import InputError
 from extraction.fields.mentions import Mentions
 from extraction.labels import TABLE
 from extraction.records.cells import Cells, Stated, cells_in, cells_of
+from extraction.records.coercion import as_meant
 from extraction.records.evidence import grounded
 from extraction.records.schema import Schema, pointer_step
 from extraction.records.shapes import Shape
@@ -22,9 +23,11 @@ from extraction.spans import (
     Issue,
     Span,
     Status,
+    is_failed_call,
 )
 
 NOT_FOUND = "not_found"  # The kind of an issue about a value or a quote that is not in the text.
+NO_RECORD = "no_record"  # The kind of an issue about a call that failed.
 _MOST_NAMED = 10
 
 # The flags and the status of a value, from its confidence, its own flags and its engine.
@@ -49,23 +52,29 @@ def admitted(document: Document, schema: Schema | None) -> Document:
     """
     if document.record is None:
         return document
+    if is_failed_call(document.record, document.evidence):
+        is_asked = schema is not None and schema.is_declared
+        return replace(document, spans=()) if is_asked else replace(document, record=None, evidence=None)
+    record = document.record if schema is None else as_meant(schema, document.record)
     is_about_fields = schema is not None and any(part.key in document.record for part in schema.root.parts)
     if schema is not None and schema.is_declared:
         if not is_about_fields and document.record:
             known = ", ".join(part.key for part in schema.root.parts[:_MOST_NAMED])
             raise InputError(f"the record has none of the schema's fields, which are: {known}.")
-        schema.check_fit(document.record)
+        schema.check_fit(record)
     elif document.spans is not None or document.fields:
         return replace(document, record=None, evidence=None)
     elif not is_about_fields:
         aside = {"record": document.record} | ({"evidence": document.evidence} if document.evidence else {})
         return replace(document, record=None, evidence=None, meta=aside | dict(document.meta))
     assert schema is not None
-    cells_of(schema, document.record, document.evidence)
+    cells_of(schema, record, document.evidence)
     spans = tuple(span for span in document.spans or () if span.label not in (document.fields or ()))
     issues = tuple(issue for issue in document.issues if issue.kind not in (NOT_FOUND, "check_failed"))
     escalated = document.escalated and not any(issue.kind == NOT_FOUND for issue in document.issues)
-    return replace(document, spans=spans, fields=None, issues=issues, escalated=escalated, output=None)
+    return replace(
+        document, record=record, spans=spans, fields=None, issues=issues, escalated=escalated, output=None
+    )
 
 
 def brought(document: Document, schema: Schema) -> Cells | None:
@@ -78,9 +87,15 @@ def brought(document: Document, schema: Schema) -> Cells | None:
 
 
 def left_out(document: Document, schema: Schema) -> Iterator[Issue]:
-    if extra := list(dict.fromkeys(_unknown_keys(schema.root, document.record, ""))):
-        named = ", ".join(extra[:_MOST_NAMED])[:500]
+    if is_failed_call(document.record, document.evidence):
+        yield Issue(NO_RECORD, "The model gave no record for this document.")
+    if named := unknown_keys(schema, document.record):
         yield Issue("unknown_field", f"The schema has no field for these, so they were left out: {named}.")
+
+
+def unknown_keys(schema: Schema, record: object) -> str:
+    """The first few that the schema lacks, for a message."""
+    return ", ".join(list(dict.fromkeys(_unknown_keys(schema.root, record, "")))[:_MOST_NAMED])[:500]
 
 
 def listed_in_text(schema: Schema, mentions: Mentions, besides: Cells) -> Cells:

@@ -12,7 +12,7 @@ from extraction.layout import Box
 from extraction.records.names import number_of, rows_of, table_of
 from extraction.records.schema import Schema, pointer_step
 from extraction.records.shapes import Json, Shape
-from extraction.spans import UNPROVEN, Document, Span, Status, page_at
+from extraction.spans import UNPROVEN, Document, Span, Status, is_failed_call, page_at
 from extraction.values.figures import decimal_of, written
 
 MOST_VALUES = 20_000  # Of one record.
@@ -62,6 +62,8 @@ def cells_of(
     Raises InputError for a record of another shape, or for malformed evidence.
     """
     cells: dict[str, list[Stated]] = {}
+    if is_failed_call(record, evidence):
+        return cells
     for count, (name, pointer, value) in enumerate(_walk(schema.root, "", "", record)):
         stated = _with_evidence(value, (evidence or {}).get(pointer), pointer)
         if count >= MOST_VALUES:
@@ -114,12 +116,17 @@ def as_cell(value: Any) -> str | None:
     return None if value is None or not value.strip() else str(value)
 
 
-def as_json(value: str, value_type: str) -> Any:
-    """One that is not of its type stays text, and so does not fit."""
+def as_json(value: str, value_type: str, *, may_be_text: bool = False) -> Any:
+    """One that is not of its type stays text, and so does not fit.
+
+    With `may_be_text`, so does a number that has more digits than a float holds.
+    """
     if value_type == BOOLEAN:
         return {"true": True, "false": False}.get(value, value)
     if value_type in (INTEGER, NUMBER) and (number := decimal_of(value)) is not None:
-        return int(number) if number == number.to_integral_value() and abs(number) < 2**63 else float(number)
+        if number == number.to_integral_value() and abs(number) < 2**63:
+            return int(number)
+        return value if may_be_text and Decimal(repr(float(number))) != number else float(number)
     return value
 
 
@@ -203,7 +210,7 @@ class _Writer:
             return None
         self._note(name, pointer, stated)
         if stated.value is not None:
-            return as_json(stated.value, shape.value_type)
+            return as_json(stated.value, shape.value_type, may_be_text=shape.may_be_text)
         is_empty_text = not (shape.nullable or shape.value_type) and shape.is_needed
         return "" if is_empty_text and stated.status != _WAITING else None
 

@@ -16,8 +16,9 @@ from extraction.records.checks import TOTALS, WORDS, Check, names_in
 from extraction.records.names import field_of, in_words, is_column, number_of, rows_of, table_of
 from extraction.records.schema import Schema
 from extraction.spans import Document, Issue, Status
-from extraction.values.comparison import comparable
+from extraction.values.comparison import comparable, same_text
 from extraction.values.figures import decimal_of, iso_date
+from extraction.values.marks import marks_of
 
 CHECK_FAILED = "check_failed"  # The kind of an issue.
 FIT = "schema"  # In place of a rule: a value does not fit the schema.
@@ -48,6 +49,7 @@ class Failure(NamedTuple):
     rule: str
     message: str
     cells: tuple[str, ...]  # On which it stands. The last is the one to ask about first.
+    other: int | None = None  # For `unique`, the row id of the document that had the values first.
 
 
 class _MissingError(Exception):
@@ -79,12 +81,12 @@ def held_back(document: Document, failed: Sequence[Failure]) -> Document:
     return replace(document, spans=tuple(spans), fields=fields, issues=(*document.issues, *issues))
 
 
-def unique_keys(schema: Schema, cells: Cells) -> Iterator[tuple[Check, list[str]]]:
+def unique_keys(schema: Schema, cells: Cells) -> Iterator[tuple[Check, list[object]]]:
     """Each `unique` check for which the record has all values, with those in a form that can be compared."""
     for check in (check for check in schema.checks if check.unique):
         own = [next((one.value for one in cells.get(name, ()) if one.value), "") for name in check.unique]
         if all(own):
-            yield check, [comparable(value) or value for value in own]
+            yield check, [(comparable(value) or value, marks_of(value)) for value in own]
 
 
 def _misfits(schema: Schema, cells: Cells) -> Iterator[Failure]:
@@ -138,7 +140,10 @@ class _Working:
         except (_MissingError, ArithmeticError):
             return None
         where = f"In {in_words(row)}, " if row else ""
-        return Failure(self._check.rule, f"{where}{said}.", tuple(self._used))
+        # A column with no row to stand in, as in an empty table, gives way to its table.
+        names = self._used or [_cell_of(label.name, row) for label in self._check.fields.values()]
+        cells = dict.fromkeys(name.partition("[]")[0] for name in names)
+        return Failure(self._check.rule, f"{where}{said}.", tuple(cells))
 
     def _value(self, node: ast.expr, row: str) -> Any:
         if node in self._check.fields:
@@ -221,8 +226,10 @@ class _Working:
         """Its values over all the rows or members that have one."""
         columns = [label.name for label in names_in(node, self._check) if is_column(label.name)]
         table = max((name[: name.rindex("[]")] for name in columns), key=len, default="")
-        values = []
-        for own in self._values.rows(table, row) if table else [row]:
+        values, rows = [], self._values.rows(table, row) if table else [row]
+        if not rows:
+            self._used[_cell_of(table, row)] = None
+        for own in rows:
             try:
                 label = self._check.fields.get(node)
                 values += self._of_field(label, own) if label else [self._value(node, own)]
@@ -231,10 +238,7 @@ class _Working:
         return values
 
     def _of_field(self, label: Label, row: str, *, as_text: bool = False) -> list[Any]:
-        name = label.name
-        for own in rows_of(row):
-            if name.startswith(field := f"{table_of(own)}[]"):
-                name = own + name[len(field) :]
+        name = _cell_of(label.name, row)
         self._used[name] = None
         if label.value_type == TABLE:
             return self._values.rows(label.name, row)
@@ -261,7 +265,15 @@ class _Working:
                 return f"{_plainly(words(value))} needs a value"
         known = ((name, self._values.by_cell.get(name)) for name in list(self._used)[:6])
         values = "; ".join(f"{in_words(name)} is {', '.join(own or ['empty'])[:80]}" for name, own in known)
-        return f"“{_plainly(words(node))}” does not hold: {values}"
+        return f"“{_plainly(words(node))}” does not hold{f': {values}' if values else ''}"
+
+
+def _cell_of(name: str, row: str) -> str:
+    """A column's cell in this row."""
+    for own in rows_of(row):
+        if name.startswith(column := f"{table_of(own)}[]"):
+            name = own + name[len(column) :]
+    return name
 
 
 def _read(value: str, value_type: str) -> Any:
@@ -293,7 +305,7 @@ def _arithmetic(sign: type, one: Any, other: Any) -> Any:
 def _same(one: Any, other: Any) -> bool:
     """Two figures as they stand must be equal. One that was worked out may be off by its rounding."""
     if not isinstance(one, _Figure):
-        return bool(one == other or (isinstance(one, str) and comparable(one) == comparable(other) != ""))
+        return bool(one == other or (isinstance(one, str) and comparable(one) and same_text(one, other)))
     is_worked_out = max(one.rounded, other.rounded) > 1
     leeway = min(_ROUNDING * (one.rounded + other.rounded), _MOST_ROUNDING) if is_worked_out else 0
     return abs(one.number - other.number) <= leeway and len(one.currencies | other.currencies) < 2

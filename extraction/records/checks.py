@@ -2,7 +2,8 @@
 
 A rule is parsed as Python's expressions are, and is then never run: only the few forms below are understood,
 and they are worked out here, in exact decimals. A rule that names a table's column outside `sum`, `count`,
-`min` and `max` holds for each row. A rule says nothing while a value that it needs is missing.
+`min` and `max` holds for each row. A rule says nothing while a value that it needs is missing, but
+those four pass over empty cells.
 """
 
 import ast

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from extraction.text.words import word_spans
-from extraction.values.comparison import plain
+from extraction.values.comparison import plain, same_words
+from extraction.values.marks import signs_agree
 
 _LONGEST_MENTION = 12  # Words.
 _NEAR = 75  # Of 100.
@@ -16,10 +17,14 @@ class ChoiceList:
         self.entries = entries
 
     def entry_for(self, words: str) -> str | None:
-        """The one entry that is spelled so, whatever the case and the punctuation."""
+        """The one entry that is spelled so, whatever the case and any punctuation that changes nothing."""
         if words in self.entries:
             return words
-        found = self._by_spelling.get(plain(words), ())
+        found = [
+            entry
+            for entry in self._by_spelling.get(plain(words), ())
+            if any(same_words(words, own) and signs_agree(words, own) for own in self.spellings(entry))
+        ]
         return found[0] if len(found) == 1 else None
 
     def near(self, words: str, most: int = 5) -> list[str]:

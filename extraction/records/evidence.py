@@ -9,23 +9,39 @@ from extraction.fields.mentions import Mentions, Place
 from extraction.fields.places import locate, value_at, verbatim
 from extraction.labels import BOOLEAN, CHOICE, INTEGER, NUMBER, Label
 from extraction.records.cells import Cells, Stated
+from extraction.records.lookalikes import doubt_about, is_part_of_a_code, is_part_of_words
 from extraction.records.names import field_of, rows_of
 from extraction.records.schema import Schema
 from extraction.spans import NOT_IN_TEXT, Flag
-from extraction.values.figures import decimal_of, written
+from extraction.values.comparison import number_meant
+from extraction.values.figures import decimal_of, numbers_in, written
 
 _SHOWN = 80  # Characters of a value in a note.
+
+_Found = dict[str, list[tuple[Stated, Sequence[Place]]]]  # By cell, each value with its possible places.
 
 
 def grounded(schema: Schema, cells: Cells, mentions: Mentions) -> dict[str, list[Stated]]:
     """The same values, in their types' own form, each at its place or flagged. None is replaced."""
-    found: dict[str, list[tuple[Stated, Sequence[Place]]]] = {}
+    found: _Found = {}
+    in_columns: dict[object, tuple[Stated, Sequence[Place]]] = {}
+
+    def ground(name: str, one: Stated) -> tuple[Stated, Sequence[Place]]:
+        """A value that many rows have is looked for once."""
+        key = (field_of(name), one.value, one.quote, one.start, one.end, tuple(one.flags), one.notes)
+        if earlier := in_columns.get(key):
+            return replace(earlier[0], status=one.status, confidence=one.confidence), earlier[1]
+        return in_columns.setdefault(key, _ground(schema, name, one, mentions))
+
     for name, values in cells.items():
         if name in schema.labels:
-            found[name] = [_ground(schema, name, one, mentions) for one in values]
-    anchors = _anchors(found, mentions.text)
+            found[name] = [ground(name, one) for one in values]
+    in_rows = _places_in_rows(found, mentions.text)
     return {
-        name: [_placed(one, places, anchors.get(_row(name)), mentions.text) for one, places in own]
+        name: [
+            _placed(one, in_rows.get((name, at)) or next(iter(places), None), mentions.text)
+            for at, (one, places) in enumerate(own)
+        ]
         for name, own in found.items()
     }
 
@@ -44,7 +60,10 @@ def _ground(schema: Schema, name: str, stated: Stated, mentions: Mentions) -> tu
     if quoted and not label.value_type and _says(mentions.text[slice(*quoted[0])], stated.value or ""):
         return stated, quoted
     places = list(_mentions_of(label, spellings, mentions))
-    if holding := [quote for quote in quoted if any(a < quote[1] and quote[0] < b for a, b in places)]:
+    if label.value_type in (INTEGER, NUMBER) and decimal_of(stated.value or "") is not None:
+        meant = [place for place in places if any(_overlap(place, quote) for quote in quoted)]
+        stated, places = _as_a_number(stated, meant or places, mentions)
+    if holding := [quote for quote in quoted if any(_overlap(place, quote) for place in places)]:
         return _typed(label, stated, places, mentions), holding
     shown = f"“{(stated.value or '')[:_SHOWN]}”"
     if not places:
@@ -67,7 +86,20 @@ def _quoted(stated: Stated, mentions: Mentions) -> Sequence[Place]:
 
 
 def _says(quote: str, value: str) -> bool:
-    return next(verbatim(value.strip(), quote), None) is not None
+    return any(not is_part_of_words(quote, place) for place in verbatim(value.strip(), quote))
+
+
+def _overlap(one: Place, other: Place) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def _as_a_number(stated: Stated, places: list[Place], mentions: Mentions) -> tuple[Stated, list[Place]]:
+    """With the places that leave no doubt of it. If there are none, it is flagged."""
+    doubts = [doubt_about(stated.value or "", mentions, place) for place in places]
+    sound = [place for place, doubt in zip(places, doubts, strict=True) if not doubt]
+    if places and not sound:
+        return _flagged(stated, Flag.INEXACT_MATCH, doubts[0]), places
+    return stated, sound
 
 
 def _in_its_form(schema: Schema, label: Label, stated: Stated) -> tuple[Stated, list[str]]:
@@ -77,8 +109,10 @@ def _in_its_form(schema: Schema, label: Label, stated: Stated) -> tuple[Stated, 
         if entry := choices.entry_for(value):
             return replace(stated, value=entry), list(dict.fromkeys((value, *choices.spellings(entry))))
         return _flagged(stated, Flag.CHECK_FAILED, f"“{value[:_SHOWN]}” is not in the list."), [value]
-    if label.value_type in (INTEGER, NUMBER) and (number := decimal_of(value)) is not None:
+    if label.value_type in (INTEGER, NUMBER) and (number := number_meant(value)) is not None:
         return replace(stated, value=written(number)), [written(number)]
+    if label.value_type in (INTEGER, NUMBER) and len(numbers := numbers_in(value.strip())) > 1:
+        return _flagged(stated, Flag.CHECK_FAILED, f"“{value}” may be {' or '.join(numbers)}."), [value]
     if label.value_type == BOOLEAN and value not in ("true", "false"):
         return _flagged(stated, Flag.CHECK_FAILED, f"“{value[:_SHOWN]}” is neither yes nor no."), []
     if label.reads_as and (fault := type_fault(value, label.reads_as)):
@@ -91,7 +125,12 @@ def _mentions_of(label: Label, spellings: Sequence[str], mentions: Mentions) -> 
     for spelling in spellings:
         # Most values stand as they are given, and looking for them so costs next to nothing.
         exact = list(verbatim(spelling.strip(), mentions.text)) if is_words else []
-        yield from exact or locate(replace(label, value_type="") if is_words else label, spelling, mentions)
+        places = exact or locate(replace(label, value_type="") if is_words else label, spelling, mentions)
+        if is_words:
+            places = [place for place in places if not is_part_of_words(mentions.text, place)]
+        elif label.value_type in (INTEGER, NUMBER):
+            places = [place for place in places if not is_part_of_a_code(mentions.text, place)]
+        yield from places
 
 
 def _typed(label: Label, stated: Stated, places: Sequence[Place], mentions: Mentions) -> Stated:
@@ -111,7 +150,7 @@ def _row(name: str) -> str:
     return next(reversed(list(rows_of(name))), "") if "[" in name else ""
 
 
-def _anchors(found: dict[str, list[tuple[Stated, Sequence[Place]]]], text: str) -> dict[str, int]:
+def _anchors(found: _Found, text: str) -> dict[str, int]:
     """Where each row stands: at its rarest value, on a line with most of its others. Rows that are alike take
     those places in turn."""
     of_row: dict[str, list[Sequence[Place]]] = {}
@@ -134,13 +173,35 @@ def _anchors(found: dict[str, list[tuple[Stated, Sequence[Place]]]], text: str) 
     return anchors
 
 
-def _placed(stated: Stated, places: Sequence[Place], near: int | None, text: str) -> Stated:
-    if not places:
+def _places_in_rows(found: _Found, text: str) -> dict[tuple[str, int], Place]:
+    """For each value in a row, by its cell and its turn there, the place that is nearest to its row.
+
+    A place serves twice only if the row's line has no other. Columns that are equal take theirs in order.
+    """
+    anchors, chosen, taken = _anchors(found, text), {}, set[Place]()
+    equal: dict[tuple[str, str | None], list[tuple[str, int]]] = {}
+    for name, own in found.items():
+        row = _row(name)
+        for at, (stated, places) in enumerate(own if row in anchors else ()):
+            if places:
+                chosen[name, at] = _nearest(places, anchors[row], taken, text)
+                taken.add(chosen[name, at])
+                if not stated.quote and stated.start is None:
+                    equal.setdefault((row, stated.value), []).append((name, at))
+    for cells in equal.values():
+        chosen |= zip(cells, sorted(chosen[cell] for cell in cells), strict=True)
+    return chosen
+
+
+def _nearest(places: Sequence[Place], anchor: int, taken: set[Place], text: str) -> Place:
+    def distance(place: Place) -> tuple[bool, bool, int]:
+        is_on_another_line = text.find("\n", min(place[0], anchor), max(place[0], anchor)) >= 0
+        return is_on_another_line, place in taken, abs(place[0] - anchor)
+
+    return min(places, key=distance)
+
+
+def _placed(stated: Stated, place: Place | None, text: str) -> Stated:
+    if place is None:
         return replace(stated, start=None, end=None, quote="")
-    start, end = places[0] if near is None else min(places, key=lambda place: _distance(text, place[0], near))
-    return replace(stated, start=start, end=end, quote=text[start:end])
-
-
-def _distance(text: str, one: int, other: int) -> tuple[bool, int]:
-    """A row's own line comes first."""
-    return text.find("\n", min(one, other), max(one, other)) >= 0, abs(one - other)
+    return replace(stated, start=place[0], end=place[1], quote=text[slice(*place)])

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from datetime import datetime, time
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from extraction.errors import InputError
@@ -14,13 +15,14 @@ from extraction.records.checks import Check, read_checks
 from extraction.records.choices import ChoiceList
 from extraction.records.names import ByField, field_of, in_words, is_column
 from extraction.records.shapes import MOST_DEPTH, Json, Shape, read_shape
+from extraction.values.figures import decimal_of
 
 MOST_BYTES = 500_000
 _FEW = 12  # Entries, which a message names in full.
-_YES_OR_NO = dict.fromkeys(("true", "yes", "y", "1"), "true") | dict.fromkeys(
-    ("false", "no", "n", "0"), "false"
-)
+YES_OR_NO = dict.fromkeys(("true", "t", "yes", "y", "on", "1"), "true")
+YES_OR_NO |= dict.fromkeys(("false", "f", "no", "n", "off", "0"), "false")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_DURATION = re.compile(r"-?P(?!$)(?:\d+[YMWD])*(?:T(?:\d+(?:\.\d+)?[HMS])+)?")
 
 
 class Misfit(NamedTuple):
@@ -90,7 +92,7 @@ class Schema:
     def judged(self, name: str, words: str) -> str:
         """What a person's words mean for a choice or a yes or no. Raises InputError if they are neither."""
         if (choices := self.choices_of(name)) is None:
-            if (answer := _YES_OR_NO.get(words.strip().casefold())) is None:
+            if (answer := YES_OR_NO.get(words.strip().casefold())) is None:
                 raise InputError(f"{in_words(name)} is yes or no, and not “{words[:80]}”.")
             return answer
         if (entry := choices.entry_for(words.strip())) is None:
@@ -135,6 +137,17 @@ class Schema:
         return self.given or self.root.as_json() | rules
 
     def misfits(self, record: Any) -> Iterator[Misfit]:
+        yield from self._invalid(record)
+        if self._has_numbers_as_text:
+            yield from _no_numbers(self.root, record, "")
+
+    def check_fit(self, record: Any) -> None:
+        """It lets text that is no number stand for a Decimal, which a reviewer can then mend."""
+        if misfit := next(self._invalid(record), None):
+            where = f" at {misfit.pointer}" if misfit.pointer else ""
+            raise InputError(f"the record does not fit the schema{where}: {misfit.message}.")
+
+    def _invalid(self, record: Any) -> Iterator[Misfit]:
         try:
             errors = [] if self._validator.is_valid(record) else list(self._validator.iter_errors(record))
         except ValueError:  # It holds what JSON cannot, or is nested without end.
@@ -144,10 +157,9 @@ class Schema:
             path = [*error.instance_path, *([error.kind.property] if error.kind.name == "required" else [])]
             yield Misfit("".join(map(pointer_step, path)), error.message[:300])
 
-    def check_fit(self, record: Any) -> None:
-        if misfit := next(self.misfits(record), None):
-            where = f" at {misfit.pointer}" if misfit.pointer else ""
-            raise InputError(f"the record does not fit the schema{where}: {misfit.message}.")
+    @cached_property
+    def _has_numbers_as_text(self) -> bool:
+        return any(shape.may_be_text for shape in self.shapes.values())
 
     @cached_property
     def _own_lists(self) -> dict[str, ChoiceList]:
@@ -158,8 +170,15 @@ class Schema:
         """It is given what was understood of the schema, so no `$ref` can make it fetch anything."""
         import jsonschema_rs
 
+        # As Pydantic writes them: a time may lack its zone, and a duration may have parts of a second.
+        formats: dict[str, Callable[[str], bool]] = {
+            "date-time": partial(_is_iso, datetime, _DATE),
+            "time": partial(_is_iso, time, re.compile(r"\d\d:\d\d")),
+            "duration": lambda text: bool(_DURATION.fullmatch(text)),
+        }
         try:
-            return jsonschema_rs.Draft202012Validator(self.root.as_json(), validate_formats=True)
+            own = self.root.as_json()
+            return jsonschema_rs.Draft202012Validator(own, formats=formats, validate_formats=True)
         except jsonschema_rs.ValidationError as error:
             where = "".join(map(pointer_step, error.instance_path))
             raise InputError(f"The schema at {where} is malformed: {error.message[:200]}.") from None
@@ -167,6 +186,26 @@ class Schema:
 
 def pointer_step(key: str | int) -> str:
     return "/" + str(key).replace("~", "~0").replace("/", "~1")
+
+
+def _is_iso(kind: type[datetime] | type[time], opening: re.Pattern[str], text: str) -> bool:
+    try:
+        kind.fromisoformat(text.upper())
+    except ValueError:
+        return False
+    return bool(opening.match(text))
+
+
+def _no_numbers(shape: Shape, given: Any, pointer: str) -> Iterator[Misfit]:
+    """A Decimal may be given as text, but not as any."""
+    if shape.kind == "group" and isinstance(given, dict):
+        for part in shape.parts:
+            yield from _no_numbers(part, given.get(part.key), pointer + pointer_step(part.key))
+    elif shape.kind == "table" and isinstance(given, list):
+        for at, row in enumerate(given):
+            yield from _no_numbers(shape.parts[0], row, f"{pointer}/{at}")
+    elif shape.may_be_text and isinstance(given, str) and decimal_of(given) is None:
+        yield Misfit(pointer, f"“{given[:80]}” is not a plain number, such as 1200.5")
 
 
 def _like(examples: Sequence[Any], depth: int) -> Json:

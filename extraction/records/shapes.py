@@ -65,6 +65,11 @@ class Shape:
     limits: Mapping[str, Any] = field(default_factory=dict)  # JSON Schema's, such as `minimum`.
     item_limits: Mapping[str, Any] = field(default_factory=dict)  # For each member of a set.
 
+    @property
+    def may_be_text(self) -> bool:
+        """For a number, as Pydantic's Decimal is."""
+        return "string" in self.limits.get("type", ())
+
     def named_parts(self, name: str, row: int | None = None) -> Iterator[tuple[str, "Shape"]]:
         if self.kind == "table":
             return iter([(f"{name}[{'' if row is None else row}]", self.parts[0])])
@@ -234,7 +239,8 @@ def _only_option(options: Any, path: str) -> tuple[Json, bool]:
     types = [option.get("type") for option in real]
     if len(real) > 1 and all(one in ("number", "integer", "string") for one in types) and "number" in types:
         # As Pydantic writes a Decimal.
-        return {"type": sorted(set(map(str, types)))}, len(real) < len(options)
+        limits = {name: own for name, own in real[types.index("number")].items() if name in _LIMITS}
+        return limits | {"type": sorted(set(map(str, types)))}, len(real) < len(options)
     if len(real) != 1:
         _refuse(path, "may be of several types. Give it one, with or without null")
     return real[0], len(real) < len(options)

@@ -17,6 +17,7 @@ from extraction.fields.mentions import Mentions
 from extraction.fields.places import verbatim
 from extraction.labels import Conventions
 from extraction.records.cells import Cells, Stated, cells_of
+from extraction.records.coercion import as_meant
 from extraction.records.evidence import grounded
 from extraction.records.schema import Schema, pointer_step
 from extraction.records.shapes import Json, Shape
@@ -95,7 +96,7 @@ class _Reader:
             raise InputError(
                 f"the object has none of the fields, which are: {', '.join(keys[:_MOST_NAMED])}."
             )
-        record = self._read(schema.root, data, "", source, {})
+        record = as_meant(schema, self._read(schema.root, data, "", source, {}))
         # What is missing, and how long a list may be, is judged once the whole document has been read.
         for misfit in schema.misfits(record):
             if misfit.pointer in self._filled:

@@ -7,6 +7,8 @@ from functools import lru_cache
 
 from extraction.labels import Conventions
 from extraction.values import read_value
+from extraction.values.figures import FIGURE, decimal_of, numbers_in
+from extraction.values.marks import marks_agree
 from extraction.values.meaning import BARE_FIGURE
 
 Amount = tuple[Decimal, str]  # With its currency's code, which a bare figure lacks.
@@ -15,6 +17,7 @@ _NO_CHOICES = Conventions(currency="")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _NEGATIVE = re.compile(r"\s*[-−]\D{0,4}\d|\D{1,4}(?<![^\W\d_])[-−]\d")
 _CODE_WITH_ZEROS = re.compile(r"0\d")
+_WITH_EXPONENT = re.compile(r"-?\d{1,40}(?:\.\d{1,40})?[eE][-+]?[0-3]?\d", re.ASCII)
 _LONGEST_AMOUNT = 300
 
 
@@ -24,7 +27,11 @@ def plain(text: str) -> str:
 
 
 def comparable(text: str) -> str:
-    """As `plain`, but with the marks that change a number: 1.50 is not 150, nor -5 the same as 5 or 5%."""
+    """As `plain`, but with the marks that change a number: 1.50 is not 150, nor -5 the same as 5 or 5%.
+
+    Stored models have learned these keys, so they must not change. Texts that share one may still differ, as
+    `1/2` and `12` do: ask `same_text`.
+    """
     pieces, at = ["-" if _NEGATIVE.match(text) else ""], 0
     for number in _NUMBER.finditer(text):
         is_percent = text[number.end() : number.end() + 2].lstrip().startswith("%")
@@ -68,11 +75,26 @@ def same_amount(one: str, other: str) -> bool:
     )
 
 
+def number_meant(text: str) -> Decimal | None:
+    """The one number that all of this text can mean, as for `6.5025E+2`, `1,250.50` or `€12`."""
+    text = text.strip().removeprefix("+")
+    if decimal_of(text) is not None or _WITH_EXPONENT.fullmatch(text):
+        return Decimal(text)
+    is_figure = FIGURE.fullmatch(text)
+    numbers = set(map(Decimal, numbers_in(text))) if is_figure else {one for one, _ in amounts_in(text)}
+    return numbers.pop() if len(numbers) == 1 else None
+
+
+def same_text(one: str, other: str) -> bool:
+    """Without case or spacing, and without any punctuation that leaves figures and addresses as they are."""
+    return comparable(one) == comparable(other) and marks_agree(one, other)
+
+
 def same_words(one: str, other: str) -> bool:
-    """Two amounts by their value, and anything else without case, spacing or punctuation."""
+    """Two amounts by their value, and anything else as text."""
     if amounts_in(one) and amounts_in(other):
         return same_amount(one, other)
-    return comparable(one) == comparable(other)
+    return same_text(one, other)
 
 
 def same_typed(one: str, other: str) -> bool:

@@ -41,7 +41,9 @@ from reviewapp.projects.models import Project
 from reviewapp.projects.schemas import schema_of
 from reviewapp.review.attributes import attributes_in
 from reviewapp.review.filters import has_attribute, has_label
+from reviewapp.review.issues import standing_issues
 from reviewapp.review.models import GONE, Answer, Decision, Item, Span
+from reviewapp.review.record_checks import for_a_reader
 from reviewapp.review.records import record_as_it_stands
 from reviewapp.review.shapes import current
 
@@ -91,9 +93,10 @@ def get_document(request: Request, slug: str, id: str) -> Any:
         "spans": described,
         **_beyond_spans(project, document, described),
         **_record(project, document),
-        "issues": list(
-            document.issues.order_by("id").values("kind", "message", "line", "label", "candidates")
-        ),
+        "issues": [
+            {name: getattr(issue, name) for name in ("kind", "message", "line", "label", "candidates")}
+            for issue in for_a_reader(standing_issues([document.id]))
+        ],
     }
 
 

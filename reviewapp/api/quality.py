@@ -214,6 +214,7 @@ class FieldsComparison(FieldGain):
 
 class Report(LabelReport):
     documents: int
+    left_out: int = Field(description="Gold documents that are not scored, as a run did not go over them.")
     partly_read: int
     unjudged: int
     labels: dict[str, LabelReport]
@@ -329,8 +330,8 @@ def compare(request: Request, slug: str, baseline: Id, scope: Query[ScopeIn]) ->
     from reviewapp.quality.evaluation.reports import comparison_of
 
     project = project_for(request.user, AUDIT, slug=slug)
-    before, after = marked_twice(project, baseline, Scope(**scope.dict()))
-    found = comparison_of(project, before, after)
+    before, after, left_out = marked_twice(project, baseline, Scope(**scope.dict()))
+    found = comparison_of(project, before, after, left_out)
     if fields := found.get("fields"):
         quoted = {change["id"] for change in fields["better"] + fields["worse"]}
         read = (own.line or 0 for marks in after if (own := marks.fields.document).id in quoted)

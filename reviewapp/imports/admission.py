@@ -147,7 +147,8 @@ class Batch:
         if self.options.label_map:
             entry = relabelled(entry, self.options.label_map)
         entry = admitted(self._with_its_text(entry), self.schema)
-        if self.options.truth and entry.spans is None and not entry.fields:
+        is_empty = spans.is_failed_call(entry.record, entry.evidence)
+        if self.options.truth and (is_empty or (entry.spans is None and not entry.fields)):
             raise InputError("it has no annotations, so it cannot be ground truth.")
         if len((entry.id or "").encode()) > 1_000:
             raise InputError("its id is longer than 1,000 bytes.")

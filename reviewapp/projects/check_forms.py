@@ -59,8 +59,8 @@ COMMON = {
     "sum": CommonCheck(
         "A sum equals a total",
         "{parts} == {total}",
-        {"parts": Slot("Add up", _is_number, " + "), "total": Slot("The total", _is_number)},
-        "fields that are numbers or amounts",
+        {"parts": Slot("Add up", _is_single_number, " + "), "total": Slot("The total", _is_single_number)},
+        "numbers or amounts that are in no table",
     ),
     "column": CommonCheck(
         "A column adds up to a field",

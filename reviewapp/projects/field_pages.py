@@ -78,9 +78,8 @@ def field(request: Request, project: Project) -> HttpResponse:
     try:
         if ending == "remove":
             field_edits.remove_field(**seen, **who)
-            return _done(
-                request, project, f"Removed {in_words(name)}. Add it again to get back all that it had."
-            )
+            said = f"Removed {in_words(name)}. Add it again to get back its values, but not its checks."
+            return _done(request, project, said)
         if ending == "label" and can_be_label:
             field_edits.make_label(**seen, **who)
             return _done(request, project, f"{name} is now a label for every mention.")

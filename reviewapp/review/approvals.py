@@ -9,8 +9,10 @@ from django.db import transaction
 
 from extraction.errors import InputError
 from extraction.fields.mentions import Mentions
+from extraction.records.answers import unknown_keys
 from extraction.records.cells import Stated, cells_of, record_of
 from extraction.records.checking import FIT
+from extraction.records.coercion import as_meant
 from extraction.records.evidence import grounded
 from extraction.records.names import in_words
 from extraction.records.rows import own_order, paired, rows_among
@@ -60,7 +62,7 @@ def approve(
         return earlier
     schema, answers = schema_to_approve(journal, document), live_cells(document)
     if record is None:
-        record = record_of(schema, cells_by_document([document.id])[document.id]).data
+        record = _as_if_verified(schema, cells_by_document([document.id])[document.id])
     wanted = _wanted(journal, schema, document, answers, record)
     steps = list(_steps_to(journal, document, answers, wanted))
     failed = failures_after(journal, document, answers, steps)
@@ -132,6 +134,12 @@ def take_steps(
             _say(journal, document, answer, state)
 
 
+def _as_if_verified(schema: Schema, cells: Cells) -> Any:
+    """Required text that is empty is null only while it waits."""
+    verified = {name: [replace(one, status=_VERIFIED) for one in own] for name, own in cells.items()}
+    return record_of(schema, verified).data
+
+
 def _turn(step: Step) -> tuple[bool, bool, bool]:
     return step.state.is_blank, step.answer is None, step.state.status != _REJECTED
 
@@ -162,6 +170,9 @@ def _wanted(
     journal: Journal, schema: Schema, document: Document, answers: Sequence[Answer], record: Any
 ) -> Cells:
     """The record's cells, with their rows' present numbers. A value that is new has found its evidence."""
+    if named := unknown_keys(schema, record):
+        raise InputError(f"The schema has no field for these, so nothing was approved: {named}.")
+    record = as_meant(schema, record)
     try:
         schema.check_fit(record)
         given = cells_of(schema, record)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import orjson
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 
 from extraction.records.cells import Cells
 from extraction.records.checking import CHECK_FAILED, Failure, failures, unique_keys
@@ -19,7 +19,7 @@ from extraction.records.schema import Schema
 from reviewapp.audit.chain import seal
 from reviewapp.db.rows import query
 from reviewapp.db.tables import storable
-from reviewapp.documents.models import Document
+from reviewapp.documents.models import ABSENT, Document
 from reviewapp.projects.models import Project
 from reviewapp.projects.signals import definitions_changed
 from reviewapp.review.models import RECORDS, Answer, Issue, Item, UniqueValue
@@ -27,6 +27,7 @@ from reviewapp.review.records import is_field, values_in
 from reviewapp.review.standing import override
 
 Failures = dict[str, Failure]  # By the key under which a reason for it is kept.
+_ANOTHER = "Another document"
 
 
 def hold_back(
@@ -42,7 +43,7 @@ def hold_back(
     """
     cells = {id: values_in(answers[id]) for id in documents}
     _claim_unique_values(project, schema, cells)
-    failed = failing(project, schema, documents, cells)
+    failed = _failing(project, schema, documents, cells)
     _store_issues(failed)
     asked: set[int] = set()
     for id, own in failed.items():
@@ -62,7 +63,16 @@ def hold_back(
 def failing(
     project: Project, schema: Schema, documents: Mapping[int, Document], cells: Mapping[int, Cells]
 ) -> dict[int, Failures]:
-    """Those for which nobody has given a reason, were these the documents' cells."""
+    """Those for which nobody has given a reason, were these the documents' cells. They are for a reader."""
+    found = _failing(project, schema, documents, cells)
+    for own in found.values():
+        own |= {key: one._replace(message=_naming(one.message, one.other)) for key, one in own.items()}
+    return found
+
+
+def _failing(
+    project: Project, schema: Schema, documents: Mapping[int, Document], cells: Mapping[int, Cells]
+) -> dict[int, Failures]:
     repeats = _repeats(project, schema, cells)
     found = {}
     for id, document in documents.items():
@@ -73,7 +83,22 @@ def failing(
 
 
 def failed_checks(document_id: int) -> list[Issue]:
-    return list(Issue.objects.filter(document=document_id, kind=CHECK_FAILED, run=None).order_by("id"))
+    return for_a_reader(Issue.objects.filter(document=document_id, kind=CHECK_FAILED, run=None))
+
+
+def for_a_reader(issues: QuerySet[Issue]) -> list[Issue]:
+    """In order, each with the name of any other document that it is about. They must not be saved."""
+    found = list(issues.order_by("id"))
+    for issue in found:
+        issue.message = _naming(issue.message, issue.about.get("other"))
+    return found
+
+
+def _naming(message: str, other: int | None) -> str:
+    """The other document's name is never stored with this one's issue, where its erasure would miss it."""
+    stored = Document.objects.filter(id=other or 0).exclude(state__in=ABSENT)
+    name = other and stored.values_list("name", flat=True).first()
+    return message.replace(_ANOTHER, f"The document “{name}”", 1) if name else message
 
 
 def others_asked(cell: Answer, failed: Issue) -> list[int]:
@@ -87,9 +112,7 @@ def others_asked(cell: Answer, failed: Issue) -> list[int]:
 def standing_on(answer: Answer) -> list[Issue]:
     """The failed checks that hold this cell back."""
     issues = Issue.objects.filter(document=answer.document_id, kind=CHECK_FAILED, run=None)
-    return (
-        [] if answer.owner_id else list(issues.filter(about__cells__contains=[answer.label]).order_by("id"))
-    )
+    return [] if answer.owner_id else for_a_reader(issues.filter(about__cells__contains=[answer.label]))
 
 
 def release_unique_values(project: Project, rows: Iterable[UniqueValue]) -> None:
@@ -139,19 +162,22 @@ def _repeats(project: Project, schema: Schema, cells: Mapping[int, Cells]) -> di
     for (id, digest), check in wanted.items():
         if (holder := holders.get(digest, id)) != id:
             shared = " and ".join(map(in_words, check.unique))
-            message = f"The document with the number {holder} has the same {shared}."
-            repeats[id].append(Failure(check.rule, message, tuple(check.unique)))
+            message = f"{_ANOTHER} has the same {shared}."
+            repeats[id].append(Failure(check.rule, message, tuple(check.unique), holder))
     return repeats
 
 
 def _store_issues(failed: Mapping[int, Failures]) -> None:
     stored = Issue.objects.filter(document__among=failed, kind=CHECK_FAILED, run=None)
-    there = {(row.document_id, row.about["key"], row.message): row.id for row in stored}
+    there = {
+        (row.document_id, row.about["key"], row.message, row.about.get("other")): row.id for row in stored
+    }
     new = []
     for id, own in failed.items():
-        for key, (rule, message, cells) in own.items():
-            if there.pop((id, key, storable(message)), None) is None:
+        for key, (rule, message, cells, other) in own.items():
+            if there.pop((id, key, storable(message), other), None) is None:
                 said = {"kind": CHECK_FAILED, "message": storable(message), "raw": rule, "label": cells[-1]}
-                new.append(Issue(document_id=id, about={"key": key, "cells": cells}, **said))
+                about = {"key": key, "cells": cells, "other": other}
+                new.append(Issue(document_id=id, about=about, **said))
     Issue.objects.filter(id__among=there.values()).delete()
     Issue.objects.bulk_create(new, batch_size=1000)

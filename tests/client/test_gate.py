@@ -1,7 +1,8 @@
 """The client's gate and the evaluation page, on a real server."""
 
 import pytest
-from spanreview_client import Client, GateError
+from pydantic import BaseModel, Field
+from spanreview_client import Client, GateError, MisfitError, RefusedError
 
 from tests.client.test_client import address
 from tests.evaluation.prompts import REGRESSIONS, SCHEMA, WORSE, lines
@@ -32,6 +33,24 @@ def test_right_values_pass_and_a_baseline_gives_what_got_worse(project):
     assert (report["fields"]["worse"], report["comparison"]["before"]["fields"]["f1"]) == (WORSE, 1)
 
 
+def test_a_prompt_whose_records_were_refused_does_not_pass_on_the_rest(project):
+    right, *others = lines()
+    with pytest.raises(RefusedError, match="The document 'flipped': the record does not fit"):
+        project.push([right, *(one | {"record": {"law": 5}} for one in others)], model="few", progress=False)
+    with pytest.raises(GateError, match="5 of the 6 gold documents have no predictions"):
+        project.gate(0.99, model="few")
+    assert project.gate(0.99, model="few", shared_only=True)["documents"] == 1
+
+
+def test_a_models_own_validators_name_the_records_that_they_refuse(project):
+    class Lease(BaseModel):
+        law: str = Field(max_length=3)
+
+    with pytest.raises(MisfitError, match="The document 'wrong-value'") as refusal:
+        project.records(Lease)
+    assert (list(refusal.value.errors), refusal.value.records) == (list(REGRESSIONS), {})
+
+
 def test_the_page_shows_what_got_worse(project, stack, signed_in, tmp_path):
     runs = {run["model"]: str(run["id"]) for run in stack.api.get("/projects/prompts/evaluation/runs").json()}
     page = signed_in()
@@ -41,5 +60,4 @@ def test_the_page_shows_what_got_worse(project, stack, signed_in, tmp_path):
     page.get_by_role("button", name="Score").click()
     row = page.get_by_role("row").filter(has=page.get_by_role("link", name="wrong-value"))
     row.wait_for()
-    page.screenshot(path="/tmp/w/scores-page.png", full_page=True)  # TEMP
     assert row.get_by_role("cell").all_inner_texts() == ["law", "Ohio", "Ohio", "Texas"]

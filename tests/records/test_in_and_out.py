@@ -71,7 +71,7 @@ def test_a_record_whose_required_value_waits_is_not_given_as_one(cast):
 @pytest.mark.parametrize(
     ("record", "cause"),
     [
-        (changed(capped="no"), "at /capped"),
+        (changed(capped="perhaps"), "at /capped"),
         (changed(signed="2027-13-45"), "at /signed"),
         (changed(parties=[{"name": "Acme Ltd", "role": "owner"}]), "at /parties/0/role"),
         (changed(parties=[{"name": "Acme Ltd"}]), "at /parties/0/role"),

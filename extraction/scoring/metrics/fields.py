@@ -105,7 +105,8 @@ def tally_fields(marked: MarkedFields) -> dict[str, Counter[str]]:
     """One document's counts by field. They add up over fields and documents."""
     counts: dict[str, Counter[str]] = {name: Counter() for name in marked.fields}
     for one in marked.outcomes:
-        counts[one.field].update({one.kind: 1, "gold": bool(one.expected), "predicted": bool(one.found)})
+        sides = {"gold": one.expected, "predicted": one.found}
+        counts[one.field].update([one.kind, *(side for side, value in sides.items() if value)])
     return counts
 
 
@@ -165,6 +166,8 @@ class _Marker:
 
     def _mark_table(self, expected: list[Row], found: list[Row], prefix: str, is_whole: bool) -> None:
         pairs = pair_rows(expected, found, prefix, self.choices)
+        if not is_whole and len(expected) == len(found):
+            pairs |= _in_the_same_place(expected, found, pairs)
         spare = iter(_others(found, pairs.values()) if is_whole else ())
         for at, row in enumerate(expected):
             self.mark_row(row, found[pairs[at]] if at in pairs else next(spare, Row()), prefix)
@@ -186,6 +189,12 @@ class _Marker:
 
     def _invent(self, name: str, values: Iterable[Value], *, is_extra: bool) -> None:
         self.outcomes += (Outcome(name, "invented", one.pointer, None, one, is_extra) for one in values)
+
+
+def _in_the_same_place(expected: list[Row], found: list[Row], pairs: dict[int, int]) -> dict[int, int]:
+    """An export lacks the unverified cells that would identify a row, so its place in the table must."""
+    free = set(range(len(found))) - pairs.keys() - set(pairs.values())
+    return {at: at for at in free if found[at].cells.keys() - expected[at].cells.keys()}
 
 
 def _cell_of(row: Row, name: str) -> Cell:

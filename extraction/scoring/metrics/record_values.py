@@ -40,6 +40,14 @@ class Row:
 
     cells: dict[str, Cell] = field(default_factory=dict)
     tables: dict[str, list["Row"]] = field(default_factory=dict)
+    as_it_stands: "Row | None" = None  # With values that nobody has verified, which only tell rows apart.
+
+    def stands_as(self, other: "Row") -> None:
+        """`other` has the same rows, with more of their values."""
+        self.as_it_stands = other
+        for name, rows in self.tables.items():
+            for row, fuller in zip(rows, other.tables.get(name, ()), strict=False):
+                row.stands_as(fuller)
 
     def columns(self, prefix: str = "") -> Iterator[tuple[str, Cell]]:
         """Every cell, those of its tables too, with the name of its field."""

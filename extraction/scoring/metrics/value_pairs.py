@@ -1,6 +1,5 @@
 """When a found value is the expected one, and which values and rows of two lists belong together."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import lru_cache
@@ -8,11 +7,19 @@ from functools import lru_cache
 from extraction.labels import VALUE_TYPES
 from extraction.scoring.metrics.record_values import Row, Value
 from extraction.values import read_value
-from extraction.values.comparison import amounts_in, comparable, in_small_units, same_amount, same_words
+from extraction.values.comparison import (
+    amounts_in,
+    comparable,
+    in_small_units,
+    number_meant,
+    same_amount,
+    same_words,
+)
 from extraction.values.figures import decimal_of
+from extraction.values.marks import signs_agree
+from extraction.values.moments import has_a_time, moment_of, same_moment
 
 _YES_OR_NO = {"true": True, "yes": True, "false": False, "no": False}
-_SIGNS = re.compile(r"^[<>≤≥]=?|(?<=[^\W\d_])[-−+#]+$")  # As in "<5", "AA-" and "C++".
 _LONGEST_READ = 200  # Characters. Longer words are no date, length of time or percentage.
 _TIE = 1e-4  # Far less than one right value.
 
@@ -27,8 +34,11 @@ def same_value(known: str, value: str, quoted: str = "") -> bool:
         return same_amount(known, value)
     if (answer := _yes_or_no(known)) is not None:
         return answer is _yes_or_no(value)
-    if _SIGNS.findall(known.strip()) != _SIGNS.findall(value.strip()):
+    if not signs_agree(known, value):
         return False
+    if has_a_time(known) or has_a_time(value):
+        ours, theirs = moment_of(known), moment_of(value)
+        return same_moment(ours, theirs) if ours and theirs else same_words(known, value)
     if (comparable(known) and same_words(known, value)) or not _readings(known).isdisjoint(_readings(value)):
         return True
     is_known_quoted = bool(quoted) and same_words(known, quoted)
@@ -46,7 +56,7 @@ def is_right(expected: Value, found: Value, *, is_choice: bool = False) -> bool:
         return typed.given is _yes_or_no(other.text)
     if not isinstance(other.given, str):
         return typed.text == other.text
-    if (number := decimal_of(other.text.strip())) is not None:
+    if (number := number_meant(other.text)) is not None:
         return number == decimal_of(typed.text)
     return any(amount == decimal_of(typed.text) for amount, _ in amounts_in(other.text))
 
@@ -70,7 +80,7 @@ def pair_values(expected: Sequence[Value], found: Sequence[Value], *, is_choice:
 def pair_rows(
     expected: Sequence[Row], found: Sequence[Row], prefix: str, choices: Collection[str]
 ) -> dict[int, int]:
-    """The pairs of rows that make the most values right. Rows that share nothing are left out.
+    """The pairs of rows that share the most values, verified or not. Rows that share nothing are left out.
 
     In a tie, the earlier column decides, as a name does before a role.
     """
@@ -80,7 +90,8 @@ def pair_rows(
     from scipy.optimize import linear_sum_assignment
 
     likeness, theirs = np.zeros((len(expected), len(found))), _by_column(found, prefix)
-    for rank, (name, (rows, values)) in enumerate(_by_column(expected, prefix).items(), 1):
+    ours = _by_column([row.as_it_stands or row for row in expected], prefix)
+    for rank, (name, (rows, values)) in enumerate(ours.items(), 1):
         other_rows, other_values = theirs.get(name, ([], []))
         for own, other in _alike(values, other_values, name in choices):
             sharing = np.ix_([rows[at] for at in own], [other_rows[at] for at in other])
@@ -127,9 +138,11 @@ def _places(values: Sequence[Value]) -> list[list[int]]:
 
 def _meanings(value: Value) -> set[Hashable]:
     """Two values that are the same have one of these in common."""
-    meanings: set[Hashable] = {decimal_of(value.text.strip()), _yes_or_no(value.text)}
+    meanings: set[Hashable] = {number_meant(value.text), _yes_or_no(value.text)}
     for words in filter(None, (value.text, value.quote)) if isinstance(value.given, str) else ():
         meanings |= {comparable(words), *_readings(words), *(number for number, _ in amounts_in(words))}
+        if has_a_time(words) and (moment := moment_of(words)):
+            meanings |= {moment, moment.date().isoformat()}
     return meanings - {None} or {value.text}
 
 

@@ -27,6 +27,14 @@ class Case:
     as_json: dict[str, Any]
 
     @property
+    def cell(self) -> str:
+        """Its field's name, with the numbers of the rows that it is in."""
+        name = self.field
+        for step in filter(str.isdecimal, self.as_json["path"].split("/")):
+            name = name.replace("[]", f"[{step}]", 1)
+        return name
+
+    @property
     def sides(self) -> tuple[str, ...]:
         return ("expected", "found") if "found" in self.as_json else ("expected", "before", "after")
 
@@ -81,10 +89,10 @@ def _runs(
         other = "spans, so leave out `values`" if kind in ERRORS else "values, so add `values=true`"
         raise InputError(f"The kind “{kind}” is one of {other}.")
     if baseline is not None:
-        return marked_twice(project, baseline, scope)
+        return marked_twice(project, baseline, scope)[:2]
     if kind in _CHANGES:
         raise InputError("Choose a baseline run to see what got better or worse.")
-    return (), marked(project, scope)
+    return (), filter(None, marked(project, scope))
 
 
 def _part(found: Iterable[_Listed], skip: int, limit: int) -> list[_Listed]:

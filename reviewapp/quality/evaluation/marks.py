@@ -58,8 +58,8 @@ class Scope:
     complete: bool = False  # Only documents that were read in full.
 
 
-def marked(project: Project, scope: Scope) -> Iterator[Marks]:
-    """Each gold document that the run went over."""
+def marked(project: Project, scope: Scope) -> Iterator[Marks | None]:
+    """Each gold document. One that the run did not go over is None."""
     if scope.run is not None and not project.runs.filter(id=scope.run).exists():
         raise Http404("The project has no such run.")
     removed = project.renamings.filter(new="").exclude(old__in=project.labels.values("name"))
@@ -77,16 +77,21 @@ def marked(project: Project, scope: Scope) -> Iterator[Marks]:
     ):
         ids = [gold.id for gold in batch if gold.document.complete or not scope.complete]
         predicted = predictions_of(latest_passes(ids, scope.run, scope.engine), placeless=schema is not None)
-        in_sight = set(documents_of(project).filter(id__in=predicted).values_list("id", flat=True))
+        in_sight = set(documents_of(project).filter(id__in=ids).values_list("id", flat=True))
         for gold in (gold for gold in batch if gold.id in in_sight):
-            yield _mark(gold, list(filter(counts, predicted[gold.id])), schema, router)
+            rows = predicted.get(gold.id)
+            yield None if rows is None else _mark(gold, list(filter(counts, rows)), schema, router)
 
 
-def marked_twice(project: Project, baseline: int, scope: Scope) -> tuple[list[Marks], list[Marks]]:
-    """With the run `baseline` and with the scope's, on the documents that both went over."""
-    old = {marks.spans.document.line: marks for marks in marked(project, replace(scope, run=baseline))}
-    new = [marks for marks in marked(project, scope) if marks.spans.document.line in old]
-    return [old[marks.spans.document.line] for marks in new], new
+def marked_twice(project: Project, baseline: int, scope: Scope) -> tuple[list[Marks], list[Marks], int]:
+    """With the run `baseline` and with the scope's, on the documents that both went over.
+
+    The number is that of the other gold documents.
+    """
+    earlier = filter(None, marked(project, replace(scope, run=baseline)))
+    old, every = {marks.spans.document.line: marks for marks in earlier}, list(marked(project, scope))
+    new = [marks for marks in every if marks and marks.spans.document.line in old]
+    return [old[marks.spans.document.line] for marks in new], new, len(every) - len(new)
 
 
 def _mark(gold: _Gold, rows: Sequence[Prediction], schema: Schema | None, router: Router) -> Marks:
@@ -113,6 +118,13 @@ def _record(schema: Schema, cells: Cells, counting: Sequence[str] | None = None)
     """Also one that is unfinished, and so does not fit the schema yet."""
     record = record_of(schema, cells, counting=counting)
     return from_record(record.data, record.evidence)
+
+
+def _verified(schema: Schema, cells: Cells) -> Row:
+    record = _record(schema, cells, [values.Status.VERIFIED])
+    if record.tables:
+        record.stands_as(_record(schema, cells))
+    return record
 
 
 def _frozen(project: Project, schema: Schema | None, dataset: int, split: str) -> Iterator[list[_Gold]]:
@@ -147,7 +159,7 @@ def _live(project: Project, schema: Schema | None, split: str) -> Iterator[list[
     while batch := dict(islice(entries, _BATCH)):
         cells = cells_by_document(batch) if schema else {}
         yield [
-            _Gold(id, document, _record(schema, cells[id], [values.Status.VERIFIED]) if schema else Row())
+            _Gold(id, document, _verified(schema, cells[id]) if schema else Row())
             for id, document in batch.items()
         ]
 

@@ -55,8 +55,8 @@ def evaluation(request: Request, project: Project) -> HttpResponse:
     if baseline is None:
         report = report_of(project, marked(project, scope))
     else:
-        before, after = marked_twice(project, baseline, scope)
-        comparison = comparison_of(project, before, after)
+        before, after, left_out = marked_twice(project, baseline, scope)
+        comparison = comparison_of(project, before, after, left_out)
         report, earlier = comparison["after"], comparison["before"]
         worse = list(islice(changed_values(before, after, "worse"), _WORSE_SHOWN))
         log_access(project, request.user.username, (case.document.line or 0 for case in worse), "evaluation")

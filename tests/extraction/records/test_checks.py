@@ -57,6 +57,20 @@ def test_a_rule_on_columns_fails_for_its_row_alone():
     assert failure.message.startswith("In lines, row 2, lines.quantity * lines.price is 0.20, but should be")
 
 
+@pytest.mark.parametrize(
+    ("rule", "cells"),
+    [
+        ("count(lines.amount) >= 1", ("lines",)),
+        ("count(lines) >= 1", ("lines",)),
+        ("1 in lines.quantity", ("lines",)),
+        ("false and net > 0", ("net",)),
+        ("1 > 2 > sum(lines.amount)", ("lines",)),
+    ],
+)
+def test_every_failure_stands_on_a_cell(rule, cells):
+    assert [failure.cells for failure in failed(rule, lines=[])] == [cells]
+
+
 def test_a_failure_is_said_in_plain_words():
     assert [
         failed("due >= date", due="2027-01-01")[0].message,

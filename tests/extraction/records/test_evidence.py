@@ -14,7 +14,9 @@ TYPES = {"text": {}, "date": {"format": "date"}, "money": {"x-type": "money"}, "
 PROPERTIES = {name: {"type": ["string", "null"], **own} for name, own in TYPES.items()}
 PROPERTIES |= {"number": {"type": ["number", "null"]}, "flag": {"type": ["boolean", "null"]}}
 PROPERTIES |= {"class": {"enum": ["marketing", "licence", None]}}
-ROW = {"properties": {"item": {"type": "string"}, "quantity": {"type": "integer"}}}
+ROW = {
+    "properties": {"item": {"type": "string"}, "quantity": {"type": "integer"}, "price": {"type": "number"}}
+}
 SHAPE = {"properties": PROPERTIES | {"rows": {"type": "array", "items": ROW}}}
 SCHEMA = Schema.from_json(SHAPE)
 
@@ -45,6 +47,34 @@ def run(text, record, evidence=None):
         ("number", 30, None, "within thirty days", "thirty", None),
         ("number", 1.5, None, "Order 150, at 11.5 or 1.55", None, "NOT_IN_TEXT"),
         ("number", 50, "5 mg", "Take 5 mg, not 50.", "5 mg", "CHECK_FAILED"),
+        ("number", -250, None, "Total: 250.00", "250.00", "INEXACT_MATCH"),
+        ("number", -250, "Total: 250.00", "Total: 250.00", "Total: 250.00", "INEXACT_MATCH"),
+        ("number", -250, None, "Fee 250\nTotal: (250.00)", "250.00", None),
+        ("number", -250, None, "Total: -€250.00", "250.00", None),
+        ("number", -250, None, "CREDIT NOTE\nAcme\nTotal: 250.00", "250.00", None),
+        ("number", 250, None, "Total: -€250.00", "250.00", "INEXACT_MATCH"),
+        ("number", 1.2, None, "Pay $1.2 million now", "1.2", "INEXACT_MATCH"),
+        ("number", 1.2, None, "Pay $1.2m now", "1.2", "INEXACT_MATCH"),
+        ("number", 1.2, None, "It is 1.2m long", "1.2", None),
+        ("number", 1.25, None, "Pay 1,250 dollars", "1,250", "INEXACT_MATCH"),
+        ("number", 1250, None, "Pay 1,250 dollars", "1,250", None),
+        ("number", 1.25, None, "1,250 kg zu 3,99", "1,250", None),
+        ("number", 1250, None, "1.250 kg at 3.99", "1.250", "INEXACT_MATCH"),
+        ("number", 5, None, "Signed 2027-05-03.", None, "NOT_IN_TEXT"),
+        ("number", 2027, None, "Signed 2027-05-03.", "2027", None),
+        ("number", 30, None, "Sent at 14:30.", None, "NOT_IN_TEXT"),
+        ("number", 1, None, "Leeds LS1 4AB", None, "NOT_IN_TEXT"),
+        ("number", 250, None, "Order A-250-B", None, "NOT_IN_TEXT"),
+        ("number", 250, None, "Pay EUR250", "250", None),
+        ("number", 20, None, "From 10-20 days", "20", None),
+        ("text", "12 tablet", None, "Take 1/2 tablet.", None, "NOT_IN_TEXT"),
+        ("text", "2 tablet", "1/2 tablet", "Take 1/2 tablet.", "1/2 tablet", "NOT_IN_TEXT"),
+        ("text", "12 days", None, "In 1-2 days.", None, "NOT_IN_TEXT"),
+        ("text", "INV-12-3", None, "See INV-1-23.", None, "NOT_IN_TEXT"),
+        ("text", "INV-1", None, "See INV-1-23.", None, "NOT_IN_TEXT"),
+        ("text", "ab@x.com", None, "To a.b@x.com.", None, "NOT_IN_TEXT"),
+        ("text", "b@x.com", None, "To a.b@x.com.", None, "NOT_IN_TEXT"),
+        ("text", "GB82WEST1234", None, "To GB82 WEST 12 34.", "GB82 WEST 12 34", None),
         ("money", "150 USD", None, "Pay €150.", None, "NOT_IN_TEXT"),
         ("term", "P2Y", None, "for two years.", "two years", None),
         ("class", "marketing", None, "They coordinate the marketing of it.", None, None),
@@ -64,6 +94,13 @@ def test_a_rows_values_are_found_on_its_own_line():
     text = "Order 2\nbolts 1\nnuts 2\nbolts 2"
     rows = [{"item": "bolts", "quantity": 1}, {"item": "nuts", "quantity": 2}]
     assert [span.start for span in run(text, {"rows": rows}).spans] == [8, 14, 16, 21]
+
+
+@pytest.mark.parametrize("text", ["bolts 5 5\nnuts 5 5", "5 5 bolts\n5 5 nuts", "bolts\n5\n5\nnuts\n5\n5"])
+def test_equal_values_of_a_row_each_have_their_own_place(text):
+    rows = [{"item": item, "quantity": 5, "price": 5} for item in ("bolts", "nuts")]
+    places = [span.start for span in run(text, {"rows": rows}).spans if span.text == "5"]
+    assert places == [at for at, character in enumerate(text) if character == "5"]
 
 
 def test_the_command_prints_records_and_holds_a_failing_one_back(tmp_path, capsys):

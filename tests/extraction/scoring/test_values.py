@@ -55,6 +55,29 @@ def counts(gold, found):
         ("$1,200", "1200 USD", True),
         ("€150", "$150", False),
         ("Acme, Inc.", "ACME INC", True),
+        (650.25, "6.5025E+2", True),
+        ("2027-05-03T10:00:00Z", "2027-05-03T18:00:00Z", False),
+        ("2027-05-03T10:00:00+02:00", "2027-05-03T10:00:00-02:00", False),
+        ("2027-05-03T10:00:00Z", "2027-05-03", False),
+        ("3 May 2027 at 10 am", "3 May 2027 at 10 pm", False),
+        ("2027-05-03T23:00:00Z", "2027-05-04T01:00:00+02:00", True),
+        ("2027-05-03T14:30:00", "3 May 2027 at 2:30 pm", True),
+        ("2027-05-03 00:00:00", "3 May 2027", True),
+        ("1/2 tablet", "12 tablet", False),
+        ("1/2 tablet", "1-2 tablet", False),
+        ("1-2 days", "12 days", False),
+        ("1-2 days", "1 – 2 Days", True),
+        ("INV-1-23", "INV-12-3", False),
+        ("INV-2027-001-23", "INV-2027-0012-3", False),
+        ("INV-1-23", "inv 1 23", True),
+        ("192.168.1.11", "192.168.11.1", False),
+        ("03/05/2027", "03-05-2027", True),
+        ("(555) 123-4567", "555 1234567", True),
+        ("1,200 units", "1200 Units", True),
+        ("GB82 WEST 1234 5698 7654 32", "GB82WEST12345698765432", True),
+        ("a.b@x.com", "ab@x.com", False),
+        ("a.b@x.com", "a_b@x.com", False),
+        ("a.b@x.com", "A.B@x. com.", True),
     ],
 )
 def test_a_value_is_compared_by_its_meaning_alone_and_in_a_list(expected, found, is_right):
@@ -104,6 +127,16 @@ def test_what_the_gold_does_not_know_is_not_scored():
     assert counts(record(gold, unknown | {"/rent/tax": {"status": "verified"}}), found) == (2, 0, 1, 0)
     assert counts(gold, found) == (2, 0, 7, 0)
     assert counts({"parties": []}, found) == (0, 0, 4, 0)
+
+
+def test_a_partly_reviewed_row_that_shares_nothing_is_known_by_its_place():
+    gold = record({"rows": [{"item": None, "n": 1}]}, {"/rows": WAITS, "/rows/0/item": WAITS})
+    assert counts(gold, {"rows": [{"item": "bolts", "n": 2}]}) == (0, 1, 0, 0)
+
+
+def test_a_count_of_one_is_a_number():
+    scores = score_fields([(record({"a": 1}), record({"a": 1}))])
+    assert json.dumps([scores["labels"]["a"]["gold"], scores["predicted"]]) == "[1, 1]"
 
 
 def test_a_found_null_that_waits_is_still_missed():
