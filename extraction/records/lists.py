@@ -19,7 +19,8 @@ LONGEST_ENTRY = 300
 
 _MOST_CAPTIONS = 10  # Rows above the titles.
 _TITLE_OF_SPELLINGS = re.compile(
-    r"\s*(?:other|also|alias|aka|spelling|synonym|variant|alternat)", re.IGNORECASE
+    r"(?:other|alternat\w+) (?:spelling|name)s?|(?:spelling|synonym|variant)s?|alias(?:es)?|also known as",
+    re.IGNORECASE,
 )
 # A mark as it stands in a name, and not between two cells: `Globex, Inc.`, or `1,5 mm`.
 _IN_A_NAME = re.compile(r"[,;] |(?<=\d),(?=\d)")
@@ -77,7 +78,7 @@ def _under_titles(rows: Iterator[tables.Row]) -> tuple[list[str], Iterator[table
     head = list(islice(filled, _MOST_CAPTIONS))
     wide = next((at for at, (_, cells) in enumerate(head) if _filled(cells) > 1), 0)
     titles = head[wide][1] if head else []
-    if wide and not any(map(_TITLE_OF_SPELLINGS.match, titles[1:])):
+    if wide and not any(map(_TITLE_OF_SPELLINGS.fullmatch, titles[1:])):
         wide, titles = 0, head[0][1]
     return titles, chain(head[wide + 1 :], filled)
 

@@ -21,6 +21,7 @@ SPELLED = FIRMS | {"Globex, Inc.": ["Globex"]}
         ('Supplier,\n"Globex, Inc.",Globex\nAcme Ltd,\nHooli,\n', SPELLED),
         ("Supplier;Also\nAcme Ltd;\nGlobex, Inc.;Globex\nHooli;\n", SPELLED),
         ('Our suppliers\n\n,Name,Other spellings\n,Acme Ltd\n,"Globex, Inc.",Globex\n,Hooli\n', SPELLED),
+        ("Class\nTools\nFood, other\n", {"Tools": [], "Food, other": []}),
         ("Size\n1,5 mm\n2 mm\nText\n3 mm", dict.fromkeys(("1,5 mm", "2 mm", "Text", "3 mm"), [])),  # noqa: RUF024
     ],
 )
