@@ -53,7 +53,7 @@ class ChoiceList:
             key, found = "", list[tuple[int, int, str]]()
             for _, end, piece in words[first : first + _LONGEST_MENTION]:
                 key += piece
-                if len(entries := self._by_spelling.get(key, ())) == 1:
+                if len(entries := self._by_spelling.get(key, [])) == 1:
                     found.append((start, end, entries[0]))
             if found:
                 reached = found[-1][1]

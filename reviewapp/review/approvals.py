@@ -208,7 +208,7 @@ def _steps_to(
         new = {one.value: _state(name, one) for one in wanted.get(name, ()) if one.value is not None}
         is_closed = name in wanted and not (is_single and new)
         for answer in cells[name]:
-            if not answer.is_blank and new.pop(_words_of(answer) or "", None):
+            if not answer.is_blank and new.pop(_words_of(answer) or "", None) is not None:
                 yield Step(
                     answer, HANDLERS["cell"].outcome(journal, document, answer, None, Verdict("accept"))
                 )
