@@ -22,7 +22,8 @@ from reviewapp.documents.texts import documents_of
 from reviewapp.exports.references import References
 from reviewapp.projects.models import Project
 from reviewapp.projects.schemas import schema_of
-from reviewapp.review.models import RECORDS, Issue, Item
+from reviewapp.review.issues import standing_issues
+from reviewapp.review.models import RECORDS, Item
 from reviewapp.review.records import cells_by_document
 from reviewapp.review.shapes import issue_value, unpacked
 from reviewapp.runs.batches import groups
@@ -110,7 +111,7 @@ def _records(project: Project, ids: Iterator[list[int]]) -> Iterator[values.Docu
             for span_id in covered.values_list("id", flat=True):
                 references.extras[span_id]["inspection"] = inspection.id
         issues = defaultdict(list)
-        for issue in Issue.objects.filter(document__among=[row.id for row in rows]).order_by("id"):
+        for issue in standing_issues([row.id for row in rows]).order_by("id"):
             issues[issue.document_id].append(issue_value(issue))
         found = ((r.id, r.document(r.found(references.extras), tuple(issues.get(r.id, ())))) for r in rows)
         entries = [(row_id, references.added_to(row_id, document)) for row_id, document in found]

@@ -10,6 +10,7 @@ from extraction.records.schema import Schema
 from extraction.spans import page_at, quote
 from reviewapp.documents.models import Document
 from reviewapp.documents.originals.boxes import span_boxes
+from reviewapp.projects.models import Renaming
 from reviewapp.review.models import GONE, Answer
 from reviewapp.review.shapes import as_parts
 
@@ -43,7 +44,9 @@ def cells_by_document(ids: Collection[int]) -> dict[int, Cells]:
         status__in=GONE
     )
     needed = ("document", "label", "value", "status", "overridden", "confidence", "settled", "unproven")
-    own = stored.select_related("prediction").only(*needed, "start", "end", "parts", "prediction__flags")
+    own = stored.select_related("prediction").only(
+        *needed, "project", "start", "end", "parts", "prediction__flags"
+    )
     answers = list(own.order_by("id"))
     documents = Document.objects.only("text", "pages", "row_order").in_bulk(
         {answer.document_id for answer in answers}
@@ -51,6 +54,9 @@ def cells_by_document(ids: Collection[int]) -> dict[int, Cells]:
     paged = [span for answer in answers if (span := answer.span) and documents[answer.document_id].pages]
     boxes = dict(zip(paged, span_boxes([(span.document_id, span) for span in paged]), strict=True))
     found: dict[int, Cells] = {id: {} for id in ids}
+    # While a rename runs, the schema has the new name before every cell does.
+    running = Renaming.objects.filter(project__in={own.project_id for own in answers}, ended_at=None)
+    renamed = dict(running.exclude(new="").values_list("old", "new"))
     for answer in answers:
         flags = answer.flags if answer.status == Answer.Status.NEEDS_REVIEW else ()
         stated = Stated(answer.value, answer.status, answer.confidence, flags=flags)
@@ -60,7 +66,7 @@ def cells_by_document(ids: Collection[int]) -> dict[int, Cells]:
             page = page_at(document.pages, span.start) if document.pages else None
             place = (span.start, span.end, words, page, boxes.get(span, ()), flags)
             stated = Stated(answer.value or words, answer.status, answer.confidence, *place)
-        found[answer.document_id].setdefault(answer.label, []).append(stated)
+        found[answer.document_id].setdefault(renamed.get(answer.label, answer.label), []).append(stated)
     for document in (document for document in documents.values() if document.row_order):
         found[document.id] = renumbered(found[document.id], document.row_order)
     return found

@@ -17,7 +17,8 @@ from reviewapp.documents.texts import excerpt
 from reviewapp.documents.value_readers import reader_of
 from reviewapp.projects.models import Label, Project
 from reviewapp.review.attributes import attributes_in
-from reviewapp.review.models import GONE, Answer, Decision, Issue, Item, Span
+from reviewapp.review.issues import standing_issues
+from reviewapp.review.models import GONE, Answer, Decision, Item, Span
 from reviewapp.review.queue import MARGIN, Showing
 from reviewapp.workbench.drafts import reading
 from reviewapp.workbench.options import MOST, in_words, options, parts_of, rival_answers
@@ -58,7 +59,7 @@ def _card(
         "quote": showing.document_name,
     }
     if item.answer is None:
-        context["issues"] = Issue.objects.filter(document=item.document_id).order_by("-id")[:4]
+        context["issues"] = standing_issues([item.document_id]).order_by("-id")[:4]
     else:
         context |= _about_answer(project, user, item, item.answer)
         if item.span:

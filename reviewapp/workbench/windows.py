@@ -15,6 +15,7 @@ from reviewapp.documents.models import Document
 from reviewapp.documents.snippets import shortened
 from reviewapp.projects.models import Project
 from reviewapp.review.definitions import Definitions
+from reviewapp.review.issues import standing_issues
 from reviewapp.review.models import Issue, Item, Remark, Span
 from reviewapp.review.record_checks import failed_checks, others_asked
 from reviewapp.review.rulings import rulers, why_bound
@@ -121,7 +122,8 @@ def issues(project: Project, document: Document, window: Window) -> list[dict[st
     The first candidates in the window have a digit, which stays theirs.
     """
     labels = set(project.labels.values_list("name", flat=True))
-    latest = reversed(document.issues.exclude(kind=CHECK_FAILED, run=None).order_by("-id")[:_MOST_ISSUES])
+    standing = standing_issues([document.id]).exclude(kind=CHECK_FAILED, run=None)
+    latest = reversed(standing.order_by("-id")[:_MOST_ISSUES])
     found, numbered = [], 0
     for issue in {(i.kind, i.message, i.line, str(i.candidates)): i for i in latest}.values():
         candidates = []

@@ -8,6 +8,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, ConfigDict, Field
 
+from reviewapp.removal import label_changes
 from reviewapp.review.models import Decision, Issue
 from tests.records.leases import approve, decide, declare, document, send, undo, waiting
 
@@ -127,7 +128,8 @@ def test_a_value_is_called_invented_only_while_it_is_not_settled(cast):
     cast.upload(line(number="INV-777"), model="v1")
     [said] = issues(cast)
     made = approve(cast, line()["record"])
-    assert issues(cast) == []
+    exported = json.loads(send(cast, "GET", "/exports/records").getvalue())
+    assert (issues(cast), exported["issues"]) == ([], [])
     undo(cast, made)
     assert issues(cast) == [said]
     approve(cast, line()["record"])
@@ -167,6 +169,22 @@ def test_gold_documents_that_a_run_lacks_are_counted(cast):
     alone = scores(cast, f"/evaluation?run={new}")
     compared = scores(cast, f"/evaluation/comparison?run={old}&baseline={new}")["after"]
     assert [(report["documents"], report["left_out"]) for report in (alone, compared)] == [(1, 2), (1, 2)]
+    page = cast.browser().get(f"/projects/deals/quality/evaluation/?run={new}&baseline={old}")
+    assert "2 reviewed documents are left out" in page.text
+
+
+def test_a_record_is_whole_while_a_field_is_being_renamed(cast, monkeypatch):
+    cast.upload(line())
+    approve(cast)
+    seen, relabel = [], label_changes.relabel
+
+    def look_and_relabel(change):
+        seen.append(record(cast)["ref"])
+        relabel(change)
+
+    monkeypatch.setattr(label_changes, "relabel", look_and_relabel)
+    cast.outcome(send(cast, "PATCH", "/labels/number", {"name": "ref"}))
+    assert (seen, record(cast)["ref"]) == (["INV-1-2"], "INV-1-2")
 
 
 def test_a_partly_reviewed_row_is_known_by_its_other_cells(cast):

@@ -15,6 +15,7 @@ from extraction.values.reader import MONEY_TYPES
 from reviewapp.documents.models import Page
 from reviewapp.documents.originals.leaves import Leaf, with_pictures
 from reviewapp.review.approvals import Step, failures_after
+from reviewapp.review.issues import standing_issues
 from reviewapp.review.models import Answer, Decision, Issue, Item
 from reviewapp.review.record_checks import Failures
 from reviewapp.review.shapes import State
@@ -169,4 +170,4 @@ def _pages(document_id: int) -> QuerySet[Page]:
 
 
 def _issues(document_id: int) -> QuerySet[Issue]:
-    return Issue.objects.filter(document=document_id).exclude(kind=CHECK_FAILED).order_by("-id")[:3]
+    return standing_issues([document_id]).exclude(kind=CHECK_FAILED).order_by("-id")[:3]
