@@ -80,7 +80,8 @@ def time_the_sheet(stack: Stack, page: Page) -> None:
     with psycopg.connect(embedded_database_url(stack.home), autocommit=True) as database:
         database.execute(_GROW, [ROWS])
         database.execute("ANALYZE")
-    for query in ("", "page=2000", "sort=Total&down=True", "state=waiting", "state=empty", "q=no+such+words"):
+    filters = ("state=waiting", "state=unexported", "state=empty", "q=no+such+words")
+    for query in ("", "page=1000", "sort=Total&down=True", *filters):
         spent = milliseconds(
             partial(page.request.get, f"/projects/sheet/sheet/?{query}", fail_on_status_code=True)
         )

@@ -1,14 +1,16 @@
 """The sheet: a row for each document, a cell for each field, and line items under their document."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from extraction.labels import BOOLEAN
 from extraction.spans import Document, FieldValue, Span, Status, page_at
-from extraction.values.figures import decimal_of
+from extraction.values.wording import Amount, amount_of, in_words
 
 SEVERAL = " | "
 UNKNOWN = "?"  # In a file, it stands for a value that waits for review, or follows one in brackets.
+_OWN_TITLES = ("id", "_sources", "_tables")  # What a file has beside the fields.
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,19 @@ class Entry:
     link: str = ""
     is_number: bool = False  # Its field holds numbers. The digits of a code or a card are not one.
     answer: int | None = None  # Its number on a server.
+    cell: str = ""  # Its name in the record, such as `lines[2].amount`. A linked span has none.
+
+    @property
+    def words(self) -> str:
+        return in_words(self.value) if self.typed else self.value
+
+    @property
+    def amount(self) -> Amount | None:
+        return amount_of(self.value) if self.typed else None
+
+    @property
+    def waits(self) -> bool:
+        return self.status == Status.NEEDS_REVIEW
 
 
 Cells = Mapping[str, list[Entry]]
@@ -37,23 +52,70 @@ class SheetRow:
     tables: Mapping[str, list[Cells]] = field(default_factory=dict)  # By the label that heads each.
 
 
+class Column(NamedTuple):
+    """A field's place in a file."""
+
+    name: str
+    has_currency: bool  # Its amounts are bare numbers, and the next column has their currency.
+
+    @property
+    def titles(self) -> list[str]:
+        return [title_of(self.name), f"{self.name} currency"] if self.has_currency else [title_of(self.name)]
+
+    def currency_of(self, entries: Iterable[Entry]) -> str:
+        """For the next column. Amounts that differ in it keep their own."""
+        amounts = [entry.amount for entry in entries if entry.value] if self.has_currency else []
+        codes = {amount.currency if amount else "" for amount in amounts}
+        return codes.pop() if len(codes) == 1 else ""
+
+
+def columns_of(names: Sequence[str], amounts: Collection[str]) -> list[Column]:
+    """A field that has the title of a column for the currency keeps it."""
+    taken = set(names)
+    return [Column(name, name in amounts and f"{name} currency" not in taken) for name in names]
+
+
+def amounts_among(rows: Iterable[Cells]) -> set[str]:
+    """The columns that hold an amount."""
+    return {name for row in rows for name, entries in row.items() if any(entry.amount for entry in entries)}
+
+
+def title_of(name: str) -> str:
+    return f"{name} (field)" if name in _OWN_TITLES else name
+
+
+def with_tables_spread(row: SheetRow) -> SheetRow:
+    """Each cell of the record's tables beside the others, under a name such as `lines[2].amount`."""
+    cells, linked = dict(row.cells), {}
+    for table, items in row.tables.items():
+        named = {own[0].cell: own for item in items for own in item.values() if own[0].cell}
+        cells |= named
+        if not named:
+            linked[table] = items
+    return SheetRow(row.id, cells, linked)
+
+
 def written(entries: Iterable[Entry]) -> str:
+    """For a program: each value in its own form."""
     return SEVERAL.join(dict.fromkeys(entry.value for entry in entries if entry.value))
 
 
-def marked(entries: Sequence[Entry], *, waiting: bool) -> str:
-    """As `written`, with a mark for each value that waits. With `waiting`, that value is given too."""
-    words = []
+def withheld(entries: Iterable[Entry]) -> list[Entry]:
+    """Without the values that wait for review. Their marks stay."""
+    return [replace(entry, value="") if entry.waits else entry for entry in entries]
+
+
+def marked(entries: Iterable[Entry], *, with_currency: bool = True) -> str:
+    """For a person: each value in words, with a mark if it waits for review."""
+    said = []
     for entry in entries:
-        if entry.status != Status.NEEDS_REVIEW:
-            words.append(entry.value)
-        else:
-            words.append(f"{entry.value} ({UNKNOWN})" if waiting and entry.value else UNKNOWN)
-    return SEVERAL.join(dict.fromkeys(filter(None, words)))
-
-
-def is_plain_number(cell: str, entries: Sequence[Entry]) -> bool:
-    return any(entry.is_number for entry in entries) and decimal_of(cell) is not None
+        words = entry.words
+        if amount := entry.amount:
+            words = f"{amount.figure} {amount.currency}" if with_currency else amount.figure
+        if entry.waits:
+            words = f"{words} ({UNKNOWN})" if words else UNKNOWN
+        said.append(words)
+    return SEVERAL.join(dict.fromkeys(filter(None, said)))
 
 
 def is_unchecked(cell: str) -> bool:

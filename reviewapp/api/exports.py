@@ -4,9 +4,9 @@ from django.http import StreamingHttpResponse
 from ninja import Field, Router
 
 from reviewapp.api.schemas import Id
-from reviewapp.exports import contents
 from reviewapp.exports.downloads import download
 from reviewapp.exports.predictions import predictions
+from reviewapp.exports.results import download_results
 from reviewapp.projects.access import AUDIT, Request, project_for
 
 router = Router()
@@ -23,8 +23,7 @@ def export_records(
     With `finished`, only those with nothing left to decide.
     """
     project = project_for(request.user, AUDIT, slug=slug)
-    documents = contents.records(project, finished=finished)
-    return download(project, request.user, "records", documents, format, labels)
+    return download_results(request, project, "records", format, labels, finished=finished)
 
 
 @router.get("/projects/{slug}/exports/eval", response={200: None})
@@ -33,7 +32,7 @@ def export_eval_set(
 ) -> StreamingHttpResponse:
     """People's decisions only."""
     project = project_for(request.user, AUDIT, slug=slug)
-    return download(project, request.user, "eval", contents.eval_set(project), format, labels)
+    return download_results(request, project, "eval", format, labels)
 
 
 @router.get("/projects/{slug}/exports/predictions", response={200: None})

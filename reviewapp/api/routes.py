@@ -34,6 +34,7 @@ ROUTERS = [
     "links",
     "operations",
     "exports",
+    "batches",
     "sheets",
     "changes",
     "datasets",

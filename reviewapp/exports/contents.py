@@ -97,7 +97,8 @@ def records(project: Project, *, finished: bool = False) -> Iterator[values.Docu
 
     With `finished`, only those with nothing left to decide.
     """
-    return _records(project, id_batches(project, _finished(project) if finished else None))
+    only = list(finished_documents(project).values_list("id", flat=True)) if finished else None
+    return _records(project, id_batches(project, only))
 
 
 def _records(project: Project, ids: Iterator[list[int]]) -> Iterator[values.Document]:
@@ -127,10 +128,10 @@ def _with_records(
     return (with_record(own, schema, cells[id], counting) for id, own in entries)
 
 
-def _finished(project: Project) -> list[int]:
+def finished_documents(project: Project) -> QuerySet[Document]:
+    """Those with nothing left to decide."""
     waiting = Item.objects.filter(document=OuterRef("id"), state=Item.State.OPEN)
-    idle = documents_of(project).filter(~Exists(waiting), state="done")
-    return list(idle.values_list("id", flat=True))
+    return documents_of(project).filter(~Exists(waiting), state="done")
 
 
 def eval_set(project: Project) -> Iterator[values.Document]:
@@ -167,6 +168,11 @@ def id_batches(project: Project, only: Collection[int] | None = None) -> Iterato
     return _in_batches(documents.filter(id__lte=newest_document(project)))
 
 
+def in_their_order(documents: QuerySet[Document]) -> Iterator[list[int]]:
+    """As `id_batches`, for documents that were chosen and sorted."""
+    return groups(dict(documents.values_list("id", "length")), BATCH_CHARACTERS, _BATCH_DOCUMENTS)
+
+
 def newest_document(project: Project) -> int:
     return int(Document.objects.filter(project=project).aggregate(newest=Max("id", default=0))["newest"])
 
@@ -185,6 +191,3 @@ def _batches(batches: Iterator[list[int]], one: Status, other: Status) -> Iterat
             cursor.execute(_BATCH, [one.value, other.value, ids])
             rows = list(map(_Row._make, cursor.fetchall()))
         yield rows
-
-
-EXPORTS = {"records": records, "eval": eval_set}

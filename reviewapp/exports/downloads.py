@@ -1,9 +1,10 @@
 """Streaming an export, and noting it in the audit trail."""
 
+import itertools
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -25,6 +26,7 @@ from reviewapp.projects.models import Project, Renaming
 
 _PIECE_BYTES = 1 << 16
 _WITH_UNREVIEWED = ("records", "sheet")  # The exports that hold answers which nobody looked at.
+_TAGGED = ("conll", "tokens")  # The formats that take only documents which were read in full.
 
 
 def statement_for(project: Project, *, with_proof: bool = False) -> dict[str, Any]:
@@ -32,11 +34,32 @@ def statement_for(project: Project, *, with_proof: bool = False) -> dict[str, An
     return {name: value for _, reply in replies for name, value in reply.items()}
 
 
+@dataclass(frozen=True)
+class Stated:
+    """The statement of error for some answers that are about to be read."""
+
+    project: Project
+    sequence: int  # Of the trail's last event before it.
+    newest: int  # The last document that it covers.
+    at_first: dict[str, Any]
+
+    @classmethod
+    def now(cls, project: Project) -> "Stated":
+        """Call it outside any transaction."""
+        sequence = Head.objects.get(project_id=project.id).sequence
+        return cls(project, sequence, newest_document(project), statement_for(project))
+
+    def at_last(self) -> dict[str, Any]:
+        """Once they have been read. Some may have been accepted meanwhile."""
+        late = _accepted_since(self.project, self.sequence, self.newest)
+        return self.at_first | {"unreviewed": _with_more(self.at_first["unreviewed"], late)}
+
+
 def download(
     project: Project, user: User, name: str, documents: Iterable[Document], format: str, labels: str = ""
 ) -> StreamingHttpResponse:
     """An export of the project as it is. `labels`, with commas between them, are the only ones to write."""
-    if wanted := _wanted(project, labels):
+    if wanted := wanted_labels(project, labels):
         documents = (only_labels(document, wanted) for document in documents)
     if former := Renaming.former_labels(project):
         documents = (replace(document, former_labels=former) for document in documents)
@@ -49,11 +72,23 @@ def download_unchanged(
     """`name` says which export it is."""
     if format not in formats.WRITERS:
         raise InputError(f"There is no format {format!r} to export. There are: {', '.join(formats.WRITERS)}.")
-    chunks = partial(formats.write, documents, format)
+    chunks = partial(_tagged if format in _TAGGED else formats.write, documents, format)
     return streamed(project, user, name, format, formats.WRITERS[format], chunks)
 
 
-def _wanted(project: Project, labels: str) -> set[str]:
+def _tagged(documents: Iterable[Document], format: str, losses: Counter[str]) -> Iterator[bytes]:
+    """Raises InputError at once if the file would be empty."""
+    pieces = formats.write(documents, format, losses)
+    if (first := next(pieces, None)) is None:
+        raise InputError(
+            f"The file would be empty. {formats.WRITERS[format].title} takes only documents that a person "
+            "has read in full, with every value decided, and there is none yet. Read some, or choose "
+            "another format."
+        )
+    return itertools.chain([first], pieces)
+
+
+def wanted_labels(project: Project, labels: str) -> set[str]:
     known = list(project.labels.values_list("name", flat=True)) if labels else []
     wanted = {labels} if labels in known else {name.strip() for name in labels.split(",")} - {""}
     if unknown := wanted.difference(known):
@@ -68,27 +103,28 @@ def streamed(
     format: str,
     writer: formats.Format,
     chunks: Callable[[Counter[str]], Iterable[bytes]],
+    details: Mapping[str, Any] | None = None,
+    *,
+    is_stated: bool = False,
 ) -> StreamingHttpResponse:
     """What the format could not hold is known only at the end, so it goes to the trail, and from there to the
-    exports page."""
-    about = {"export": name, "format": format}
-    before = Head.objects.get(project_id=project.id).sequence
-    newest = newest_document(project)
-    stated = statement_for(project) if name in _WITH_UNREVIEWED else {}
-    started = chain.append(project, "export.started", actor=user.username, data=about | stated)
+    exports page. `details` go there too, and so must quote no document. With `is_stated`, it carries the
+    statement of error, as the records and the sheet always do."""
+    stated = Stated.now(project) if is_stated or name in _WITH_UNREVIEWED else None
+    about = {"export": name, "format": format, **(details or {}), **(stated.at_first if stated else {})}
+    losses: Counter[str] = Counter()
+    pieces = chunks(losses)
+    started = chain.append(project, "export.started", actor=user.username, data=about)
 
     def content() -> Iterator[bytes]:
-        losses: Counter[str] = Counter()
-        yield from _gathered(chunks(losses))
-        data = about | stated | {"started": started, "losses": dict(losses)}
-        if stated and (late := _accepted_since(project, before, newest)):
-            data["unreviewed"] = _with_more(stated["unreviewed"], late)
+        yield from _gathered(pieces)
+        data = about | (stated.at_last() if stated else {}) | {"started": started, "losses": dict(losses)}
         chain.append(project, "export.finished", actor=user.username, data=data)
 
-    file_name = f"{project.slug}-{name}.{writer.extension.lstrip('.')}"
+    file_name = f"{project.slug}-{name.replace(' ', '-')}.{writer.extension.lstrip('.')}"
     headers = {"Content-Disposition": content_disposition_header(True, file_name) or ""}
-    if stated:
-        headers["Spanreview-Unreviewed"] = json.dumps(stated["unreviewed"])
+    if "unreviewed" in about:
+        headers["Spanreview-Unreviewed"] = json.dumps(about["unreviewed"])
     return StreamingHttpResponse(content(), content_type=writer.media_type, headers=headers)
 
 

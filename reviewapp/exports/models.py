@@ -2,7 +2,7 @@ import pgtrigger
 from django.db import models
 
 from reviewapp.accounts.models import User
-from reviewapp.documents.models import Document
+from reviewapp.documents.models import Document, project_key
 from reviewapp.projects.models import Project
 
 SPLITS = ("train", "dev", "test")
@@ -89,4 +89,38 @@ class Entry(models.Model):
             _never(pgtrigger.Update | pgtrigger.Truncate),
             _refused_for("no_late_entry", pgtrigger.Insert, "new", "TRUE"),
             _refused_for("no_removal", pgtrigger.Delete, "old", "content_hash <> ''"),
+        ]
+
+
+class Batch(models.Model):
+    """Finished rows of the sheet that were handed over together."""
+
+    project = project_key()
+    number = models.PositiveIntegerField()  # From 1. None is used twice.
+    size = models.PositiveIntegerField()  # Its rows when it was made.
+    layout = models.JSONField()  # The names of its columns: see reviewapp.exports.sheet.batches.
+    unreviewed = models.JSONField()  # The statement of error at the time.
+    key = models.CharField(max_length=64, blank=True)  # The SHA-256 of the key that its request had.
+    created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField()
+    taken_back_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "number"], name="batch_number")]
+
+
+class BatchRow(models.Model):
+    """A document's row as it was handed over. It never changes, and only erasure deletes it."""
+
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="rows")
+    document = models.ForeignKey(Document, models.PROTECT, related_name="batch_rows")
+    stands = models.BooleanField(db_default=True)  # Its batch has not been taken back.
+    versions = models.BigIntegerField()  # The sum of its answers' versions, which any change raises.
+    content = models.TextField()  # JSON. jsonb would reorder the cells.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["document"], condition=models.Q(stands=True), name="exported_once"
+            )
         ]

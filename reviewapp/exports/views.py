@@ -6,9 +6,9 @@ from django.views.decorators.http import require_GET
 
 from extraction.formats import WRITERS
 from reviewapp.audit.models import Event
-from reviewapp.exports.contents import EXPORTS
 from reviewapp.exports.downloads import download
 from reviewapp.exports.predictions import predictions
+from reviewapp.exports.results import download_results
 from reviewapp.projects.access import AUDIT, Request, project_view
 from reviewapp.projects.counts import counts
 from reviewapp.projects.forms import cleaned
@@ -32,10 +32,8 @@ def exports(request: Request, project: Project) -> HttpResponse:
 @require_GET
 @project_view(AUDIT)
 def export(request: Request, project: Project, name: str) -> StreamingHttpResponse:
-    format = request.GET.get("format", "jsonl")
-    return download(
-        project, request.user, name, EXPORTS[name](project), format, request.GET.get("labels", "")
-    )
+    format, labels = request.GET.get("format", "jsonl"), request.GET.get("labels", "")
+    return download_results(request, project, name, format, labels)
 
 
 @require_GET

@@ -3,31 +3,76 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponse, StreamingHttpResponse
+from django.db.models import Count, QuerySet, Window
+from django.http import HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
-from extraction.fields.sheet import Cells, Entry, SheetRow
+from extraction.fields.sheet import Entry
 from extraction.labels import TABLE
+from extraction.records.checking import FIT
 from reviewapp.audit.chain import log_access
+from reviewapp.documents.models import Document
 from reviewapp.exports.sheet import files
 from reviewapp.exports.sheet.rows import Sheet
+from reviewapp.exports.sheet.selection import ANY_CHECK, STATES, Selection, field_types, rules_of
 from reviewapp.imports.known_values.operations import start_known
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_view
 from reviewapp.projects.forms import cleaned, refusals_shown_on
 from reviewapp.projects.models import Project
 from reviewapp.projects.templatetags.fields import path_in_words
-from reviewapp.workbench.options import in_words
-from reviewapp.workbench.sheet_selection import SIZE, STATES, Selection, document_ids
+from reviewapp.workbench.sheet_grid import Grid
+
+SIZE = 100  # Documents on a page.
+_MOST_IMPORTS = 200  # The latest are offered. An address can name any.
+
+
+def _day(label: str) -> forms.DateField:
+    return forms.DateField(required=False, label=label, widget=forms.DateInput({"type": "date"}))
 
 
 class SelectionForm(forms.Form):
-    q = forms.CharField(required=False, max_length=200, label="Find")
-    field = forms.ChoiceField(required=False, label="In")
-    state = forms.ChoiceField(required=False, label="Cells", choices=[("", "Any"), *STATES.items()])
-    sort = forms.ChoiceField(required=False, widget=forms.HiddenInput)
+    """The selection checks the names that it is given, so the lists here only offer them."""
+
+    q = forms.CharField(
+        required=False, max_length=200, label="Find", widget=forms.SearchInput({"placeholder": "Find"})
+    )
+    field = forms.CharField(required=False, strip=False, label="Find in", widget=forms.Select)
+    state = forms.CharField(required=False, label="State", widget=forms.Select)
+    check = forms.CharField(required=False, strip=False, label="Failed check", widget=forms.Select)
+    dated = forms.CharField(required=False, strip=False, label="Which date", widget=forms.Select)
+    since = _day("From")
+    until = _day("To")
+    sort = forms.CharField(required=False, strip=False, widget=forms.HiddenInput)
     down = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    table = forms.CharField(required=False, strip=False, widget=forms.HiddenInput)
     page = forms.IntegerField(required=False, min_value=1, max_value=10**6)
+
+    def __init__(self, query: QueryDict) -> None:
+        super().__init__(query)
+        self.fields["import"] = forms.IntegerField(
+            required=False, min_value=0, max_value=2**63 - 1, widget=forms.Select
+        )
+
+    def offer(self, project: Project) -> list[forms.BoundField]:
+        """Fill the lists, and give those in which the project has something to choose."""
+        types, rules = field_types(project), rules_of(project)
+        checks = {rule: "A value does not fit" if rule == FIT else f"Fails {rule}" for rule in rules}
+        lists: dict[str, dict[Any, str]] = {
+            "field": {"": "In any field"} | {x: f"In {path_in_words(x)}" for x in types if types[x] != TABLE},
+            "state": {"": "Any state"} | STATES,
+            "check": {"": "Passing or failing"} | ({ANY_CHECK: "Fails any check"} | checks if rules else {}),
+            "import": {"": "Any import"} | self._imports(project),
+            "dated": {"": "Day added"} | {x: path_in_words(x) for x in types if types[x] == "date"},
+        }
+        for name, choices in lists.items():
+            self.fields[name].widget.choices = list(choices.items())
+        return [self[name] for name in ("field", "state", "check", "import") if len(lists[name]) > 1]
+
+    def _imports(self, project: Project) -> dict[int, str]:
+        standing = project.imports.filter(taken_back_at=None).only("name", "created_at").order_by("-id")
+        offered = [*standing[:_MOST_IMPORTS], *project.imports.filter(id=self.cleaned_data["import"] or 0)]
+        return {own.id: f"{own.name[:60]}, {own.created_at.day} {own.created_at:%b %H:%M}" for own in offered}
 
 
 class KnownForm(forms.Form):
@@ -40,53 +85,52 @@ class KnownForm(forms.Form):
 def sheet(request: Request, project: Project) -> HttpResponse:
     if not project.shows_scores:
         raise PermissionDenied("This project hides scores from reviewers, and the sheet would reveal them.")
-    names, form = [label.name for label in project.fields], SelectionForm(request.GET)
-    searched = list(project.labels.exclude(field="").exclude(value_type=TABLE).values_list("name", flat=True))
-    for name, own in (("field", searched), ("sort", names)):
-        form.fields[name].choices = [("", "Any field"), *((x, path_in_words(x)) for x in own)]  # type: ignore[attr-defined]
+    if not project.has_sheet:
+        return render(request, "sheets/sheet.html", {"project": project})
+    form, sheet = SelectionForm(request.GET), Sheet(project)
     given = cleaned(form)
-    looked_at = [given["field"]] if given["field"] else searched
-    selection = Selection(
-        looked_at, given["state"], given["q"], given["sort"], given["down"], given["page"] or 1
-    )
-    is_set_up = project.has_sheet
-    ids = document_ids(project, selection) if is_set_up else []
-    rows = Sheet(project).rows(ids[:SIZE])
-    log_access(project, request.user.username, rows, "search")
-    context = {
-        "project": project,
-        "form": form,
-        "names": names,
-        "selection": selection,
-        "is_set_up": is_set_up,
-    }
-    context |= {"rows": [_shown(id, row) for id, row in rows.items()], "has_more": len(ids) > SIZE}
+    files.check_table(sheet, given["table"])
+    table = given["table"] or ("" if sheet.columns else next(iter(sheet.tables), ""))
+    selection = Selection.of(given)
+    ids, paging = _page(selection.documents(project), given["page"] or 1)
+    grid = Grid(sheet, ids, table)
+    log_access(project, request.user.username, ids, "search")
+    context = {"project": project, "form": form, "lists": form.offer(project), "selection": selection}
+    context |= {"tables": list(sheet.tables), "table": table, "has_columns": bool(sheet.columns)}
+    context |= {"heads": grid.heads, "rows": grid.lines(), "paging": paging}
     return render(request, "sheets/sheet.html", context)
 
 
+def _page(documents: QuerySet[Document], number: int) -> tuple[list[int], dict[str, int]]:
+    """A page past the end, as after its rows were reviewed, gives way to the first."""
+    passed = SIZE * (number - 1)
+    found = list(documents.values_list("id", Window(Count("id")))[passed : passed + SIZE])
+    if not found and number > 1:
+        return _page(documents, 1)
+    total, last = found[0][1] if found else 0, passed + len(found)
+    paging = {"first": passed + 1, "last": last, "total": total, "previous": number - 1}
+    return [id for id, _ in found], paging | {"next": number + 1 if last < total else 0}
+
+
 def cell_shown(entries: list[Entry]) -> list[tuple[Entry, str]]:
-    return [(entry, in_words(entry.value) if entry.typed else entry.value) for entry in entries]
-
-
-def _shown(document_id: int, row: SheetRow) -> dict[str, Any]:
-    def table(title: str, items: list[Cells]) -> tuple[str, list[str], list[list[Any]]]:
-        names = list(dict.fromkeys(name for item in items for name in item))
-        return (
-            "" if title in names else title,
-            names,
-            [[cell_shown(item.get(name, [])) for name in names] for item in items],
-        )
-
-    cells = list(map(cell_shown, row.cells.values()))
-    tables = [table(title, items) for title, items in row.tables.items()]
-    return {"id": document_id, "name": row.id, "cells": cells, "tables": tables}
+    """For sheets/cell.html."""
+    return [(entry, entry.words) for entry in entries]
 
 
 @require_GET
 @project_view(AUDIT)
 def export(request: Request, project: Project) -> StreamingHttpResponse:
-    format, site = request.GET.get("format", "xlsx"), files.site_of(request)
-    return files.download(project, request.user, format, site, waiting="waiting" in request.GET)
+    """As on the screen, a value that waits is there with its mark. JSON Lines has no mark, so omits it."""
+    given, format = cleaned(SelectionForm(request.GET)), request.GET.get("format", "xlsx")
+    return files.download(
+        project,
+        request.user,
+        format,
+        files.site_of(request),
+        waiting=format != "jsonl",
+        selection=Selection.of(given),
+        table=given["table"],
+    )
 
 
 @project_view(MANAGE)

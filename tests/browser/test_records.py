@@ -1,5 +1,7 @@
 """Fields, links and attributes in Chromium, against a real server."""
 
+import json
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -48,9 +50,10 @@ def test_one_key_picks_a_far_candidate_and_another_is_tried_and_mended(stack, si
     page.keyboard.press("r")
     wait_for(lambda: stack.api.get(root).json()["counts"]["open_items"] == 0, "the saves")
     page.goto(f"{root}/sheet/")
-    expect(page.locator("tbody .entry bdi")).to_have_text(["9 June 2028", "2028-06", "None"])
+    expect(page.locator("tbody td bdi")).to_have_text(["9 June 2028", "2028-06", "None"])
     is_accessible(page)
-    page.get_by_role("link", name="9 June 2028").click()
+    first = next(stack.api.get(f"{root}/exports/sheet?format=jsonl").iter_lines())
+    page.goto(json.loads(first)["_sources"]["Effective date"][0]["link"])
     expect(page.locator("#quote")).to_have_text("9 June 2028")
     expect(page.locator("#fields .verified")).to_contain_text("9 June 2028")
     assert errors == []

@@ -137,16 +137,16 @@ def test_a_workbook_has_real_dates_and_numbers_and_text_stays_text():
     done = [Document(document.text, "@a", spans=found.spans, fields=found.fields)]
     first, sources = openpyxl.load_workbook(io.BytesIO(b"".join(write(done, "xlsx"))))
     assert list(first.values) == [
-        ("id", "Signed", "Total", "=Note"),
-        ("@a", datetime(2027, 5, 3), 5.5, "=SUM(A1)"),
+        ("id", "Signed", "Total", "Total currency", "=Note"),
+        ("@a", datetime(2027, 5, 3), 5.5, "USD", "=SUM(A1)"),
     ]
     assert not any(cell.data_type == "f" for sheet in (first, sources) for row in sheet for cell in row)
     assert (
         b"".join(write(done, "sheet")).decode().splitlines()[1]
-        == '"\'@a","2027-05-03 (?)","5.50 USD (?)","\'=SUM(A1) (?)"'
+        == '"\'@a","3 May 2027 (?)","5.50 (?)","USD","\'=SUM(A1) (?)"'
     )
     workbook = io.BytesIO(b"".join(write(done, "xlsx")))
-    assert read_known(workbook, "again.xlsx").rows == {"@a": {}}
+    assert read_known(workbook, "again.xlsx").rows["@a"].keys() <= {"Total currency"}
 
 
 def test_quotes_are_grounded_on_whole_words_and_a_doubt_is_flagged():

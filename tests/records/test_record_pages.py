@@ -122,7 +122,7 @@ def test_the_sheet_sorts_numbers_and_finds_rows_and_words(cast):
     cast.upload(line(), line(other, id="b"))
 
     def names(query):
-        return [row["name"] for row in cast.browser().get(f"{ROOT}/sheet/?{query}").context["rows"]]
+        return [row.name for row in cast.browser().get(f"{ROOT}/sheet/?{query}").context["rows"]]
 
     assert names("sort=rent.net") == ["b", "a"]
     assert (names("q=bolt"), names("q=yes&field=capped")) == (["a"], ["b"])
@@ -133,7 +133,7 @@ def test_the_files_have_numbers_words_and_rows(cast):
     cast.upload(line())
     approve(cast, changed(rent={"net": -100.1, "tax": -20.2, "total": -120.3}))
     files = {x: cast.browser().get(f"{ROOT}/sheet/export/?format={x}").getvalue() for x in ("csv", "xlsx")}
-    [row] = csv.DictReader(io.StringIO(files["csv"].decode()))
+    [row] = csv.DictReader(io.StringIO(files["csv"].decode("utf-8-sig")))
     assert (row["capped"], row["rent.net"], row["parties[1].name"]) == ("no", "-100.1", "Bolt plc")
     book = load_workbook(io.BytesIO(files["xlsx"]))
     first = dict(zip(*book["Sheet"].values, strict=True))

@@ -89,7 +89,7 @@ def test_the_page_sorts_amounts_by_size_and_filters(cast):
 
     def shown(query):
         rows = cast.browser().get(f"/projects/deals/sheet/?{query}").context["rows"]
-        return [row["name"].strip("<>") for row in rows]
+        return [row.name.strip("<>") for row in rows]
 
     assert (shown("sort=Total"), shown("sort=Total&down=True")) == (
         ["9", "20", "100", "none"],

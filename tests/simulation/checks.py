@@ -173,11 +173,14 @@ def the_sheet_agrees(model, sight):
     rows = sight.export("sheet", "format=jsonl")
     page = sight.site.browser.get(f"/projects/{sight.site.slug}/sheet/").context
     for row in page["rows"]:
-        for field, cell in zip(page["names"], row["cells"], strict=True):
-            values = sight.documents[row["name"]]["fields"][field]
-            assert [entry.value for entry, _ in cell if entry.value] == [one["value"] for one in values]
+        for head, cell in zip(page["heads"], row.cells, strict=True):
+            if head.is_table:
+                continue
+            field = head.title
+            values = sight.documents[row.name]["fields"][field]
+            assert [entry.value for entry in cell.entries if entry.value] == [one["value"] for one in values]
             accepted = dict.fromkeys(one["value"] for one in values if one["status"] in RECORDS)
-            assert rows[row["name"]][field] == (" | ".join(accepted) or None)
+            assert rows[row.name][field] == (" | ".join(accepted) or None)
 
 
 def the_feed_adds_up_to_the_records(model, sight):

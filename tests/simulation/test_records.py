@@ -1,5 +1,6 @@
 """Seeded walks through pushing, deciding, approving and reshaping records, checked after every step."""
 
+import json
 import random
 from decimal import Decimal
 
@@ -11,6 +12,7 @@ from tests.records.leases import (
     CORA,
     RECORD,
     SCHEMA,
+    P,
     approve,
     changed,
     declare,
@@ -32,6 +34,7 @@ class Walk:
     def __init__(self, cast, seed):
         self.cast, self.dice, self.checks = cast, random.Random(seed), ()
         self.approved, self.removals, self.undos = {}, [], []
+        self.batches = {}  # By its number, the rows with which each batch was made.
 
     def present(self):
         return [one["id"] for one in send(self.cast, "GET", "/documents").json()["results"]]
@@ -115,7 +118,36 @@ class Walk:
     def run_again(self):
         send(self.cast, "POST", "/rerun")
 
+    def sheet(self, path):
+        lines = map(json.loads, self.cast.api().get(P + path).getvalue().splitlines())
+        return {row["id"]: row for row in lines}
+
+    def make_a_batch(self):
+        ready = self.sheet("/exports/sheet?format=jsonl&state=unexported")
+        reply = send(self.cast, "POST", "/batches")
+        assert reply.status_code == (201 if ready else 409), reply.text
+        if ready:
+            self.batches[reply.json()["number"]] = ready
+
+    def take_a_batch_back(self):
+        if self.batches:
+            number = self.dice.choice(list(self.batches))
+            assert send(self.cast, "DELETE", f"/batches/{number}").status_code == 200
+
+    def check_the_batches(self):
+        """Each stays as it was made, names every row that has changed, and shares no row with another."""
+        now, handed_over = self.sheet("/exports/sheet?format=jsonl"), []
+        for number, made in self.batches.items():
+            again = self.sheet(f"/batches/{number}/export?format=jsonl")
+            batch = send(self.cast, "GET", f"/batches/{number}").json()
+            assert again == {id: row for id, row in made.items() if id not in batch["removed"]}
+            changed = {id for id in again if values_of(again[id]) != values_of(now[id])}
+            assert changed <= {row["document_id"] for row in batch["corrected"]}
+            handed_over += [] if batch["taken_back_at"] else again
+        assert len(handed_over) == len(set(handed_over))
+
     def check(self):
+        self.check_the_batches()
         finished = {one["id"]: one for one in exported(self.cast, "/exports/records?finished=true")}
         exported(self.cast, "/exports/eval")
         exported(self.cast, "/exports/predictions")
@@ -139,6 +171,11 @@ class Walk:
             ).exists()
 
 
+def values_of(row):
+    """The fields that no step drops."""
+    return row["capped"], row["signed"], set((row["uses"] or "").split(" | "))
+
+
 def as_a_set(record):
     return record | {"uses": sorted(record["uses"])}
 
@@ -149,6 +186,7 @@ def test_no_walk_loses_an_approved_record_or_lets_a_failing_one_out(committing, 
     walk = Walk(committing, seed)
     steps = ["push", "push", "approve", "approve", "review", "undo", "change_the_checks", "restore"]
     steps += ["drop_a_field_and_bring_it_back", "take_something_back", "run_again"]
+    steps += ["make_a_batch", "make_a_batch", "take_a_batch_back"]
     declare(committing)
     for step in ["push", "change_the_checks", *walk.dice.choices(steps, k=STEPS)]:
         print(step)

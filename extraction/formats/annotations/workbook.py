@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from tempfile import TemporaryFile
@@ -14,40 +13,60 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 
-from extraction.fields.sheet import UNKNOWN, Cells, Entry, SheetRow, is_plain_number, marked
+from extraction.fields.sheet import (
+    UNKNOWN,
+    Cells,
+    Column,
+    Entry,
+    SheetRow,
+    amounts_among,
+    columns_of,
+    marked,
+    with_tables_spread,
+    withheld,
+)
 from extraction.formats.annotations.losses import count
 from extraction.formats.annotations.sheetcsv import rows_and_columns
 from extraction.spans import Document, Status
+from extraction.values.figures import decimal_of, iso_date
 
 SOURCES = ("id", "field", "value", "quote", "page", "status", "confidence", "reviewer", "link")
 _MOST_CHARACTERS, _MOST_ROWS, _MOST_DIGITS = 32_767, 1_048_575, 15  # Excel's limits.
-_AMOUNT = re.compile(r"(-?\d+(?:\.(\d+))?)(?: ([A-Z]{3})|(%))")
+_PERCENT = re.compile(r"(-?\d+(?:\.(\d+))?)%")
 _UNWRITABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WAITING = PatternFill("solid", fgColor="FFF2CC")
 
 
 def write_rows(
-    rows: Iterable[SheetRow], columns: Sequence[str], losses: Counter[str], *, waiting: bool = True
+    rows: Iterable[SheetRow],
+    columns: Sequence[str],
+    losses: Counter[str],
+    *,
+    waiting: bool = True,
+    amounts: Collection[str] = (),
 ) -> Iterator[bytes]:
-    """A cell that waits is shaded and marked. Without `waiting`, its values are on the second sheet only."""
+    """A cell that waits is shaded and marked. Without `waiting`, its values are among the sources only."""
     book = Workbook(write_only=True)
-    first, sources = _Sheet(book, "Sheet", ["id", *columns], losses), _Sheet(book, "Sources", SOURCES, losses)
+    first = _Table(book, "Sheet", columns_of(columns, amounts), losses, waiting)
+    sources = _Sheet(book, "Sources", SOURCES, losses)
     tables: dict[str, list[tuple[str, Cells]]] = {}
     for row in rows:
-        first.add([row.id, *(first.cell(row.cells.get(name, ()), waiting) for name in columns)])
-        for name, e in ((own, entry) for own in columns for entry in row.cells.get(own, ())):
-            if e.value or e.status == Status.VERIFIED:
+        first.add_cells(row.id, row.cells)
+        for name, entries in with_tables_spread(row).cells.items():
+            for e in (entry for entry in entries if entry.value or entry.status == Status.VERIFIED):
                 sources.add(
-                    [row.id, name, e.value, e.quote, e.page, e.status, e.confidence, e.reviewer, e.link]
+                    [row.id, name, e.words, e.quote, e.page, e.status, e.confidence, e.reviewer, e.link]
                 )
         for head, items in row.tables.items():
             tables.setdefault(head, []).extend((row.id, item) for item in items)
     for head, listed in tables.items():
         names = list(dict.fromkeys(name for _, item in listed for name in item))
         title = re.sub(r"[\\*?:/\[\]']", " ", _UNWRITABLE.sub("", head))[:28].strip() or "Table"
-        table = _Sheet(book, title, ["id", *names], losses)
+        with_amounts = amounts_among(item for _, item in listed)
+        with_amounts.update(name for name in names if f"{head}[].{name}" in amounts)
+        table = _Table(book, title, columns_of(names, with_amounts), losses, waiting)
         for id, item in listed:
-            table.add([id, *(table.cell(item.get(name, ()), waiting) for name in names)])
+            table.add_cells(id, item)
     with TemporaryFile() as file:
         book.save(file)
         file.seek(0)
@@ -72,20 +91,6 @@ class _Sheet:
         else:
             self._sheet.append([self._text(value) if isinstance(value, str) else value for value in values])
 
-    def cell(self, entries: Sequence[Entry], waiting: bool) -> Any:
-        """A value that waits stays a date or a number, so its mark is in the cell's format."""
-        waits = any(entry.status == Status.NEEDS_REVIEW for entry in entries)
-        is_one_value = len({entry.value for entry in entries}) == 1 and bool(entries[0].value)
-        if is_one_value and (waiting or not waits):
-            value, format = (entries[0].typed and _typed(entries[0])) or (entries[0].value, "@")
-            cell = self._text(value) if isinstance(value, str) else WriteOnlyCell(self._sheet, value)
-            cell.number_format = f'{format}" ({UNKNOWN})"' if waits else format.replace("@", "General")
-        else:
-            cell = self._text(marked(entries, waiting=waiting))
-        if waits:
-            cell.fill = _WAITING
-        return cell
-
     def _text(self, text: str) -> Any:
         """Text is typed as text, or a leading = would make it a formula."""
         kept = _UNWRITABLE.sub("\ufffd", str(text))[:_MOST_CHARACTERS]
@@ -96,21 +101,61 @@ class _Sheet:
         return cell
 
 
-def _typed(entry: Entry) -> tuple[date | Decimal, str] | None:
+class _Table(_Sheet):
+    """A worksheet whose rows begin with a document's id, and go on with cells."""
+
+    def __init__(
+        self, book: Workbook, title: str, columns: Sequence[Column], losses: Counter[str], waiting: bool
+    ) -> None:
+        super().__init__(book, title, ["id", *(own for column in columns for own in column.titles)], losses)
+        self._columns, self._waiting = columns, waiting
+
+    def add_cells(self, id: str, cells: Cells) -> None:
+        values = [id]
+        for column in self._columns:
+            entries = cells.get(column.name, [])
+            entries = entries if self._waiting else withheld(entries)
+            currency = column.currency_of(entries)
+            values.append(self._cell(entries, with_currency=not currency))
+            if column.has_currency:
+                values.append(currency)
+        self.add(values)
+
+    def _cell(self, entries: Sequence[Entry], *, with_currency: bool) -> Any:
+        """A value that waits stays a date or a number, so its mark is in the cell's format."""
+        waits = any(entry.waits for entry in entries)
+        if len({entry.value for entry in entries}) != 1 or not entries[0].value:
+            cell = self._text(marked(entries, with_currency=with_currency))
+        else:
+            value, format = _typed(entries[0], with_currency)
+            cell = self._text(value) if isinstance(value, str) else WriteOnlyCell(self._sheet, value)
+            cell.number_format = f'{format}" ({UNKNOWN})"' if waits else format.replace("@", "General")
+        if waits:
+            cell.fill = _WAITING
+        return cell
+
+
+def _typed(entry: Entry, with_currency: bool) -> tuple[date | Decimal | str, str]:
     """As Excel holds it, with the format that shows it."""
     value = entry.value
-    if is_plain_number(value, [entry]) and sum(map(str.isdigit, value)) <= _MOST_DIGITS:
-        return Decimal(value), "General"
-    if (amount := _AMOUNT.fullmatch(value)) and sum(map(str.isdigit, value)) <= _MOST_DIGITS:
-        number, decimals, currency, percent = amount.groups("")
-        if percent:
-            return Decimal(number) / 100, f"0{'.' * bool(decimals)}{'0' * len(decimals)}%"
-        return Decimal(number), f'#,##0.{"0" * max(2, len(decimals))} "{currency}"'
-    with suppress(ValueError):
-        if (day := date.fromisoformat(value)).isoformat() == value and day.year > 1900:
-            return day, "yyyy-mm-dd"
-    return None
+    fits = entry.typed and sum(map(str.isdigit, value)) <= _MOST_DIGITS
+    if amount := entry.amount:
+        if not fits:
+            return value if with_currency else amount.figure, "@"
+        return amount.number, f"#,##{_digits(amount.decimals)}" + f' "{amount.currency}"' * with_currency
+    if fits and entry.is_number and (number := decimal_of(value)) is not None:
+        return number, "General"
+    if fits and (percent := _PERCENT.fullmatch(value)):
+        return Decimal(percent[1]) / 100, f"{_digits(len(percent[2] or ''))}%"
+    if fits and (day := iso_date(value)) and day.year > 1900:
+        return day, "d mmmm yyyy"
+    return entry.words, "@"
+
+
+def _digits(decimals: int) -> str:
+    return f"{0:.{decimals}f}"
 
 
 def write(documents: Iterable[Document], losses: Counter[str]) -> Iterator[bytes]:
-    yield from write_rows(*rows_and_columns(documents), losses)
+    rows, columns, amounts = rows_and_columns(documents)
+    yield from write_rows(rows, columns, losses, amounts=amounts)

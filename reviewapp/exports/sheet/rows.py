@@ -4,16 +4,26 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from extraction.fields.sheet import Cells, Entry, SheetRow, attribute_in_words, column_of, yes_or_no
+from extraction.fields.sheet import (
+    Cells,
+    Entry,
+    SheetRow,
+    attribute_in_words,
+    column_of,
+    with_tables_spread,
+    yes_or_no,
+)
 from extraction.labels import INTEGER, NUMBER, TABLE
 from extraction.records.names import field_of, number_of, outside_tables, rows_of, table_of
 from extraction.spans import page_at, quote
 from reviewapp.documents.models import Document
-from reviewapp.exports.contents import id_batches
+from reviewapp.documents.texts import documents_of
+from reviewapp.exports.contents import id_batches, in_their_order, newest_document
 from reviewapp.projects.models import Project, Renaming
 from reviewapp.review.definitions import Definitions
 from reviewapp.review.guards import standing
@@ -21,27 +31,69 @@ from reviewapp.review.models import GONE, Answer, Decision
 from reviewapp.review.shapes import as_parts
 
 IMPORTED = "imported"  # In place of a reviewer's name.
-_NOTHING_YET = Entry("", status=Answer.Status.NEEDS_REVIEW.value)
 
 
 class Sheet:
-    """Its columns are the fields as they are when it is made, even if one is renamed meanwhile."""
+    """Its columns are the fields as they are when it is made, even if one is renamed meanwhile.
 
-    def __init__(self, project: Project, site: str = "") -> None:
-        self._project, self._site = project, site
+    With `of_spans`, a project that has no fields gets a column for each label. With `by_people`, a value that
+    nobody verified is left out as if it waited. `only` names the fields or labels to keep.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        site: str = "",
+        *,
+        of_spans: bool = False,
+        by_people: bool = False,
+        only: Collection[str] = (),
+    ) -> None:
+        self.project, self._site, self._by_people, self._only = project, site, by_people, only
         self._began: datetime = timezone.now()
         self._definitions = Definitions(project)
+        self._of_spans = of_spans and not self._definitions.fields
         self._spread: list[str] = []
-        self.columns = [
-            name for name, own in outside_tables(self._definitions.fields).items() if own.value_type != TABLE
-        ]
+        labels = self._definitions.labels if self._of_spans else outside_tables(self._definitions.fields)
+        self.columns = [name for name, own in labels.items() if own.value_type != TABLE and self._keeps(name)]
 
-    def spread_tables(self, ids: Sequence[int] | None = None) -> None:
-        """Give each cell of a row a column, such as `parties[0].name`, for these documents or for all."""
+    def type_of(self, label: str) -> str:
+        """The value type of a label, a field or a cell."""
+        return self._definitions.labels[label].value_type if label in self._definitions.labels else ""
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self._definitions.labels)
+
+    @property
+    def amounts(self) -> set[str]:
+        """The labels, fields and columns that hold money."""
+        return {name for name in (*self._definitions.labels, *self.columns) if self.type_of(name) == "money"}
+
+    @cached_property
+    def tables(self) -> dict[str, dict[str, str]]:
+        """The titles of each table's columns, with the field or the label that each shows, if any."""
+        tables: dict[str, dict[str, str]] = defaultdict(dict)
+        for name, field in self._definitions.fields.items():
+            if "[]" in name and field.value_type != TABLE:
+                path, _, column = name.rpartition("[]")
+                table = path.replace("[]", "")
+                if "[]" in path:
+                    tables[table][_title_of_outer_row(table)] = ""
+                tables[table][column.removeprefix(".") or table] = name
+        for kind in self._definitions.link_types.values():
+            for head in kind.sources:
+                tables[head] |= {head: head} | {column_of(head, target): target for target in kind.targets}
+        for head, attribute in self._definitions.attributes:
+            tables[head] |= {head: head, attribute: ""}
+        return dict(tables)
+
+    def spread_columns(self, ids: Sequence[int] | None = None) -> list[str]:
+        """The names of the cells in rows, such as `parties[0].name`, of these documents or of all."""
         fields = self._definitions.fields
         if not any(own.value_type == TABLE for own in fields.values()):
-            return
-        stored = Answer.objects.filter(project=self._project, kind=Answer.Kind.CELL, owner=None)
+            return []
+        stored = Answer.objects.filter(project=self.project, kind=Answer.Kind.CELL, owner=None)
         stored = stored if ids is None else stored.filter(document__among=ids)
         names = stored.exclude(status__in=GONE).filter(label__contains="[").values_list("label", flat=True)
         order = {name: at for at, name in enumerate(fields)}
@@ -51,26 +103,38 @@ class Sheet:
             return [*rows, (order[field_of(name)], 0)]
 
         cells = (name for name in names.distinct() if field_of(name) != name and name in fields)
-        self._spread = sorted((name for name in cells if fields[name].value_type != TABLE), key=place)
+        return sorted((x for x in cells if fields[x].value_type != TABLE and self._keeps(x)), key=place)
+
+    def spread_tables(self, ids: Sequence[int] | None = None) -> None:
+        """Give each of those cells a column."""
+        self._spread = self.spread_columns(ids)
         self.columns += self._spread
 
-    def all_rows(self) -> Iterator[SheetRow]:
-        return (row for ids in id_batches(self._project) for row in self.rows(ids).values())
+    def all_rows(self, documents: QuerySet[Document] | None = None) -> Iterator[SheetRow]:
+        """Of these documents, in their order, or else of all. Any that come after this call are left out."""
+        if documents is None:
+            batches = id_batches(self.project)
+        else:
+            batches = in_their_order(documents.filter(id__lte=newest_document(self.project)))
+        return (row for ids in batches for row in self.rows(ids).values())
 
     def rows(self, ids: Sequence[int]) -> dict[int, SheetRow]:
         """In the order of `ids`. A blank, or a field with no cell yet, is an entry with no value."""
-        answers = _answers_of(ids)
-        documents = Document.objects.only("name", "pages", "text").in_bulk(ids)
+        answers = _answers_of(ids, with_spans=self._of_spans)
+        # They are read second, so that one which is erased meanwhile has no row.
+        documents = documents_of(self.project).defer(None).only("name", "pages", "text").in_bulk(ids)
+        answers = {id: own for id, own in answers.items() if own.document_id in documents}
         reviewers = _reviewers([own.id for own in answers.values() if own.settled in ("person", "bulk")])
         entries = {id: self._entry(own, documents[own.document_id], reviewers) for id, own in answers.items()}
-        renamings = Renaming.since(self._project.id, self._began)
+        renamings = Renaming.since(self.project.id, self._began)
         cells: dict[tuple[int, str], list[Entry]] = defaultdict(list)
         dependents: dict[int, list[Answer]] = defaultdict(list)
         in_rows: dict[int, list[Answer]] = defaultdict(list)
         for answer in answers.values():
             if answer.owner_id:
-                dependents[answer.document_id].append(answer)
-            elif answer.kind == Answer.Kind.CELL and next(rows_of(answer.label), None) and not self._spread:
+                if answer.status == Answer.Status.VERIFIED or not self._by_people:
+                    dependents[answer.document_id].append(answer)
+            elif answer.kind == Answer.Kind.CELL and next(rows_of(answer.label), None):
                 in_rows[answer.document_id].append(answer)
             else:
                 cells[answer.document_id, Renaming.follow(renamings, answer.label)].append(entries[answer.id])
@@ -78,19 +142,32 @@ class Sheet:
         names = {
             column: Renaming.follow(renamings, column) for column in self.columns if column not in spread
         }
-        return {
+        rows = {
             id: SheetRow(
                 documents[id].name,
-                {column: _shown(cells[id, name]) for column, name in names.items()}
-                | {name: _shown(cells[id, name]) for name in self._spread if (id, name) in cells},
+                {column: self._shown(name, cells[id, name]) for column, name in names.items()},
                 self._rows(in_rows[id], entries) | self._tables(dependents[id], answers, entries),
             )
             for id in ids
+            if id in documents
         }
+        return {id: with_tables_spread(row) for id, row in rows.items()} if spread else rows
+
+    def _keeps(self, name: str) -> bool:
+        return not self._only or name in self._only or field_of(name) in self._only
+
+    def _shown(self, name: str, entries: list[Entry]) -> list[Entry]:
+        """Beside a set's values, its blank says something only while it waits."""
+        unknown = Entry("", status=Answer.Status.NEEDS_REVIEW.value, cell=name)
+        if self._by_people:
+            entries = [entry if entry.status == Answer.Status.VERIFIED else unknown for entry in entries]
+        filled = any(entry.value for entry in entries)
+        shown = [entry for entry in entries if entry.value or not filled or entry.waits]
+        return shown if shown or self._of_spans else [unknown]
 
     def _entry(self, answer: Answer, document: Document, reviewers: dict[int | None, str]) -> Entry:
         link, span = (
-            f"{self._site}/projects/{self._project.slug}/documents/{document.id}/?span={answer.id}",
+            f"{self._site}/projects/{self.project.slug}/documents/{document.id}/?span={answer.id}",
             answer.span,
         )
         quoted, page = "", None
@@ -105,9 +182,8 @@ class Sheet:
             typed and value_type in (INTEGER, NUMBER),
         )
         reviewer = IMPORTED if answer.settled == Answer.Settled.IMPORT else reviewers.get(answer.id, "")
-        return Entry(
-            value, typed, quoted, page, answer.status, answer.confidence, reviewer, link, is_number, answer.id
-        )
+        source = (quoted, page, answer.status, answer.confidence, reviewer, link)
+        return Entry(value, typed, *source, is_number, answer.id, answer.label if field else "")
 
     def _rows(self, cells: Sequence[Answer], entries: dict[int, Entry]) -> dict[str, list[Cells]]:
         """The schema's tables. A row inside another has that one's number in its first column."""
@@ -123,14 +199,13 @@ class Sheet:
         for row in sorted(rows, key=lambda row: [number_of(own) for own in rows_of(row)]) if schema else ():
             assert schema
             outer, table = list(rows_of(row))[-2:-1], field_of(table_of(row)).replace("[]", "")
-            own = {f"row of {table.rpartition('.')[0]}": [Entry(str(places[one]))] for one in outer}
-            for name in (
-                name for name in schema.cells_of_row(row) if schema.labels[name].value_type != TABLE
-            ):
-                own[name.removeprefix(row).removeprefix(".") or table] = _shown(by_cell[name])
+            own = {_title_of_outer_row(table): [Entry(str(places[one]))] for one in outer}
+            for name in filter(self._keeps, schema.cells_of_row(row)):
+                if schema.labels[name].value_type != TABLE:
+                    own[name.removeprefix(row).removeprefix(".") or table] = self._shown(name, by_cell[name])
             tables[table].append(own)
             places[row] = len(tables[table])
-        return dict(tables)
+        return {table: items for table, items in tables.items() if any(items)}
 
     def _tables(
         self, dependents: Sequence[Answer], answers: dict[int, Answer], entries: dict[int, Entry]
@@ -141,9 +216,11 @@ class Sheet:
             head, target = answers.get(answer.owner_id or 0), answers.get(answer.target_id or 0)
             if head is None or answer.is_blank or (answer.target_id and target is None):
                 continue
-            item = items.setdefault(head.id, {head.label: [entries[head.id]]})
+            if not self._keeps(head.label) or (target and not self._keeps(target.label)):
+                continue
+            item = items.setdefault(head.id, {head.label: [replace(entries[head.id], cell="")]})
             if target:
-                entry = entries[target.id]
+                entry = replace(entries[target.id], cell="")
                 entry = (
                     entry if answer.status == Answer.Status.VERIFIED else replace(entry, status=answer.status)
                 )
@@ -159,21 +236,19 @@ class Sheet:
         return tables
 
 
-def _answers_of(document_ids: Sequence[int]) -> dict[int, Answer]:
+def _title_of_outer_row(table: str) -> str:
+    return f"row of {table.rpartition('.')[0]}"
+
+
+def _answers_of(document_ids: Sequence[int], *, with_spans: bool) -> dict[int, Answer]:
     """The cells and links that stand or wait, with the spans that they name, in the order of the text."""
     own = Answer.objects.filter(document__among=document_ids).exclude(status__in=GONE)
-    ends = {id for pair in own.exclude(owner=None).values_list("owner", "target") for id in pair if id}
-    wanted = own.filter(~Q(kind=Answer.Kind.SPAN) | Q(id__among=ends))
-    return {answer.id: answer for answer in wanted.order_by("start", "id")}
+    if not with_spans:
+        ends = {id for pair in own.exclude(owner=None).values_list("owner", "target") for id in pair if id}
+        own = own.filter(~Q(kind=Answer.Kind.SPAN) | Q(id__among=ends))
+    return {answer.id: answer for answer in own.order_by("start", "id")}
 
 
 def _reviewers(answer_ids: Collection[int]) -> dict[int | None, str]:
     decisions = standing(Decision.objects.filter(answer__among=answer_ids, resolves=True))
     return dict(decisions.reverse().values_list("answer", "user__username"))
-
-
-def _shown(entries: list[Entry]) -> list[Entry]:
-    """Beside a set's values, its blank says something only while it waits."""
-    filled = any(entry.value for entry in entries)
-    shown = [entry for entry in entries if entry.value or not filled or entry.status == _NOTHING_YET.status]
-    return shown or [_NOTHING_YET]
