@@ -61,7 +61,7 @@ class SelectionForm(forms.Form):
         lists: dict[str, dict[Any, str]] = {
             "field": {"": "In any field"} | {x: f"In {path_in_words(x)}" for x in types if types[x] != TABLE},
             "state": {"": "Any state"} | STATES,
-            "check": {"": "Passing or failing"} | ({ANY_CHECK: "Fails any check"} | checks if rules else {}),
+            "check": {"": "Passes or fails"} | ({ANY_CHECK: "Fails any check"} | checks if rules else {}),
             "import": {"": "Any import"} | self._imports(project),
             "dated": {"": "Day added"} | {x: path_in_words(x) for x in types if types[x] == "date"},
         }

@@ -5,6 +5,7 @@ from datetime import datetime
 from urllib.parse import urlencode
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from reviewapp.audit.models import Event
@@ -127,6 +128,19 @@ def test_the_workbook_has_numbers_beside_their_currency_and_a_worksheet_for_each
         '#,##0.00" (?)"',
     )
     assert "lines[1].amount" in {row["field"] for row in rows_of(book["Sources"])}
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_a_download_is_read_back_as_the_same_known_values(cast, format):
+    set_up(cast)
+    before = as_csv(download(cast, "format=csv"))
+    file = SimpleUploadedFile(f"sheet.{format}", download(cast, f"format={format}").getvalue())
+    assert cast.outcome(cast.api().post(f"{P}/known-values", {"file": file}))["state"] == "done"
+    assert as_csv(download(cast, "format=csv")) == before
+    credit = dict(screen(cast))["b"]
+    assert {title: cell.state for title, cell in credit.items() if cell.state != "verified"} == {
+        "lines": "accepted"
+    }
 
 
 def test_amounts_of_several_currencies_in_one_cell_keep_their_own(cast):
