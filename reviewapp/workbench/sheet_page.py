@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
-from django.db.models import Count, QuerySet, Window
+from django.db.models import Count, Value, Window
 from django.http import HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
@@ -12,12 +12,12 @@ from extraction.fields.sheet import Entry
 from extraction.labels import TABLE
 from extraction.records.checking import FIT
 from reviewapp.audit.chain import log_access
-from reviewapp.documents.models import Document
 from reviewapp.exports.sheet import files
 from reviewapp.exports.sheet.rows import Sheet
 from reviewapp.exports.sheet.selection import ANY_CHECK, STATES, Selection, field_types, rules_of
 from reviewapp.imports.known_values.operations import start_known
 from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_view
+from reviewapp.projects.counts import counts
 from reviewapp.projects.forms import cleaned, refusals_shown_on
 from reviewapp.projects.models import Project
 from reviewapp.projects.templatetags.fields import path_in_words
@@ -92,7 +92,7 @@ def sheet(request: Request, project: Project) -> HttpResponse:
     files.check_table(sheet, given["table"])
     table = given["table"] or ("" if sheet.columns else next(iter(sheet.tables), ""))
     selection = Selection.of(given)
-    ids, paging = _page(selection.documents(project), given["page"] or 1)
+    ids, paging = _page(project, selection, given["page"] or 1)
     grid = Grid(sheet, ids, table)
     log_access(project, request.user.username, ids, "search")
     context = {"project": project, "form": form, "lists": form.offer(project), "selection": selection}
@@ -101,12 +101,13 @@ def sheet(request: Request, project: Project) -> HttpResponse:
     return render(request, "sheets/sheet.html", context)
 
 
-def _page(documents: QuerySet[Document], number: int) -> tuple[list[int], dict[str, int]]:
+def _page(project: Project, selection: Selection, number: int) -> tuple[list[int], dict[str, int]]:
     """A page past the end, as after its rows were reviewed, gives way to the first."""
     passed = SIZE * (number - 1)
-    found = list(documents.values_list("id", Window(Count("id")))[passed : passed + SIZE])
+    size = Window(Count("id")) if selection.is_filtered else Value(counts(project.id).summary["documents"])
+    found = list(selection.documents(project).values_list("id", size)[passed : passed + SIZE])
     if not found and number > 1:
-        return _page(documents, 1)
+        return _page(project, selection, 1)
     total, last = found[0][1] if found else 0, passed + len(found)
     paging = {"first": passed + 1, "last": last, "total": total, "previous": number - 1}
     return [id for id, _ in found], paging | {"next": number + 1 if last < total else 0}
