@@ -174,3 +174,9 @@ def test_of_two_people_at_once_one_gets_the_rows(committing):
     with ThreadPoolExecutor(2) as pool:
         assert sorted(pool.map(ask, clients)) == [201, 409]
     assert list(Batch.objects.values_list("number", "size")) == [(1, 2)]
+
+
+def test_erasing_the_project_leaves_no_batch(billed):
+    make(billed)
+    assert billed.outcome(send(billed, "DELETE", ""))["state"] == "done"
+    assert not Batch.objects.exists()

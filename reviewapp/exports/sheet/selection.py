@@ -231,7 +231,7 @@ def _pattern_of_figure(figure: re.Match[str]) -> str:
     return rf"{whole}\.{decimals}{unit}|{filled_up}{unit or '( |%|$)'}"
 
 
-def _linked_holding(project: Project, words: str) -> QuerySet[Answer, dict[str, int]]:
+def _linked_holding(project: Project, words: str) -> QuerySet[Answer, Any]:
     """The documents in whose tables of links and attributes the words are shown."""
     live = Answer.objects.filter(project=project, status__in=_LIVE)
     dependents = live.exclude(owner=None)
