@@ -135,7 +135,8 @@ def test_a_download_is_read_back_as_the_same_known_values(cast, format):
     set_up(cast)
     before = as_csv(download(cast, "format=csv"))
     file = SimpleUploadedFile(f"sheet.{format}", download(cast, f"format={format}").getvalue())
-    assert cast.outcome(cast.api().post(f"{P}/known-values", {"file": file}))["state"] == "done"
+    sent = {"file": file, "matching": json.dumps({"verify_agreeing": True})}
+    assert cast.outcome(cast.api().post(f"{P}/known-values", sent))["state"] == "done"
     assert as_csv(download(cast, "format=csv")) == before
     credit = dict(screen(cast))["b"]
     assert {title: cell.state for title, cell in credit.items() if cell.state != "verified"} == {
