@@ -35,6 +35,7 @@ ROUTERS = [
     "links",
     "operations",
     "exports",
+    "batches",
     "sheets",
     "changes",
     "datasets",

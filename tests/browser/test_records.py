@@ -1,5 +1,7 @@
 """Fields, links and attributes in Chromium, against a real server."""
 
+import json
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -42,6 +44,19 @@ def test_a_far_candidate_is_picked_tried_and_mended_and_the_sheet_leads_back_to_
     wait_for(lambda: stack.api.get(root).json()["counts"]["open_items"] == 0, "the saves")
     records = [stack.api.get(f"{root}/documents/{id}").json()["record"] for id in "abcd"]
     assert [record["Effective date"] for record in records] == ["2028-06-09", "2028-06", None, "2030-05-02"]
+    page.goto(f"{root}/sheet/")
+    page.get_by_text("9 June 2028").click()
+    expect(page.get_by_label("Effective date")).to_have_value("9 June 2028")
+    page.wait_for_selector("#stage[data-ready]")
+    for key in ("Delete", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#stage .idle")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody td bdi")).to_have_text(["None", "2028-06", "None", "2 May 2030"])
+    first = list(stack.api.get(f"{root}/exports/sheet?format=jsonl").iter_lines())[1]
+    page.goto(json.loads(first)["_sources"]["Effective date"][0]["link"])
+    expect(page.locator("#quote")).to_have_text("June 2028")
+    expect(page.locator("#fields .verified")).to_contain_text("2028-06")
     assert errors == []
 
 
