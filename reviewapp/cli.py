@@ -18,7 +18,7 @@ COMMANDS = {
     "train": "Learn a model from annotated files",
     "convert": "Convert annotations from one format to another",
     "evaluate": "Score predicted spans against gold ones",
-    "verify-audit": "Check an exported audit trail",
+    "verify-audit": "Check an auditor's package or an exported audit trail",
     "replay-audit": "Check that a project's audit trail yields its current records",
     "service": "Run one service by itself, for a deployment",
     "django": "Run one of Django's own commands",

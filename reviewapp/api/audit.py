@@ -1,19 +1,22 @@
-"""The audit trail, its checkpoint, the access log and the replay check."""
+"""The audit trail, its checkpoint, the access log, the replay check and the auditor's package."""
 
 from datetime import date
 from typing import Any, Literal
 
-from ninja import Field, Query, Router, Schema
+from ninja import Field, File, Query, Router, Schema, UploadedFile
 
 from reviewapp.api.operations import MAY_START, OperationStarted, key_of, reply_of
 from reviewapp.audit import export
-from reviewapp.exports.evidence import trail_files
+from reviewapp.exports.evidence import packages, trail_files
+from reviewapp.exports.evidence.findings import Origin, examine
 from reviewapp.exports.evidence.trail_filters import Filters
+from reviewapp.exports.sheet.files import site_of
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.access import AUDIT, Request, project_for
 
 router = Router()
 _FILE: dict[str, Any] = {"responses": {200: {"content": {"application/x-ndjson": {}, "text/csv": {}}}}}
+_ZIP: dict[str, Any] = {"responses": {200: {"content": {"application/zip": {}}}}}
 
 
 class AccessQuery(Schema):
@@ -56,6 +59,28 @@ class ReplayResult(Schema):
     records: int
     difference_count: int
     differences: list[ReplayDifference] = Field(description="The first ones.")
+
+
+class Verification(Schema):
+    trusted: bool = Field(description="It is whole, and is this project's own.")
+    whole: bool = Field(description="Nothing in it was changed since it was signed, by whatever key.")
+    origin: Origin | None = Field(description="Where it comes from, if it is whole.")
+    headline: str
+    details: list[str]
+    checkpoint: Checkpoint | None = Field(description="The one that closes it, if it is whole.")
+
+
+@router.get("/projects/{slug}/exports/package", openapi_extra=_ZIP)
+def export_package(request: Request, slug: str, originals: bool = False) -> Any:
+    """A zip with a report, the sheet, the records, and the signed trail that vouches for them."""
+    project = project_for(request.user, AUDIT, slug=slug)
+    return packages.download(project=project, user=request.user, site=site_of(request), originals=originals)
+
+
+@router.post("/projects/{slug}/verifications", response=Verification)
+def verify_file(request: Request, slug: str, file: File[UploadedFile]) -> Any:
+    """Check a package or a trail as `spanreview verify-audit` does, and say whether it is this project's."""
+    return examine(project_for(request.user, AUDIT, slug=slug), file)
 
 
 @router.get("/projects/{slug}/exports/audit", openapi_extra=_FILE)

@@ -14,11 +14,16 @@ from reviewapp.runtime import environment
 _PAGE_CHARACTERS = 2_000_000
 
 
-def checkpoint(project: Audited) -> checkpoints.Checkpoint:
+def checkpoint(project: Audited, sequence: int | None = None) -> checkpoints.Checkpoint:
+    """Of the latest event, or of the one with this number."""
     seed = environment.signing_key()
     if seed is None:
         raise ConflictError("The server has no key to sign with. Set SPANREVIEW_SIGNING_KEY, and restart it.")
-    head = Head.objects.get(project_id=project.id)
+    head: Head | Event
+    if sequence is None:
+        head = Head.objects.get(project_id=project.id)
+    else:
+        head = Event.objects.defer("payload").get(project_id=project.id, sequence=sequence)
     return checkpoints.sign(seed, project.slug, head.sequence, head.hash, timezone.now())
 
 

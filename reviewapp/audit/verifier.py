@@ -42,19 +42,28 @@ def is_excerpt(lines: Iterable[bytes]) -> bool:
 
 
 def verify(
-    lines: Iterable[bytes], earlier: Checkpoint | None = None, keys: Collection[str] = ()
+    lines: Iterable[bytes],
+    earlier: Checkpoint | None = None,
+    keys: Collection[str] = (),
+    *,
+    as_exported: bool = False,
 ) -> Checkpoint:
     """Give the closing checkpoint of a whole trail, or raise BrokenTrailError.
 
     `keys` are the public keys to trust. Without any, it is the key of the `earlier` checkpoint. Without that
     either, any key will do, and the caller must tell the user which one it was.
+
+    Any equal JSON verifies, unless the file must be `as_exported`, byte for byte.
     """
     if earlier:
         _check_signature(earlier, keys, "The earlier checkpoint")
         keys = keys or [earlier["public_key"]]
     count, head, closing = 0, GENESIS, None
-    for number, line in enumerate(lines, 1):
-        if not (line := line.removeprefix(b"\xef\xbb\xbf").strip()):
+    for number, written in enumerate(lines, 1):
+        line = written.removeprefix(b"\xef\xbb\xbf").strip()
+        if as_exported and (not line or written != line + b"\n"):
+            raise BrokenTrailError(f"Line {number} was changed: it does not begin or end as it was written.")
+        if not line:
             continue
         if closing:
             raise BrokenTrailError(f"Line {number} follows the closing checkpoint of event {count}.")
@@ -64,8 +73,12 @@ def verify(
             value = _parse(line, where)
             if isinstance(value, dict) and "signature" in value and "event" not in value:
                 closing = _closing(value, count, head, keys)
+                if as_exported and line != rfc8785.dumps(closing):
+                    raise BrokenTrailError("The closing checkpoint was changed: it was written another way.")
                 continue
             link = _link_from_value(value, where)
+            if as_exported and link[3]:
+                raise BrokenTrailError(f"{where} was changed: it says the same, but was written another way.")
         head = _follow(link, count, head, where)
         count += 1
         if earlier and earlier["sequence"] == count and earlier["hash"] != head:

@@ -3,7 +3,7 @@ from typing import Any
 from django.apps import AppConfig
 from django.db import transaction
 
-from reviewapp.exports.signals import export_starting
+from reviewapp.exports.signals import export_starting, statement_wanted
 from reviewapp.operations.signals import job_ended
 from reviewapp.projects.signals import settings_changed
 from reviewapp.review.signals import check_answered, trial_wanted
@@ -20,6 +20,7 @@ class QualityConfig(AppConfig):
         trial_wanted.connect(_before_the_lease)
         job_ended.connect(_after_the_last_job)
         export_starting.connect(_state_the_error)
+        statement_wanted.connect(_read_the_statement)
 
 
 def _after_the_commit(**sent: Any) -> None:
@@ -62,3 +63,15 @@ def _state_the_error(**sent: Any) -> dict[str, Any]:
     said = {"unreviewed": statement.as_json()}
     seen = statement.seen
     return said | ({"proof": proof(seen, seen.sample, seen.accepted)} if sent["with_proof"] else {})
+
+
+def _read_the_statement(**sent: Any) -> dict[str, Any]:
+    from reviewapp.quality.statement import Statement, proof
+
+    statement = Statement.of(sent["project"])
+    seen, finding = statement.seen, statement.finding
+    return {
+        "unreviewed": statement.as_json(),
+        "proof": proof(seen, seen.sample, seen.accepted),
+        "checks": {"made": finding.checks, "wrong": finding.wrong, "within_limit": statement.holds},
+    }

@@ -8,11 +8,14 @@ from django.db.models import Q
 from django.http import Http404
 
 from extraction.checks.routing import as_unproven, explain, reasons
+from extraction.records.names import in_words
+from extraction.spans import page_at
 from reviewapp.accounts.models import User
-from reviewapp.audit import chain
 from reviewapp.audit.models import Event
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import excerpt
+from reviewapp.exports.evidence.proposers import Proposers
+from reviewapp.exports.evidence.wording import Entry, Reader, states_of
 from reviewapp.projects.models import Project
 from reviewapp.review import shapes
 from reviewapp.review.candidates import ends_of
@@ -72,25 +75,28 @@ def story(*, project: Project, user: User, span_id: int) -> dict[str, Any]:
     predictions = list(document.predictions.filter(answer=span).select_related("run").order_by("id"))
     decisions = list(span.decisions.select_related("user", "remark", "undone_by", "policy").order_by("id"))
     window = Surroundings("", 0) if erased else _window(span, predictions, decisions)
+    reader, proposers = Reader(project, user, via="evidence"), Proposers(project)
     if not erased:
-        chain.log_access(project, user.username, [document.id], "evidence")
+        reader.log([document.id])
     told = [_decision(decision, window) for decision in decisions]
     routed = next((prediction for prediction in predictions if prediction.id == span.prediction_id), None)
     return {
         "span": span,
         "document": document,
+        "name": in_words(span.label),
+        "page": page_at(document.pages, span.start) if document.pages and span.start is not None else None,
         "erased": erased,
         "removed": document.state == Document.State.REMOVED,
         "passage": _passage(span, window),
         "verdict": _verdict(span, decisions, erased),
-        "predictions": [_prediction(prediction, span, window) for prediction in predictions],
+        "predictions": [_prediction(prediction, span, window, proposers) for prediction in predictions],
         "reasons": _reasons(span, routed),
         "threshold": span.policy and span.policy.threshold_for(span.source, span.label),
         "is_earned": span.policy and span.policy.earned_threshold(span.source, span.label) is not None,
         "items": span.document.items.filter(answer=span).order_by("id"),
         "decisions": told,
         "predecessors": document.answers.filter(successors__contains=[span.id]).values_list("id", flat=True),
-        "events": _events(span, predictions),
+        "events": _events(span, predictions, reader),
     }
 
 
@@ -164,7 +170,9 @@ def _reasons(span: Answer, routed: Prediction | None) -> list[str]:
     return [*found, "Automatic acceptance was suspended."] if span.policy.holds_all else found
 
 
-def _prediction(prediction: Prediction, span: Answer, window: Surroundings) -> dict[str, Any]:
+def _prediction(
+    prediction: Prediction, span: Answer, window: Surroundings, proposers: Proposers
+) -> dict[str, Any]:
     said = (
         prediction if prediction.start is None else shapes.predicted(prediction, window.text, window.offset)
     )
@@ -172,6 +180,8 @@ def _prediction(prediction: Prediction, span: Answer, window: Surroundings) -> d
     return {
         "row": prediction,
         "said": said,
+        "proposer": proposers.of(prediction.run_id, prediction.engines),
+        "engines": proposers.all_named(prediction.run.engines),
         "routed": prediction.id == span.prediction_id,
         "checks": [(flag, explain(flag)) for flag in prediction.flags],
         "calls": calls[:MAX_CALLS],
@@ -193,7 +203,7 @@ def _decision(decision: Decision, window: Surroundings) -> dict[str, Any]:
     }
 
 
-def _events(span: Answer, predictions: list[Prediction]) -> list[dict[str, Any]]:
+def _events(span: Answer, predictions: list[Prediction], reader: Reader) -> list[Entry]:
     """The events of the span, its runs and its document, with the state in which each left it."""
     events = Event.objects.filter(project_id=span.project_id, documents__contains=[span.document_id])
     found = []
@@ -201,9 +211,7 @@ def _events(span: Answer, predictions: list[Prediction]) -> list[dict[str, Any]]
     wanted = Q(payload__regex=f"({mentions})[,}}]") | Q(action__in=_WHOLE_DOCUMENT)
     for event in events.filter(wanted).order_by("sequence"):
         said = orjson.loads(event.payload)
-        state = next(
-            (state for state in (*said["spans"], *said.get("answers", ())) if state["id"] == span.id), None
-        )
-        if state or said["data"].get("span", span.id) == span.id:
-            found.append({"row": event, "state": state})
-    return found
+        is_changed = any(state["id"] == span.id for state in states_of(said))
+        if is_changed or said["data"].get("span", span.id) == span.id:
+            found.append(event)
+    return reader.entries(found, only=span.id)

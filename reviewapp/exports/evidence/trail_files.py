@@ -1,5 +1,6 @@
 """The trail and the access log as files."""
 
+import codecs
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,11 +18,12 @@ from reviewapp.audit import chain, export
 from reviewapp.audit.checkpoints import Checkpoint
 from reviewapp.audit.models import Access, Event
 from reviewapp.exports.downloads import statement_for
+from reviewapp.exports.evidence import trail_table
 from reviewapp.exports.evidence.trail_filters import Filters, document_names
+from reviewapp.exports.evidence.wording import Reader
 from reviewapp.projects.models import Project
 
 MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv; charset=utf-8"}
-_EVENT_COLUMNS = "sequence at actor action documents document_ids data spans previous hash"
 _ACCESS_COLUMNS = ("at", "actor", "document", "document_id", "via")
 
 
@@ -30,7 +32,7 @@ def trail(*, project: Project, user: User, format: str, filters: Filters) -> Str
     _record(project, user, "audit", format, filters)
     head = export.checkpoint(project)
     events = filters.events(project).filter(sequence__lte=head["sequence"])
-    chunks = _event_rows(project, events) if format == "csv" else _lines(events, None if filters else head)
+    chunks = _table(project, user, events) if format == "csv" else lines(events, None if filters else head)
     return _download(chunks, f"{project.slug}-audit{'-filtered' if filters else ''}", format)
 
 
@@ -71,7 +73,7 @@ def _download(chunks: Iterator[bytes], name: str, format: str) -> StreamingHttpR
     )
 
 
-def _lines(events: QuerySet[Event], closing: Checkpoint | None) -> Iterator[bytes]:
+def lines(events: QuerySet[Event], closing: Checkpoint | None) -> Iterator[bytes]:
     for page in export.pages(events):
         yield b"".join(map(export.line, page))
     if closing:
@@ -84,18 +86,11 @@ def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
     return text.getvalue().encode()
 
 
-def _event_rows(project: Project, events: QuerySet[Event]) -> Iterator[bytes]:
-    yield _csv([_EVENT_COLUMNS.split()])
-    for page in export.pages(events):
-        names = document_names(project, (number for event in page for number in event.documents))
-        yield _csv(_event_row(event, names) for event in page)
-
-
-def _event_row(event: Event, names: dict[int, str]) -> list[Any]:
-    said = orjson.loads(event.payload)
-    nested = (said["documents"], [names.get(n) for n in said["documents"]], said["data"], said["spans"])
-    cells = [orjson.dumps(value).decode() for value in nested]
-    return [event.sequence, said["at"], said["actor"], said["action"], *cells, event.previous, event.hash]
+def _table(project: Project, user: User, events: QuerySet[Event]) -> Iterator[bytes]:
+    """Without the byte order mark, Excel misreads every letter that is not ASCII."""
+    yield codecs.BOM_UTF8 + _csv([trail_table.COLUMNS])
+    in_order = (event for page in export.pages(events) for event in page)
+    yield from map(_csv, trail_table.rows(Reader(project, user), in_order))
 
 
 def _access_rows(project: Project, rows: QuerySet[Access], format: str) -> Iterator[bytes]:

@@ -9,6 +9,8 @@ urlpatterns = [
     path("projects/<slug:slug>/audit/access/", views.access_log, name="access-log"),
     path("projects/<slug:slug>/audit/access/export/", views.export_access_log, name="access-export"),
     path("projects/<slug:slug>/audit/proof/", views.proof, name="audit-proof"),
+    path("projects/<slug:slug>/audit/proof/check/", views.check, name="audit-check"),
+    path("projects/<slug:slug>/audit/package/", views.package, name="audit-package"),
     path("projects/<slug:slug>/audit/checkpoint/", views.checkpoint, name="audit-checkpoint"),
     path("projects/<slug:slug>/audit/spans/<int:span_id>/", views.span, name="span-evidence"),
 ]

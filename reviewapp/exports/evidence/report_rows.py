@@ -1,0 +1,276 @@
+"""What the package's report says of each document and of each of its values."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import orjson
+
+from extraction.labels import TABLE
+from extraction.records.checking import CHECK_FAILED, failures, unique_keys
+from extraction.records.names import field_of, in_words, number_of, rows_of, table_of
+from extraction.spans import page_at, quote
+from reviewapp.documents.models import Document, Original
+from reviewapp.exports.contents import id_batches
+from reviewapp.exports.evidence.proposers import Proposers
+from reviewapp.exports.evidence.sentences import listed, shortened
+from reviewapp.exports.evidence.unsealing import readable
+from reviewapp.projects.models import Project
+from reviewapp.review.definitions import Definitions
+from reviewapp.review.models import Answer, Decision, Issue, Prediction, UniqueValue
+from reviewapp.review.records import values_in
+from reviewapp.review.shapes import as_parts
+
+CONFIRMED = "Confirmed by a person"
+CORRECTED = "Corrected by a person"
+ENTERED = "Entered by a person"
+KNOWN = "Imported as known"
+UNSEEN = "Accepted automatically"
+WAITING = "Waiting for review"
+REJECTED = "Rejected"
+_DOCUMENTS_AT_A_TIME = 100
+_LONGEST_QUOTE = 600
+_VERBS = {
+    "accept": "Confirmed",
+    "adjust": "Changed",
+    "choose": "Changed",
+    "reject": "Rejected",
+    "add": "Entered",
+    "split": "Split off",
+    "merge": "Merged",
+    "refer": "Referred to an admin",
+    "comment": "Commented on",
+    "approve": "Approved as a whole",
+    "complete": "Read in full",
+    "dismiss": "Set aside unread",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Act:
+    """A decision that was not undone."""
+
+    verb: str
+    who: str
+    at: str
+    comment: str
+    excuses: bool  # Its comment is the reason for keeping values that fail a check.
+    former_label: str  # If it gave the answer another.
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    name: str
+    proposed: str
+    proposer: str
+    stands: str
+    outcome: str
+    quote: str
+    page: str
+    acts: Sequence[Act]
+
+    @property
+    def tone(self) -> str:
+        return {UNSEEN: "unseen", WAITING: "waiting", REJECTED: "rejected"}.get(self.outcome, "settled")
+
+
+@dataclass(frozen=True)
+class Section:
+    document: Document
+    original: Original | None
+    rows: Sequence[Row]
+    acts: Sequence[Act]  # On the document as a whole.
+    failed: Sequence[str]  # Checks.
+    excused: Sequence[str]
+
+    @property
+    def proposer(self) -> str:
+        """If one proposed it all, the rows need not repeat its name."""
+        names = {row.proposer for row in self.rows} - {""}
+        return names.pop() if len(names) == 1 else ""
+
+    @property
+    def is_finished(self) -> bool:
+        is_read = self.document.state == Document.State.DONE and not self.needs_reading
+        return is_read and not any(row.outcome == WAITING for row in self.rows)
+
+    @property
+    def needs_reading(self) -> bool:
+        return self.document.escalated and not self.document.complete
+
+
+@dataclass
+class Totals:
+    documents: int = 0
+    finished: int = 0
+    excused: int = 0  # Documents.
+    outcomes: Counter[str] = field(default_factory=Counter)
+    by_proposer: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    by_person: Counter[str] = field(default_factory=Counter)  # Values.
+
+    def add(self, section: Section) -> None:
+        self.documents += 1
+        self.finished += section.is_finished
+        self.excused += bool(section.excused)
+        for row in section.rows:
+            self.outcomes[row.outcome] += 1
+            self.by_person.update({act.who for act in row.acts})
+            if row.proposer:
+                self.by_proposer[row.proposer][row.outcome] += 1
+
+
+def when(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M} UTC"
+
+
+class Sections:
+    """A project's documents in the order in which they came, read a few at a time."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._definitions, self._proposers = Definitions(project), Proposers(project)
+        self._order = {name: at for at, name in enumerate(self._definitions.fields)}
+
+    def __iter__(self) -> Iterator[Section]:
+        for ids in id_batches(self._project):
+            for at in range(0, len(ids), _DOCUMENTS_AT_A_TIME):
+                yield from self._batch(ids[at : at + _DOCUMENTS_AT_A_TIME])
+
+    def _batch(self, ids: Sequence[int]) -> Iterator[Section]:
+        answers: dict[int, dict[int, Answer]] = defaultdict(dict)
+        stored = Answer.objects.filter(document__among=ids).exclude(status=Answer.Status.RETIRED)
+        unneeded = (
+            "prediction__sketch",
+            "prediction__alternatives",
+            "prediction__notes",
+            "prediction__flags",
+        )
+        for answer in stored.select_related("prediction").defer(*unneeded):
+            answers[answer.document_id][answer.id] = answer
+        failed = defaultdict(list)
+        for issue in Issue.objects.filter(document__among=ids, kind=CHECK_FAILED, run=None).order_by("id"):
+            failed[issue.document_id].append(issue)
+        originals = {own.document_id: own for own in Original.objects.filter(document__among=ids)}
+        acts = _acts(ids)
+        documents = Document.objects.filter(id__among=ids).select_related("upload__created_by")
+        for document in documents.defer("meta", "doubts").order_by("id"):
+            own = answers[document.id]
+            shown = (a for a in own.values() if not (a.is_blank and a.status == Answer.Status.REJECTED))
+            rows = [
+                self._row(answer, document, own, acts[document.id, answer.id])
+                for answer in sorted(shown, key=lambda answer: self._place(answer, own))
+            ]
+            messages = [issue.message for issue in failed[document.id]]
+            excused = list(self._excused(document, own, failed[document.id]))
+            whole = acts[document.id, None]
+            yield Section(document, originals.get(document.id), rows, whole, messages, excused)
+
+    def _row(self, answer: Answer, document: Document, others: dict[int, Answer], acts: list[Act]) -> Row:
+        prediction, owner = answer.prediction, others.get(answer.owner_id or 0)
+        name = in_words(answer.label) + (f" of {in_words(owner.label)}" if owner else "")
+        stands = self._said(answer, document, is_attribute=bool(owner))
+        proposed = self._said(prediction, document, is_attribute=bool(owner)) if prediction else ""
+        if owner and (target := others.get(answer.target_id or 0)):
+            name = f"Link: {in_words(answer.label)}"
+            stands = f"{self._said(owner, document)} → {self._said(target, document)}"
+            proposed = stands if prediction else ""
+        elif prediction and proposed:
+            proposed += _as_it_was(answer, prediction, document, acts)
+        outcome = _outcome(answer, stands, proposed)
+        if answer.is_blank:
+            stands = self._blank(answer, others)
+        span = (owner or answer).span
+        return Row(
+            name,
+            proposed,
+            self._proposers.of(prediction.run_id, prediction.engines) if prediction and proposed else "",
+            "" if outcome == REJECTED else stands,
+            outcome,
+            shortened(_quote(owner or answer, document), _LONGEST_QUOTE),
+            str(page_at(document.pages, span.start)) if span and document.pages else "",
+            acts,
+        )
+
+    def _said(self, own: Answer | Prediction, document: Document, *, is_attribute: bool = False) -> str:
+        if own.value is None:
+            return shortened(_quote(own, document), _LONGEST_QUOTE)
+        return readable(self._definitions, own.label, own.value, is_attribute=is_attribute)
+
+    def _blank(self, blank: Answer, others: dict[int, Answer]) -> str:
+        definition = self._definitions.fields.get(blank.label)
+        if definition is None or (definition.field == "one" and definition.value_type != TABLE):
+            return "(none)"
+        standing = (a for a in others.values() if not a.is_blank and a.status != Answer.Status.REJECTED)
+        has_some = any(a.label == blank.label or a.label.startswith(f"{blank.label}[") for a in standing)
+        return "(no others)" if has_some else "(none)"
+
+    def _place(self, answer: Answer, others: dict[int, Answer]) -> tuple[list[tuple[int, int]], list[int]]:
+        """Fields come in the schema's order, and then spans in the text's, each with what it owns."""
+        head = others.get(answer.owner_id or 0, answer)
+        last = len(self._order)
+        rows = [
+            (self._order.get(field_of(table_of(row)), last), number_of(row)) for row in rows_of(head.label)
+        ]
+        after_any_row = 10**7
+        cell = (self._order.get(field_of(head.label), last), after_any_row)
+        return [*rows, cell], [head.is_blank, head.start or 0, head.id, head is not answer, answer.id]
+
+    def _excused(self, document: Document, answers: dict[int, Answer], issues: list[Issue]) -> Iterator[str]:
+        """The checks that a record fails, and that hold it back no longer, since someone gave a reason."""
+        if not document.excused or (schema := self._definitions.schema) is None:
+            return
+        cells, held_back = values_in(answers.values()), {issue.message for issue in issues}
+        yield from (
+            failure.message for failure in failures(schema, cells) if failure.message not in held_back
+        )
+        open_rules = {issue.raw for issue in issues}
+        for check, values in unique_keys(schema, cells):
+            digest = hashlib.sha256(orjson.dumps(values)).hexdigest()
+            alike = UniqueValue.objects.filter(project=self._project, digest=digest).order_by("id")
+            first = alike.values_list("document", "document__name").first()
+            if first and first[0] != document.id and check.rule not in open_rules:
+                yield f"{first[1]} has the same {listed([in_words(name) for name in check.unique])}."
+
+
+def _quote(own: Answer | Prediction, document: Document) -> str:
+    if own.start is None or own.end is None:
+        return ""
+    return quote(document.text, own.start, own.end, as_parts(own.parts))
+
+
+def _as_it_was(answer: Answer, prediction: Prediction, document: Document, acts: Sequence[Act]) -> str:
+    """What a proposal had besides its value that a person then changed: a span's words, or its label."""
+    words = _quote(prediction, document)
+    had_other_words = (
+        answer.kind == Answer.Kind.SPAN and prediction.value and words != _quote(answer, document)
+    )
+    former = next((act.former_label for act in acts if act.former_label), "")
+    said = f" (“{shortened(words)}”)" if had_other_words else ""
+    return said + (f", as {in_words(former)}" if former else "")
+
+
+def _outcome(answer: Answer, stands: str, proposed: str) -> str:
+    if answer.status != Answer.Status.VERIFIED:
+        return {"auto_accepted": UNSEEN, "needs_review": WAITING}.get(answer.status, REJECTED)
+    if answer.settled == Answer.Settled.IMPORT:
+        return KNOWN
+    if stands == proposed:
+        return CONFIRMED
+    return CORRECTED if proposed else ENTERED
+
+
+def _acts(ids: Sequence[int]) -> dict[tuple[int, int | None], list[Act]]:
+    """By document and answer, in the order in which they were made."""
+    decisions = Decision.objects.filter(document__among=ids, undone_by=None, action__in=_VERBS).order_by("id")
+    columns = "document answer action source before after created_at user__username remark__comment"
+    acts = defaultdict(list)
+    for made in decisions.values_list(*columns.split(), named=True):
+        verb = _VERBS[made.action] + " in bulk" * (made.source == Decision.Source.BULK)
+        label = made.before.get("span", {}).get("label", "")
+        former = label if made.after and made.after.get("label", label) != label else ""
+        comment, excuses = made.remark__comment or "", "excused" in made.before
+        act = Act(verb, made.user__username, when(made.created_at), comment, excuses, former)
+        acts[made.document, made.answer].append(act)
+    return acts
