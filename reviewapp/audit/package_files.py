@@ -68,7 +68,7 @@ def in_zip(file: IO[bytes]) -> list[PackedFile]:
     unpacked, most = sum(entry.file_size for entry in entries), max(size * MAX_RATIO, _SMALL)
     if unpacked > (most := min(most, MAX_UNPACKED_BYTES)):
         raise UncheckedPackageError(
-            f"The zip unpacks to {unpacked:,} bytes, and the most for one of its size is {most:,}. {_UNZIP_IT}"
+            f"The zip unpacks to {unpacked:,} bytes. The most for its size is {most:,}. {_UNZIP_IT}"
         )
     for entry in entries:
         if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

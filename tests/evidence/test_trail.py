@@ -61,7 +61,7 @@ def test_an_export_ends_where_it_began_while_people_keep_working(cast):
 
 
 def test_the_csv_names_documents_and_runs_no_formula(reviewed):
-    text = body(reviewed.browser(reviewed.auditor).get(f"{PAGES}/export/?format=csv")).decode()
+    text = body(reviewed.browser(reviewed.auditor).get(f"{PAGES}/export/?format=csv")).decode("utf-8-sig")
     rows = list(csv.DictReader(io.StringIO(text)))
     assert [int(row["sequence"]) for row in rows] == list(range(1, len(rows) + 1))
     rejection = next(row for row in rows if row["action"] == "decision.reject")
@@ -110,8 +110,8 @@ def test_one_page_tells_why_a_record_says_what_it_does_and_its_reader_is_logged(
         "Its confidence is under the threshold.",
         "0.900, set by hand",
         "See &lt;b&gt;chart&lt;/b&gt;",
-        "documents.processed",
-        "decision.choose",
+        "<strong>the file notes.jsonl</strong>",
+        "Values were proposed for",
     )
     assert [words for words in told if words not in page] == []
     logged = json.loads(body(cast.api().get(f"{API}/exports/access", {"person": "auditor"})))

@@ -147,4 +147,4 @@ def test_the_trail_words_a_new_schema_and_an_approval(cast):
     declare(cast, schema={"properties": {"law": {"type": "string"}, "term": {"type": "string"}}})
     shown = page(cast, "/audit/")
     assert "approved the whole record" in shown
-    assert "added: term · removed: 9 fields · checks: 0" in shown
+    assert "admin changed the fields: added term; removed capped, signed," in shown

@@ -83,6 +83,13 @@ def check_that_work_goes_on(stack, api, site):
         "verify-audit", "-", "--checkpoint", checkpoint, input=api.get(f"{DEALS}/exports/audit").text
     )
     stack.command("replay-audit")
+    for project in (own for own in (DEALS, SHEET, NOTES) if api.get(own).is_success):
+        package = stack.home.with_name("package.zip")
+        package.write_bytes(api.get(f"{project}/exports/package").raise_for_status().content)
+        stack.command("verify-audit", package)
+        told = api.get(f"{project}/exports/audit?format=csv").text
+        assert "admin asked for the audit trail as CSV" in told
+        assert ": decision " not in told
 
 
 def check_that_the_new_default_holds(stack, api):

@@ -7,6 +7,7 @@ import pytest
 
 from reviewapp.exports.evidence.replay import replay
 from reviewapp.review.models import Decision
+from tests.evidence.packages import assert_all_agrees
 from tests.records.leases import (
     CORA,
     RECORD,
@@ -156,3 +157,4 @@ def test_no_walk_loses_an_approved_record_or_lets_a_failing_one_out(committing, 
         committing.work()
         walk.check()
     assert replay(committing.project).matches
+    assert_all_agrees(committing)

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from reviewapp.review.models import Item
+from tests.evidence.packages import assert_all_agrees
 from tests.simulation import checks
 from tests.simulation.model import REJECTED, VERIFIED, Document, Import, Label, Model, Removal
 
@@ -468,6 +469,10 @@ class Walk(RuleBasedStateMachine):
             for document in (own for own in touched if not own.present and not own.is_covered):
                 document.marks.add(removal.id)
             self.model.removals.append(Removal(removal.id, thing if isinstance(thing, Document) else None))
+
+    @rule()
+    def take_the_auditors_package(self):
+        assert_all_agrees(self.site.cast, self.site.root)
 
     @rule(chance=chances)
     def erase_a_document(self, chance):

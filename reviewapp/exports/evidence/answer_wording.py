@@ -20,6 +20,9 @@ _OF_A_DOCUMENT = {
     "refer": "{who} referred {document} to an admin",
     "comment": "{who} commented on {document}",
     "undo": "{who} undid {whose} decision on {document}",
+    # As release 0.2.0 wrote them.
+    "link": "{who} decided on a link in {document}",
+    "describe": "{who} set an attribute in {document}",
 }
 _WITHOUT_A_VERDICT = {
     "skip": "{who} skipped {thing}",
@@ -135,7 +138,7 @@ class AnswerWording:
         words = {
             "field": Piece(field_in_words(state["label"]), link=story),
             "document": self.document(state["document"]),
-            "other": "other " * self._holds_several(state),
+            "other": Piece("other " if self._holds_several(state) else ""),
         }
         for end in ("owner", "target"):
             if state.get(end):

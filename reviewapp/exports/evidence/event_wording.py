@@ -1,8 +1,8 @@
 """The sentence for each kind of event that is not a decision.
 
-A pattern's braces name a member of the event's data, `who` did it, or its `documents`. The first pattern
-whose members the event has is used. An event that none fits is worded from its name, so a new kind of event
-reads decently before it has a line here.
+A pattern's braces name a member of the event's data, `who` did it, its `documents`, or an import's `file`.
+The first pattern whose members the event has is used. An event that none fits is worded from its name, so a
+new kind of event reads decently before it has a line here.
 """
 
 from collections.abc import Callable, Mapping
@@ -17,11 +17,15 @@ _PATTERNS: dict[str, str | tuple[str, ...]] = {
     "answers.redefined": "The values of {documents} were brought into line with the fields",
     "answers.restated": "What imports had said of {documents} was applied again after an undo by {who}",
     "answers.upgraded": "An upgrade of Spanreview brought the values of {documents} up to date",
+    "assignment.ended": "{who} ended the assignment of {documents}",
+    "assignment.made": "{who} assigned {documents} to {member}",
     "attribute.removed": (
         "{who} removed the attribute {name} of {label}",
         "{who} removed the attribute {name}",
     ),
     "attribute.saved": "{who} defined the attribute {name} of {label}",
+    "batch.made": "{who} made batch {batch} for export, of {documents}",
+    "batch.taken_back": "{who} took back batch {batch}",
     "calls.exported": "{who} downloaded the log of calls to models",
     "choices.saved": "{who} gave {label} a list of {entries:choice}",
     "dataset.frozen": "{who} froze {entries:document} as version {version} of the dataset {name}",
@@ -29,17 +33,17 @@ _PATTERNS: dict[str, str | tuple[str, ...]] = {
     "dataset.replaced": "An erasure by {who} replaced the dataset {name} with its version {version}",
     "dataset.withdrawn": "{who} withdrew version {version} of the dataset {name}",
     "document.erased": "{who} erased {documents}",
-    "documents.added": ("Import {import} added {documents}", "An import added {documents}"),
+    "documents.added": ("The import of {file} added {documents}", "An import added {documents}"),
     "documents.processed": ("Values were proposed for {documents} by {proposers}", "{who} read {documents}"),
     "documents.removed": "{who} removed {documents}",
     "documents.restored": "{who} restored {documents}",
-    "hold.placed": ("{who} put {documents} under legal hold", "{who} put the project under legal hold"),
+    "hold.placed": "{who} put {held} under legal hold",
     "hold.released": "{who} lifted the legal hold on {held}",
-    "import.started": "{who} started import {import}",
-    "import.taken_back": "{who} took back import {import}",
+    "import.started": ("{who} uploaded {file}", "{who} started an import"),
+    "import.taken_back": "{who} took back the import of {file}",
     "inspection.cancelled": "{who} cancelled inspection {inspection} after {checked:check}",
     "inspection.failed": "Inspection {inspection} failed, with {wrong} wrong in {checked:check}",
-    "inspection.opened": "{who} opened inspection {inspection} of {population:value} that nobody had looked at",
+    "inspection.opened": "{who} opened inspection {inspection} of {population:unreviewed value}",
     "inspection.passed": "Inspection {inspection} passed, with {wrong} wrong in {checked:check}",
     "inspection.reopened": "Inspection {inspection} was opened again",
     "invitation.created": "{who} made invitation {invitation}, for the role {role}",
@@ -62,8 +66,8 @@ _PATTERNS: dict[str, str | tuple[str, ...]] = {
     "model.exported": "{who} downloaded version {version} of the learned model",
     "model.retired": "An erasure by {who} retired the learned model in its versions {versions}",
     "model.trained": "{who} trained version {version} of the learned model on {count:document}",
-    "policy.release_requested": "{who} applied the rules for accepting values to those that were waiting",
-    "policy.suspended": ("{who} stopped accepting values automatically: {suspension}",),
+    "policy.release_requested": "{who} applied the policy for accepting values to those that were waiting",
+    "policy.suspended": "{who} stopped accepting values automatically: {suspension}",
     "project.archived": "{who} archived the project",
     "project.created": ("{who} created the project {name}", "{who} created the project"),
     "project.erased": "{who} erased the project, all but this trail",
@@ -119,7 +123,7 @@ _SETTINGS = {
 
 
 def sentence(action: str, data: Data, words: Data) -> Sentence:
-    """`words` has `who`, and `documents` and `proposers` if there are any."""
+    """`words` has `who`, and any `documents`, `file` and `proposers`."""
     known = {name: value for name, value in data.items() if value not in (None, "") and name != "documents"}
     if type(data.get("documents")) is int:
         known["count"] = data["documents"]
@@ -175,7 +179,9 @@ def _export_finished(data: Data, words: Data) -> tuple[str, Data]:
 
 def _import_read(data: Data, words: Data) -> tuple[str, Data]:
     pattern = (
-        "Import {import} " + ("failed after" if data["failed"] else "brought") + " {imported:new document}"
+        "The import of {file} "
+        + ("failed after" if data["failed"] else "brought")
+        + " {imported:new document}"
     )
     pattern += ", and {duplicates} that the project had already" * bool(data["duplicates"])
     return pattern + ". It refused {refused}" * bool(data["refused"]), words
@@ -194,7 +200,7 @@ def _policy_changed(data: Data, words: Data) -> tuple[str, Data]:
     terms.append(f"spot checks of {_percent(data['spot_check_rate'])}")
     trusted = [own["name"] for own in (data.get("trust") or {}).values() if own.get("threshold") is not None]
     terms += [f"trust in {listed(trusted)}"] if trusted else []
-    pattern = "{who} made version {version} of the rules for accepting values, with {terms}"
+    pattern = "{who} made version {version} of the policy for accepting values, with {terms}"
     return pattern, {**words, "terms": listed(terms)}
 
 

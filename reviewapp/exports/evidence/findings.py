@@ -92,7 +92,7 @@ def examine(project: Project, upload: UploadedFile) -> Finding:
 
 
 def _origin(project: Project, closing: Checkpoint) -> Origin:
-    """An event's hash covers all those before it, so one that matches outlasts a change of the signing key."""
+    """An event's hash covers all those before it, so a match outlasts a change of the signing key."""
     stored = Event.objects.filter(project_id=project.id, sequence=closing["sequence"], hash=closing["hash"])
     if stored.exists():
         return "this_project"

@@ -30,10 +30,12 @@ class Proposers:
         return self._names[key]
 
     def all_named(self, engines: Mapping[str, str]) -> list[str]:
-        return [self.named(engine, version) for engine, version in engines.items()]
+        """A learned model that is yet to be trained proposes nothing."""
+        at_work = (pair for pair in engines.items() if pair != ("learned", version_of(None)))
+        return [self.named(engine, version) for engine, version in at_work]
 
     def named(self, engine: str, version: str) -> str:
-        name = Source(0, engine, version).name
+        name = "the built-in rules" if engine == "rules" else Source(0, engine, version).name
         if not engine:
             return "no model"
         if engine == IMPORT or not version:

@@ -88,9 +88,3 @@ def document_names(project: Project, numbers: Iterable[int]) -> dict[int, str]:
     """The users' own ids, which the trail does not hold. An erased document has none."""
     found = Document.objects.filter(project=project, id__in=set(numbers))
     return dict(found.exclude(state=Document.State.ERASED).values_list("id", "name"))
-
-
-def removed_among(numbers: Iterable[int]) -> set[int]:
-    """They keep their text and their id, and have no page until they are restored."""
-    removed = Document.objects.filter(id__among=set(numbers), state=Document.State.REMOVED)
-    return set(removed.values_list("id", flat=True))

@@ -4,9 +4,11 @@ A value is given only if it matches its seal, and so is the one that the event w
 an erased document to match.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from extraction.fields.sheet import attribute_in_words, yes_or_no
@@ -22,6 +24,7 @@ from reviewapp.review.shapes import as_parts, quote_in
 
 ERASED = "[erased]"
 REPLACED = "[since replaced]"
+_WITHOUT_CENTS = re.compile(r"(-?\d+(?:\.\d)?) ([A-Z]{3})")
 
 State = Mapping[str, Any]  # An answer as an event has it, with its `id` and its `document`.
 
@@ -43,9 +46,10 @@ class Excerpted:
         """The answer that a decision is about: `before` it, or the `answer` that the person gave."""
         data = self.said["data"]
         number = next((data[kind] for kind in Answer.Kind.values if kind in data), None)
-        if not (self.row.action.startswith("decision.") and number and isinstance(data.get(which), dict)):
+        state = data.get(which) if self.row.action.startswith("decision.") else None
+        if not (number and isinstance(state, dict) and state.keys() >= {"start", "label", "status"}):
             return None
-        return dict(data[which], id=number, document=self.row.documents[0])
+        return dict(state, id=number, document=self.row.documents[0])
 
     def all_states(self) -> Iterator[State]:
         yield from self.states
@@ -155,5 +159,7 @@ def readable(definitions: Definitions, label: str, value: str, *, is_attribute: 
     if is_attribute:
         attribute = next((own for (_, name), own in definitions.attributes.items() if name == label), None)
         return attribute_in_words(attribute.read(value)) if attribute else value
-    field = definitions.fields.get(label)
-    return yes_or_no(field.value_type, value) if field else value
+    value_type = definitions.labels[label].value_type if label in definitions.labels else ""
+    if value_type == "money" and (amount := _WITHOUT_CENTS.fullmatch(value)):
+        return f"{Decimal(amount[1]):.2f} {amount[2]}"
+    return yes_or_no(value_type, value)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -13,7 +14,7 @@ from reviewapp.audit.models import Event
 from reviewapp.exports.evidence import event_wording
 from reviewapp.exports.evidence.answer_wording import AnswerWording
 from reviewapp.exports.evidence.proposers import Proposers
-from reviewapp.exports.evidence.sentences import Piece, Sentence, counted
+from reviewapp.exports.evidence.sentences import Piece, Sentence, counted, shortened
 from reviewapp.exports.evidence.unsealing import Excerpted, Unsealed
 from reviewapp.projects.models import Project
 from reviewapp.review.definitions import Definitions
@@ -34,7 +35,7 @@ class Entry:
 
 
 def states_of(said: dict[str, Any]) -> list[dict[str, Any]]:
-    """An answer that gains or loses its place is in both of an event's lists. The one that it enters counts."""
+    """An answer that gains or loses its place is in both of an event's lists. The one it enters counts."""
     states = sorted((*said["spans"], *said.get("answers", ())), key=lambda own: own["status"] != "retired")
     return sorted({own["id"]: own for own in states}.values(), key=lambda own: (own["document"], own["id"]))
 
@@ -46,6 +47,10 @@ class Reader:
         self._project, self._user, self._via = project, user, via
         self._definitions, self._proposers = Definitions(project), Proposers(project)
         self._logged: set[int] = set()
+        names = project.imports.values_list(
+            "name", flat=True
+        )  # An erasure takes a document's name out of them.
+        self._file_of = lru_cache(maxsize=100)(lambda number: names.filter(id=number).first())
 
     def entries(self, events: Sequence[Event], shown: int = SHOWN, only: int | None = None) -> list[Entry]:
         """With `only`, they speak of no other answer than that one."""
@@ -98,5 +103,7 @@ class Reader:
         if numbers:
             is_one = len(numbers) == 1
             yield "documents", wording.document(numbers[0]) if is_one else counted(len(numbers), "document")
+        if type(number := event.data.get("import")) is int and (name := self._file_of(number)):
+            yield "file", shortened(name, 80)
         if event.row.action == "documents.processed" and isinstance(event.data.get("engines"), dict):
             yield "proposers", self._proposers.all_named(event.data["engines"]) or "no model"
