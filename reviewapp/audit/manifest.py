@@ -94,7 +94,7 @@ def _faults(present: Mapping[str, PackedFile], wanted: Listing) -> Iterator[str]
 def _digest(packed: PackedFile) -> str | None:
     try:
         with packed.open() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload, no-any-return]
     except BrokenTrailError:
         return None
 

@@ -63,12 +63,15 @@ def in_zip(file: IO[bytes]) -> list[PackedFile]:
     except (*_DAMAGE, ValueError):
         raise BrokenTrailError("The zip is damaged, or was cut short. Get it again.") from None
     entries = [entry for entry in archive.infolist() if entry.file_size or not _path(entry).endswith("/")]
-    if any(entry.header_offset < 0 for entry in entries):
+    if not all(0 <= entry.header_offset < size for entry in entries):
         raise BrokenTrailError("The zip is damaged: a part of it is missing. Get it again.")
-    unpacked, most = sum(entry.file_size for entry in entries), max(size * MAX_RATIO, _SMALL)
-    if unpacked > (most := min(most, MAX_UNPACKED_BYTES)):
+    unpacked = sum(entry.file_size for entry in entries)
+    most = min(max(size * MAX_RATIO, _SMALL), MAX_UNPACKED_BYTES)
+    if unpacked > most:
+        largest = max(entries, key=lambda entry: entry.file_size).filename
         raise UncheckedPackageError(
-            f"The zip unpacks to {unpacked:,} bytes. The most for its size is {most:,}. {_UNZIP_IT}"
+            f"The zip unpacks to {unpacked:,} bytes, and the most for its size is {most:,}. "
+            f"Its largest file is {largest[:200]!a}. {_UNZIP_IT}"
         )
     for entry in entries:
         if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -82,10 +85,14 @@ def in_folder(folder: Path) -> list[PackedFile]:
     files = []
     for path in (path for path in folder.rglob("*") if path.is_file()):
         name = path.relative_to(folder).as_posix()
-        files.append(PackedFile(name, path.stat().st_size, partial(path.open, "rb")))
+        files.append(PackedFile(name, path.stat().st_size, partial(_opened, path)))
         if len(files) > 2 * MAX_FILES:
             raise UncheckedPackageError(f"{folder} has more than the {MAX_FILES:,} files of any package.")
     return _from_the_root(files)
+
+
+def _opened(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _path(entry: zipfile.ZipInfo) -> str:

@@ -59,7 +59,8 @@ class Whole:
 
     def statement(self, *, thorough: bool = False) -> tuple[str, bool]:
         """The latest statement of error in words, and whether it holds. A trail of 0.2.0 has none."""
-        exports = (pair for pair in self.trail.events(b'"proof"') if pair[1]["action"].startswith("export."))
+        proved = (pair for pair in self.trail.events(b'"proof"') if "proof" in pair[1]["data"])
+        exports = (pair for pair in proved if pair[1]["action"].startswith("export."))
         if not (latest := deque(exports, maxlen=1)):
             return "", True
         sequence, data = latest[0][0], latest[0][1]["data"]

@@ -265,7 +265,7 @@ def test_the_site_says_whether_a_file_is_its_own(reviewed, monkeypatch):
     assert said(b"\n".join(chained(events, signing_key())), "a.jsonl") == (False, True, "differs")
     assert said(zipped((files | {"report.html": b"All is well."}).items())) == (False, False, None)
     monkeypatch.setenv("SPANREVIEW_SIGNING_KEY", "11" * 32)
-    assert "not the site’s present one" in checked(reviewed, data).json()["details"][-1]
+    assert said(data) == (False, True, "another_key")
 
 
 def test_the_page_gives_the_result_or_the_cause_of_a_refusal(reviewed, monkeypatch):

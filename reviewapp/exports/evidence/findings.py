@@ -12,9 +12,10 @@ from reviewapp.audit.checkpoints import Checkpoint
 from reviewapp.audit.models import Event
 from reviewapp.audit.verification import check_file, outcome_of
 from reviewapp.audit.verifier import BrokenTrailError
+from reviewapp.exports.evidence.sentences import counted
 from reviewapp.projects.models import Project
 
-Origin = Literal["this_project", "another_project", "differs", "elsewhere"]
+Origin = Literal["this_project", "another_key", "another_project", "differs", "elsewhere"]
 
 _FAILURES = {
     "Broken": "This is not as it was made. Do not rely on it.",
@@ -25,6 +26,11 @@ _ORIGINS: dict[Origin, tuple[str, str]] = {
     "this_project": (
         "This is genuine: this site made it, and nothing in it was changed.",
         "Its {sequence:,} events are the very ones that this project’s trail holds.",
+    ),
+    "another_key": (
+        "This agrees with this project’s trail, but the site’s present key did not sign it.",
+        "Its {sequence:,} events are the ones that this project’s trail holds. Either the site’s key was "
+        "changed since, or someone else signed it again. Its key is {public_key}.",
     ),
     "another_project": (
         "This site signed it and nothing in it was changed, but it is of another project.",
@@ -60,7 +66,9 @@ class Finding:
 
     @property
     def tone(self) -> str:
-        return {"this_project": "success", "another_project": "warning"}.get(self.origin or "", "error")
+        if self.origin in ("another_key", "another_project"):
+            return "warning"
+        return "success" if self.trusted else "error"
 
 
 def examine(project: Project, upload: UploadedFile) -> Finding:
@@ -74,28 +82,27 @@ def examine(project: Project, upload: UploadedFile) -> Finding:
         whole = check_file(cast(IO[bytes], upload.file), name)
     except BrokenTrailError as error:
         return Finding(_FAILURES[outcome_of(error)], str(error).split("\n"))
-    closing, origin = whole.closing, _origin(project, whole.closing)
+    closing, head = whole.closing, export.checkpoint(project)
+    origin = _origin(project, closing, head["public_key"])
     headline, detail = _ORIGINS[origin]
-    signed = closing["at"][:16].replace("T", " at ")
-    details = [detail.format(**closing), *whole.in_words(), f"It was signed on {signed} UTC."]
+    details = [detail.format(**closing), *whole.in_words()]
     if origin == "this_project":  # Anyone could have written the figures of another, to be slow to work out.
         statement, is_sound = whole.statement()
         if not is_sound:
             return Finding(_FAILURES["Broken"], [statement])
-        head = export.checkpoint(project)
-        details += [statement] if statement else []
+        details += filter(
+            None, [statement, f"It was signed on {closing['at'][:16].replace('T', ' at ')} UTC."]
+        )
         if later := head["sequence"] - closing["sequence"]:
-            details.append(f"The project’s trail has gained {later:,} event{'s' * (later > 1)} since.")
-        if closing["public_key"] != head["public_key"]:
-            details.append(f"The key that signed it is not the site’s present one: {closing['public_key']}.")
+            details.append(f"The project’s trail has gained {counted(later, 'event')} since.")
     return Finding(headline, details, origin, closing)
 
 
-def _origin(project: Project, closing: Checkpoint) -> Origin:
-    """An event's hash covers all those before it, so a match outlasts a change of the signing key."""
+def _origin(project: Project, closing: Checkpoint, own_key: str) -> Origin:
+    """An event's hash covers all those before it, so one match is enough."""
     stored = Event.objects.filter(project_id=project.id, sequence=closing["sequence"], hash=closing["hash"])
+    if closing["public_key"] != own_key:
+        return "another_key" if stored.exists() else "elsewhere"
     if stored.exists():
         return "this_project"
-    if closing["public_key"] != export.checkpoint(project)["public_key"]:
-        return "elsewhere"
     return "differs" if closing["project"] == project.slug else "another_project"

@@ -84,7 +84,8 @@ class _Package:
     def write_files(self, *, site: str, public_key: str, originals: bool) -> None:
         project = self._project
         with _one_moment():
-            [(_, stated)] = statement_wanted.send(Project, project=project)
+            replies: list[tuple[Any, Any]] = statement_wanted.send(Project, project=project)
+            [(_, stated)] = replies
             self._stated = {name: stated[name] for name in ("unreviewed", "proof")}
             self._stated["as_of"] = stated["proof"]["at"]
             about = {"user": self._user, "site": site, "public_key": public_key, "checks": stated["checks"]}

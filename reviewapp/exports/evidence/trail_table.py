@@ -83,6 +83,6 @@ def _as_json(excerpt: Excerpted, unsealed: Unsealed) -> dict[str, str]:
     if comment := unsealed.comment(excerpt):
         data["comment"] = comment
     names = [None if unsealed.is_erased(n) else unsealed.documents[n].name for n in excerpt.documents]
-    nested = {"documents": excerpt.documents, "document_ids": names, "data": data}
-    nested["spans"] = [opened(state) for state in excerpt.states]
+    spans = [opened(state) for state in excerpt.states]
+    nested = {"documents": excerpt.documents, "document_ids": names, "data": data, "spans": spans}
     return {name: orjson.dumps(value).decode() for name, value in nested.items()}

@@ -140,11 +140,10 @@ class Unsealed:
             had[answer.document_id].add(answer.value)
         predictions = Prediction.objects.filter(document__among=numbers, answer__among=ids)
         remarks = Remark.objects.filter(decision__answer__among=ids)
-        for number, *values in (
-            *predictions.values_list("document", "value"),
-            *remarks.values_list("decision__document", "value_before", "value"),
-        ):
-            had[number].update(values)
+        for number, value in predictions.values_list("document", "value"):
+            had[number].add(value)
+        for number, before, after in remarks.values_list("decision__document", "value_before", "value"):
+            had[number] |= {before, after}
         return {
             seal(self.documents[number].salt, value): value
             for number, values in had.items()
