@@ -91,7 +91,7 @@ def test_an_invited_auditor_finds_out_why_and_verifies_the_trail(stack, signed_i
         expect(page.get_by_text("admin chose an alternative in the queue, on")).to_be_visible()
         look(page, "span")
         page.get_by_role("link", name="who opened it").click()
-        expect(page.get_by_role("row").filter(has_text="auditor-z")).to_contain_text("note-1")
+        expect(page.get_by_role("row").filter(has_text="auditor-z").first).to_contain_text("note-1")
         page.goto("/projects/trust/audit/proof/")
         page.get_by_role("button", name="Replay").click()
         expect(page.get_by_text("The trail yields the current records.")).to_be_visible()

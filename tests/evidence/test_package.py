@@ -96,7 +96,7 @@ def test_a_record_shows_its_reason_against_a_failed_check(cast):
     assert "Kept although a check fails: a has the same law and signed." in b
     assert ("A check fails:" in c, "Kept although" in c) == (True, False)
     rows = {row[0]: row[1:4] for row in report_rows(page)["a"]}
-    assert rows["rent: total"] == ["120.3", "130.30 Corrected by a person", "130.30"]
+    assert rows["rent: total"] == ["120.3", "130.3 Corrected by a person", "130.30"]
     assert rows["capped"][:2] == ["no", "no Confirmed by a person"]
     assert list(rows)[-3:] == ["parties, row 2: name", "parties, row 2: role", "parties"]
 

@@ -118,11 +118,13 @@ def test_links_and_attributes_are_told_with_their_spans(cast):
     assert sorted(sentences(cast, action="decision")) == [
         "admin confirmed the link pays from “Acme” to “$5” in a",
         "admin confirmed yes as the attribute net of “$5” in a",
+        "admin confirmed “$5” = 5.00 USD as MONEY in a",
+        "admin confirmed “Acme” as ORG in a",
     ]
     assert [row[:3] for row in report_rows(unzipped(package(cast))["report.html"])["a"]] == [
-        ["ORG", "Acme", "Acme Accepted automatically"],
+        ["ORG", "Acme", "Acme Confirmed by a person"],
         ["Link: pays", "Acme → 5.00 USD", "Acme → 5.00 USD Confirmed by a person"],
-        ["MONEY", "5.00 USD", "5.00 USD Accepted automatically"],
+        ["MONEY", "5.00 USD", "5.00 USD Confirmed by a person"],
         ["net of MONEY", "yes", "yes Confirmed by a person"],
     ]
 
