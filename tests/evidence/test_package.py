@@ -23,6 +23,7 @@ from tests.audit.test_verifier import TRAIL, chained
 from tests.cast import marked
 from tests.evidence.packages import API, PAGES, package, report_rows, unzipped, words, zipped
 from tests.originals.test_originals import TYPED
+from tests.quality import piles
 from tests.records.leases import approve, changed, decide, declare, line, send
 
 FILES = {"report.html", "sheet.xlsx", "records.jsonl", "manifest.json", "audit.jsonl", "checkpoint.json"}
@@ -76,7 +77,7 @@ def test_a_project_of_spans_has_a_report_a_sheet_and_its_records(reviewed):
     assert rows["bill"] == [["MONEY", "5.00 USD", "5.00 USD Accepted automatically", "$5", "", ""]]
     page = html.fromstring(files["report.html"])
     assert "Nobody looked at 1 accepted value, and it is not known how many are wrong." in words(page)
-    assert "The imported model prompt-v1 4 1 0 2" in words(page)
+    assert "The imported model prompt-v1 4 1 0 2 1" in words(page)
     assert not page.xpath("//script | //link | //*[@src] | //a[contains(@href, ':')]")
     assert any("Acme Ltd" in str(row) for row in first_sheet(files))
     assert files["records.jsonl"] == reviewed.api().get(f"{API}/exports/records").getvalue()
@@ -99,6 +100,19 @@ def test_a_record_shows_its_reason_against_a_failed_check(cast):
     assert rows["rent: total"] == ["120.3", "130.3 Corrected by a person", "130.30"]
     assert rows["capped"][:2] == ["no", "no Confirmed by a person"]
     assert list(rows)[-3:] == ["parties, row 2: name", "parties, row 2: role", "parties"]
+
+
+def test_the_report_and_the_verifier_give_the_statement_of_error(cast, verdict):
+    piles.pile(cast, 20, 10)
+    assert send(cast, "POST", "/inspections", {"max_error": 0.2}).status_code < 300
+    checks = len(piles.check(cast))
+    stated, data = piles.stated(cast), package(cast)
+    count, most = stated["count"], stated["at_most_wrong"]
+    said = words(html.fromstring(unzipped(data)["report.html"]))
+    assert f"Of {count} accepted values that nobody looked at, at most {most} are wrong." in said
+    assert f"over the project’s limit of 5%. It is 95% certain, and rests on {checks} values" in said
+    status, printed = verdict(data, "--inspections")
+    assert (status, f"at most {most} are wrong" in printed) == (0, True), printed
 
 
 def test_originals_come_on_request_under_names_that_every_system_keeps(cast, verdict):

@@ -33,7 +33,7 @@ _PATTERNS: dict[str, str | tuple[str, ...]] = {
     "dataset.replaced": "An erasure by {who} replaced the dataset {name} with its version {version}",
     "dataset.withdrawn": "{who} withdrew version {version} of the dataset {name}",
     "document.erased": "{who} erased {documents}",
-    "documents.added": ("The import of {file} added {documents}", "An import added {documents}"),
+    "documents.added": "An import added {documents}",
     "documents.processed": ("Values were proposed for {documents} by {proposers}", "{who} read {documents}"),
     "documents.removed": "{who} removed {documents}",
     "documents.restored": "{who} restored {documents}",

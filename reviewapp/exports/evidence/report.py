@@ -1,5 +1,6 @@
 """The package's report: pages that open without the site, and that no browser or printer chokes on."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -115,18 +116,7 @@ class Report:
     def _summary(self, unreviewed: Mapping[str, Any]) -> dict[str, Any]:
         totals, project = self._totals, self._project
         imports = project.imports.filter(taken_back_at=None).select_related("created_by").order_by("id")
-        proposers = [
-            (
-                name,
-                (
-                    own.total(),
-                    own[rows.UNSEEN],
-                    own[rows.CONFIRMED],
-                    own[rows.CORRECTED] + own[rows.REJECTED],
-                ),
-            )
-            for name, own in totals.by_proposer.items()
-        ]
+        proposers = [(name, _by_outcome(own)) for name, own in totals.by_proposer.items()]
         schema, tally = schema_of(project), counts(project.id)
         return {
             "totals": totals,
@@ -145,3 +135,9 @@ class Report:
             "people": totals.by_person.most_common(),
             "rules": [check.rule for check in schema.checks] if schema else [],
         }
+
+
+def _by_outcome(own: Counter[str]) -> list[int]:
+    """One proposer's values: all of them, and then the columns that add up to that."""
+    mended, unreviewed = own[rows.CORRECTED] + own[rows.REJECTED], own[rows.WAITING] + own[rows.KNOWN]
+    return [own.total(), own[rows.UNSEEN], own[rows.CONFIRMED], mended, unreviewed]
