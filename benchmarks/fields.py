@@ -17,10 +17,10 @@ import numpy as np
 
 from extraction.engines.base import Setup
 from extraction.engines.learned import LearnedEngine, train
-from extraction.fields.known import read_known, with_known
 from extraction.fields.specs import parse_field
 from extraction.fields.templates import TEMPLATES
 from extraction.formats import read_path
+from extraction.known.files import KnownTable
 from extraction.labels import Conventions, Label
 from extraction.pipeline import Pipeline
 from extraction.scoring.metrics.fields import same_value, score_fields
@@ -30,8 +30,8 @@ from extraction.values import read_value
 
 def load(path: str, table: str, fields: Sequence[Label]) -> list[Document]:
     with Path(table).open("rb") as file:
-        known = read_known(file, table)
-    return list(with_known([d for d in read_path(path) if isinstance(d, Document)], known, fields))
+        known = KnownTable(file, table, fields)
+    return list(known.onto([d for d in read_path(path) if isinstance(d, Document)], fields, Conventions()))
 
 
 def report(pipeline: Pipeline, dev: Sequence[Document]) -> str:

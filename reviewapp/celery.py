@@ -20,6 +20,7 @@ PERIODIC = {  # A task's name, and the seconds between its runs.
     "reviewapp.quality.tasks.watch": 60,
     "reviewapp.workbench.tasks.index": 5,
     "reviewapp.workbench.tasks.recount": 60,
+    "reviewapp.imports.tasks.forget_tables": 60,
 }
 
 app = Celery("spanreview", broker=environment.broker_url())

@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, BinaryIO, cast
 
-from extraction.errors import InputError
 from extraction.formats import limits
 from extraction.formats.detection import detect
 from extraction.formats.diskmap import DiskMap
@@ -19,6 +18,7 @@ from extraction.formats.notices import with_notices
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.registry import FORMATS, load
 from extraction.formats.source import Items, ReadOptions, Source
+from extraction.formats.worksheets import Worksheet
 
 _DETECT = ReadOptions()
 
@@ -59,16 +59,16 @@ def preview(file: BinaryIO, name: str, options: ReadOptions = _DETECT) -> Table 
         file.seek(0)
 
 
-def read_table(
-    file: BinaryIO, name: str, options: ReadOptions
-) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """A table that holds no documents: its columns, and each row with its line. Raises InputError."""
-    source = Source(file, name, options)
-    reader = load(FORMATS[detect(source)].reader)
-    if not hasattr(reader, "read_table"):
-        raise InputError(f"{name} is not a table. Save it as CSV or XLSX.")
-    table: tuple[list[str], list[tuple[int, list[str]]]] = reader.read_table(source)
-    return table
+def read_worksheets(
+    file: BinaryIO, name: str, encoding: str | None = None
+) -> tuple[list[Worksheet], list[FileProblem]]:
+    """A table that holds no documents, and what there is to know about it. Raises UnusableFile."""
+    source = Source(file, name, ReadOptions(text_column="id", encoding=encoding))
+    format = detect(source)
+    if format not in ("xlsx", "csv", "tsv", "text", "conll"):  # Lines of few words look like CoNLL.
+        raise source.unusable("this is not a table. Save it as CSV or XLSX.")
+    reader = load(FORMATS["xlsx" if format == "xlsx" else "csv"].reader)
+    return [sheet for sheet in reader.read_worksheets(source) if sheet.rows], source.notices
 
 
 @contextmanager

@@ -7,6 +7,7 @@ MAX_MARKUP = 4_000_000  # The tags and attributes of one HTML or Word document.
 MAX_JSON_MARKS = 8_000_000  # The commas and opening brackets of one document.
 MAX_SEPARATORS = 2_000_000  # In one row of a table, inside quotes or not.
 MAX_COLUMNS = 16_384
+MAX_CELLS = 1_000_000  # The filled ones of a table that is read whole, as one of known values is.
 MAX_STYLES = 200_000  # In a workbook. Excel itself stops at 65,490 cell formats.
 MAX_SPANS = 100_000  # In one document.
 MAX_NESTING = 64  # Of JSON values.

@@ -39,6 +39,7 @@ ROUTERS = [
     "datasets",
     "webhooks",
     "training",
+    "known_values",
     "quality",
     "inspections",
     "audit",

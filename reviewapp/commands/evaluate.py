@@ -11,8 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from extraction.errors import InputError
-from extraction.fields.known import read_known
 from extraction.formats import FileProblem, ReadOptions, read_path
+from extraction.known.files import KnownTable, fields_of
+from extraction.known.found_fields import fields_in
+from extraction.known.names import match
+from extraction.labels import Label
 from extraction.records.names import field_of
 from extraction.scoring.metrics import gates
 from extraction.scoring.metrics.comparison import compare
@@ -24,7 +27,7 @@ from extraction.scoring.metrics.record_values import values_in
 from extraction.scoring.metrics.report_text import report_lines
 from extraction.scoring.metrics.scores import SCORES, Marked, example, mark, score
 from extraction.selection import relabelled
-from extraction.spans import Candidate, Document, FieldValue, Span
+from extraction.spans import Candidate, Document, Span
 
 _TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx")
 Documents = list[Document]
@@ -43,6 +46,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="score records and fields by value; GOLD may be a table of known values",
     )
+    parser.add_argument(
+        "--date-order", choices=("dmy", "mdy"), default="", help="how to read 03/04/2027 in such a table"
+    )
+    parser.add_argument("--encoding", help="such a table's encoding (default: detect)")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
     parser.add_argument("--errors", action="store_true", help="list every error")
     parser.add_argument(
@@ -172,26 +179,29 @@ def _field_reports(
 
 def _from_table(arguments: argparse.Namespace) -> tuple[Documents, Documents, Documents]:
     """A table's rows as gold documents, with the predictions for each and the baseline's."""
-    with Path(arguments.gold).open("rb") as file:
-        table = read_known(file, arguments.gold)
-    places = {id: index for index, id in enumerate(table.rows)}
-
-    def paired(path: str) -> Paired:
-        documents = {document.id or "": document for document in _read(path, truth=False)}
-        if found := {places[row]: documents[id] for id, row in table.match(documents).items()}:
-            return found
+    paths = [path for path in (arguments.predicted, arguments.baseline) if path]
+    files = [{document.id or "": document for document in _read(path, truth=False)} for path in paths]
+    found = fields_in(document for file in files for document in file.values())
+    with Path(arguments.gold).open("rb") as opened:
+        table = KnownTable(opened, arguments.gold, found, encoding=arguments.encoding, tell=_say)
+    rows = table.rows([*found, *_unpredicted(arguments, table.other_columns(found))], arguments.date_order)
+    places = {id: index for index, id in enumerate(rows)}
+    paired = [{places[row]: file[id] for id, row in match(rows, file).items()} for file in files]
+    for path in (path for path, own in zip(paths, paired, strict=True) if not own):
         raise InputError(f"{path} has no document with an id of {arguments.gold}.")
-
-    predicted, earlier = paired(arguments.predicted), paired(arguments.baseline) if arguments.baseline else {}
-    given = _field_names([*predicted.values(), *earlier.values()])
-    names = {column: column for column in table.columns} | {
-        table.column_of(x) or "": x for x in sorted(given)
-    }
-    gold = [
-        Document("", id, fields={names[column]: tuple(map(FieldValue, own)) for column, own in row.items()})
-        for id, row in table.rows.items()
-    ]
+    gold = [Document("", id, fields=fields_of(row)) for id, row in rows.items()]
+    predicted, earlier = paired[0], paired[1] if arguments.baseline else {}
     return _side_by_side(arguments, gold, predicted, earlier, "the table's documents")
+
+
+def _unpredicted(arguments: argparse.Namespace, columns: list[str]) -> list[Label]:
+    """The columns that no prediction has, as far as they are scored. No gate may pass by a missing field."""
+    if columns and not (arguments.labels or arguments.fail_under):
+        _say(f"No prediction has these columns, which were left out: {', '.join(columns[:20])}.")
+        return []
+    if columns and not arguments.labels:
+        _say(f"No prediction has these columns, so their values count as missed: {', '.join(columns[:20])}.")
+    return [Label(column, field="one") for column in columns]
 
 
 def _from_documents(arguments: argparse.Namespace) -> tuple[Documents, Documents, Documents]:

@@ -18,9 +18,9 @@ from extraction.engines.learned.known_records import (
 from extraction.engines.learned.span_trainer import TrainingResult
 from extraction.engines.learned.trainer import train
 from extraction.errors import InputError
-from extraction.fields.known import read_known, with_known
 from extraction.fields.specs import parse_field
 from extraction.formats import OFFSET_UNITS, READERS, FileProblem, ReadOptions, read_path
+from extraction.known.files import KnownTable
 from extraction.labels import Conventions, Label
 from extraction.records.answers import admitted
 from extraction.records.names import field_of
@@ -117,7 +117,7 @@ def _documents_and_fields(
     if arguments.known is None:
         documents, fields = _from_files(arguments, schema, fields, conventions)
     else:
-        documents, fields = _from_table(arguments, schema, fields)
+        documents, fields = _from_table(arguments, schema, fields, conventions)
     return [with_yes_and_no(document, fields) for document in documents], fields
 
 
@@ -152,22 +152,18 @@ def _without_spans(document: Document, fields: Collection[str]) -> Document:
 
 
 def _from_table(
-    arguments: argparse.Namespace, schema: Schema | None, fields: list[Label]
+    arguments: argparse.Namespace, schema: Schema | None, fields: list[Label], conventions: Conventions
 ) -> tuple[list[Document], list[Label]]:
     """The table is read first, since scans take long and a fault in it should not wait for them."""
+    fields = list(schema.labels.values()) if schema else fields
     with arguments.known.open("rb") as file:
-        table = read_known(file, str(arguments.known), encoding=arguments.encoding)
+        table = KnownTable(file, str(arguments.known), fields, encoding=arguments.encoding, tell=_tell)
     if schema:
-        known = list(schema.labels.values())
-        fields = [field for field in known if table.column_of(field.name)] or known
-    fields = fields or [Label(column, field="one") for column in table.columns]
-    table.columns_of(fields)
-    documents = list(with_known(list(_read(arguments.gold, arguments)), table, fields))
-    matched = table.match(document.id for document in documents if document.id)
-    if strangers := [id for id in table.rows if id not in set(matched.values())]:
-        _tell(f"Rows with no document, which were left out: {len(strangers):,}, such as {strangers[0]!r}.")
-    if rowless := [document.id for document in documents if document.id not in matched]:
-        _tell(f"Documents with no row, which teach no field: {len(rowless):,}, such as {rowless[0]!r}.")
+        columns = table.columns_of(fields)
+        fields = [field for field in fields if field.name in columns] or fields
+    fields = fields or [Label(column, field="one") for column in table.other_columns()]
+    table.require(fields)
+    documents = list(table.onto(list(_read(arguments.gold, arguments)), fields, conventions))
     for field in (field for field in fields if field.field == "one"):
         if several := sum(len((document.fields or {}).get(field.name, ())) > 1 for document in documents):
             _tell(f"{several:,} rows have several values. To get them all, add --field {field.name}:many.")

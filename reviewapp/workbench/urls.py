@@ -4,6 +4,7 @@ from reviewapp.workbench import (
     bulk_pages,
     currency_page,
     document_page,
+    known_page,
     link_calls,
     list_pages,
     record_panel,
@@ -36,7 +37,8 @@ pages = [
     path("queue/bulk/<int:decision_id>/", bulk_pages.batch, name="bulk-decision"),
     path("sheet/", sheet_page.sheet, name="sheet"),
     path("sheet/export/", sheet_page.export, name="export-sheet"),
-    path("sheet/known/", sheet_page.known_values, name="known-values"),
+    path("sheet/known/", known_page.upload, name="known-values"),
+    path("sheet/known/<int:table_id>/", known_page.preview, name="known-table"),
     path("documents/<int:document_id>/fields/", record_panel.document_fields),
 ]
 urlpatterns = [path("projects/<slug:slug>/", include(pages))]

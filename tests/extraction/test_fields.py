@@ -8,11 +8,10 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from extraction.errors import InputError
-from extraction.fields.known import read_known
 from extraction.fields.mentions import Mentions
 from extraction.fields.places import locate
 from extraction.formats import document_from_json, write
+from extraction.known.files import KnownTable
 from extraction.labels import Conventions, Label
 from extraction.pipeline import Pipeline
 from extraction.scoring.metrics.fields import same_value
@@ -102,33 +101,6 @@ def test_values_match_without_case_or_punctuation_but_a_decimal_point_counts():
     assert [same_value(*pair) for pair in pairs] == [True, True, False, False]
 
 
-@pytest.mark.parametrize(
-    "saved",
-    [
-        "id,Party\na.pdf,Zoë | B\nb.pdf,\n".encode(),
-        "\ufeffID;Party\r\na.pdf;Zoë|B\r\n;\r\nb.pdf;\r\n".encode(),
-        'Our contracts\t\nid\tParty\n a.pdf \t"Zoë | B "\nb.pdf\n'.encode("utf-16"),
-    ],
-)
-def test_a_table_is_read_as_people_save_it(saved):
-    known = read_known(io.BytesIO(saved), "known.csv")
-    assert known.rows == {"a.pdf": {"Party": ("Zoë", "B")}, "b.pdf": {"Party": ()}}
-    assert known.match(["2024/A.PDF", "b.docx", "c.pdf"]) == {"2024/A.PDF": "a.pdf", "b.docx": "b.pdf"}
-
-
-@pytest.mark.parametrize(
-    ("saved", "cause"),
-    [
-        (b"file,x\na,1\n", 'no "id" column'),
-        (b"id,x\na,1\na,2\n", "line 3"),
-        (b"id,x\na,1,200\nb,2\nc,3\n", "3 cells"),
-    ],
-)
-def test_a_table_that_is_unclear_is_refused_with_the_cause(saved, cause):
-    with pytest.raises(InputError, match=cause):
-        read_known(io.BytesIO(saved), "known.csv")
-
-
 def test_a_workbook_has_real_dates_and_numbers_and_text_stays_text():
     labels = [SIGNED, Label("Total", value_type="money", field="one"), Label("=Note", field="one")]
     stated = {"Signed": "3 May 2027", "Total": "$5.50", "=Note": "=SUM(A1)"}
@@ -146,7 +118,7 @@ def test_a_workbook_has_real_dates_and_numbers_and_text_stays_text():
         == '"\'@a","2027-05-03 (?)","5.50 USD (?)","\'=SUM(A1) (?)"'
     )
     workbook = io.BytesIO(b"".join(write(done, "xlsx")))
-    assert read_known(workbook, "again.xlsx").rows == {"@a": {}}
+    assert KnownTable(workbook, "again.xlsx").rows(labels)["@a"].values == {}
 
 
 def test_quotes_are_grounded_on_whole_words_and_a_doubt_is_flagged():

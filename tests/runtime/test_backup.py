@@ -148,9 +148,7 @@ def test_an_upgrade_keeps_one_backup_from_before_it_began_and_no_key(backup, tmp
             run("django", "migrate", "training", "0004")
             run("django", "migrate", "sessions", "zero")
             database.execute("CREATE TYPE django_session AS ENUM ()")  # It is in the way of that table.
-            assert (
-                spanreview(home, "service", "migrate", **urls).returncode != 0
-            )  # After that of training.
+            assert spanreview(home, "service", "migrate", **urls).returncode != 0  # After that of training.
             database.execute("DROP TYPE django_session")
         run("service", "migrate")
     first, second = sorted((home / "backups").iterdir())

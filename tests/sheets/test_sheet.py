@@ -124,7 +124,7 @@ def test_known_values_are_found_marked_as_imported_and_taken_back(dated):
     assert exported(dated, "sheet", "format=jsonl")[0]["_sources"]["Effective"][0]["reviewer"] == "imported"
     dated.outcome(dated.api().delete(f"/api/v1/imports/{result['import']}"))
     assert [status for _, status in dated.spans()] == ["needs_review"] * 3
-    assert "No column of known.csv is named like a field" in send_known(dated, "id,x\na,1\n").json()["detail"]
+    assert "is matched to a field" in dated.outcome(send_known(dated, "id,x\na,1\n"))["error"]
 
 
 def test_a_project_learns_its_fields_from_known_values(cast):

@@ -206,11 +206,18 @@ class Walk(RuleBasedStateMachine):
         values = chance.sample([*self.words_for(label), "Nowhere"], chance.choice([0, 1, 1, 1, 2]))
         table = f"id,{label.name}\n{name},{' | '.join(values)}\n"
         note(table)
-        sent = self.site.api.post(
-            f"{self.site.root}/known-values", {"file": SimpleUploadedFile("k.csv", table.encode())}
-        )
+        is_previewed = chance.random() < 0.5
+        form = {"file": SimpleUploadedFile("k.csv", table.encode()), "preview": is_previewed}
+        result = self.site.outcome(self.site.api.post(f"{self.site.root}/known-values", form).json())
+        if is_previewed:
+            path = f"/known-values/{result['table']}"
+            digest = self.site.send("GET", path, None, 200)["digest"]
+            if chance.random() < 0.3:  # It stays unconfirmed, and must change nothing.
+                return
+            result = self.site.outcome(self.site.send("POST", f"{path}/confirm", {"digest": digest}, 202))
         places = {(self.model.document(name), *place_of(value)) for value in values if value in TEXT}
-        self.model.imports.append(Import(self.site.outcome(sent.json())["import"], "known", places))
+        if result["import"]:
+            self.model.imports.append(Import(result["import"], "known", places))
 
     @rule()
     def run_the_engines_again(self):

@@ -70,6 +70,12 @@ def counts_in_thousands(code: str) -> bool:
     return any(re.search("[0#?],(?![0#?])", shape) and "a" not in shape for shape in shapes)
 
 
+def units_of_time(code: str) -> set[str]:
+    """The first letters of those that it shows, such as `d`, `m` and `y` for a date."""
+    tokens = (token for section in _sections(code)[:1] for token in section)
+    return {token.strip("[")[0].lower() for token in tokens if _OF_TIME.fullmatch(token)}
+
+
 def general(value: float) -> str:
     """With the 15 digits that Excel keeps, as in a column that is wide enough."""
     text = f"{value:.15g}"

@@ -12,8 +12,9 @@ from extraction.formats import limits
 from extraction.formats.annotations import spancsv
 from extraction.formats.assembly import build
 from extraction.formats.jsontypes import UNSTORABLE
-from extraction.formats.problems import FileProblem
+from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.source import BAD_BYTE, ReadOptions, Source
+from extraction.formats.worksheets import Content, Worksheet
 from extraction.spans import Document, Doubt, Issue
 
 Row = tuple[int, list[str]]
@@ -303,24 +304,27 @@ def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[
             yield built
 
 
-def whole(source: Source, entries: Iterable[Row | FileProblem]) -> tuple[list[str], list[Row]]:
-    """The columns and every row. Raises at the first row that cannot be read."""
-    header, rest = split(entries, source.options)
-    if header and len(header[1]) > limits.MAX_COLUMNS:
-        raise source.unusable(
-            f"the table has more than the limit of {limits.MAX_COLUMNS:,} columns.", header[0]
-        )
-    found = []
-    for row in _checked(source, rest, header[1]) if header else rest:
+def too_many_cells(source: Source) -> UnusableFile:
+    return source.unusable(f"it has more than the limit of {limits.MAX_CELLS:,} filled cells. Split it.")
+
+
+def read_worksheets(source: Source) -> list[Worksheet]:
+    """Raises at the first row that cannot be read."""
+    source.check_is_text()
+    sheet, filled = Worksheet("", {}, separator=_delimiter(source)), 0
+    for row in rows(source):
         if isinstance(row, FileProblem):
             raise source.unusable(row.message, row.line)
-        found.append((row[0], [UNSTORABLE.sub("\ufffd", cell) for cell in row[1]]))
-    return _columns(header[1]) if header else [], found
-
-
-def read_table(source: Source) -> tuple[list[str], list[Row]]:
-    source.check_is_text()
-    return whole(source, rows(source))
+        line, cells = row
+        texts = (
+            (column, cell.lstrip("\ufeff").strip()) for column, cell in compress(enumerate(cells, 1), cells)
+        )
+        if own := {column: Content(UNSTORABLE.sub("\ufffd", text)) for column, text in texts if text}:
+            sheet.rows[line], sheet.widths[line] = own, len(cells)
+        filled += len(own)
+        if filled > limits.MAX_CELLS:
+            raise too_many_cells(source)
+    return [sheet]
 
 
 def preview(source: Source) -> Table | None:

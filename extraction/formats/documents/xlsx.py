@@ -3,13 +3,14 @@
 It reads the XML itself: openpyxl's streaming mode drops the formatting inside a cell and the hiding of rows.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
-from openpyxl.utils import column_index_from_string
+from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900, from_ISO8601, to_excel
 from openpyxl.utils.escape import unescape
 
@@ -18,8 +19,10 @@ from extraction.formats.documents import numberformats, symbols, tables
 from extraction.formats.documents.officexml import Package, attribute, child, is_on, name_of, setting
 from extraction.formats.documents.tables import Cell, Table
 from extraction.formats.documents.transcript import PLAIN, Look, Transcript
+from extraction.formats.jsontypes import UNSTORABLE
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.source import Source
+from extraction.formats.worksheets import Content, Worksheet
 from extraction.spans import Document
 
 _DAMAGED = "the workbook is damaged. Open it and save it again as .xlsx or CSV."
@@ -32,6 +35,8 @@ _LOCAL_DATES = dict.fromkeys((14, *range(27, 32), 36, *range(50, 59)), "yyyy-mm-
 }
 _LOCAL_MONEY = (5, 6, 7, 8, 42, 44)
 _BUILT_IN = BUILTIN_FORMATS | _LOCAL_DATES | {44: '"$"#,##0.00;"$"(#,##0.00)', 47: "mm:ss.0"}
+_NO_RESULT = Content("", fault="It is a formula with no saved result. Open the workbook and save it again.")
+_MERGED_ACROSS = Content("", fault="It is merged with a cell to its left, so it has no value of its own.")
 
 Runs = list[tuple[str, Look | None]]  # A cell's text. A run with no look has the cell's.
 
@@ -71,9 +76,11 @@ class _Workbook:
         self.styles: list[tuple[int, Look]] = []  # Each has the number of a format.
         self.formats: dict[int, str] = {}
         self.has_conditional_formats = False
+        self.filled_cells = 0
         with self.package.reading():
             book, relations = self.package.tree(_WORKBOOK), self.package.relations(_WORKBOOK)
             self.from_1904 = attribute(child(book, "workbookPr"), "date1904") in ("1", "true")
+            self.is_uncalculated = attribute(child(book, "calcPr"), "fullCalcOnLoad") in ("1", "true")
             for sheet in book.iterfind("{*}sheets/{*}sheet"):
                 kind, part = relations[attribute(sheet, "id")]
                 if sheet.get("state", "visible") != "visible":
@@ -131,10 +138,7 @@ class _Workbook:
 
     def _cells(self, row: Any, number: int, sheet: Source, hidden_columns: bytearray) -> list[str]:
         cells: list[str] = []
-        column = 0
-        for cell in row.iterchildren("{*}c"):
-            letters = cell.get("r", "").rstrip("0123456789")
-            column = column_index_from_string(letters) if letters else column + 1
+        for column, cell in _by_column(row):
             if text := self._shown(cell) if len(cell) and column <= limits.MAX_COLUMNS else "":
                 if hidden_columns[column]:
                     sheet.note("hidden columns were read too. What is found in them goes to review.", number)
@@ -145,10 +149,70 @@ class _Workbook:
                 sheet.note("some formulas have no saved result. Open the workbook and save it again.", number)
         return cells
 
-    def _shown(self, cell: Any) -> str:
-        style, kind, value = int(cell.get("s") or 0), cell.get("t", "n"), cell.findtext("{*}v")
+    def worksheet(self, title: str, part: str) -> Worksheet:
+        """Its filled cells. A merged one stands in each row that it covers."""
+        sheet, merged, number = Worksheet(title, {}, self.from_1904), [], 0
+        with self.package.reading():
+            for element in self.package.elements(part, "row", "mergeCell"):
+                if name_of(element) == "mergeCell":
+                    merged.append(range_boundaries(element.get("ref")))
+                    continue
+                number = int(element.get("r", number + 1))
+                contents = (
+                    (column, self._content(cell)) for column, cell in _by_column(element) if len(cell)
+                )
+                if own := {column: content for column, content in contents if content.text or content.fault}:
+                    sheet.rows[number] = own
+                    self._count(len(own))
+            self._spread(sheet, merged)
+        return sheet
+
+    def _spread(self, sheet: Worksheet, merged: list[tuple[int, int, int, int]]) -> None:
+        lines = sorted(sheet.rows)
+        columns = sorted({column for cells in sheet.rows.values() for column in cells})
+        for left, top, right, bottom in merged:
+            if content := sheet.rows.get(top, {}).get(left):
+                beside = columns[bisect_right(columns, left) : bisect_right(columns, right)]
+                covered = {left: content} | dict.fromkeys(beside, _MERGED_ACROSS)
+                for line in lines[bisect_left(lines, top) : bisect_right(lines, bottom)]:
+                    self._count(len(covered))
+                    sheet.rows[line] |= covered
+
+    def _count(self, cells: int) -> None:
+        self.filled_cells += cells
+        if self.filled_cells > limits.MAX_CELLS:
+            raise tables.too_many_cells(self.source)
+
+    def _content(self, cell: Any) -> Content:
+        kind, value = cell.get("t", "n"), cell.findtext("{*}v")
+        if child(cell, "f") is not None:
+            # A program that cannot calculate saves no result, or else a zero and a request to calculate.
+            is_missing = value is None or (not value and kind != "str")
+            if is_missing or (self.is_uncalculated and value == "0"):
+                return _NO_RESULT
+        text = UNSTORABLE.sub("\ufffd", self._shown(cell)).strip()
+        if not value or kind not in ("n", "d"):
+            return Content(text)
+        format_id, code, _ = self._style(cell)
+        number = self._stored(kind, value)
+        if format_id in _LOCAL_MONEY and format_id not in self.formats:
+            text = text.replace("$", "")  # It is shown in the currency of whoever opens the workbook.
+        stored = numberformats.general(number)
+        return Content(text or stored, stored, _day(number, code or "", self.from_1904))
+
+    def _style(self, cell: Any) -> tuple[int, str | None, Look]:
+        """The number of its format, that format's code, and its look."""
+        style = int(cell.get("s") or 0)
         format_id, look = self.styles[style] if style < len(self.styles) else (0, PLAIN)
-        code = self.formats.get(format_id, _BUILT_IN.get(format_id))
+        return format_id, self.formats.get(format_id, _BUILT_IN.get(format_id)), look
+
+    def _stored(self, kind: str, value: str) -> float:
+        epoch = CALENDAR_MAC_1904 if self.from_1904 else CALENDAR_WINDOWS_1900
+        return float(to_excel(from_ISO8601(value), epoch) if kind == "d" else value)
+
+    def _shown(self, cell: Any) -> str:
+        kind, value = cell.get("t", "n"), cell.findtext("{*}v")
+        format_id, code, look = self._style(cell)
         if kind == "inlineStr":
             return self._text(_string(child(cell, "is")) if child(cell, "is") is not None else "", code, look)
         if not value:
@@ -157,9 +221,7 @@ class _Workbook:
             return self._text(self._shared(int(value)) if kind == "s" else _unescaped(value), code, look)
         if kind in ("b", "e"):
             return {"0": "FALSE", "1": "TRUE"}.get(value, value)
-        epoch = CALENDAR_MAC_1904 if self.from_1904 else CALENDAR_WINDOWS_1900
-        number = to_excel(from_ISO8601(value), epoch) if kind == "d" else float(value)
-        text = self._number(number, code)
+        text = self._number(self._stored(kind, value), code)
         if format_id in _LOCAL_MONEY and format_id not in self.formats:
             text = Cell.doubted(text, "This cell shows the currency of whoever opens the workbook.")
         if self.has_conditional_formats:
@@ -202,6 +264,26 @@ class _Workbook:
         return Cell.doubted(shown, "This cell is struck through.") if is_struck else shown
 
 
+def _by_column(row: Any) -> Iterator[tuple[int, Any]]:
+    column = 0
+    for cell in row.iterchildren("{*}c"):
+        letters = cell.get("r", "").rstrip("0123456789")
+        column = column_index_from_string(letters) if letters else column + 1
+        yield column, cell
+
+
+def _day(number: float, code: str, from_1904: bool) -> str:
+    """Empty unless the format is a date's. Excel stores "May 2027" as the first of that month."""
+    units = numberformats.units_of_time(code)
+    if units.isdisjoint("dy"):
+        return ""
+    try:
+        day = numberformats.displayed(number, "yyyy-mm-dd", from_1904)
+    except (ValueError, ArithmeticError):
+        return ""
+    return day if "d" in units else day.removesuffix("-01")
+
+
 def _is_hidden(line: Any, size: str) -> bool:
     """For a row or a column, which may also be given no height or width."""
     return line.get("hidden") in ("1", "true") or line.get(size) in ("0", "0.0")
@@ -217,11 +299,9 @@ def preview(source: Source) -> Table | None:
     return next((table for table in found if table and table.rows), None)
 
 
-def read_table(source: Source) -> tuple[list[str], list[tables.Row]]:
-    """The first sheet that has rows."""
+def read_worksheets(source: Source) -> list[Worksheet]:
     book = _Workbook(Package(source, _DAMAGED))
-    found = (tables.whole(source, book.rows(part, source)) for _, part in book.sheets)
-    return next((table for table in found if table[1]), ([], []))
+    return [book.worksheet(title, part) for title, part in book.sheets]
 
 
 def _as_one_text(book: _Workbook) -> Document | FileProblem:

@@ -3,32 +3,26 @@
 It becomes an import like any other, so its values stay marked as imported and it can be taken back.
 """
 
-import io
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import BinaryIO
 
 from extraction import spans as values
-from extraction.errors import InputError
-from extraction.fields.known import KnownTable, Row, read_known
 from extraction.fields.mentions import Mentions
 from extraction.fields.places import locate, value_at
 from extraction.labels import Label
-from extraction.records.schema import Schema
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows
 from reviewapp.documents.models import Document, Submission
-from reviewapp.documents.texts import documents_of, lock_documents
+from reviewapp.documents.texts import lock_documents
 from reviewapp.documents.value_readers import conventions_in
+from reviewapp.imports.known_values.comparisons import AGREES
+from reviewapp.imports.known_values.plans import Change
 from reviewapp.imports.uploads import ImportOptions
 from reviewapp.projects.models import Project
-from reviewapp.projects.schemas import schema_of
 from reviewapp.review.models import Span
 from reviewapp.runs.batches import schedule
 from reviewapp.runs.submissions import to_payload
-
-MOST_BYTES = 20_000_000
 
 
 @dataclass
@@ -40,38 +34,17 @@ class Findings:
     unfound: list[tuple[int, str]] = field(default_factory=list)  # A document's number, and a field.
 
 
-def checked_table(project: Project, file: BinaryIO, name: str) -> KnownTable:
-    """Raises InputError unless it has a column for a field, and a row for a document."""
-    if file.seek(0, io.SEEK_END) > MOST_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MOST_BYTES:,} bytes. Split it.")
-    table, fields = read_known(file, name), [label.name for label in project.fields]
-    if not any(map(table.column_of, fields)):
-        raise InputError(
-            f"No column of {name} is named like a field. Its columns are {', '.join(table.columns[:20])}, "
-            f"and the project's fields are {', '.join(fields) or 'yet to be added'}. Rename the columns."
-        )
-    if not rows_by_document(project, table):
-        raise InputError(
-            f"No id in {name} is that of a document here, such as {next(iter(table.rows), '')!r}. "
-            "Import the documents first."
-        )
-    return table
-
-
-def rows_by_document(project: Project, table: KnownTable) -> dict[int, str]:
-    ids = dict(documents_of(project).values_list("name", "id"))
-    return {ids[name]: row for name, row in table.match(ids).items()}
-
-
-def look_for(project: Project, table: KnownTable, row: Row, document: Document, findings: Findings) -> None:
+def look_for(project: Project, document: Document, changes: Sequence[Change], findings: Findings) -> None:
     """A field whose values were all found is settled. A value that was not found waits for review."""
     mentions = Mentions(document.text, conventions_in(project, document))
     unsettled = Span.within(document).filter(settled="").exclude(status=Span.Status.RETIRED)
-    spans, fields, schema = [], {}, schema_of(project)
-    for label in (label.spec for label in project.fields if table.column_of(label.name) in row):
-        known = row[table.column_of(label.name) or ""]
-        if schema and not label.is_read:
-            fields[label.name] = tuple(_judged(schema, label.name, value) for value in known)
+    spans, fields = [], {}
+    for change in changes:
+        label, known = change.field, change.values
+        if change.comparison.outcome == AGREES and len(known) > len(change.comparison.stands):
+            known = change.comparison.stands  # It was split at a separator that belongs to it.
+        if not label.is_read:  # A choice or a yes or no needs no place.
+            fields[label.name] = tuple(map(values.FieldValue, known))
             continue
         proposed = [(span.start, span.end) for span in unsettled if span.label == label.name]
         places = {value: _placed(label, value, mentions, proposed) for value in known}
@@ -83,18 +56,9 @@ def look_for(project: Project, table: KnownTable, row: Row, document: Document, 
         )
         findings.unfound += [(document.id, label.name)] * len(unfound)
     findings.found += len(spans)
-    if fields:
-        findings.payloads[document.id] = to_payload(
-            values.Document(document.text, spans=(*spans,), fields=fields)
-        )
-
-
-def _judged(schema: Schema, name: str, value: str) -> values.FieldValue:
-    """A choice or a yes or no needs no place. Words that are neither wait for review."""
-    try:
-        return values.FieldValue(schema.judged(name, value))
-    except InputError:
-        return values.FieldValue(value, status=values.Status.NEEDS_REVIEW)
+    findings.payloads[document.id] = to_payload(
+        values.Document(document.text, spans=(*spans,), fields=fields)
+    )
 
 
 def _placed(

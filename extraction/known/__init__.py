@@ -1,0 +1,1 @@
+"""Tables of values that are known already, read as people save them."""
