@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 HEAD = 30  # The rows in which a header is looked for.
+_TITLES_TRIED = 100  # In each of them.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class Worksheet:
         widths = sorted(map(len, head.values()))
         widest = widths[-2] if len(widths) > 3 else widths[-1]  # One row may have stray cells.
         wide = [line for line, texts in head.items() if len(texts) > widest / 2] or list(head)
-        expected = {line: sum(map(is_expected, texts)) for line, texts in head.items()}
+        expected = {line: sum(map(is_expected, texts[:_TITLES_TRIED])) for line, texts in head.items()}
         # A lone title proves little in a narrow row, such as "Date: | 3 May" above the table.
         candidates = [line for line in head if line in wide or expected[line] > 1]
         return max(candidates, key=expected.__getitem__)

@@ -1,6 +1,7 @@
 """What one cell of a table says of a field, in whichever country it was saved."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -48,6 +49,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})\. ?(\d\d?)\. ?(\d\d?)\.?|((?:19|20)\d\d)([01]
 _AFTER_A_DATE = re.compile(r"(?<=\d{4})(?: ?[гr]\.| \d\d?\.\d\d(?:\.\d\d)?)\Z")
 _DAY_AND_MONTH = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(?:\d{4}|\d\d)(?!\d)")
 _IN_BRACKETS = re.compile(r"([^()\d]*)\(([^()]+)\)([^()\d]*)")
+_MINUS_LAST = re.compile(r"\A([\d.,' ]*\d)-\Z")  # As some accounting programs write it.
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -164,6 +166,7 @@ def _as_a_date(words: str, style: Style) -> str:
 
 def _with_a_point(words: str, mark: DecimalMark) -> str:
     """With its figure in the one form that cannot be misread, if the column's decimal mark settles it."""
+    words = _MINUS_LAST.sub(r"-\1", unicodedata.normalize("NFKC", words))
     if bracketed := _IN_BRACKETS.fullmatch(words):  # As a spreadsheet shows a negative number.
         words = "-" + "".join(bracketed.groups()).strip()
     if len(figures := FIGURE.findall(words)) != 1:

@@ -38,6 +38,7 @@ ENCODINGS = {
     "cp850": "Western European (MS-DOS)",
 }
 SAMPLE = 30  # Rows.
+_MOST_GUESSED = 200  # Columns.
 _FOREIGN_WORD = re.compile(r"[a-z]{0,20}[^\x00-\x7f]{1,20}[a-z]{0,20}")
 _FILE_NAME = re.compile(r".+\.[A-Za-z]{3,4}")
 
@@ -178,7 +179,7 @@ def match_likely(
     standing = {line: documents.values(id) for line, id in sample.items()}
     taken = {given.id_column, *given.columns, *given.currencies.values()}
     scores = {}
-    for name in (name for name in table.columns if name not in taken):
+    for name in islice((name for name in table.columns if name not in taken), _MOST_GUESSED):
         title = table.columns[name].title
         if titles.is_in_a_row(title):
             continue

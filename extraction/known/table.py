@@ -38,7 +38,11 @@ class Table:
             for line, cells in sheet.rows.items()
             if line > header and cells != titles and line not in self.overfull
         }
-        used = sorted(set(titles).union(*self.rows.values()))
+        self._lines: dict[int, list[int]] = {number: [] for number in titles}  # The filled ones, by column.
+        for line, cells in self.rows.items():
+            for number in cells:
+                self._lines.setdefault(number, []).append(line)
+        used = sorted(self._lines)
         if len(used) > MOST_COLUMNS:
             raise InputError(f"The table has more than the limit of {MOST_COLUMNS:,} columns.")
         self.columns: dict[str, Column] = {}  # By name.
@@ -50,10 +54,12 @@ class Table:
                 name += f" ({letter})"
             self.columns[name] = Column(number, title, name)
 
+    def lines_of(self, name: str) -> list[int]:
+        """Those in which a column has something."""
+        return self._lines[self.columns[name].number]
+
     def filled(self, name: str) -> Iterator[Content]:
-        """A column's cells that have something in them."""
-        number = self.columns[name].number
-        return (cells[number] for cells in self.rows.values() if number in cells)
+        return (self.cell(line, name) for line in self.lines_of(name))
 
     def cell(self, line: int, name: str) -> Content:
         return self.rows[line].get(self.columns[name].number, EMPTY)

@@ -71,9 +71,7 @@ def _conflict(change: Change, document: str) -> dict[str, Any]:
 def _column(plan: Plan, name: str) -> dict[str, Any]:
     """Its samples come from rows that match a document, as far as there are any."""
     column = plan.table.columns[name]
-    lines = (
-        line for line in plan.document_names or plan.table.rows if column.number in plan.table.rows[line]
-    )
+    lines = (line for line in plan.table.lines_of(name) if line in plan.document_names or not plan.row_ids)
     filled = list(islice(lines, _SEARCHED))
     samples = [_sample(plan, line, name) for line in filled]
     found = []
