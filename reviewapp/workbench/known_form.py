@@ -84,9 +84,10 @@ class MatchingForm(forms.Form):
     def matching(self) -> Matching:
         given: dict[str, Any] = {name: getattr(self._shown, name) for name in _LAYOUT} | self.cleaned_data
         layout = {name: given[name] for name in _LAYOUT}
-        if changed := [name for name in _LAYOUT if name in self.changed_data]:
-            row = layout["header_row"] if "worksheet" not in changed else None
-            return Matching(**layout | {"header_row": row}, empty=given["empty"])
+        if any(name in self.changed_data for name in _LAYOUT):
+            if "worksheet" in self.changed_data:
+                layout["header_row"] = None
+            return Matching(**layout, empty=given["empty"])
         roles = {name: given[f"column_{at}"] for at, name in enumerate(self._names)}
         currencies: dict[str, str | None] = dict.fromkeys(self._amounts)
         for name in (name for name, role in roles.items() if role == _EVERY_CURRENCY):

@@ -264,6 +264,24 @@ def test_no_request_reads_the_table_and_a_page_gives_the_workers_refusal(office,
     assert not office.cast.project.operations.filter(error__contains="secret").exists()
 
 
+def test_choosing_another_worksheet_on_the_page_guesses_its_columns_afresh(office):
+    office.propose("a", "Acme Ltd")
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    sheets = {book.active: [["id", "Seller"], ["a", "Bolt plc"]]}
+    sheets[book.create_sheet("Later")] = [["Mended"], ["Supplier", "File"], ["Cole Inc.", "a"]]
+    for sheet, rows in sheets.items():
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    browser = office.cast.browser()
+    page = browser.post(PAGE, {"table": SimpleUploadedFile("k.xlsx", file.getvalue())}).url
+    office.cast.work()
+    form = {field.name: field.value() for field in browser.get(page).context["form"]}
+    shown = office.cast.finish(page, form | {"worksheet": "Later"})
+    assert [conflict["table"] for conflict in shown.context["conflicts"]] == [["Cole Inc."]]
+    assert "was discarded" in office.cast.finish(page, {"discard": ""}).text
+
+
 def test_a_page_takes_in_only_a_matching_that_it_has_shown(office):
     office.define("Buyer")
     office.propose("a", "Acme Ltd")
