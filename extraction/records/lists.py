@@ -10,7 +10,7 @@ from extraction.formats import FileProblem, ReadOptions
 from extraction.formats.annotations.cells import plain_cell
 from extraction.formats.detection import detect
 from extraction.formats.documents import tables
-from extraction.formats.inputs import read_table
+from extraction.formats.inputs import read_worksheets
 from extraction.formats.jsontypes import UNSTORABLE
 from extraction.formats.source import Source
 
@@ -49,7 +49,7 @@ def _rows(source: Source) -> Iterator[tables.Row]:
     """Those under the titles, from the first column that has one."""
     format = detect(source)
     if format == "xlsx":
-        yield from read_table(source.file, source.name, source.options)[1]
+        yield from _under_titles(_workbook_rows(source))[1]
         return
     if format not in ("csv", "tsv", "text", "conll"):  # Lines of few words look like CoNLL.
         raise source.unusable("this is not a table. Save it as CSV or XLSX.")
@@ -63,6 +63,18 @@ def _rows(source: Source) -> Iterator[tables.Row]:
         elif len(titles) > 1 and _filled(cells[len(titles) :]):
             raise source.unusable("the row has more cells than there are titles. Quote its text.", line)
         yield line, cells[first:] or [""]
+
+
+def _workbook_rows(source: Source) -> Iterator[tables.Row]:
+    """Those of the first worksheet that has any, each as its first cell and its other filled ones."""
+    sheets = read_worksheets(source.file, source.name)[0]
+    rows = next((sheet.rows for sheet in sheets if len(sheet.rows) > 1), {})
+    first = min(map(min, list(rows.values())[1:]), default=1)
+    for line, cells in rows.items():
+        if first in cells and cells[first].fault:
+            raise source.unusable(f"the first cell has no value. {cells[first].fault}", line)
+        texts = {column: content.text for column, content in cells.items()}
+        yield line, [texts.pop(first, ""), *texts.values()]
 
 
 def _text_rows(source: Source) -> Iterator[tables.Row]:

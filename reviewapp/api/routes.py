@@ -41,6 +41,7 @@ ROUTERS = [
     "datasets",
     "webhooks",
     "training",
+    "known_values",
     "quality",
     "inspections",
     "audit",

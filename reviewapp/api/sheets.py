@@ -1,17 +1,15 @@
-"""The sheet, out and in."""
+"""The sheet as a file."""
 
 from datetime import date
-from typing import Any, BinaryIO, Literal, cast
+from typing import Literal
 
 from django.http import StreamingHttpResponse
-from ninja import Field, File, Query, Router, Schema, UploadedFile
+from ninja import Field, Query, Router, Schema
 
-from reviewapp.api.operations import STARTS, OperationStarted, accepted, key_of
 from reviewapp.api.schemas import Id
 from reviewapp.exports.sheet import files
 from reviewapp.exports.sheet.selection import STATES, Selection
-from reviewapp.imports.known_values.operations import start_known
-from reviewapp.projects.access import AUDIT, MANAGE, Request, project_for
+from reviewapp.projects.access import AUDIT, Request, project_for
 
 router = Router()
 
@@ -46,11 +44,3 @@ def export_sheet(request: Request, slug: str, query: Query[SheetQuery]) -> Strea
         selection=selection,
         table=query.table,
     )
-
-
-@router.post("/projects/{slug}/known-values", response={202: OperationStarted}, openapi_extra=STARTS)
-def add_known_values(request: Request, slug: str, file: File[UploadedFile]) -> Any:
-    """Finds a table's values in their documents, and starts an import of them as ground truth."""
-    project, table = project_for(request.user, MANAGE, slug=slug), cast(BinaryIO, file.file)
-    key, name = key_of(request), file.name or "table.csv"
-    return accepted(start_known(project=project, user=request.user, file=table, name=name, key=key))
