@@ -170,3 +170,10 @@ def yes_or_no(value_type: str, value: str) -> str:
 
 def attribute_in_words(value: bool | str) -> str:
     return value if isinstance(value, str) else "yes" if value else "no"
+
+
+def value_in_words(value_type: str, value: str) -> str:
+    """A stored value of that type, as the sheet shows it."""
+    if value_type == "money" and (amount := amount_of(value)):
+        return f"{amount.number:,.{amount.decimals}f} {amount.currency}"
+    return in_words(value) if value_type in ("date", "duration") else yes_or_no(value_type, value)

@@ -11,6 +11,7 @@ from extraction.checks.routing import doubtful_edges
 from extraction.fields.sheet import attribute_in_words
 from extraction.records.names import ByField
 from extraction.spans import Attributes
+from extraction.values.wording import in_words
 from reviewapp.accounts.models import User
 from reviewapp.documents.originals.leaves import with_pictures
 from reviewapp.documents.texts import excerpt
@@ -21,7 +22,7 @@ from reviewapp.review.issues import standing_issues
 from reviewapp.review.models import GONE, Answer, Decision, Item, Span
 from reviewapp.review.queue import MARGIN, Showing
 from reviewapp.workbench.drafts import reading
-from reviewapp.workbench.options import MOST, in_words, options, parts_of, rival_answers
+from reviewapp.workbench.options import MOST, options, parts_of, rival_answers
 from reviewapp.workbench.passages import first_shown, neighbours, passage
 from reviewapp.workbench.question_cards import about_question
 from reviewapp.workbench.reasons import DID, Reasons

@@ -11,7 +11,7 @@ from django.db.models.functions import Lower, StrIndex
 from django.http import QueryDict
 
 from extraction.errors import InputError
-from extraction.fields.sheet import yes_or_no
+from extraction.fields.sheet import value_in_words
 from extraction.labels import TABLE
 from reviewapp.audit.chain import log_access
 from reviewapp.db.paging import Ordered, Page, walk
@@ -132,8 +132,8 @@ def statuses(project: Project, spans: Sequence[Span]) -> dict[int, str]:
     return {span.id: "needs_review" if span.id in hidden else span.status for span in spans}
 
 
-def value_in_words(definitions: Definitions, answer: Answer) -> str:
-    return yes_or_no(_field_type(definitions, answer), answer.value or "")
+def answer_in_words(definitions: Definitions, answer: Answer) -> str:
+    return value_in_words(_field_type(definitions, answer), answer.value or "")
 
 
 def _field_type(definitions: Definitions, answer: Answer | None) -> str:
@@ -153,7 +153,7 @@ def span_rows(project: Project, actor: str, spans: Sequence[Span]) -> list[Row]:
             span,
             excerpts.snippet(span.document_id, span.parts or [(span.start, span.end)]),
             status[span.id],
-            value=value_in_words(definitions, span),
+            value=answer_in_words(definitions, span),
         )
         for span in spans
     ]
@@ -168,7 +168,7 @@ def item_rows(project: Project, actor: str, items: Sequence[Item]) -> list[Row]:
     for item in items:
         span = item.span
         snippet = excerpts.snippet(item.document_id, span.parts or [(span.start, span.end)]) if span else []
-        value = value_in_words(definitions, item.answer) if item.answer else ""
+        value = answer_in_words(definitions, item.answer) if item.answer else ""
         is_table = _field_type(definitions, item.answer) == TABLE
         name = names[item.document_id]
         rows.append(Row(item.document_id, name, span, snippet, item=item, value=value, is_table=is_table))

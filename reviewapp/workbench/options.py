@@ -1,18 +1,16 @@
 """The numbered options of an item: rival answers, readings of its value, and alternatives."""
 
-import re
 from dataclasses import dataclass
-from datetime import date
 from itertools import pairwise
 from typing import Any
 
 from django.db.models import QuerySet
 
-from extraction.fields.sheet import yes_or_no
 from extraction.spans import Flag, Parts
 from extraction.values.meaning import Reading
 from extraction.values.reader import ValueReader
-from reviewapp.projects.models import Label, Project
+from extraction.values.wording import in_words
+from reviewapp.projects.models import Project
 from reviewapp.review.guards import standing
 from reviewapp.review.journal import said_in
 from reviewapp.review.models import Decision, Item, Span
@@ -21,10 +19,6 @@ from reviewapp.review.shapes import State, as_parts
 from reviewapp.review.verdicts import keeps_value
 
 MOST = 9  # One for each digit.
-_DURATION = re.compile(
-    r"P(?:(?P<year>[\d.]+)Y)?(?:(?P<month>[\d.]+)M)?(?:(?P<week>[\d.]+)W)?(?:(?P<day>[\d.]+)D)?"
-    r"(?:T(?:(?P<hour>[\d.]+)H)?(?:(?P<minute>[\d.]+)M)?(?:(?P<second>[\d.]+)S)?)?"
-)
 _LONGEST = {"same": 44, "added": 120, "removed": 120, "gap": 24}
 
 
@@ -42,7 +36,7 @@ class Option:
     @property
     def shown_value(self) -> str:
         value = self.value or ""
-        return in_words(value) if _DURATION.fullmatch(value) else value
+        return in_words(value) if value.startswith("P") else value  # A date stays short.
 
 
 def parts_of(place: Any) -> Parts:
@@ -119,23 +113,6 @@ def other_readings(span: Span, reading: Reading) -> tuple[str, ...]:
     if span.value is None:
         return reading.choices
     return reading.values if Flag.CHECK_FAILED in span.flags and span.value not in reading.values else ()
-
-
-def in_words(value: str) -> str:
-    """2027-03-04 and 2027-04-03 are too easily taken for each other, and few people read P30D."""
-    if duration := _DURATION.fullmatch(value):
-        units = ((number, unit) for unit, number in duration.groupdict().items() if number)
-        return " ".join(f"{number} {unit}{'s' * (number != '1')}" for number, unit in units) or value
-    try:
-        day = date.fromisoformat(value)
-    except ValueError:
-        return value
-    return f"{day.day} {day:%B} {day.year}" if day.isoformat() == value else value
-
-
-def cell_in_words(field: Label | None, value: str) -> str:
-    is_judged = field is not None and not field.shape.is_read
-    return yes_or_no(field.value_type, value) if field and is_judged else in_words(value)
 
 
 def _same(state: State, span: Span) -> bool:

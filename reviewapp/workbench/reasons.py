@@ -23,7 +23,7 @@ DID = {
 }
 _UNPREDICTED = {
     "blank": "Nobody has said yet whether anything is missing here.",
-    "piece": "Its span was split or merged, and nobody has said whether this still holds.",
+    "piece": "Its highlight was split or merged, and nobody has said whether this still holds.",
     "known": "It came with a table of known values, and was not found in the text.",
     "open": "Its text does not settle its value.",
     "end": "Its source no longer gives it, but a person has linked or described it.",

@@ -18,7 +18,6 @@ from reviewapp.projects.models import Project
 from reviewapp.review.models import Answer, Item
 from reviewapp.review.record_checks import failed_checks
 from reviewapp.workbench.listings import disguised
-from reviewapp.workbench.sheet_page import cell_shown
 
 
 @require_GET
@@ -39,9 +38,8 @@ def _parts(project: Project, document: Document) -> dict[str, list[tuple[str, An
     def shown(entry: Entry) -> Entry:
         if entry.answer in hidden:
             entry = replace(entry, status=Answer.Status.NEEDS_REVIEW.value)
-        if (
-            project.can_decide and entry.answer in asked and not entry.quote
-        ):  # The text has nothing to choose.
+        is_placeless = entry.answer in asked and not entry.quote
+        if project.can_decide and is_placeless:
             entry = replace(entry, link=f"/projects/{project.slug}/review/?span={entry.answer}")
         return entry
 
@@ -52,5 +50,7 @@ def _parts(project: Project, document: Document) -> dict[str, list[tuple[str, An
     for name, entries in cells.items():
         row = max(rows_of(name), key=len, default="")
         own = name.removeprefix(row).removeprefix(".") if row else name
-        parts.setdefault(in_words(row), []).append((own, cell_shown(list(map(shown, entries)))))
+        parts.setdefault(in_words(row), []).append(
+            (own, [(entry, entry.words) for entry in map(shown, entries)])
+        )
     return parts

@@ -1,24 +1,21 @@
-import uuid
 from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Value, Window
 from django.http import HttpResponse, QueryDict, StreamingHttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from extraction.fields.sheet import Entry
 from extraction.labels import TABLE
 from extraction.records.checking import FIT
 from reviewapp.audit.chain import log_access
 from reviewapp.exports.sheet import files
 from reviewapp.exports.sheet.rows import Sheet
 from reviewapp.exports.sheet.selection import ANY_CHECK, STATES, Selection, field_types, rules_of
-from reviewapp.imports.known_values.operations import start_known
-from reviewapp.projects.access import AUDIT, MANAGE, READ, Request, project_view
+from reviewapp.projects.access import AUDIT, READ, Request, project_view
 from reviewapp.projects.counts import counts
-from reviewapp.projects.forms import cleaned, refusals_shown_on
+from reviewapp.projects.forms import cleaned
 from reviewapp.projects.models import Project
 from reviewapp.projects.templatetags.fields import path_in_words
 from reviewapp.workbench.sheet_grid import Grid
@@ -75,11 +72,6 @@ class SelectionForm(forms.Form):
         return {own.id: f"{own.name[:60]}, {own.created_at.day} {own.created_at:%b %H:%M}" for own in offered}
 
 
-class KnownForm(forms.Form):
-    table = forms.FileField(label="The table", help_text="CSV or XLSX.")
-    key = forms.CharField(widget=forms.HiddenInput, required=False)
-
-
 @require_GET
 @project_view(READ)
 def sheet(request: Request, project: Project) -> HttpResponse:
@@ -113,11 +105,6 @@ def _page(project: Project, selection: Selection, number: int) -> tuple[list[int
     return [id for id, _ in found], paging | {"next": number + 1 if last < total else 0}
 
 
-def cell_shown(entries: list[Entry]) -> list[tuple[Entry, str]]:
-    """For sheets/cell.html."""
-    return [(entry, entry.words) for entry in entries]
-
-
 @require_GET
 @project_view(AUDIT)
 def export(request: Request, project: Project) -> StreamingHttpResponse:
@@ -132,15 +119,3 @@ def export(request: Request, project: Project) -> StreamingHttpResponse:
         selection=Selection.of(given),
         table=given["table"],
     )
-
-
-@project_view(MANAGE)
-def known_values(request: Request, project: Project) -> HttpResponse:
-    form = KnownForm(request.POST or None, request.FILES or None, initial={"key": uuid.uuid4().hex})
-    if form.is_valid():
-        with refusals_shown_on(form):
-            table, key = form.cleaned_data["table"], form.cleaned_data["key"] or None
-            return redirect(
-                start_known(project=project, user=request.user, file=table.file, name=table.name, key=key)
-            )
-    return render(request, "sheets/known.html", {"project": project, "form": form, "fields": project.fields})

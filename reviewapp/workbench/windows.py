@@ -22,7 +22,7 @@ from reviewapp.review.rulings import rulers, why_bound
 from reviewapp.review.shapes import as_parts
 from reviewapp.review.verdicts import offered
 from reviewapp.workbench.link_calls import BLIND, connections_of
-from reviewapp.workbench.listings import disguised, statuses, value_in_words
+from reviewapp.workbench.listings import answer_in_words, disguised, statuses
 from reviewapp.workbench.options import MOST, parts_of
 from reviewapp.workbench.passages import passage
 
@@ -71,7 +71,7 @@ def contents(project: Project, user: User, document: Document, window: Window) -
     definitions, failed = Definitions(project), failed_checks(document.id)
     marks = [
         _mark(project, user, text, span, items.get(span.id), comments[span.id], ruled.get(span.id))
-        | {"status": status[span.id], "value": span.value and value_in_words(definitions, span)}
+        | {"status": status[span.id], "value": span.value and answer_in_words(definitions, span)}
         | _last_of(span, failed)
         for span in spans
     ]

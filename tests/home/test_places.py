@@ -22,7 +22,16 @@ PRIVATE = re.compile(
 CONSTANT = re.compile(r"\b[A-Z]+_[A-Z_]+\b")
 NEWCOMERS = [
     *("/", "/new-project/", "/new-project/?own"),
-    *("", "review/", "queue/", "queue/team/", "documents/", "documents/spans/", "documents/assign/?all", "imports/"),
+    *(
+        "",
+        "review/",
+        "queue/",
+        "queue/team/",
+        "documents/",
+        "documents/spans/",
+        "documents/assign/?all",
+        "imports/",
+    ),
     *("documents/remove/?all", "quality/", "quality/evaluation/", "quality/policy/", "quality/policy/apply/"),
     *("models/", "exports/", "exports/datasets/", "operations/", "settings/", "settings/labels/"),
     *("settings/labels/field/", "settings/links/", "settings/engines/", "settings/members/"),

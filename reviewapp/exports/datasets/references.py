@@ -46,7 +46,7 @@ def with_references(document: Document, stored: list[str]) -> Document:
         Link(spans[numbers[*source]].id or "", spans[numbers[*target]].id or "", label, status=Status(status))
         for source, target, label, status in links
     )
-    order = next((fact[1:] for fact in facts if fact[0] == "rows"), [])
+    order = [row for fact in facts if fact[0] == "rows" for row in fact[1:]]
     values = dict(values_of(in_row_order((name for (name,) in fields), order), spans))
     for _, name, value in (fact for fact in facts if fact[0] == "value"):
         values[name] += (FieldValue(value, status=Status.VERIFIED),)

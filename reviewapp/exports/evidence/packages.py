@@ -20,7 +20,6 @@ from django.utils.text import slugify
 
 from extraction import formats
 from extraction.errors import InputError
-from extraction.fields.sheet import row_of
 from extraction.formats.registry import FORMATS
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain, export, manifest
@@ -34,6 +33,7 @@ from reviewapp.exports import contents
 from reviewapp.exports.downloads import statement_for
 from reviewapp.exports.evidence import trail_files
 from reviewapp.exports.evidence.report import Report
+from reviewapp.exports.sheet.files import writer_of
 from reviewapp.exports.sheet.rows import Sheet
 from reviewapp.exports.signals import statement_wanted
 from reviewapp.projects.models import Project, Renaming
@@ -115,14 +115,8 @@ class _Package:
 
     def _sheet(self, site: str) -> Iterator[bytes]:
         """A project of spans has a column for each label."""
-        from extraction.formats.annotations import workbook
-
-        if self._project.has_fields:
-            sheet = Sheet(self._project, site)
-            return workbook.write_rows(sheet.all_rows(), sheet.columns, self._losses, waiting=False)
-        labels = list(self._project.labels.values_list("name", flat=True))
-        rows = map(row_of, contents.records(self._project))
-        return workbook.write_rows(rows, labels, self._losses, waiting=False)
+        sheet = Sheet(self._project, site, of_spans=True)
+        return writer_of(sheet, "xlsx", None, waiting=False)(self._losses)
 
     def _add_original(self, document: Document, original: Original) -> str:
         """Its name is one that every system unzips and zips again unchanged: short, ASCII, and unique."""

@@ -4,14 +4,12 @@ A value is given only if it matches its seal, and so is the one that the event w
 an erased document to match.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
-from extraction.fields.sheet import attribute_in_words, yes_or_no
+from extraction.fields.sheet import attribute_in_words, value_in_words
 from extraction.spans import page_at
 from reviewapp.audit.chain import seal
 from reviewapp.audit.models import Event
@@ -24,7 +22,6 @@ from reviewapp.review.shapes import as_parts, quote_in
 
 ERASED = "[erased]"
 REPLACED = "[since replaced]"
-_WITHOUT_CENTS = re.compile(r"(-?\d+(?:\.\d)?) ([A-Z]{3})")
 
 State = Mapping[str, Any]  # An answer as an event has it, with its `id` and its `document`.
 
@@ -159,6 +156,4 @@ def readable(definitions: Definitions, label: str, value: str, *, is_attribute: 
         attribute = next((own for (_, name), own in definitions.attributes.items() if name == label), None)
         return attribute_in_words(attribute.read(value)) if attribute else value
     value_type = definitions.labels[label].value_type if label in definitions.labels else ""
-    if value_type == "money" and (amount := _WITHOUT_CENTS.fullmatch(value)):
-        return f"{Decimal(amount[1]):.2f} {amount[2]}"
-    return yes_or_no(value_type, value)
+    return value_in_words(value_type, value)

@@ -69,7 +69,7 @@ PLACES = {
         Page("Downloads", "exports/", AUDIT),
         Page("Audit trail", "audit/", AUDIT),
         Page("Access log", "audit/access/", AUDIT),
-        Page("Proof", "audit/proof/", AUDIT),
+        Page("Check a package", "audit/proof/", AUDIT),
         Page("Legal holds", "audit/holds/", AUDIT),
         Page("Datasets", "exports/datasets/", AUDIT, is_used=lambda project: project.datasets.exists()),
     ),

@@ -11,6 +11,7 @@ from extraction.errors import InputError
 from extraction.fields.guesses import guess
 from extraction.fields.mentions import Place
 from extraction.fields.places import locate
+from extraction.fields.sheet import value_in_words
 from extraction.labels import BOOLEAN, INTEGER, NUMBER
 from extraction.records.names import rows_of
 from extraction.spans import Parts, page_at
@@ -24,7 +25,7 @@ from reviewapp.review.journal import said_in
 from reviewapp.review.models import Answer
 from reviewapp.review.shapes import State, as_parts, quote_in
 from reviewapp.review.verdicts import keeps_value, offered, typed_value
-from reviewapp.workbench.options import MOST, cell_in_words, other_readings, parts_of, rival_answers
+from reviewapp.workbench.options import MOST, other_readings, parts_of, rival_answers
 from reviewapp.workbench.records.slots import OpenRecord, Slot
 
 _VERIFIED, _REJECTED = Answer.Status.VERIFIED.value, Answer.Status.REJECTED.value
@@ -138,7 +139,7 @@ def words_of(record: OpenRecord, slot: Slot, state: State) -> str:
     number = decimal_of(state.value) if slot.field.value_type == NUMBER else None
     if number is not None and len(state.value.partition(".")[2]) <= 2 and _CENTS.search(quoted):
         return f"{number:,.2f}"
-    return cell_in_words(slot.field, state.value)
+    return value_in_words(slot.field.value_type, state.value)
 
 
 def as_shown(record: OpenRecord, slot: Slot, candidate: Candidate) -> dict[str, Any]:

@@ -69,7 +69,7 @@ class Stage {
 			const decidedHere = saver.undoable.some(({ about }) => about.item === card.id);
 			if (!decidedHere) warn([`You no longer hold ${quoted(card.quote)}. ${why}`]);
 		});
-		deck.undoneElsewhere.listen((about) => tell("That is undone. It is not in your queue.", about));
+		deck.undoneElsewhere.listen((about) => tell("That is undone. It does not wait for you.", about));
 		saver.saved.listen(() => this.#view?.redraw?.());
 		saver.changed.listen(() => this.card || updateBar(this.#nameOfEnter));
 	}
