@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from extraction.errors import InputError
+from extraction.fields.sheet import value_in_words
 from reviewapp.errors import ConflictError
 from reviewapp.imports.known_values import tables
 from reviewapp.imports.known_values.operations import KNOWN, start_known
@@ -22,7 +23,6 @@ from reviewapp.projects.access import MANAGE, Request, project_view
 from reviewapp.projects.forms import refusals_shown_on
 from reviewapp.projects.models import Label, Project
 from reviewapp.workbench.known_form import MatchingForm
-from reviewapp.workbench.options import cell_in_words
 
 _LISTS = ("conflicts", "unreadable", "rows_left")
 _PAGE = 50
@@ -142,4 +142,4 @@ def _shown(request: Request, project: Project, table: WaitingTable, shown: Previ
 
 
 def _in_words(field: Label | None, values: Sequence[str]) -> list[str]:
-    return [cell_in_words(field, value) if field and field.value_type else value for value in values]
+    return [value_in_words(field.value_type, value) if field else value for value in values]
