@@ -1,4 +1,4 @@
-"""Follows tutorial.md in Chromium on a fresh demo, and takes its pictures: `python docs/screenshots.py`.
+"""Follows tutorial.md in Chromium on a fresh site, and takes its pictures: `python docs/screenshots.py`.
 
 It needs the `test` extra. It fails where a page no longer does what the tutorial says.
 """
@@ -10,6 +10,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from typing import Literal
 
 from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
@@ -19,12 +20,12 @@ sys.path.insert(0, str(DOCS.parent))
 
 from tests.servers import Stack, use_link  # noqa: E402
 
-TEXT = "Pay $4,500 by 3 May 2027, and the rest on completion day."
+INVOICES = sorted((DOCS.parent / "reviewapp/demo/invoices").iterdir())
 NOTE = (
     "Continue ramipril 5 mg, and start metformin at 500 mg with meals.\n"
     "She should also keep taking the aspirin that she buys herself,\nwhich is 75 mg."
 )
-WIDTH, HEIGHT = 1180, 680
+WIDTH, HEIGHT = 1180, 720
 READING_MS = 400  # The pages take a quicker key for a double press.
 
 
@@ -50,48 +51,52 @@ def open_tab(page: Page, name: str) -> None:
     page.get_by_role("link", name=name, exact=True).first.click()
 
 
-def review(page: Page) -> None:
+def download(page: Page, role: Literal["link", "button"], name: str) -> Path:
+    with page.expect_download() as started:
+        page.get_by_role(role, name=name).click()
+    print(started.value.suggested_filename)
+    return started.value.path()
+
+
+def add_the_files(page: Page) -> None:
+    page.get_by_role("button", name="Invoices and receipts").click()
+    page.get_by_label("Files", exact=True).set_input_files(INVOICES)
+    see(page, "3 documents wait for you")
+    picture(page, "home", height=480)
+    page.get_by_role("link", name="Start reviewing").click()
+
+
+def review_the_invoices(page: Page) -> None:
+    for _ in INVOICES:
+        page.wait_for_selector("#stage[data-ready] .leaf[data-ready]")
+        press(page, "Tab", "Tab")
+        if page.locator(".source").inner_text() == "paper.pdf":
+            picture(page, "record")
+        press(page, "Enter")
+        page.wait_for_timeout(READING_MS)
+    download(page, "link", "Download for Excel")
+    open_tab(page, "Documents")
+    picture(page, "sheet", height=360)
+
+
+def make_the_package(page: Page, stack: Stack) -> None:
+    open_tab(page, "Export")
+    picture(page, "exports", height=560)
+    print(stack.command("verify-audit", download(page, "button", "Download the package")).stdout)
+
+
+def review_the_demo(page: Page) -> None:
+    for name in ("Spanreview", "Demo", "Review"):
+        open_tab(page, name)
     see(page, "Start bisoprolol")
     picture(page, "review")
     press(page, "1")
     see(page, "3 February 2027")
     press(page, "1")
     see(page, "Includes the route and the frequency.")
-    press(page, "ArrowRight", "ArrowRight")
-    expect(page.get_by_text("5 mg oral", exact=True)).to_have_count(2)  # The span's, and an alternative's.
-    picture(page, "edge")
-    press(page, "Enter")
+    press(page, "ArrowRight", "ArrowRight", "Enter")
     see(page, "February 2027 has no day 29.")
     press(page, "r")
-    see(page, "Includes the route.")
-    press(page, "u")
-    see(page, "February 2027 has no day 29.")
-    press(page, "r")
-    see(page, "All saved")
-
-
-def add_a_text(page: Page) -> None:
-    open_tab(page, "Imports")
-    page.get_by_label("Text", exact=True).fill(TEXT)
-    page.get_by_label("Id (optional)").fill("my-note")
-    page.get_by_role("button", name="Add the text").click()
-    expect(page.get_by_role("row").filter(has_text="Pasted text")).to_contain_text("Done")
-    open_tab(page, "Documents")
-    page.get_by_role("link", name="my-note").click()
-    see(page, "completion day")
-    press(page, "/")
-    page.keyboard.type("completion day")
-    press(page, "Enter")
-    see(page, "Not added")
-    picture(page, "document")
-    press(page, "Enter")
-    expect(page.get_by_role("dialog")).to_contain_text("Choose the label")
-    with page.expect_response(lambda reply: reply.request.method == "POST"):
-        press(page, "1")
-    press(page, "f")
-    expect(page.get_by_role("dialog")).to_contain_text("Mark as read in full?")
-    with page.expect_response(lambda reply: reply.request.method == "POST"):
-        press(page, "Enter")
     see(page, "All saved")
 
 
@@ -108,48 +113,6 @@ def check_the_rest(page: Page, stack: Stack) -> None:
     open_tab(page, "Quality")
     see(page, "Within your limit")
     picture(page, "quality", height=620)
-
-
-def download(page: Page, button: str) -> Path:
-    with page.expect_download() as started:
-        page.get_by_role("button", name=button).click()
-    print(started.value.suggested_filename)
-    return started.value.path()
-
-
-def take_the_results(page: Page, stack: Stack) -> None:
-    open_tab(page, "Exports")
-    picture(page, "exports", height=430)
-    assert "5 mg once daily" in download(page, "Download the records").read_text()
-    print(stack.command("verify-audit", download(page, "Download the audit trail"), "--inspections").stdout)
-
-
-def fill_the_sheet(page: Page, stack: Stack) -> None:
-    stack.processed("demo-invoices")
-    for name in ("Spanreview", "Demo invoices", "Review"):
-        open_tab(page, name)
-    see(page, "Which is the seller?")
-    press(page, "1")
-    see(page, "Which is the date?")
-    press(page, "1")
-    see(page, "Which is the total?")
-    expect(page.get_by_text("Fetching the page")).to_be_hidden()
-    picture(page, "field")
-    press(page, "1", "1", "1")
-    see(page, "All saved")
-    open_tab(page, "Sheet")
-    picture(page, "sheet", height=560)
-
-
-def train(page: Page) -> None:
-    open_tab(page, "Review")
-    see(page, "Which is the total?")
-    press(page, "1", "1", "1", "1")
-    see(page, "The queue is empty")
-    see(page, "All saved")
-    open_tab(page, "Models")
-    page.get_by_role("button", name="Train now").click()
-    see(page, "Version 1 is in use.")
 
 
 def draw_links(page: Page, stack: Stack) -> None:
@@ -170,19 +133,21 @@ def main() -> None:
     expect.set_options(timeout=60_000)
     with (
         tempfile.TemporaryDirectory() as folder,
-        Stack(Path(folder) / "data", "--demo") as stack,
+        Stack(Path(folder) / "data") as stack,
         sync_playwright() as playwright,
     ):
         # Grey antialiasing makes smaller files.
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-lcd-text"])
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
         use_link(page, re.findall(r"http\S+/sign-in/\S+", stack.log)[0])
-        review(page)
-        add_a_text(page)
+        add_the_files(page)
+        review_the_invoices(page)
+        make_the_package(page, stack)
+        stack.stop()
+        stack.arguments = ("--demo",)
+        stack.start().processed("demo")
+        review_the_demo(page)
         check_the_rest(page, stack)
-        take_the_results(page, stack)
-        fill_the_sheet(page, stack)
-        train(page)
         draw_links(page, stack)
 
 
