@@ -1,4 +1,7 @@
-"""Choosing the next document to annotate: at random, so that each one can also score a model fairly."""
+"""Choosing the next document to annotate: at random, so that each one can also score a model fairly.
+
+Dealing the most doubtful documents first costs reviewers more keys, and shows no clear gain.
+"""
 
 import random
 from datetime import timedelta

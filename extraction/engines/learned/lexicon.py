@@ -1,4 +1,7 @@
-"""Phrases as hashes, and the list of marked phrases that a model of release 0.2.0 holds."""
+"""Phrases as hashes, and the list of marked phrases that a model of release 0.2.0 holds.
+
+Training leaves that list empty, since it changed F1 by at most 0.005 on the corpora that were measured.
+"""
 
 from dataclasses import dataclass
 

@@ -1,6 +1,7 @@
 """What the learned confidence knows about a span: named numbers, with every word fingerprinted.
 
 The numbers are scaled to about one. A larger scale lets the penalised regression lean on a feature sooner.
+A span's own words tell how they were decided before, which helps where words recur and spans have no sketch.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""Extremely randomised trees, which find the interactions of features that the regression misses."""
+"""Extremely randomised trees, which find the interactions of features that the regression misses.
+
+They matter most where spans come with no score of their own: on PHEE they raise the coverage at 5% error from
+29% to 37%. Elsewhere they add little, and on the rules' dates they do some harm.
+"""
 
 from collections.abc import Sequence
 from typing import Any
