@@ -1,6 +1,6 @@
 """Accuracy and speed of the `rules` engine: `python -m benchmarks.rules CORPORA [--half even|odd]`.
 
-CORPORA is a folder of span JSON Lines files. docs/rules.md names them and their sources.
+CORPORA is a folder of span JSON Lines files. docs/reference/performance.md names them and their sources.
 """
 
 import argparse
