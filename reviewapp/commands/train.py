@@ -60,7 +60,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--encoder",
         default="",
         metavar="NAME",
-        help="english, multilingual, none, a hub name or a folder (default: by the texts' script)",
+        help="english, multilingual, none, a hub name or a folder (default: by the texts' language)",
     )
     add(
         "--held-out",
