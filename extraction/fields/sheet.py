@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from extraction.labels import BOOLEAN
+from extraction.records.rows import renumbered, rows_among
 from extraction.spans import Document, FieldValue, Span, Status, page_at
 from extraction.values.wording import Amount, amount_of, in_words
 
@@ -85,14 +86,17 @@ def title_of(name: str) -> str:
 
 
 def with_tables_spread(row: SheetRow) -> SheetRow:
-    """Each cell of the record's tables beside the others, under a name such as `lines[2].amount`."""
-    cells, linked = dict(row.cells), {}
+    """Each cell of the record's tables beside the others, under a name such as `lines[2].amount`.
+
+    Rows are numbered by their places, as the record has them.
+    """
+    cells, linked = dict[str, list[Entry]](), {}
     for table, items in row.tables.items():
         named = {own[0].cell: own for item in items for own in item.values() if own[0].cell}
         cells |= named
         if not named:
             linked[table] = items
-    return SheetRow(row.id, cells, linked)
+    return SheetRow(row.id, {**row.cells, **renumbered(cells, rows_among(cells))}, linked)
 
 
 def written(entries: Iterable[Entry]) -> str:

@@ -1,5 +1,7 @@
 """The server's side of the record screen: what it shows to whom, and what an approval does."""
 
+import csv
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -164,6 +166,8 @@ def test_a_row_is_put_between_others_and_leaves_them_as_they_were(cast):
     assert finished(cast)["a"]["parties"] == parties
     assert statuses(cast, "/parties/1/name", "/parties/2/name") == ["verified", "auto_accepted"]
     assert Screen(cast, query=f"?document={screen.card['document']}").rows[1] == "parties[2]"
+    [row] = csv.DictReader(cast.api().get(f"{P}/exports/sheet?format=csv").getvalue().decode().splitlines())
+    assert [row[f"parties[{place}].name"] for place in range(3)] == [party["name"] for party in parties]
     ok(screen.undo())
     assert document(cast)["record"] == RECORD
     ok(approve(cast, changed(parties=parties[::-1])))

@@ -10,7 +10,8 @@ import orjson
 
 from extraction.labels import TABLE
 from extraction.records.checking import CHECK_FAILED, failures, unique_keys
-from extraction.records.names import field_of, in_words, number_of, rows_of, table_of
+from extraction.records.names import field_of, in_words, rows_of, table_of
+from extraction.records.rows import in_row_order, rows_among
 from extraction.spans import page_at, quote
 from reviewapp.documents.models import Document, Original
 from reviewapp.exports.contents import id_batches
@@ -158,9 +159,11 @@ class Sections:
         for document in documents.defer("meta", "doubts").order_by("id"):
             own = answers[document.id]
             shown = (a for a in own.values() if not (a.is_blank and a.status == Answer.Status.REJECTED))
+            named = in_row_order(rows_among(answer.label for answer in own.values()), document.row_order)
+            places = {row: place for place, row in enumerate(named)}
             rows = [
                 self._row(answer, document, own, acts[document.id, answer.id])
-                for answer in sorted(shown, key=lambda answer: self._place(answer, own))
+                for answer in sorted(shown, key=lambda answer: self._place(answer, own, places))
             ]
             messages = [issue.message for issue in failed[document.id]]
             excused = list(self._excused(document, own, failed[document.id]))
@@ -206,13 +209,13 @@ class Sections:
         has_some = any(a.label == blank.label or a.label.startswith(f"{blank.label}[") for a in standing)
         return "(no others)" if has_some else "(none)"
 
-    def _place(self, answer: Answer, others: dict[int, Answer]) -> tuple[list[tuple[int, int]], list[int]]:
+    def _place(
+        self, answer: Answer, others: dict[int, Answer], places: dict[str, int]
+    ) -> tuple[list[tuple[int, int]], list[int]]:
         """Fields come in the schema's order, and then spans in the text's, each with what it owns."""
         head = others.get(answer.owner_id or 0, answer)
         last = len(self._order)
-        rows = [
-            (self._order.get(field_of(table_of(row)), last), number_of(row)) for row in rows_of(head.label)
-        ]
+        rows = [(self._order.get(field_of(table_of(row)), last), places[row]) for row in rows_of(head.label)]
         after_any_row = 10**7
         cell = (self._order.get(field_of(head.label), last), after_any_row)
         return [*rows, cell], [head.is_blank, head.start or 0, head.id, head is not answer, answer.id]

@@ -1,10 +1,11 @@
 """The rows of a project's sheet, from its answers as they stand."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
+from itertools import product
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -20,6 +21,7 @@ from extraction.fields.sheet import (
 )
 from extraction.labels import INTEGER, NUMBER, TABLE
 from extraction.records.names import field_of, number_of, outside_tables, rows_of, table_of
+from extraction.records.rows import in_row_order
 from extraction.spans import page_at, quote
 from reviewapp.documents.models import Document
 from reviewapp.documents.texts import documents_of
@@ -102,8 +104,9 @@ class Sheet:
             rows = [(order[field_of(table_of(row))], number_of(row)) for row in rows_of(name)]
             return [*rows, (order[field_of(name)], 0)]
 
-        cells = (name for name in names.distinct() if field_of(name) != name and name in fields)
-        return sorted((x for x in cells if fields[x].value_type != TABLE and self._keeps(x)), key=place)
+        stored_names = (name for name in names.distinct() if field_of(name) != name and name in fields)
+        cells = _with_earlier_rows(name for name in stored_names if fields[name].value_type != TABLE)
+        return sorted(filter(self._keeps, cells), key=place)
 
     def spread_tables(self, ids: Sequence[int] | None = None) -> None:
         """Give each of those cells a column."""
@@ -122,7 +125,9 @@ class Sheet:
         """In the order of `ids`. A blank, or a field with no cell yet, is an entry with no value."""
         answers = _answers_of(ids, with_spans=self._of_spans)
         # They are read second, so that one which is erased meanwhile has no row.
-        documents = documents_of(self.project).defer(None).only("name", "pages", "text").in_bulk(ids)
+        documents = (
+            documents_of(self.project).defer(None).only("name", "pages", "text", "row_order").in_bulk(ids)
+        )
         answers = {id: own for id, own in answers.items() if own.document_id in documents}
         reviewers = _reviewers([own.id for own in answers.values() if own.settled in ("person", "bulk")])
         entries = {id: self._entry(own, documents[own.document_id], reviewers) for id, own in answers.items()}
@@ -146,7 +151,8 @@ class Sheet:
             id: SheetRow(
                 documents[id].name,
                 {column: self._shown(name, cells[id, name]) for column, name in names.items()},
-                self._rows(in_rows[id], entries) | self._tables(dependents[id], answers, entries),
+                self._rows(in_rows[id], entries, documents[id].row_order)
+                | self._tables(dependents[id], answers, entries),
             )
             for id in ids
             if id in documents
@@ -185,7 +191,9 @@ class Sheet:
         source = (quoted, page, answer.status, answer.confidence, reviewer, link)
         return Entry(value, typed, *source, is_number, answer.id, answer.label if field else "")
 
-    def _rows(self, cells: Sequence[Answer], entries: dict[int, Entry]) -> dict[str, list[Cells]]:
+    def _rows(
+        self, cells: Sequence[Answer], entries: dict[int, Entry], order: Sequence[str]
+    ) -> dict[str, list[Cells]]:
         """The schema's tables. A row inside another has that one's number in its first column."""
         by_cell: dict[str, list[Entry]] = defaultdict(list)
         for answer in cells:
@@ -196,7 +204,7 @@ class Sheet:
             defaultdict[str, list[Cells]](list),
             dict[str, int](),
         )
-        for row in sorted(rows, key=lambda row: [number_of(own) for own in rows_of(row)]) if schema else ():
+        for row in in_row_order(rows, order) if schema else ():
             assert schema
             outer, table = list(rows_of(row))[-2:-1], field_of(table_of(row)).replace("[]", "")
             own = {_title_of_outer_row(table): [Entry(str(places[one]))] for one in outer}
@@ -234,6 +242,20 @@ class Sheet:
         for id in sorted(items, key=lambda id: (answers[id].start, id)):
             tables.setdefault(answers[id].label, []).append(items[id])
         return tables
+
+
+def _with_earlier_rows(names: Iterable[str]) -> set[str]:
+    """A row moves up when one before it is removed, so each column needs every place up to its last."""
+    last: dict[str, list[int]] = {}
+    for name in names:
+        numbers = [number_of(row) for row in rows_of(name)]
+        last[field_of(name)] = list(map(max, numbers, last.get(field_of(name), numbers)))
+    cells = set()
+    for column, numbers in last.items():
+        first, *rest = column.split("[]")
+        for places in product(*(range(number + 1) for number in numbers)):
+            cells.add(first + "".join(f"[{place}]{part}" for place, part in zip(places, rest, strict=True)))
+    return cells
 
 
 def _title_of_outer_row(table: str) -> str:
