@@ -17,7 +17,7 @@ from reviewapp.review.shapes import State
 from reviewapp.review.standing import same_value
 from reviewapp.runs.fallbacks import fall_back, standing_predictions
 from reviewapp.runs.issue_lists import TRUTH_CONFLICT
-from reviewapp.runs.pairs import match, values_of_rows
+from reviewapp.runs.pairs import closing, match, values_of_rows
 from reviewapp.runs.store import Store
 from reviewapp.runs.truth_records import Sum, Truth
 
@@ -50,9 +50,18 @@ def restate_truth(store: Store, document: Document, truths: Sequence[Truth]) -> 
     dependents = [answer for answer in everything if answer.owner_id]
     dropped += _restate(store, document, list(_dependents(store, document, truth)), dependents)[0]
     for answer in (answer for answer in dropped if not answer.settled):
-        fall_back(store, answer, answer.prediction)
+        is_ruled_out = answer.status == _REJECTED and _is_closed(answer, own)
+        fall_back(store, answer, None if is_ruled_out else answer.prediction)
     if complete != document.complete and (complete or not _read_by_a_person(document)):
         store.change(document, complete=complete)
+
+
+def _is_closed(answer: Answer, answers: Sequence[Answer]) -> bool:
+    """Whether a person has said, while it was out of sight, that its cell or its table has no more."""
+    said = (own for own in answers if own.settled == Answer.Settled.PERSON and own.status == _VERIFIED)
+    return any(own.is_blank and own.label == answer.label for own in said) or bool(
+        closing(answer.label, answers)
+    )
 
 
 def _line_up(truth: Sum, answers: Sequence[Answer]) -> None:
@@ -99,6 +108,8 @@ def _restate(
     for state, overlapped in zip(new, match(new, others), strict=True):
         owner = by_key.get(state.key) if state.start is None else overlapped
         verdict = _verdict_on_cell(store, state, decided)
+        if closing(state.label, answers):  # A person has said that its table has no such row.
+            verdict = state.is_blank or state.status == _REJECTED
         if verdict is None:
             verdict = _take(store, document, state, owner)
         if not verdict:

@@ -22,7 +22,7 @@ from reviewapp.review.models import Answer, Item
 from reviewapp.workbench.answers import item_conflict
 
 AHEAD = 8  # Enough for the fastest reviewer on a slow connection.
-_RECORDS_AHEAD = 3
+_RECORDS_AHEAD = 2  # The one on show, and the next.
 _SHARES = 3
 
 

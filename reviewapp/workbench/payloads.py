@@ -80,6 +80,7 @@ class Sought(BaseModel):
     name: Name
     typed: str = Field(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$", max_length=2_000)
     near: Offset | None = None
+    taken: list[Offset] = Field(default=[], max_length=1_000)  # Where the other cells of its row start.
 
 
 class Decided(Entered):

@@ -55,6 +55,7 @@ def review(request: Request, project: Project) -> HttpResponse:
     }
     context = {"project": project, "labels": labels, "setup": setup, "query": request.GET.urlencode()}
     context |= {"has_fields": bool(hand.definitions.fields), "sheet": _sheet_before(request, project)}
+    context["has_only_fields"] = context["has_fields"] and hand.definitions.has_only_fields
     context["scripts"] = _scripts(hand.definitions)
     return render(request, "workbench/review.html", context | dealt)
 
@@ -181,7 +182,8 @@ def _deal(request: Request, hand: Hand, wanted: Wanted) -> dict[str, Any]:
         else:
             cards.append(next(of_items))
         held.append(-item.document_id if hand.is_of_a_record(item) else item.id)
-    idle = None if held else hand.why_idle(summary, among is not None)
+    is_of_one = {"is_of_one_document": bool(request.GET.get("document"))}
+    idle = None if held else hand.why_idle(summary, among is not None) | is_of_one
     until = hand.leased_until(held)
     return {
         "cards": cards,

@@ -10,7 +10,7 @@ import { Leaf, revealDraft } from "./leaf.js";
 const ZOOMS = [0.5, 0.75, 1, 1.5, 2, 3, 4]; // At 1, a page is as wide as its pane.
 const CLOSE_FROM_PX = 1600; // A page that is drawn wider than this gets a finer picture.
 
-let zoom = 1;
+let zoom = matchMedia("(max-width: 40rem)").matches ? 2 : 1;
 
 export class Pages {
 	/** @type {Map<Element, {leaf: Leaf, start: number, end: number, isAsked: boolean}>} By the leaf's element. */

@@ -32,7 +32,7 @@ class Newcomer:
         """A question that the document leaves open takes a correction, which is not counted."""
         page = self.page
         expect(page.locator("#stage[data-ready] .source")).to_have_text(name)
-        page.wait_for_timeout(200)
+        page.wait_for_timeout(320)
         if page.locator(".record-panel .asks").count():
             page.keyboard.press("1")
         page.keyboard.press("Enter")

@@ -63,7 +63,7 @@ class Desk:
     def shows(self, name):
         expect(self.page.locator("#stage[data-ready] .source")).to_have_text(name)
         self.page.wait_for_selector(".leaf[data-ready]", state="attached")
-        self.page.wait_for_timeout(200)
+        self.page.wait_for_timeout(320)
 
     def press(self, *keys):
         for key in keys:
@@ -172,6 +172,26 @@ def test_rows_are_joined_split_added_and_removed_and_a_column_follows_its_first_
     desk.press("Tab", "Alt+i", "Alt+k")
     rows = [ROWS[0], ("Gift", None, None), ("Repair of the main door", 1, 5), ROWS[2]]
     assert desk.approved() == bill(rows)
+
+
+def test_a_typed_figure_stays_as_typed_and_an_undo_raises_no_alarm(desk):
+    page = desk.open(bill(), bill())
+    desk.value("lines, row 1: count").click()
+    page.keyboard.type("44")
+    expect(page.locator("#candidates b")).to_have_text(["44", "44.40"])
+    page.wait_for_timeout(300)
+    desk.press("Enter")
+    expect(page.locator("#unapproved")).to_be_visible()
+    desk.press("Enter")
+    desk.shows("b.pdf")
+    desk.press("Control+z")
+    desk.shows("a.pdf")
+    expect(desk.value("lines, row 1: count")).to_have_value("44")
+    expect(page.locator("#told p")).to_be_empty()
+    assert desk.approved()["lines"][0]["count"] == 44
+    page.goto(f"{desk.root}/review/?document={desk.saved('b.pdf')['number']}")
+    desk.shows("b.pdf")
+    expect(page.get_by_role("button", name="Undo")).to_be_disabled()
 
 
 def test_a_failed_check_asks_for_a_reason(desk):

@@ -34,7 +34,7 @@ def test_a_far_candidate_is_picked_tried_and_mended_and_the_sheet_leads_back_to_
         "abcd", (["2"], ["2", "Alt+ArrowRight"], ["Delete"], [*"2 May 2030", "Enter"]), strict=True
     ):
         expect(page.locator("#stage[data-ready] .source")).to_have_text(name)
-        page.wait_for_timeout(200)
+        page.wait_for_timeout(320)
         for key in keys:
             page.keyboard.press(key)
         if name == "a":

@@ -107,7 +107,7 @@ def test_one_page_tells_why_a_record_says_what_it_does_and_its_reader_is_logged(
         "“5 mg”",
         "Includes the frequency.",
         "It may end somewhere else.",
-        "Its confidence is under the threshold.",
+        "It is not sure enough to pass unseen.",
         "0.900, set by hand",
         "See &lt;b&gt;chart&lt;/b&gt;",
         "<strong>the file notes.jsonl</strong>",

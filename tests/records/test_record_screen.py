@@ -133,7 +133,8 @@ def test_typing_finds_a_value_by_its_beginning_or_in_another_spelling(cast):
     screen = Screen(cast)
 
     def found(name, typed):
-        return [option["words"] for option in ok(screen.find(name, typed))["options"]]
+        reply = ok(screen.find(name, typed))
+        return [option["words"] for option in (*reply["exact"], *reply["others"])]
 
     assert found("law", "tex")[0] == "Texas"
     assert found("rent.total", "13") == ["130.30"]
@@ -141,6 +142,39 @@ def test_typing_finds_a_value_by_its_beginning_or_in_another_spelling(cast):
     assert found("parties[0].role", "lord") == ["landlord"]
     assert found("law", "(*") == []
     assert [screen.find(*bad).status_code for bad in (("law", " "), ("nothing", "a"))] == [422, 422]
+
+
+def test_a_whole_figure_is_not_taken_for_the_beginning_of_another(committing):
+    committing.project.labels.create(name="Total", value_type="money", field="one")
+    committing.project.labels.create(name="Day", value_type="date", field="one")
+    committing.upload({"text": "Price € 717,97, total € 717,97 and tax € 4,11 today."})
+    screen = Screen(committing)
+    begun = ok(screen.find("Total", "4"))
+    assert (begun["exact"], begun["others"][0]["words"], begun["isValue"]) == ([], "4.11 EUR", True)
+    [exact] = ok(screen.find("Total", "717.97", near=0, taken=[6, 8]))["exact"]
+    assert (exact["words"], exact["parts"][0][0] > 20) == ("717.97 EUR", True)
+    days = [option["words"] for option in ok(screen.find("Day", "03/04/2027"))["others"]]
+    assert sorted(days) == ["3 April 2027", "4 March 2027"]
+    total, day = screen.visit("Total", parts=[[46, 51]]).visit("Day", value="03/04/2027").check()["readings"]
+    assert (bool(total["question"]), bool(day["question"]), day["words"]) == (True, True, "03/04/2027")
+
+
+def test_truth_that_comes_or_goes_later_adds_no_row_to_an_approved_table(cast):
+    three, one = changed(parties=[*RECORD["parties"], CORA]), changed(parties=RECORD["parties"][:1])
+    cast.upload(line(three, confidence=0.5))
+    fewer = cast.upload(line(one), truth=True)
+    ok(approve(cast))
+    cast.outcome(send(cast, "DELETE", f"/api/v1/imports/{fewer.id}"))
+    assert document(cast)["record"] == one
+    cast.upload(line(three), truth=True)
+    assert document(cast)["record"] == one
+
+
+def test_rows_that_nobody_visited_outlast_a_new_run_once_the_table_is_called_complete(cast):
+    cast.upload(line(evidence=doubted("/law")), model="one")
+    ok(Screen(cast).visit("parties").approve())
+    cast.upload(line(changed(parties=[*RECORD["parties"], CORA])), model="two")
+    assert document(cast)["record"] == RECORD
 
 
 def test_an_uploaded_list_offers_its_near_entries(cast):
@@ -196,6 +230,10 @@ def test_a_failed_check_takes_a_mended_value_or_a_reason_for_that_very_failure(c
     other = Screen(cast)
     ok(other.approve(**excuse | {"excuses": [other.card["failures"][0]["key"]]}))
     assert finished(cast) == {"a": RECORD, "b": WRONG}
+    assert (
+        "“A fee is added.”"
+        in other.client.get(f"/projects/deals/review/?document={other.card['document']}").text
+    )
 
 
 def test_a_change_by_someone_else_refuses_the_approval_and_a_new_route_does_not(cast):

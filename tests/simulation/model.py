@@ -53,6 +53,7 @@ class Model:
         # a link is (source, target), and an attribute is (span,).
         self.words = {}
         self.undos = {}  # By decision, the words as they were before it.
+        self.said_at = {}  # By decision.
         self.contested = (
             set()
         )  # The cells, as (document, label), that an admin's act may have given two values.
@@ -90,11 +91,16 @@ class Model:
                 changes = dict.fromkeys(rivals) | changes
         self.undos[decision] = {key: self.words.get(key) for key in changes}
         self._write({key: word and (word, next(self._clock)) for key, word in changes.items()})
+        self.said_at[decision] = next(self._clock)
 
     def undo(self, decision):
-        """What was said of a span goes with the decision that made the span."""
+        """What was said of a span goes with the decision that made the span. What was said of it later stays."""
         before = self.undos.pop(decision)
         gone = {key for key, word in before.items() if word is None}
+        later = {
+            key for key, (_, time) in self.words.items() if len(key) < 4 and time > self.said_at[decision]
+        }
+        before = {key: word for key, word in before.items() if key not in later}
         self._write({key: None for key in self.words if len(key) < 4 and gone.intersection(key)} | before)
 
     def _write(self, words):

@@ -187,6 +187,8 @@ class Walk:
 
     def check_its_sum(self, shown):
         rent = shown["record"].get("rent") or {}
+        if any(isinstance(value, str) for value in rent.values()):
+            return  # Words that are no number, which someone has excused.
         net, tax, total = (Decimal(str(rent.get(name) or 0)) for name in ("net", "tax", "total"))
         if CHECKS[0] in self.checks and net and tax and total and net + tax != total:
             assert Decision.objects.filter(

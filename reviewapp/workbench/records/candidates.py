@@ -1,10 +1,10 @@
 """What a slot could hold: the numbered candidates, and whatever in the text matches some typed words."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from extraction.errors import InputError
@@ -16,9 +16,10 @@ from extraction.labels import BOOLEAN, INTEGER, NUMBER
 from extraction.records.names import rows_of
 from extraction.spans import Parts, page_at
 from extraction.text.words import is_word_edge
-from extraction.values.comparison import plain
+from extraction.values.comparison import plain, same_amount
 from extraction.values.figures import decimal_of
 from extraction.values.meaning import UNREAD, Reading
+from extraction.values.reader import MONEY_TYPES
 from reviewapp.review.candidates import entries_for
 from reviewapp.review.currencies import lacks_currency
 from reviewapp.review.journal import said_in
@@ -26,6 +27,7 @@ from reviewapp.review.models import Answer
 from reviewapp.review.shapes import State, as_parts, quote_in
 from reviewapp.review.verdicts import keeps_value, offered, typed_value
 from reviewapp.workbench.options import MOST, other_readings, parts_of, rival_answers
+from reviewapp.workbench.payloads import Sought
 from reviewapp.workbench.records.slots import OpenRecord, Slot
 
 _VERIFIED, _REJECTED = Answer.Status.VERIFIED.value, Answer.Status.REJECTED.value
@@ -33,6 +35,7 @@ _LONGEST_SEARCHED = 200_000  # Characters. In a longer text, only the very words
 _MOST_HITS = 40
 _BEFORE, _AFTER, _LONGEST = 32, 16, 160  # Characters that are shown.
 _CENTS = re.compile(r"[.,]\d\d(?!\d)")
+_UNREADABLE = "These words give no value for this field."
 _USUAL_CURRENCIES = ("EUR", "USD", "GBP")
 
 
@@ -67,7 +70,8 @@ def open_question(record: OpenRecord, slot: Slot, state: State) -> str:
     reading = _read(record, slot, parts_of(state))
     if lacks_currency(slot.field.reads_as, reading):
         return "Which currency is this in? Choose it or type its code, once for this document."
-    return reading.open_question or reading.problem or ""
+    is_moved = state.place != State.of(slot.answer).place and reading.value is None
+    return reading.open_question or reading.problem or (_UNREADABLE if is_moved else "")
 
 
 def readings_of(record: OpenRecord, slot: Slot, state: State) -> Iterator[Candidate]:
@@ -99,32 +103,51 @@ def in_currency(record: OpenRecord, slot: Slot, state: State, code: str) -> str 
     return None
 
 
-def matches_for(record: OpenRecord, slot: Slot, typed: str, near: int | None) -> list[Candidate]:
-    """What those very words state comes first. Of a value's mentions, the one that is `near` counts."""
-    own = State.of(slot.answer).with_status(_VERIFIED)
+def matches_for(record: OpenRecord, slot: Slot, sought: Sought) -> tuple[list[Candidate], list[Candidate]]:
+    """What states just the typed words, and what else they may mean. Of a value's mentions, one counts."""
+    own, typed = State.of(slot.answer).with_status(_VERIFIED), sought.typed
     if choices := record.schema.choices_of(slot.answer.label):
-        named = filter(None, [choices.entry_for(typed)])
-        entries = [*named, *choices.containing(typed, MOST), *choices.near(typed)]
-        return _distinct(Candidate(_with_value(own, entry)) for entry in entries)
+        entries = [choices.entry_for(typed), *choices.containing(typed, MOST), *choices.near(typed)]
+        found = _distinct(Candidate(_with_value(own, entry)) for entry in entries if entry)
+        return (found[:1], found[1:]) if entries[0] else ([], found)
     if slot.field.value_type == BOOLEAN or slot.is_table:
-        return []
+        return [], []
     field, mentions, hits = slot.field.shape, record.mentions, list(_hits(record.text, typed))
     groups: list[list[Place]] = [hits]
     if len(record.text) <= _LONGEST_SEARCHED:
         begun = [place for place in mentions.of(field) if any(place[0] <= at < place[1] for at, _ in hits)]
         groups = [locate(field, typed, mentions), *([begun or hits] if field.value_type else [hits, begun])]
-    places = (place for group in groups for place in nearest_first(record.text, group, near))
-    found = (Candidate(read_at(record, slot, (place,))) for place in islice(places, 3 * _MOST_HITS))
-    return _distinct(one for one in found if not _read(record, slot, parts_of(one.state)).problem)
+    ordered = (nearest_first(record.text, group, sought.near, sought.taken) for group in groups)
+    places = islice(chain.from_iterable(ordered), 3 * _MOST_HITS)
+    states = [read_at(record, slot, (place,)) for place in places]
+    meant = record.reader.read_words(slot.field.reads_as, typed)
+    rivals = [Candidate(_with_value(own, value)) for value in meant.choices]
+    readable = (state for state in states if not _read(record, slot, parts_of(state)).problem)
+    found = _distinct([*map(Candidate, readable), *rivals])
+    exact = [one for one in found if _says(record, slot, one.state, typed, meant)]
+    return exact, [one for one in found if one not in exact]
 
 
-def nearest_first(text: str, places: list[Place], near: int | None) -> list[Place]:
-    """Those on the same line come before any other."""
+def _says(record: OpenRecord, slot: Slot, state: State, typed: str, meant: Reading) -> bool:
+    if state.start is None:
+        return False
+    quoted = quote_in(record.text, 0, *state.extent, state.parts)
+    if slot.field.reads_as in MONEY_TYPES:
+        return same_amount(state.value or quoted, meant.value or typed)
+    is_same_text = quoted.casefold().split() == typed.casefold().split()
+    return is_same_text or (meant.value is not None and state.value == meant.value)
+
+
+def nearest_first(
+    text: str, places: list[Place], near: int | None, taken: Collection[int] = ()
+) -> list[Place]:
+    """Those on the same line come first, and among them those whose start no other cell has `taken`."""
     if near is None:
         return places
 
-    def distance(place: Place) -> tuple[bool, int]:
-        return text.find("\n", min(place[0], near), max(place[0], near)) >= 0, abs(place[0] - near)
+    def distance(place: Place) -> tuple[bool, bool, int]:
+        is_elsewhere = text.find("\n", min(place[0], near), max(place[0], near)) >= 0
+        return is_elsewhere, place[0] in taken, abs(place[0] - near)
 
     return sorted(places, key=distance)
 

@@ -15,6 +15,7 @@ from extraction.values.reader import MONEY_TYPES
 from reviewapp.documents.models import Page
 from reviewapp.documents.originals.leaves import Leaf, with_pictures
 from reviewapp.review.approvals import Step, failures_after
+from reviewapp.review.guards import standing
 from reviewapp.review.issues import standing_issues
 from reviewapp.review.models import Answer, Decision, Issue, Item
 from reviewapp.review.record_checks import Failures
@@ -69,6 +70,7 @@ def render_record(record: OpenRecord, *, chosen: str = "", is_kept: bool = False
         "data": json.dumps(data, separators=(",", ":"), ensure_ascii=False),
         "leaves": list(map(Leaf, _pages(document.id))) if with_pictures([document.id]) else [],
         "reading": record.reading,
+        "excuse": _excuse(record) if document.excused else None,
         "issues": _issues(document.id) if record.reading else (),
     }
     return render_to_string("workbench/cards/record.html", context)
@@ -162,6 +164,12 @@ def _remarks(record: OpenRecord) -> dict[int | None, list[str]]:
     for answer_id, sentence in settled.items():
         comments[answer_id].append(sentence)
     return comments
+
+
+def _excuse(record: OpenRecord) -> Decision | None:
+    """The latest decision that gave a reason against a failed check."""
+    reasoned = standing(record.document.decisions.filter(before__has_key="excused", remark__comment__gt=""))
+    return reasoned.select_related("user", "remark").first()
 
 
 def _pages(document_id: int) -> QuerySet[Page]:

@@ -22,7 +22,7 @@ from reviewapp.review.approvals import Step, failures_after, take_steps
 from reviewapp.review.checks import call_up_spot_check
 from reviewapp.review.currencies import currency_of
 from reviewapp.review.decisions import hand_on
-from reviewapp.review.guards import conflict
+from reviewapp.review.guards import standing
 from reviewapp.review.journal import Context, Journal
 from reviewapp.review.models import Answer, Decision
 from reviewapp.review.record_checks import Failures
@@ -73,8 +73,8 @@ class Entries:
             if one.entry.visited or one.entry.is_edited or not self.record.needs_a_visit(one.slot)
         ]
         said = {step.answer.id for step in given if step.answer}
-        standing = [*(State.of(own) for own in self.record.answers if own.id not in said)]
-        states = [*standing, *(step.state for step in given)]
+        unsaid = (State.of(own) for own in self.record.answers if own.id not in said)
+        states = [*unsaid, *(step.state for step in given)]
         filled = set(rows_among(one.label for one in states if not one.is_blank and one.status != _REJECTED))
         return [step for step in given if step.answer or filled.issuperset(rows_of(step.state.label))]
 
@@ -93,7 +93,7 @@ class Entries:
         is_open = outcome.problem and outcome.entry.is_edited and state.value is None
         readings = candidates.readings_of(record, slot, state) if is_open else ()
         return {
-            "words": candidates.words_of(record, slot, state),
+            "words": (outcome.problem and outcome.entry.value) or candidates.words_of(record, slot, state),
             "parts": () if state.status == _REJECTED else parts_of(state),
             "question": outcome.problem,
             "options": [candidates.as_shown(record, slot, one) for one in readings],
@@ -130,10 +130,9 @@ class Entries:
             if slot.withheld:
                 raise ConflictError(f"{in_words(name)}: {slot.withheld}")
             return slot
-        decisions = record.document.decisions.filter(answer__label=name).exclude(user=record.journal.user)
-        raise ConflictError(
-            f"{in_words(name)} has changed since you saw it. {conflict(decisions, '')}".strip()
-        )
+        latest = standing(record.document.decisions.filter(answer__label=name)).first()
+        by = f" {latest.user.username} decided it." if latest and latest.user != record.journal.user else ""
+        raise ConflictError(f"{in_words(name)} has changed since you saw it.{by}")
 
     def _outcome(self, entry: Entry) -> Outcome:
         slot = self._slot(entry)

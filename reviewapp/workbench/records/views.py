@@ -5,6 +5,7 @@ from django.views.decorators.http import require_POST
 
 from extraction.errors import InputError
 from extraction.records.names import field_of
+from extraction.values.figures import numbers_in
 from reviewapp.accounts.models import User
 from reviewapp.documents.texts import document_numbered
 from reviewapp.projects.access import DECIDE, Request, project_view
@@ -34,10 +35,16 @@ def check(request: Request, project: Project) -> JsonResponse:
 @require_POST
 @project_view(DECIDE)
 def find(request: Request, project: Project) -> JsonResponse:
+    """`isValue` says that the typed words are a whole number, date or the like as they stand."""
     sent = parse(Sought, request.body)
     record = open_record(project, request.user, sent.document)
     if field_of(sent.name) not in record.fields:
         raise InputError("The project has no such field.")
     slot = record.empty_slot(sent.name)
-    found = matches_for(record, slot, sent.typed, sent.near)
-    return JsonResponse({"options": [as_shown(record, slot, one) for one in found]})
+    exact, others = ([as_shown(record, slot, one) for one in own] for own in matches_for(record, slot, sent))
+    value_type = slot.field.value_type if slot.field.shape.is_read else ""
+    is_figure = value_type in ("money", "percent") and bool(numbers_in(sent.typed))
+    is_value = is_figure or bool(
+        value_type and record.reader.read_words(slot.field.reads_as, sent.typed).value
+    )
+    return JsonResponse({"exact": exact, "others": others, "isValue": is_value})

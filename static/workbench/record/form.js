@@ -71,7 +71,9 @@ export class Form {
 		this.#drawn = shape;
 		for (const [slot, input] of this.#inputs) {
 			const [{ words }, state] = [record.reading(slot), this.#stateOf(slot)];
-			const value = words.replace(/\s+/g, " ");
+			const isStruck =
+				!words && record.edits[slot.id] && rowOf(slot.name) && record.isRemoved(rowOf(slot.name));
+			const value = (isStruck ? slot.words : words).replace(/\s+/g, " ");
 			if (input.value !== value && !(slot === current && isTyping)) input.value = value;
 			input.placeholder = this.#placeholder(slot);
 			input.tabIndex = slot === current ? 0 : -1;

@@ -6,12 +6,14 @@ import { around, find } from "../editor/page.js";
 
 /** @import { Screen } from "./screen.js" */
 
-const TYPING_GOES_ON_MS = 700; // A digit picks a candidate, unless more is typed straight after it.
 /** @type {Record<string, string>} By the key's place, since Alt changes what a Mac's keys type. */
 const WITH_ALT = { Equal: "+", Minus: "-" };
 const EDGE_KEYS = [",", ".", "[", "]"];
 
-/** @type {{digit: string, at: number, slot: number, isEdit: boolean} | undefined} */
+/**
+ * A digit picks a candidate. If the next key types something too, the digit was the beginning of that.
+ * @type {{digit: string, slot: number, isEdit: boolean} | undefined}
+ */
 let picked;
 
 /**
@@ -48,7 +50,7 @@ export function onKey(screen, event) {
 	if (key === "Delete" || key === "Backspace") return run(pressOf(event, "r"));
 	if (key === "F2") input.setSelectionRange(input.value.length, input.value.length);
 	if (key.length > 1 || metaKey || (ctrlKey && !altKey)) return false;
-	if (before?.slot === screen.current.id && goesOn(screen, event, before)) {
+	if (before?.slot === screen.current.id && key !== "?") {
 		if (before.isEdit) screen.takeBack();
 		const typedInto = screen.form.input(screen.current);
 		typedInto.value = before.digit;
@@ -63,18 +65,8 @@ export function onKey(screen, event) {
 /**
  * @param {Screen} screen
  * @param {KeyboardEvent} event
- * @param {{at: number}} before
  */
-function goesOn({ record, current }, { key, timeStamp }, { at }) {
-	const isAnotherPick = Boolean(record.reading(current).options[Number(key) - 1]);
-	return timeStamp - at < TYPING_GOES_ON_MS || !(isAnotherPick || EDGE_KEYS.includes(key) || key === "?");
-}
-
-/**
- * @param {Screen} screen
- * @param {KeyboardEvent} event
- */
-function onCharacter(screen, { key, timeStamp, repeat }) {
+function onCharacter(screen, { key, repeat }) {
 	const { record, current } = screen;
 	const { type } = record.field(current);
 	const index = type === "boolean" && /[yn]/i.test(key) ? "yn".indexOf(key.toLowerCase()) : Number(key) - 1;
@@ -83,7 +75,7 @@ function onCharacter(screen, { key, timeStamp, repeat }) {
 	if (repeat) return true;
 	screen.pick(option);
 	if (type !== "boolean" && type !== "choice")
-		picked = { digit: key, at: timeStamp, slot: screen.current.id, isEdit: edits !== record.edits };
+		picked = { digit: key, slot: screen.current.id, isEdit: edits !== record.edits };
 	return true;
 }
 

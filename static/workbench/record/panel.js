@@ -6,7 +6,13 @@ import { rowOf } from "./record.js";
 
 /** @import { OpenRecord, Option, Slot } from "./record.js" */
 
-/** @typedef {{typed: string, options: Option[], chosen: number}} Search The last option is what was typed. */
+/**
+ * @typedef {object} Search
+ * @property {string} typed
+ * @property {Option[]} options One of them is what was typed.
+ * @property {number} chosen The one that Enter takes.
+ * @property {number} literal The one that is taken on leaving: what was typed, unless an arrow chose another.
+ */
 
 /**
  * @param {Option} option

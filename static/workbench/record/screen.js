@@ -21,6 +21,7 @@ import { Source } from "./source.js";
 
 // A slot that the keys only pass through has not been visited.
 const VISIT_MS = { asked: 120, accepted: 600 };
+const DOUBLE_PRESS_MS = 300; // Nobody has read a record in that time.
 const ASK_AFTER_MS = 60;
 const READ_MATCHES_MS = 200; // Enter takes a match only once the person has had time to see it.
 const HAS_KEYBOARD = "(any-pointer: fine)";
@@ -31,6 +32,8 @@ export class Screen {
 
 	#since = 0;
 	#isVisiting = false;
+	/** @type {Slot | undefined} */
+	#clicked;
 	#matchesAt = Infinity;
 	#turns = { check: 0, find: 0 };
 	/** @type {Promise<void> | undefined} Until the server has read the latest edit. */
@@ -111,6 +114,7 @@ export class Screen {
 		drawPanel(find(".record-panel", card.node), record, current, { search, alike: this.#alike().length });
 		this.#drawSource();
 		card.isKept ||= record.isEdited;
+		card.node.classList.toggle("edited", record.isEdited);
 		stage.setMode("record", search ? "Set it" : "Approve");
 		if (hadFocus && !search) this.focus();
 	}
@@ -171,22 +175,26 @@ export class Screen {
 		const { card, current, record } = this;
 		const typed = this.form.input(current).value.trim();
 		const asTyped = { key: "", words: typed, parts: [], reason: typed ? "As you typed it" : "" };
-		this.search = { typed, options: [asTyped], chosen: 0 };
+		this.search = { typed, options: [asTyped], chosen: 0, literal: 0 };
 		this.#matchesAt = Infinity;
 		this.draw();
 		if (!typed) return;
+		const row = rowOf(current.name) ? record.slotsOf(rowOf(current.name)) : [];
 		const sought = {
 			document: card.document,
 			name: current.name.replace("[+", "["),
 			typed,
 			near: record.placeOfRow(current),
+			taken: row.flatMap((slot) => (slot === current ? [] : (record.reading(slot).parts[0]?.[0] ?? []))),
 		};
 		this.#ask(
 			"find",
 			() => sought,
-			({ options }) => {
+			({ exact, others, isValue }) => {
 				if (this.search?.typed !== typed) return;
-				this.search.options = [...options, asTyped];
+				// A whole number or date is meant as it stands, and not as the beginning of another.
+				const options = isValue ? [...exact, asTyped, ...others] : [...exact, ...others, asTyped];
+				this.search = { typed, options, chosen: 0, literal: exact.length ? 0 : options.indexOf(asTyped) };
 				this.#matchesAt = performance.now();
 				this.moveInSearch(0);
 			},
@@ -197,17 +205,16 @@ export class Screen {
 		const { search } = this;
 		if (!search) return;
 		search.chosen = (search.chosen + way + search.options.length) % search.options.length;
-		if (way) this.#matchesAt = 0;
+		if (way) search.literal = search.chosen;
 		this.draw();
 		this.source.reveal();
 	}
 
-	/** @param {number} [index] Of a match that was clicked. */
+	/** @param {number} [index] Of a match. Without one, nothing but what was typed or chosen is taken. */
 	endSearch(index) {
 		const { search } = this;
 		if (!search) return;
-		const hasRead = performance.now() - this.#matchesAt > READ_MATCHES_MS;
-		const { words, parts } = search.options.at(index ?? (hasRead ? search.chosen : -1)) ?? search.options[0];
+		const { words, parts } = search.options[index ?? search.literal];
 		if (parts.length) this.set({ parts, words });
 		else this.set(words ? { value: words, words } : { none: true, words });
 	}
@@ -238,10 +245,17 @@ export class Screen {
 			current.notes = [...current.notes, `You: “${comment}”`];
 			this.draw();
 		};
+		const takeMatch = () =>
+			this.endSearch(performance.now() - this.#matchesAt > READ_MATCHES_MS ? this.search?.chosen : undefined);
+		// Someone who has opened one document does not mean to undo their work in another.
+		const isAlone =
+			new URLSearchParams(location.search).has("document") &&
+			saver.undoable.at(-1)?.about.document !== card.document;
 		return {
-			Enter: this.search ? () => this.endSearch() : stage.whenSeen(() => this.#approve()),
+			Enter: this.search ? takeMatch : stage.whenSeen(() => this.#approve(), DOUBLE_PRESS_MS),
 			Escape: () => this.#reset(),
 			r: () => this.set({ none: true, words: "" }),
+			...(isAlone && { u: undefined }),
 			...(record.isEdited && { u: () => this.takeBack() }),
 			s: card.items ? stage.whenSeen(() => handOn("skip")) : undefined,
 			a: card.items ? () => ask("#refer", { onAnswer: (question) => handOn("refer", question) }) : undefined,
@@ -344,7 +358,10 @@ export class Screen {
 	 */
 	async #ask(path, body, onReply) {
 		const turn = ++this.#turns[path];
-		await new Promise((resolve) => setTimeout(resolve, ASK_AFTER_MS));
+		// After an undo, the server must first have the record as the page does.
+		const isBehind = () => !saver.trouble && saver.pending.some(({ about }) => about.item === this.card.id);
+		do await new Promise((resolve) => setTimeout(resolve, ASK_AFTER_MS));
+		while (isBehind());
 		if (turn !== this.#turns[path]) return;
 		const { status, data } = await callReview(path, body());
 		if (turn !== this.#turns[path]) return;
@@ -378,8 +395,9 @@ export class Screen {
 	#split(/** @type {string} */ row) {
 		const { record, source } = this;
 		const cut = breakIn(record, source.passage, row);
-		if (cut === undefined) tell("All of this row stands on one line. Add a row instead.");
-		else this.#change(() => splitRow(record, source.passage, row, cut));
+		if (cut !== undefined) return this.#change(() => splitRow(record, source.passage, row, cut));
+		this.#addRow(tableOf(row), row);
+		tell("No value of that row stands on a second line, so the new row is empty. Type or drag its values.");
 	}
 
 	#join(/** @type {string} */ row) {
@@ -442,10 +460,12 @@ export class Screen {
 
 	/** A first click chooses a slot, with all its text, and a second places the caret. A button leaves the focus be. */
 	#onPointerDown(/** @type {PointerEvent} */ event) {
+		if (event.pointerType !== "mouse") return;
 		const slot = this.form.slotOf(event.target);
-		if (event.pointerType === "mouse" && (around(event, "button") || (slot && slot !== this.current)))
-			event.preventDefault();
-		if (slot && (slot !== this.current || !this.#isVisiting) && event.pointerType === "mouse") this.go(slot);
+		const isFirst = slot && (slot !== this.current || (slot !== this.#clicked && !this.search));
+		if (isFirst || around(event, "button")) event.preventDefault();
+		if (isFirst) this.go(slot);
+		this.#clicked = slot;
 	}
 
 	#onClick(/** @type {MouseEvent} */ event) {

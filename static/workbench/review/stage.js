@@ -46,7 +46,8 @@ class Stage {
 
 	/** @type {CardView | undefined} */
 	#view;
-	#nameOfEnter = "Accept";
+	#usualNameOfEnter = find(".bar .primary span").textContent;
+	#nameOfEnter = this.#usualNameOfEnter;
 	/** @type {string | undefined} The HTML on show while there is no card. */
 	#placeholder;
 	#shownAt = Infinity;
@@ -99,11 +100,11 @@ class Stage {
 	 * @param {Command} command
 	 * @returns {Command}
 	 */
-	whenSeen(command) {
+	whenSeen(command, doublePressMs = DOUBLE_PRESS_MS) {
 		return (press) => {
 			const before = this.#decidingPress;
 			const isDouble =
-				press.name === before?.name && press.at - before.at < DOUBLE_PRESS_MS && this.#keystrokes < 2;
+				press.name === before?.name && press.at - before.at < doublePressMs && this.#keystrokes < 2;
 			if (press.repeat || isDouble || press.at <= Math.max(this.#shownAt, this.#pausedUntil))
 				this.#keystrokes--;
 			else command(press);
@@ -184,7 +185,7 @@ class Stage {
 		this.card = this.#view = this.#placeholder = undefined;
 		this.#shownAt = Infinity;
 		this.#keystrokes = 0;
-		this.#nameOfEnter = findAll("#back").length ? "Back to the sheet" : "Accept";
+		this.#nameOfEnter = findAll("#back").length ? "Back to the sheet" : this.#usualNameOfEnter;
 		this.element.dataset.mode = "";
 		delete this.element.dataset.ready;
 		editor.gestures = editor.text = null;
