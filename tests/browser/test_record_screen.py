@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser.test_records import is_accessible
 from tests.pictures import typed_pdf
+from tests.servers import wait_for
 
 LINES = ["Hosting 2 10.00 20.00", "Repair of the 1 5.00 5.00", "main door", "Freight 3 4.00 12.00"]
 PRINTED = ["Acme GmbH to Bolt plc", "Issued 3 May 2027, due 9 June 2027", *LINES, "Net 37.00 Total 44.40"]
@@ -49,6 +50,7 @@ class Desk:
         )
         for name in names:
             api.post(f"{self.root}/imports", files={"file": (name, typed_pdf(*PRINTED, f"Copy {name}"))})
+            wait_for(lambda name=name: api.get(f"{self.root}/documents/{name}").is_success, name)
         self.stack.processed(self.slug)
         evidence = {pointer: {"confidence": 0.99} for pointer in sure}
         pushed = [{"id": id, "record": x, "evidence": evidence} for id, x in zip(names, records, strict=True)]
@@ -94,7 +96,7 @@ class Desk:
 
 @pytest.fixture
 def desk(stack, signed_in, request):
-    made = Desk(stack, signed_in, f"desk-{abs(hash(request.node.name))}")
+    made = Desk(stack, signed_in, request.node.name[5:40].replace("_", "-").strip("-"))
     yield made
     assert made.errors == []
 

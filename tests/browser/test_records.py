@@ -50,7 +50,7 @@ def test_a_far_candidate_is_picked_tried_and_mended_and_the_sheet_leads_back_to_
     page.wait_for_selector("#stage[data-ready]")
     for key in ("Delete", "Enter"):
         page.keyboard.press(key)
-    expect(page.locator("#stage .idle")).to_be_visible()
+    expect(page.get_by_role("button", name="Back to the sheet")).to_be_enabled()
     page.keyboard.press("Enter")
     expect(page.locator("tbody td bdi")).to_have_text(["None", "2028-06", "None", "2 May 2030"])
     first = list(stack.api.get(f"{root}/exports/sheet?format=jsonl").iter_lines())[1]
