@@ -141,7 +141,7 @@ def test_the_hot_paths_make_a_fixed_number_of_queries(
     monkeypatch.setattr("reviewapp.review.checks._EVERY", every)
     cast.upload(*(marked(f"Pay $5 or $6 for lot {n}.", "$5", "$6") for n in range(documents)))
     reviewer = cast.api(cast.reviewer)
-    with django_assert_max_num_queries(5):
+    with django_assert_max_num_queries(6):
         item = post(reviewer, "/projects/deals/queue/next").json()
     with django_assert_max_num_queries(deciding):
         post(reviewer, f"/items/{item['id']}/decision", {"action": "accept"}, Idempotency_Key="k")

@@ -1,5 +1,6 @@
 """Requests generated from the OpenAPI schema, valid and not, get no 500 from any route."""
 
+import io
 import json
 import os
 import re
@@ -22,6 +23,7 @@ from reviewapp import addresses
 from reviewapp.accounts.credentials import create_token
 from reviewapp.api.routes import api
 from reviewapp.exports.datasets.versions import freeze
+from reviewapp.imports.known_values.operations import start_known
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.members import invite, open_invitations
 from reviewapp.quality.inspections import open_inspection
@@ -78,6 +80,10 @@ def things(cast):
     cast.project.labels.create(name="kind", field="one", value_type="choice")
     cast.project.link_types.create(name="gold", sources=["MONEY"], targets=["MONEY"])
     cast.project.attributes.create(label="MONEY", name="gold", kind="text")
+    known = io.BytesIO(b"id,gold\na,$5")
+    start_known(project=cast.project, user=cast.admin, file=known, name="known.csv", preview=True)
+    cast.work()
+    table = cast.project.waiting_tables.get()
     operation = start("trail.replay", project=cast.project, user=cast.admin)
     invite(project=cast.project, user=cast.admin, role="auditor")
     create_token(cast.admin)
@@ -99,6 +105,8 @@ def things(cast):
         "id": next((id for word, id in ids.items() if word in path), 1),
         "delivery_id": delivery.id,
         "import_id": upload.id,
+        "table_id": table.id,
+        "digest": table.preview["digest"],
         "item_id": item.id,
         "span_id": item.answer_id,
         "decision_id": decision.id,
@@ -193,6 +201,7 @@ def sound_body(name, real):
         "split_span": {"pieces": [{"start": at, "end": at + 1, "label": "MONEY"} for at in (0, 2)]},
         "merge_spans": {"others": [real["to"]]},
         "describe_span": {"attributes": {"gold": "yes"}},
+        "confirm_known_values": {"digest": real["digest"]},
         "take_offer": {"key": "looser"},
         "open_inspection": {"max_error": 0.5, "confidence": 0.9},
     }.get(name, {})

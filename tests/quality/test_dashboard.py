@@ -88,7 +88,7 @@ def test_a_shift_in_confidence_raises_a_drift_alert(cast):
     cast.upload(*payments(300, 0.95))
     assert figures(cast)["confidence"]["drift"] == []
     cast.upload(*payments(100, 0.6, 300))
-    assert b"Drift." in cast.browser().get("/projects/deals/quality/").content
+    assert b"Something has changed." in cast.browser().get("/projects/deals/quality/").content
 
 
 def test_agreement_counts_the_two_blind_answers(cast):

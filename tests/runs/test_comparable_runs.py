@@ -165,4 +165,5 @@ def test_evaluate_on_the_exports_gives_the_pages_figures(cast, tmp_path, capsys)
     assert main(["evaluate", *map(str, files), "--json"]) == 0
     offline, page = json.loads(capsys.readouterr().out), cast.api().get(f"{P}/evaluation").json()
     assert 0 < page["exact"]["f1"] < 1
+    assert page.pop("left_out") == 0  # Only the site knows which documents a run went over.
     assert {name: offline[name] for name in page} == page

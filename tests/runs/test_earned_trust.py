@@ -101,13 +101,19 @@ def test_an_imported_link_waits_too(cast):
     assert replay(cast.project).matches
 
 
-@pytest.mark.parametrize("page", ["", "queue/", "review/"])
+@pytest.mark.parametrize("page", ["queue/", "review/"])
 def test_the_pages_say_why_and_offer_an_admin_both_ways(cast, page):
     cast.upload(SURE)
     html = cast.browser().get(f"/projects/deals/{page}").text
     assert ("source stands</a>" in html, "set a threshold by hand</a>" in html) == (True, True)
     set_threshold(cast, 1)
     assert "set a threshold by hand" not in cast.browser().get(f"/projects/deals/{page}").text
+
+
+def test_home_leaves_the_reasons_for_waiting_to_review(cast):
+    cast.upload(SURE)
+    html = cast.browser().get("/projects/deals/").text
+    assert ("Start reviewing" in html, "set a threshold by hand" in html) == (True, False)
 
 
 def test_a_language_models_confidence_counts_only_with_a_threshold(monkeypatch):
