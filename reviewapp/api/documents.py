@@ -31,7 +31,7 @@ from reviewapp.api.schemas import without_scores
 from reviewapp.audit.chain import log_access
 from reviewapp.documents.doubtful_ranges import loaded_doubts
 from reviewapp.documents.excerpts import Excerpt, excerpts
-from reviewapp.documents.models import Document
+from reviewapp.documents.models import BY_API, Document
 from reviewapp.documents.originals.boxes import span_boxes
 from reviewapp.documents.readers import by_old_readers
 from reviewapp.documents.texts import document_named, documents_of
@@ -62,7 +62,7 @@ def add_documents(request: Request, slug: str, body: NewDocuments) -> Any:
             raise InputError(f'documents: number {place} must be an object, such as {{"text": "..."}}.')
     lines = [json.dumps(document).encode() for document in body.documents]
     options = body.model_dump(exclude={"documents"})
-    return Status(202, import_lines(project=project, user=request.user, lines=lines, name="API", **options))
+    return Status(202, import_lines(project=project, user=request.user, lines=lines, name=BY_API, **options))
 
 
 @router.get("/projects/{slug}/documents", response=DocumentPage)

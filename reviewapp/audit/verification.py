@@ -68,14 +68,25 @@ class Whole:
         if fault := fault_in_statement(data, data.get("as_of", sequence), events):
             return f"The statement of error at event {sequence} does not hold. {fault}", False
         count, most = data["unreviewed"]["count"], data["unreviewed"]["at_most_wrong"]
+        others = _other_unreviewed(data)
         if not count:
-            return "At the time of the export, no answer stood without a person having looked at it.", True
+            return f"At the time of the export, no value stood accepted automatically.{others}", True
         said = (
             "it is not known how many are wrong"
             if most is None
             else f"at most {most:,} are wrong, with 95% confidence"
         )
-        return f"Of {count:,} answers that nobody had looked at by the time of the export, {said}.", True
+        return f"Of {count:,} values that stood accepted automatically at the export, {said}.{others}", True
+
+
+def _other_unreviewed(exported: dict[str, Any]) -> str:
+    """The values that nobody reviewed and that the statement does not cover. Only a package counts them."""
+    said = ""
+    if known := exported.get("known"):
+        said += f" {known:,} had been imported as known, with no review."
+    if waiting := exported.get("waiting"):
+        said += f" The review was not finished: {waiting:,} still waited for a person."
+    return said
 
 
 def outcome_of(error: BrokenTrailError) -> str:

@@ -16,6 +16,13 @@ def project_key(index: bool = False) -> "models.ForeignKey[Project, Project]":
     return models.ForeignKey(Project, models.DO_NOTHING, db_constraint=False, db_index=index)
 
 
+BY_API = "API"  # The name of an import whose documents came in a request, and not in a file.
+
+
+def import_in_words(name: str) -> str:
+    return "data sent through the API" if name == BY_API else name
+
+
 class Import(models.Model):
     project = models.ForeignKey(Project, models.PROTECT, related_name="imports")
     name = models.TextField()
@@ -31,6 +38,10 @@ class Import(models.Model):
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     taken_back_at = models.DateTimeField(null=True)
+
+    @property
+    def title(self) -> str:
+        return import_in_words(self.name)
 
 
 class Problem(models.Model):

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from django.db.models import Q
 
+from extraction.records.names import in_words
 from extraction.spans import Status
 from reviewapp.accounts.models import User
 from reviewapp.documents.models import Import
@@ -119,6 +120,27 @@ class Progress:
             status.value: sum(self._tally.of(kind, status) for kind in Answer.Kind.values)
             for status in Status
         }
+
+    @cached_property
+    def imported(self) -> int | None:
+        """The verified values that came as known, or None if there are too many to tell them apart."""
+        if not self.project.imports.filter(options__truth=True).exists():
+            return 0
+        if self.values[Status.VERIFIED] > COUNTED_UP_TO:
+            return None
+        verified = Answer.objects.filter(project=self.project, status=Answer.Status.VERIFIED)
+        return verified.filter(settled=Answer.Settled.IMPORT).count()
+
+    @property
+    def verified(self) -> int:
+        """Without those that `imported` counts."""
+        return self.values[Status.VERIFIED] - (self.imported or 0)
+
+    @property
+    def field_names(self) -> list[str]:
+        """A table or a group stands for all that is in it."""
+        names = self.project.labels.exclude(field="").order_by("id").values_list("name", flat=True)
+        return list(dict.fromkeys(in_words(name).partition(": ")[0] for name in names))
 
     @cached_property
     def troubled_import(self) -> Import | None:

@@ -184,7 +184,7 @@ def _as_one_file(files: list[UploadedFile]) -> Iterator[tuple[IO[bytes], str]]:
             for file in files:
                 with archive.open(file.name or "", "w", force_zip64=True) as member:
                     copyfileobj(file, member)
-        yield packed, f"{len(files)} files.zip"
+        yield packed, f"{len(files)} files"
 
 
 def _history(request: Request, project: Project) -> dict[str, Any]:

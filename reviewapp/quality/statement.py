@@ -51,6 +51,12 @@ class Statement:
         return self.seen.accepted.total()
 
     @cached_property
+    def waiting(self) -> int:
+        """The answers that wait for review, which it is not about."""
+        tally = counts(self.seen.project.id)
+        return sum(tally.of(kind, "needs_review") for kind in Answer.Kind.values)
+
+    @cached_property
     def at_most_wrong(self) -> int | None:
         """None if all of them could be."""
         most = self.seen.sample.most_wrong(self.seen.accepted)

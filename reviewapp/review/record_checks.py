@@ -21,6 +21,7 @@ from reviewapp.db.rows import query
 from reviewapp.db.tables import storable
 from reviewapp.documents.models import ABSENT, Document
 from reviewapp.projects.models import Project
+from reviewapp.projects.schemas import schema_of
 from reviewapp.projects.signals import definitions_changed
 from reviewapp.review.models import RECORDS, Answer, Issue, Item, UniqueValue
 from reviewapp.review.records import is_field, values_in
@@ -28,6 +29,7 @@ from reviewapp.review.standing import override
 
 Failures = dict[str, Failure]  # By the key under which a reason for it is kept.
 _ANOTHER = "Another document"
+_DOCUMENTS_AT_A_TIME = 200
 
 
 def hold_back(
@@ -70,15 +72,38 @@ def failing(
     return found
 
 
+def kept_with_a_reason(project: Project, documents: QuerySet[Document]) -> dict[int, list[Failure]]:
+    """The checks that these documents still fail, and that a reason keeps from holding them back."""
+    with_reasons = list(documents.exclude(excused=[]).only("salt", "excused").order_by("id"))
+    if not with_reasons or (schema := schema_of(project)) is None:
+        return {}
+    kept = {}
+    for at in range(0, len(with_reasons), _DOCUMENTS_AT_A_TIME):
+        some = {document.id: document for document in with_reasons[at : at + _DOCUMENTS_AT_A_TIME]}
+        answers = defaultdict(list)
+        for answer in Answer.objects.filter(document__among=some, kind=Answer.Kind.CELL).order_by("id"):
+            answers[answer.document_id].append(answer)
+        cells = {id: values_in(answers[id]) for id in some}
+        for id, own in _failing(project, schema, some, cells, excused=True).items():
+            if own:
+                kept[id] = [one._replace(message=_naming(one.message, one.other)) for one in own.values()]
+    return kept
+
+
 def _failing(
-    project: Project, schema: Schema, documents: Mapping[int, Document], cells: Mapping[int, Cells]
+    project: Project,
+    schema: Schema,
+    documents: Mapping[int, Document],
+    cells: Mapping[int, Cells],
+    *,
+    excused: bool = False,
 ) -> dict[int, Failures]:
     repeats = _repeats(project, schema, cells)
     found = {}
     for id, document in documents.items():
         own = [*failures(schema, cells[id]), *repeats[id]] if cells[id] else []
         keyed = {_key(document, failure, cells[id]): failure for failure in own}
-        found[id] = {key: failure for key, failure in keyed.items() if key not in document.excused}
+        found[id] = {key: failure for key, failure in keyed.items() if (key in document.excused) == excused}
     return found
 
 

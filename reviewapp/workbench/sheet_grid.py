@@ -1,17 +1,19 @@
 """The sheet as its page draws it: one line for each document, or for each row of one of their tables."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 from extraction.fields.sheet import SEVERAL, Cells, Entry, SheetRow
 from extraction.labels import INTEGER, NUMBER, TABLE
 from extraction.values.figures import decimal_of
+from reviewapp.documents.models import Document
 from reviewapp.exports.contents import finished_documents
 from reviewapp.exports.sheet.rows import IMPORTED, Sheet
 from reviewapp.exports.sheet.selection import NUMERIC, failed_checks
 from reviewapp.review.models import RECORDS, Answer
+from reviewapp.review.record_checks import kept_with_a_reason
 
 _LONGEST = 300  # Characters of a cell's words, or of its quote.
 _FAILS, _WAITS, _UNCHECKED, _ACCEPTED, _VERIFIED = "fails", "waits", "unchecked", "accepted", "verified"
@@ -63,6 +65,11 @@ class Grid:
         for issue in failed_checks().filter(document__among=ids).order_by("id"):
             for name in issue.about["cells"]:
                 self._failures[issue.document_id, name].append(issue.message)
+        self._kept: dict[tuple[int, str], list[str]] = defaultdict(list)
+        for id, kept in kept_with_a_reason(sheet.project, Document.objects.filter(id__among=ids)).items():
+            for failure in kept:
+                for name in failure.cells:
+                    self._kept[id, name].append(failure.message)
         # The cell of a table itself says that no row is missing.
         own_cells = Answer.objects.filter(
             document__among=ids,
@@ -110,7 +117,7 @@ class Grid:
         note = " ".join([f"{_STATES_IN_WORDS[state]}{_by_whom(entries, state)}.", *failures, _source(filled)])
         shown = _cut(words) if filled else {_VERIFIED: "None", _UNCHECKED: "–"}.get(state, "Nothing found")
         link = self._link(id, entries[0].cell, entries[0].link)
-        return Cell(
+        cell = Cell(
             shown,
             state if filled else f"{state} blank",
             note.strip(),
@@ -119,6 +126,7 @@ class Grid:
             currency,
             entries,
         )
+        return self._marked_if_kept(cell, id, [entries[0].cell])
 
     def _count_of_rows(self, id: int, table: str) -> Cell:
         """It has the state of the least settled of their cells."""
@@ -138,7 +146,15 @@ class Grid:
         note = " ".join([f"{_STATES_IN_WORDS[state]}.", *failures[:3]])
         first = next((entry for entry in entries if entry.waits), entries[0] if entries else Entry(""))
         link = self._link(id, first.cell or (table if own else ""), first.link)
-        return Cell(words, state if items else f"{state} blank", note, link)
+        return self._marked_if_kept(Cell(words, state if items else f"{state} blank", note, link), id, names)
+
+    def _marked_if_kept(self, cell: Cell, id: int, names: Iterable[str]) -> Cell:
+        """A reason lets values that fail a check stand, and whoever reads the sheet should know of it."""
+        failures = list(dict.fromkeys(said for name in names for said in self._kept.get((id, name), ())))
+        if not failures:
+            return cell
+        note = " ".join([cell.note, "Kept with a reason, although a check fails:", *failures[:3]])
+        return replace(cell, state=f"{cell.state} kept", note=note)
 
     def _link(self, id: int, cell: str = "", in_the_text: str = "") -> str:
         """A cell opens in its record. A linked span, or any for someone who cannot decide, in its text."""

@@ -12,7 +12,7 @@ from extraction.records.checking import FIT
 from reviewapp.audit.chain import log_access
 from reviewapp.exports.sheet import files
 from reviewapp.exports.sheet.rows import Sheet
-from reviewapp.exports.sheet.selection import ANY_CHECK, STATES, Selection, field_types, rules_of
+from reviewapp.exports.sheet.selection import ANY_CHECK, STATES, WITH_REASON, Selection, field_types, rules_of
 from reviewapp.projects.access import AUDIT, READ, Request, project_view
 from reviewapp.projects.counts import counts
 from reviewapp.projects.forms import cleaned
@@ -55,6 +55,7 @@ class SelectionForm(forms.Form):
         """Fill the lists, and give those in which the project has something to choose."""
         types, rules = field_types(project), rules_of(project)
         checks = {rule: "A value does not fit" if rule == FIT else f"Fails {rule}" for rule in rules}
+        checks[WITH_REASON] = "Fails, but kept with a reason"
         lists: dict[str, dict[Any, str]] = {
             "field": {"": "In any field"} | {x: f"In {path_in_words(x)}" for x in types if types[x] != TABLE},
             "state": {"": "Any state"} | STATES,

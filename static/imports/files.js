@@ -2,6 +2,8 @@
 const MOST_BYTES = 200e6;
 const MOST_FILES = 200;
 
+let isUnsent = false;
+
 // Home may draw the zone after the page has loaded.
 addEventListener("change", ({ target }) => {
 	if (!(target instanceof HTMLInputElement && target.id === "files")) return;
@@ -10,6 +12,7 @@ addEventListener("change", ({ target }) => {
 	const chosen = /** @type {HTMLElement} */ (document.getElementById("chosen-files"));
 	chosen.dataset.empty ??= chosen.textContent ?? "";
 	chosen.textContent = files.length > 1 ? `${files.length} files` : (files[0]?.name ?? chosen.dataset.empty);
+	isUnsent = files.length > 0;
 	preview.replaceChildren();
 	target.setCustomValidity(
 		files.length > MOST_FILES ? `Zip the files if there are more than ${MOST_FILES}.` : "",
@@ -19,4 +22,17 @@ addEventListener("change", ({ target }) => {
 	} else if (files.length && target.form?.hasAttribute("data-sends-itself")) {
 		target.form.requestSubmit();
 	}
+	target.parentElement?.classList.toggle("unsent", isUnsent);
+	if (!isUnsent) return;
+	chosen.append(": not added yet. Press Upload.");
+	if (target.validity.valid) target.form?.querySelector("button")?.focus();
+});
+
+addEventListener("submit", ({ target }) => {
+	if (target instanceof HTMLFormElement && target.id === "upload") isUnsent = false;
+});
+
+// Leaving would lose the choice, so the browser asks first.
+addEventListener("beforeunload", (event) => {
+	if (isUnsent) event.preventDefault();
 });

@@ -41,6 +41,8 @@ def test_documents_go_in_and_records_an_eval_set_and_a_whole_trail_come_out(stac
     page.get_by_label("Files", exact=True).set_input_files(
         {"name": "quotes.jsonl", "mimeType": "", "buffer": lines}
     )
+    expect(page.locator("#chosen-files")).to_have_text("quotes.jsonl: not added yet. Press Upload.")
+    expect(page.get_by_role("button", name="Upload")).to_be_focused()
     page.get_by_role("button", name="Upload").click()
     expect(page.locator("#history .badge.done")).to_have_count(2, timeout=60_000)
     expect(page.locator("#history")).to_contain_text("quotes.jsonl, line 2")

@@ -25,6 +25,7 @@ from tests.evidence.packages import API, PAGES, package, report_rows, unzipped, 
 from tests.originals.test_originals import TYPED
 from tests.quality import piles
 from tests.records.leases import approve, changed, decide, declare, line, send
+from tests.sheets import invoices
 
 FILES = {"report.html", "sheet.xlsx", "records.jsonl", "manifest.json", "audit.jsonl", "checkpoint.json"}
 WHEN = r"\d{4}-\d\d-\d\d \d\d:\d\d UTC"
@@ -94,12 +95,43 @@ def test_a_record_shows_its_reason_against_a_failed_check(cast):
     a, b, c = map(words, html.fromstring(page).xpath("//section[h3]"))
     assert "Kept although a check fails: rent.net + rent.tax is 120.30" in a
     assert "Reason given against a failed check: A fee is not listed." in a
-    assert "Kept although a check fails: a has the same law and signed." in b
+    assert "Kept although a check fails: The document “a” has the same law and signed." in b
     assert ("A check fails:" in c, "Kept although" in c) == (True, False)
     rows = {row[0]: row[1:4] for row in report_rows(page)["a"]}
     assert rows["rent: total"] == ["120.3", "130.3 Corrected by a person", "130.30"]
     assert rows["capped"][:2] == ["no", "no Confirmed by a person"]
     assert list(rows)[-3:] == ["parties, row 2: name", "parties, row 2: role", "parties"]
+
+
+def test_known_and_waiting_values_are_not_said_to_be_reviewed(cast, verdict):
+    cast.upload(marked("Pay $5.", "$5", id="a"), marked("Pay $6 or $7.", "$6", "$7", id="b"))
+    cast.upload(marked("Pay $5.", "$5", id="a"), name="known.jsonl", truth=True)
+    status, printed = verdict(data := package(cast))
+    assert status == 0
+    assert "no value stood accepted automatically. 1 had been imported as known, with no review." in printed
+    assert "2 still waited for a person" in printed
+    page = unzipped(data)["report.html"]
+    assert timeless(report_rows(page)["a"])[0][-1] == "Imported by admin from known.jsonl WHEN"
+    [said] = timeless([[words(html.fromstring(page))]])[0]
+    assert "notes.jsonl admin WHEN 2 0 0 known.jsonl admin WHEN 0 1 0" in said
+    assert "0 values verified by people, 1 imported as known" in cast.browser().get("/projects/deals/").text
+    assert "2 values wait for a person" in cast.browser().get("/projects/deals/quality/statement/").text
+
+
+def test_the_report_counts_rows_by_place_and_its_tables_agree(cast):
+    declare(cast, "lines.amount > 0", schema=invoices.SCHEMA)
+    lines = [{"item": "Nuts", "amount": "5 EUR"}, {"item": "Washers", "amount": "-6 EUR"}]
+    cast.upload(sent := invoices.invoice("a", lines=lines), name="API")
+    approve(cast, sent["record"] | {"lines": lines[1:]}, despite="It is a refund.")
+    page = unzipped(package(cast))["report.html"]
+    items = {row[1]: row[0] for row in report_rows(page)["a"]}
+    assert (items["Washers"], items["Nuts"]) == ("lines, row 1: item", "lines: item (a removed row)")
+    tree = html.fromstring(page)
+    assert "Kept although a check fails: In lines, row 1," in words(tree)
+    assert ("A program, through the API" in words(tree), "file API" in words(tree)) == (True, False)
+    by_proposer = tree.xpath("//table[.//th='Proposed by']/tbody/tr/td[3]/text()")
+    [in_all] = tree.xpath("//tr[th='Confirmed by a person']/td[2]/text()")
+    assert (len(by_proposer), sum(map(int, by_proposer))) == (2, int(in_all))
 
 
 def test_the_report_and_the_verifier_give_the_statement_of_error(cast, verdict):

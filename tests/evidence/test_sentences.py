@@ -171,3 +171,12 @@ def test_an_event_with_many_values_goes_on_in_further_rows_of_the_table(cast):
     rows = table(cast, action="documents.processed")
     values = [value for row in rows for value in row["values"].split("\n")]
     assert (len(rows), len(values), values[-1]) == (3, 100, "MONEY in a: “$199” = 199.00 USD")
+
+
+def test_events_that_met_no_document_and_the_filter_use_plain_words(cast):
+    for action in ("documents.processed", "truth.imported"):
+        chain.append(cast.project, action, data={"run": 6, "engines": {"rules": "1"}, "certified": False})
+    assert sentences(cast, action="documents") == ["Spanreview had no further values to propose"]
+    assert sentences(cast, action="truth") == ["Spanreview imported known values for no document"]
+    page = cast.browser().get(f"{PAGES}/").text
+    assert ("Known values: imported" in page, "Truth" in page) == (True, False)

@@ -72,3 +72,18 @@ def test_a_project_that_must_learn_asks_for_the_first_marks(cast):
     cast.project = from_template("clinical", user=cast.admin, slug="notes")
     cast.upload({"text": "She takes aspirin."})
     assert step(cast) == ("Show it what to find", "Read and mark")
+
+
+def test_files_that_are_sent_together_are_not_called_a_zip(cast):
+    files = [SimpleUploadedFile(f"{name}.txt", f"Pay {name} $5.".encode()) for name in "ab"]
+    files.append(SimpleUploadedFile("b.ann", b"T1\tMONEY 6 8\t$5\n"))
+    cast.browser().post("/projects/deals/imports/", {"files": files})
+    cast.work()
+    upload = cast.project.imports.get()
+    assert (upload.name, upload.imported, upload.refused, upload.failure) == ("3 files", 2, 0, "")
+
+
+def test_home_names_the_fields_and_says_that_more_can_be_added(cast):
+    url = cast.browser().post("/new-project/", {"template": "invoices"}).url
+    said = html.fromstring(cast.browser().get(url).text).get_element_by_id("sought").text_content()
+    assert "Seller, Date, Total. You can add more fields" in said

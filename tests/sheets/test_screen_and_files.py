@@ -12,7 +12,7 @@ from reviewapp.audit.models import Event
 from reviewapp.workbench import sheet_page
 from tests.cast import marked
 from tests.records.leases import P, approve, declare, send
-from tests.sheets.invoices import CHECK, ROOT, as_csv, as_workbook, rows_of, screen, set_up
+from tests.sheets.invoices import CHECK, ROOT, as_csv, as_workbook, invoice, rows_of, screen, set_up
 
 
 def download(cast, query=""):
@@ -197,3 +197,25 @@ def test_a_file_that_would_be_empty_is_refused_with_the_cause(cast, format):
     reply = cast.api().get(f"{P}/exports/records?format={format}")
     assert (reply.status_code, "read in full" in reply.json()["detail"]) == (422, True)
     assert not Event.objects.filter(action__startswith="export.").exists()
+
+
+def test_a_check_that_was_overridden_stays_marked_and_found_until_it_holds(cast):
+    set_up(cast)
+    queries = ("check=any", urlencode({"check": CHECK}), "check=with-reason", "check=schema")
+
+    def found():
+        return ["".join(name for name, _ in screen(cast, query)) for query in queries]
+
+    assert found() == ["d", "d", "", ""]
+    approve(cast, id="d", despite="A fee is not listed.")
+    assert found() == ["d", "d", "d", ""]
+    assert [row["id"] for row in as_csv(download(cast, "format=csv&check=with-reason"))] == ["d"]
+    cells = dict(screen(cast))["d"]
+    assert [cells[name].state for name in ("seller", "total", "lines")] == [
+        "verified",
+        *["verified kept"] * 2,
+    ]
+    assert "although a check fails: sum(lines.amount) is 11" in cells["total"].note
+    lines = [{"item": "Nuts", "amount": "5 EUR"}, {"item": "Washers", "amount": "7 EUR"}]
+    approve(cast, invoice("d", "Dahl AS", "2027-06-01", "12 EUR", lines=lines)["record"], id="d")
+    assert (found(), dict(screen(cast))["d"]["total"].state) == ([""] * 4, "verified")

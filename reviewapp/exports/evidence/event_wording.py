@@ -34,7 +34,11 @@ _PATTERNS: dict[str, str | tuple[str, ...]] = {
     "dataset.withdrawn": "{who} withdrew version {version} of the dataset {name}",
     "document.erased": "{who} erased {documents}",
     "documents.added": "An import added {documents}",
-    "documents.processed": ("Values were proposed for {documents} by {proposers}", "{who} read {documents}"),
+    "documents.processed": (
+        "Values were proposed for {documents} by {proposers}",
+        "{who} read {documents}",
+        "{who} had no further values to propose",
+    ),
     "documents.removed": "{who} removed {documents}",
     "documents.restored": "{who} restored {documents}",
     "hold.placed": "{who} put {held} under legal hold",
@@ -120,6 +124,22 @@ _SETTINGS = {
     "keep_originals": "keeping original files",
     "max_error": "the limit of error",
 }
+_KINDS = {
+    "hold": "legal hold",
+    "link_type": "kind of link",
+    "policy": "policy for accepting",
+    "run": "reading again",
+    "sample": "random checks",
+    "schema": "fields",
+    "spans": "values",
+    "truth": "known values",
+}
+
+
+def action_in_words(action: str) -> str:
+    """As a filter offers it. One with no verb is all of its kind."""
+    kind, _, verb = action.partition(".")
+    return f"{_KINDS.get(kind, kind)}: {verb or 'all'}".replace("_", " ")
 
 
 def sentence(action: str, data: Data, words: Data) -> Sentence:
@@ -134,6 +154,8 @@ def sentence(action: str, data: Data, words: Data) -> Sentence:
             return Sentence.of(pattern, known)
         except KeyError:
             continue
+    if patterns and "documents" not in words:  # Those that it was for were gone by then.
+        return sentence(action, data, {**words, "documents": "no document"})
     try:
         return Sentence.of(*_WORKED_OUT[action](data, known))
     except KeyError:

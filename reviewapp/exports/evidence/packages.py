@@ -92,6 +92,7 @@ class _Package:
             report = Report(project, self._add, self._add_original if originals else None)
             report.write(about | self._stated)
             self._quoted = report.documents
+            self._stated |= report.not_covered
             self._add("sheet.xlsx", self._sheet(site))
             former = Renaming.former_labels(project)
             records = (replace(document, former_labels=former) for document in contents.records(project))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from extraction.engines.learned import version_of
+from reviewapp.documents.models import BY_API
 from reviewapp.projects.models import Project
 from reviewapp.projects.trust import IMPORT
 from reviewapp.runs.models import Run
@@ -24,7 +25,8 @@ class Proposers:
             run = Run.objects.select_related("upload").get(id=run_id)
             source = Source.of(run, engines)
             if run.is_import and not run.model and run.upload:
-                self._names[key] = f"the file {run.upload.name}"
+                name = run.upload.name
+                self._names[key] = "a program, through the API" if name == BY_API else f"the file {name}"
             else:
                 self._names[key] = self.named(source.engine, source.version)
         return self._names[key]

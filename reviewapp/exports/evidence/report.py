@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
+from django.db.models import Count, Q
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.html import format_html
 
-from reviewapp.documents.models import Document, Original
+from reviewapp.documents.models import ABSENT, Document, Import, Original
 from reviewapp.exports.evidence import report_rows as rows
 from reviewapp.exports.evidence.report_rows import Section, Sections, Totals, when
 from reviewapp.projects.counts import counts
@@ -19,6 +20,7 @@ from reviewapp.projects.schemas import schema_of
 ROWS_IN_A_PART = 4_000  # About 150 printed pages.
 _HEADING_ROWS = 3  # The room that a document's heading takes.
 _IMPORTS_LISTED = 20
+_NO_PROPOSER = "nothing proposed: left empty, entered or imported"
 _LINKS = "{the links}"
 _MEANINGS = {
     rows.CONFIRMED: "A person kept what was proposed, or agreed that there is none.",
@@ -27,7 +29,7 @@ _MEANINGS = {
     rows.KNOWN: "An admin uploaded it as already known. Nobody reviewed it here.",
     rows.UNSEEN: "Nobody looked at it. The statement of error is about these.",
     rows.WAITING: "It does not stand yet.",
-    rows.REJECTED: "A person found that it does not belong.",
+    rows.REJECTED: "A person, or an import of known values, ruled it out.",
 }
 
 Write = Callable[[str, Iterable[bytes]], None]  # Takes a file's name in the package, and its content.
@@ -66,6 +68,11 @@ class Report:
         context = {**about, **self._summary(about["unreviewed"]), "originals": originals}
         context |= {"with_originals": bool(self._keep), "parts": self._parts}
         self._write("report.html", [self._page("report", context).encode()])
+
+    @property
+    def not_covered(self) -> dict[str, int]:
+        """Once it is written: the values that nobody reviewed, and that the statement is not about."""
+        return {"known": self._totals.outcomes[rows.KNOWN], "waiting": self._totals.outcomes[rows.WAITING]}
 
     def _add(self, section: Section, original: str) -> int:
         """Give the number of the part in which it begins. Only one that is longer than a part is cut."""
@@ -116,17 +123,18 @@ class Report:
     def _summary(self, unreviewed: Mapping[str, Any]) -> dict[str, Any]:
         totals, project = self._totals, self._project
         imports = project.imports.filter(taken_back_at=None).select_related("created_by").order_by("id")
-        proposers = [(name, _by_outcome(own)) for name, own in totals.by_proposer.items()]
+        by_proposer = sorted(totals.by_proposer.items(), key=lambda pair: not pair[0])
+        proposers = [(name or _NO_PROPOSER, _by_outcome(own)) for name, own in by_proposer]
         schema, tally = schema_of(project), counts(project.id)
         return {
             "totals": totals,
             "share": f"{(unreviewed['at_most_wrong'] or 0) / (unreviewed['count'] or 1):.1%}",
             "limit": f"{project.max_error * 100:g}%",
             "has_fields": project.has_fields,
-            "waiting": totals.outcomes[rows.WAITING],
+            **self.not_covered,
             "removed": tally.of("document", Document.State.REMOVED),
             "erased": tally.of("document", Document.State.ERASED),
-            "imports": imports[:_IMPORTS_LISTED],
+            "imports": [_with_counts(upload) for upload in imports[:_IMPORTS_LISTED]],
             "more_imports": max(imports.count() - _IMPORTS_LISTED, 0),
             "proposers": proposers,
             "outcomes": [
@@ -137,7 +145,14 @@ class Report:
         }
 
 
+def _with_counts(upload: Import) -> tuple[Import, int, int]:
+    """With how many of the project's documents it brought, and for how many earlier ones it had values."""
+    own = upload.documents.aggregate(ever=Count("id"), here=Count("id", filter=~Q(state__in=ABSENT)))
+    return upload, own["here"], max(upload.imported - own["ever"], 0)
+
+
 def _by_outcome(own: Counter[str]) -> list[int]:
     """One proposer's values: all of them, and then the columns that add up to that."""
-    mended, unreviewed = own[rows.CORRECTED] + own[rows.REJECTED], own[rows.WAITING] + own[rows.KNOWN]
+    mended = own[rows.CORRECTED] + own[rows.ENTERED] + own[rows.REJECTED]
+    unreviewed = own[rows.WAITING] + own[rows.KNOWN]
     return [own.total(), own[rows.UNSEEN], own[rows.CONFIRMED], mended, unreviewed]

@@ -1,27 +1,25 @@
 """What the package's report says of each document and of each of its values."""
 
-import hashlib
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-import orjson
-
 from extraction.labels import TABLE
-from extraction.records.checking import CHECK_FAILED, failures, unique_keys
+from extraction.records.checking import CHECK_FAILED
 from extraction.records.names import field_of, in_words, rows_of, table_of
-from extraction.records.rows import in_row_order, rows_among
+from extraction.records.rows import in_row_order, renumbered, rows_among
 from extraction.spans import page_at, quote
-from reviewapp.documents.models import Document, Original
+from reviewapp.documents.models import Document, Import, Original, Submission
 from reviewapp.exports.contents import id_batches
 from reviewapp.exports.evidence.proposers import Proposers
-from reviewapp.exports.evidence.sentences import listed, shortened
+from reviewapp.exports.evidence.sentences import shortened
 from reviewapp.exports.evidence.unsealing import readable
 from reviewapp.projects.models import Project
 from reviewapp.review.definitions import Definitions
-from reviewapp.review.models import Answer, Decision, Issue, Prediction, UniqueValue
-from reviewapp.review.records import values_in
+from reviewapp.review.models import GONE, Answer, Decision, Issue, Prediction
+from reviewapp.review.record_checks import kept_with_a_reason
 from reviewapp.review.shapes import as_parts
 
 CONFIRMED = "Confirmed by a person"
@@ -71,6 +69,7 @@ class Row:
     quote: str
     page: str
     acts: Sequence[Act]
+    imports: Sequence[Import]  # If it came as known, with one of these.
 
     @property
     def tone(self) -> str:
@@ -118,12 +117,34 @@ class Totals:
         for row in section.rows:
             self.outcomes[row.outcome] += 1
             self.by_person.update({act.who for act in row.acts})
-            if row.proposer:
-                self.by_proposer[row.proposer][row.outcome] += 1
+            self.by_proposer[row.proposer][row.outcome] += 1
 
 
 def when(time: datetime) -> str:
     return f"{time:%Y-%m-%d %H:%M} UTC"
+
+
+class _RowNumbers:
+    """Names a table's rows by their places, as the record and the sheet do, and not as they are stored."""
+
+    def __init__(self, document: Document, answers: Iterable[Answer]) -> None:
+        rows = rows_among(answer.label for answer in answers if answer.status not in GONE)
+        by_place = renumbered({row: row for row in rows}, document.row_order)
+        self._placed = {row: placed for placed, row in by_place.items()}
+
+    def name(self, cell: str) -> str:
+        *_, row = "", *rows_of(cell)
+        if row and row not in self._placed:
+            return f"{in_words(field_of(cell))} (a removed row)"
+        return in_words(self._placed.get(row, "") + cell.removeprefix(row))
+
+    def message(self, message: str) -> str:
+        """That of a failed check."""
+        words = {in_words(row): in_words(placed) for row, placed in self._placed.items()}
+        if not words:
+            return message
+        stored = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+        return re.sub(rf"(?<!\w)({stored})(?!\d)", lambda found: words[found[1]], message)
 
 
 class Sections:
@@ -154,25 +175,35 @@ class Sections:
         for issue in Issue.objects.filter(document__among=ids, kind=CHECK_FAILED, run=None).order_by("id"):
             failed[issue.document_id].append(issue)
         originals = {own.document_id: own for own in Original.objects.filter(document__among=ids)}
-        acts = _acts(ids)
+        acts, known = _acts(ids), _imports_of_known(ids)
+        kept = kept_with_a_reason(self._project, Document.objects.filter(id__among=ids))
         documents = Document.objects.filter(id__among=ids).select_related("upload__created_by")
         for document in documents.defer("meta", "doubts").order_by("id"):
             own = answers[document.id]
             shown = (a for a in own.values() if not (a.is_blank and a.status == Answer.Status.REJECTED))
             named = in_row_order(rows_among(answer.label for answer in own.values()), document.row_order)
             places = {row: place for place, row in enumerate(named)}
+            numbers = _RowNumbers(document, own.values())
             rows = [
-                self._row(answer, document, own, acts[document.id, answer.id])
+                self._row(answer, document, own, acts[document.id, answer.id], numbers, known[document.id])
                 for answer in sorted(shown, key=lambda answer: self._place(answer, own, places))
             ]
-            messages = [issue.message for issue in failed[document.id]]
-            excused = list(self._excused(document, own, failed[document.id]))
+            messages = [numbers.message(issue.message) for issue in failed[document.id]]
+            excused = [numbers.message(failure.message) for failure in kept.get(document.id, ())]
             whole = acts[document.id, None]
             yield Section(document, originals.get(document.id), rows, whole, messages, excused)
 
-    def _row(self, answer: Answer, document: Document, others: dict[int, Answer], acts: list[Act]) -> Row:
+    def _row(
+        self,
+        answer: Answer,
+        document: Document,
+        others: dict[int, Answer],
+        acts: list[Act],
+        numbers: _RowNumbers,
+        known: Sequence[Import],
+    ) -> Row:
         prediction, owner = answer.prediction, others.get(answer.owner_id or 0)
-        name = in_words(answer.label) + (f" of {in_words(owner.label)}" if owner else "")
+        name = numbers.name(answer.label) + (f" of {numbers.name(owner.label)}" if owner else "")
         stands = self._said(answer, document, is_attribute=bool(owner))
         proposed = self._said(prediction, document, is_attribute=bool(owner)) if prediction else ""
         if owner and (target := others.get(answer.target_id or 0)):
@@ -194,6 +225,7 @@ class Sections:
             shortened(_quote(owner or answer, document), _LONGEST_QUOTE),
             str(page_at(document.pages, span.start)) if span and document.pages else "",
             acts,
+            known if answer.settled == Answer.Settled.IMPORT else (),
         )
 
     def _said(self, own: Answer | Prediction, document: Document, *, is_attribute: bool = False) -> str:
@@ -219,22 +251,6 @@ class Sections:
         after_any_row = 10**7
         cell = (self._order.get(field_of(head.label), last), after_any_row)
         return [*rows, cell], [head.is_blank, head.start or 0, head.id, head is not answer, answer.id]
-
-    def _excused(self, document: Document, answers: dict[int, Answer], issues: list[Issue]) -> Iterator[str]:
-        """The checks that a record fails, and that hold it back no longer, since someone gave a reason."""
-        if not document.excused or (schema := self._definitions.schema) is None:
-            return
-        cells, held_back = values_in(answers.values()), {issue.message for issue in issues}
-        yield from (
-            failure.message for failure in failures(schema, cells) if failure.message not in held_back
-        )
-        open_rules = {issue.raw for issue in issues}
-        for check, values in unique_keys(schema, cells):
-            digest = hashlib.sha256(orjson.dumps(values)).hexdigest()
-            alike = UniqueValue.objects.filter(project=self._project, digest=digest).order_by("id")
-            first = alike.values_list("document", "document__name").first()
-            if first and first[0] != document.id and check.rule not in open_rules:
-                yield f"{first[1]} has the same {listed([in_words(name) for name in check.unique])}."
 
 
 def _quote(own: Answer | Prediction, document: Document) -> str:
@@ -262,6 +278,17 @@ def _outcome(answer: Answer, stands: str, proposed: str) -> str:
     if stands == proposed:
         return CONFIRMED
     return CORRECTED if proposed else ENTERED
+
+
+def _imports_of_known(ids: Sequence[int]) -> dict[int, list[Import]]:
+    """By document, those that brought known values for it."""
+    brought = Submission.standing().filter(document__among=ids, truth=True).order_by("id")
+    pairs = list(dict.fromkeys(brought.values_list("document", "upload")))
+    uploads = Import.objects.select_related("created_by").in_bulk({upload for _, upload in pairs})
+    imports = defaultdict(list)
+    for document, upload in pairs:
+        imports[document].append(uploads[upload])
+    return imports
 
 
 def _acts(ids: Sequence[int]) -> dict[tuple[int, int | None], list[Act]]:

@@ -13,6 +13,7 @@ from reviewapp.audit import export
 from reviewapp.audit.models import Event
 from reviewapp.db.paging import page_of
 from reviewapp.exports.evidence import packages, trail_files
+from reviewapp.exports.evidence.event_wording import action_in_words
 from reviewapp.exports.evidence.findings import examine
 from reviewapp.exports.evidence.story import story
 from reviewapp.exports.evidence.trail_filters import SYSTEM, Filters, distinct
@@ -34,11 +35,8 @@ def _people(project: Project, filters: Filters) -> list[str]:
 def _actions(project: Project) -> list[tuple[str, str]]:
     """The filter's choices, each with its words."""
     actions = distinct(project, "action")
-    names = sorted({*actions, *(action.partition(".")[0] for action in actions)})
-    return [
-        (name, (name.replace(".", ": ") if "." in name else f"{name}: all").replace("_", " "))
-        for name in names
-    ]
+    words = {name: action_in_words(name) for action in actions for name in (action.partition(".")[0], action)}
+    return sorted(words.items(), key=lambda choice: choice[1].removesuffix(" all"))
 
 
 @require_safe

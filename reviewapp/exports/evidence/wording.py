@@ -11,6 +11,7 @@ import orjson
 from reviewapp.accounts.models import User
 from reviewapp.audit.chain import log_access
 from reviewapp.audit.models import Event
+from reviewapp.documents.models import import_in_words
 from reviewapp.exports.evidence import event_wording
 from reviewapp.exports.evidence.answer_wording import AnswerWording
 from reviewapp.exports.evidence.proposers import Proposers
@@ -104,6 +105,6 @@ class Reader:
             is_one = len(numbers) == 1
             yield "documents", wording.document(numbers[0]) if is_one else counted(len(numbers), "document")
         if type(number := event.data.get("import")) is int and (name := self._file_of(number)):
-            yield "file", shortened(name, 80)
+            yield "file", shortened(import_in_words(name), 80)
         if event.row.action == "documents.processed" and isinstance(event.data.get("engines"), dict):
             yield "proposers", self._proposers.all_named(event.data["engines"]) or "no model"

@@ -35,6 +35,7 @@ from reviewapp.exports.models import BatchRow
 from reviewapp.projects.models import Project
 from reviewapp.projects.schemas import schema_of
 from reviewapp.review.models import RECORDS, Answer, Issue, Item
+from reviewapp.review.record_checks import kept_with_a_reason
 
 STATES = {
     "waiting": "Waiting for review",
@@ -44,6 +45,7 @@ STATES = {
     "empty": "With an empty cell",
 }
 ANY_CHECK = "any"
+WITH_REASON = "with-reason"  # Any check, if someone gave a reason for keeping the values.
 NUMERIC = ("money", "percent", "dosage", INTEGER, NUMBER)
 
 _LIVE = (Answer.Status.NEEDS_REVIEW, *RECORDS)
@@ -57,7 +59,7 @@ class Selection:
     field: str = ""  # The only one that `words`, and a state of cells, look at.
     state: str = ""
     upload: int | None = None
-    check: str = ""  # The rule of one that fails, or ANY_CHECK.
+    check: str = ""  # The rule of one that fails, ANY_CHECK or WITH_REASON.
     dated: str = ""  # The field that `since` and `until` look at. Empty: the day that a document was added.
     since: date | None = None
     until: date | None = None
@@ -83,7 +85,7 @@ class Selection:
         _require(self.dated, [name for name in types if types[name] == "date"], "field of dates")
         _require(self.state, STATES, "state")
         if self.check:
-            _require(self.check, [ANY_CHECK, *rules_of(project)], "check")
+            _require(self.check, [ANY_CHECK, WITH_REASON, *rules_of(project)], "check")
         looked_at = {name: types[name] for name in ([self.field] if self.field else searched)}
 
         documents = self._in_state(project, looked_at)
@@ -93,8 +95,7 @@ class Selection:
             claimed = Claim.objects.filter(upload=self.upload).values("document")
             documents = documents.filter(Q(upload=self.upload) | Q(id__in=claimed))
         if self.check:
-            failed = failed_checks() if self.check == ANY_CHECK else failed_checks().filter(raw=self.check)
-            documents = documents.filter(id__in=failed.values("document"))
+            documents = documents.filter(self._failing(project))
         if self.since or self.until:
             documents = documents.filter(self._within_dates(project))
         return self._sorted(documents, types.get(self.sort, ""))
@@ -120,6 +121,17 @@ class Selection:
             full = documents.filter(id__in=filled.filter(width=len(fields)).values("document"))
             return documents.filter(id__in=documents.values("id").difference(full.values("id")))
         return documents
+
+    def _failing(self, project: Project) -> Q:
+        """A check that someone gave a reason against still fails."""
+        kept = kept_with_a_reason(project, documents_of(project))
+        if self.check == WITH_REASON:
+            return Q(id__among=list(kept))
+        failed = failed_checks()
+        if self.check != ANY_CHECK:
+            failed = failed.filter(raw=self.check)
+            kept = {id: own for id, own in kept.items() if any(one.rule == self.check for one in own)}
+        return Q(id__in=failed.values("document")) | Q(id__among=list(kept))
 
     def _holding_words(self, project: Project, types: dict[str, str]) -> Q:
         """Both a value's own form and the words that the sheet shows for it are looked in."""
