@@ -23,6 +23,7 @@ from reviewapp import addresses
 from reviewapp.accounts.credentials import create_token
 from reviewapp.api.routes import api
 from reviewapp.exports.datasets.versions import freeze
+from reviewapp.exports.sheet.batches import make_batch
 from reviewapp.imports.known_values.operations import start_known
 from reviewapp.operations.lifecycle import start
 from reviewapp.projects.members import invite, open_invitations
@@ -80,6 +81,9 @@ def things(cast):
     cast.project.labels.create(name="kind", field="one", value_type="choice")
     cast.project.link_types.create(name="gold", sources=["MONEY"], targets=["MONEY"])
     cast.project.attributes.create(label="MONEY", name="gold", kind="text")
+    cast.upload({"id": "exported", "text": "One.", "spans": []}, truth=True, complete=True)
+    make_batch(project=cast.project, user=cast.admin)
+    cast.upload({"id": "unexported", "text": "Two.", "spans": []}, truth=True, complete=True)
     known = io.BytesIO(b"id,gold\na,$5")
     start_known(project=cast.project, user=cast.admin, file=known, name="known.csv", preview=True)
     cast.work()
@@ -194,6 +198,8 @@ def plain(name, shape):
 def sound_body(name, real):
     """For the routes whose fields mean something else than their namesakes in PLAIN."""
     return {
+        "create_project": {"labels": ["MONEY"]},
+        "put_schema": {"type": "object", "properties": {"seller": {"type": "string"}}},
         "save_relation_type": {"from": ["MONEY"], "to": ["DATE"]},
         "decide_relation": {"from": real["from"], "to": real["to"], "label": "gold"},
         "remove_documents": {"documents": ["a"]},

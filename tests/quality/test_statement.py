@@ -62,7 +62,7 @@ def test_the_api_the_page_the_exports_and_the_trail_say_the_same(checked, tmp_pa
     assert verified(checked, tmp_path, capsys) == (
         0,
         [
-            f"Of {said['count']} answers that nobody had looked at by the time of the export, at most "
+            f"Of {said['count']} values that stood accepted automatically at the export, at most "
             f"{said['at_most_wrong']} are wrong, with 95% confidence.",
         ],
     )
