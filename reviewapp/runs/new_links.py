@@ -3,7 +3,7 @@
 from extraction import spans
 from extraction.links import nearest_partners
 from reviewapp.documents.models import Document
-from reviewapp.review.models import GONE, Answer
+from reviewapp.review.models import GONE, Answer, Prediction
 from reviewapp.runs.new_fields import save_guessing_run
 from reviewapp.runs.predictions import Proposal
 from reviewapp.runs.store import Store
@@ -16,7 +16,10 @@ def guess_links(store: Store, document: Document, new_links: NewLinks) -> int:
     if not new_links or document.state != Document.State.DONE:
         return 0
     answers, kinds = store.writer.everything(document.id), store.writer.definitions.link_types
-    ends = [answer for answer in answers if _can_be_linked(answer)]
+    # A field that was filled a moment ago has a prediction that is not stored yet.
+    stored = Prediction.objects.filter(document=document).values_list("id", "flags")
+    near_misses = {id for id, flags in stored if spans.Flag.NEAR_MISS in flags}
+    ends = [answer for answer in answers if _can_be_linked(answer, near_misses)]
     text = Document.objects.values_list("text", flat=True).get(id=document.id)
     places = [spans.Span(end.start or 0, end.end or 0, end.label) for end in ends]
     linked = {(link.label, link.target_id) for link in answers if link.target_id}
@@ -34,7 +37,7 @@ def guess_links(store: Store, document: Document, new_links: NewLinks) -> int:
     return count
 
 
-def _can_be_linked(answer: Answer) -> bool:
+def _can_be_linked(answer: Answer, near_misses: set[int]) -> bool:
     if answer.start is None or answer.status in GONE or answer.removal_id:
         return False
-    return bool(answer.settled) or not (answer.prediction and spans.Flag.NEAR_MISS in answer.prediction.flags)
+    return bool(answer.settled) or answer.prediction_id not in near_misses
