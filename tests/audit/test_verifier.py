@@ -1,4 +1,4 @@
-"""The vectors are frozen: every later version must verify them. Their key's seed is the bytes 0 to 31."""
+"""The vectors are frozen: every later version must verify them. The trail's key has the seed 0 to 31."""
 
 import hashlib
 import json
@@ -162,3 +162,8 @@ def test_a_filtered_export_is_not_called_broken_unless_it_was_edited(tmp_path, c
     (tmp_path / "trail.jsonl").write_bytes(b"".join(lines))
     assert main(["verify-audit", str(tmp_path / "trail.jsonl")]) == status
     assert said in "".join(capsys.readouterr())
+
+
+def test_the_stored_package_is_whole(capsys):
+    assert main(["verify-audit", str(VECTORS / "package-1.zip")]) == 0
+    assert "files of the package are as they were made" in capsys.readouterr().out
