@@ -56,7 +56,7 @@ export function drawPanel(panel, record, slot, { search, alike }) {
 		...(isEdited && slot.answer && words !== slot.words
 			? [["", `It was ${slot.words ? `“${slot.words}”` : "none"}.`]]
 			: []),
-		...(isEdited || search ? [] : slot.notes).map((text) => ["", text]),
+		...(isEdited || search ? [] : slot.notes).filter((text) => text !== question).map((text) => ["", text]),
 		...(words.length > 30 && !search ? [["quote", words]] : []),
 	];
 	find(".notes", panel).replaceChildren(
