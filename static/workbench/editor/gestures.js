@@ -58,6 +58,7 @@ function dropStrayClick(/** @type {MouseEvent} */ event) {
 
 addEventListener("click", dropStrayClick, { capture: true });
 addEventListener("pointerdown", forgetPress, { capture: true });
+addEventListener("lostpointercapture", () => document.body.classList.remove("in-a-drag"), { capture: true });
 
 export function selectOn(/** @type {Surface} */ surface) {
 	surface.element.onpointerdown = (down) => onPointerDown(surface, down);
@@ -180,7 +181,9 @@ function follow(element, down, move, lift) {
 	element.onpointermove = (event) => {
 		dragged ||= Math.hypot(event.x - down.x, event.y - down.y) > DRAG_FROM_PX;
 		if (!dragged) return;
-		element.classList.toggle("dragged", element.hasPointerCapture(event.pointerId));
+		const isCaptured = element.hasPointerCapture(event.pointerId);
+		element.classList.toggle("dragged", isCaptured);
+		document.body.classList.toggle("in-a-drag", isCaptured);
 		move(event);
 	};
 	element.onpointercancel = stop;
