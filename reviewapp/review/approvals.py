@@ -76,10 +76,11 @@ def approve(
     return journal.decisions[0]
 
 
-def schema_to_approve(journal: Journal, document: Document) -> Schema:
+def schema_to_approve(journal: Journal, document: Document, *, is_in_view: bool = False) -> Schema:
+    """A record that `is_in_view` can be approved during a new run, as the person names what they saw."""
     if (schema := journal.definitions.schema) is None:
         raise InputError("The project has no fields, so its documents have no record to approve.")
-    if document.state == Document.State.PENDING:
+    if document.state == Document.State.PENDING and not is_in_view:
         raise ConflictError("The document is still being processed. Try again when its record is there.")
     return schema
 

@@ -5,6 +5,7 @@ import csv
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from reviewapp.documents.models import Document
 from reviewapp.exports.evidence.replay import replay
 from reviewapp.review.models import Answer, Decision, Item
 from tests.cast import marked
@@ -175,6 +176,13 @@ def test_rows_that_nobody_visited_outlast_a_new_run_once_the_table_is_called_com
     ok(Screen(cast).visit("parties").approve())
     cast.upload(line(changed(parties=[*RECORD["parties"], CORA])), model="two")
     assert document(cast)["record"] == RECORD
+
+
+def test_a_record_is_reviewed_while_its_document_is_run_again(cast):
+    cast.upload(line(confidence=0.5))
+    Document.objects.update(state="pending")
+    ok(Screen(cast).approve())
+    assert (approve(cast).status_code, cast.counts()["open_items"]) == (409, 0)
 
 
 def test_an_uploaded_list_offers_its_near_entries(cast):

@@ -94,7 +94,7 @@ class Model:
         self.said_at[decision] = next(self._clock)
 
     def undo(self, decision):
-        """What was said of a span goes with the decision that made the span. What was said of it later stays."""
+        """What was said of a span goes with the decision that made it, unless it was said later."""
         before = self.undos.pop(decision)
         gone = {key for key, word in before.items() if word is None}
         later = {

@@ -1,6 +1,7 @@
 """From what a person entered on the record screen to the steps of an approval."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -35,7 +36,7 @@ from reviewapp.workbench.records.card import failures_shown
 from reviewapp.workbench.records.slots import OpenRecord, Slot
 
 _VERIFIED, _REJECTED = Answer.Status.VERIFIED.value, Answer.Status.REJECTED.value
-_NEW_ROW = re.compile(r"(.+?)\[\+(\d{1,4})\]")  # The page numbers the rows that it adds from +0.
+_NEW_ROW = re.compile(r"(.+?)\[\+(\d{1,4})\]")  # A row that the page has added, such as lines[+0].
 
 
 @dataclass
@@ -54,7 +55,7 @@ class Entries:
         self.record = record
         self._by_answer = {slot.answer.id: slot for slot in record.slots if slot.stored}
         self._by_name = {slot.answer.label: slot for slot in record.slots if slot.stored}
-        self._first_new: dict[str, int] = {}
+        self._new_rows: dict[str, dict[str, int]] = defaultdict(dict)  # By table, and by the page's number.
         self._page_names: dict[str, str] = {}
         self.rows = list(dict.fromkeys([*map(self._stored_name, entered.rows), *record.rows]))
         self.outcomes = [self._outcome(entry) for entry in entered.entries]
@@ -103,9 +104,10 @@ class Entries:
         """A new row gets a number that no row has had."""
         stored = name
         if new := _NEW_ROW.match(name):
-            if (table := new[1]) not in self._first_new:
-                self._first_new[table] = number_of(new_row(self.record.document, table))
-            stored = f"{table}[{self._first_new[table] + int(new[2])}]{name[new.end() :]}"
+            table, numbers = new[1], self._new_rows[new[1]]
+            if new[2] not in numbers:
+                numbers[new[2]] = number_of(new_row(self.record.document, table)) + len(numbers)
+            stored = f"{table}[{numbers[new[2]]}]{name[new.end() :]}"
             self._page_names[stored] = name
         if (
             is_column(stored)

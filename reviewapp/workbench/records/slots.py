@@ -53,8 +53,9 @@ class Slot:
 class OpenRecord:
     def __init__(self, journal: Journal, document: Document) -> None:
         self.journal, self.project, self.document = journal, journal.project, document
-        self.schema, self.fields = schema_to_approve(journal, document), journal.definitions.fields
+        self.fields = journal.definitions.fields
         self.answers = [answer for answer in live_cells(document) if answer.label in self.fields]
+        self.schema = schema_to_approve(journal, document, is_in_view=bool(self.answers))
         self._items = {item.answer_id: item for item in document.items.filter(state=Item.State.OPEN)}
         self.rows = in_row_order(rows_in(self.answers), document.row_order)
 
