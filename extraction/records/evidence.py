@@ -1,7 +1,7 @@
 """Finding the evidence for a record's values: by a value's quote if it has one, and else in any spelling."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from extraction.checks.claimed_values import type_fault
@@ -184,7 +184,7 @@ def _places_in_rows(found: _Found, text: str) -> dict[tuple[str, int], Place]:
         row = _row(name)
         for at, (stated, places) in enumerate(own if row in anchors else ()):
             if places:
-                chosen[name, at] = _nearest(places, anchors[row], taken, text)
+                chosen[name, at] = nearest_first(places, anchors[row], taken, text)[0]
                 taken.add(chosen[name, at])
                 if not stated.quote and stated.start is None:
                     equal.setdefault((row, stated.value), []).append((name, at))
@@ -193,12 +193,14 @@ def _places_in_rows(found: _Found, text: str) -> dict[tuple[str, int], Place]:
     return chosen
 
 
-def _nearest(places: Sequence[Place], anchor: int, taken: set[Place], text: str) -> Place:
+def nearest_first(places: Sequence[Place], anchor: int, taken: Collection[Place], text: str) -> list[Place]:
+    """Those on the anchor's line come first, and among them those that no other cell has taken."""
+
     def distance(place: Place) -> tuple[bool, bool, int]:
         is_on_another_line = text.find("\n", min(place[0], anchor), max(place[0], anchor)) >= 0
         return is_on_another_line, place in taken, abs(place[0] - anchor)
 
-    return min(places, key=distance)
+    return sorted(places, key=distance)
 
 
 def _placed(stated: Stated, place: Place | None, text: str) -> Stated:

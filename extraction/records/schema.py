@@ -121,10 +121,6 @@ class Schema:
     def labels(self) -> ByField[Label]:
         return ByField((name, shape.label(name)) for name, shape in self.shapes.items())
 
-    @cached_property
-    def has_tables(self) -> bool:
-        return any(shape.kind == "table" for shape in self.shapes.values())
-
     def choices_of(self, name: str) -> ChoiceList | None:
         """For a field that is a choice, or one of its cells."""
         label = self.labels.get(name)

@@ -19,13 +19,9 @@ from reviewapp.projects.models import Project
 from reviewapp.projects.setup import check_currency
 from reviewapp.review import bulk, decisions, default_currency, undo
 from reviewapp.review.journal import Context, Journal
-from reviewapp.review.models import Decision, Span
+from reviewapp.review.models import Decision
 
 MANY = 2_000  # Decisions. A page leaves more than this to an operation.
-
-
-def is_long_to_read(document: Document) -> bool:
-    return document.answers.filter(status=Span.Status.AUTO_ACCEPTED)[MANY : MANY + 1].exists()
 
 
 def is_long_to_undo(decision: Decision) -> bool:

@@ -10,9 +10,9 @@ from extraction import spans
 from extraction.pipeline import Extraction
 from extraction.records.names import rows_of, table_of
 from extraction.records.rows import paired
-from reviewapp.review.models import GONE, Answer
+from reviewapp.review.models import Answer
 from reviewapp.review.shapes import State
-from reviewapp.review.standing import same_value
+from reviewapp.review.standing import rows_in, same_value
 
 
 class _Places:
@@ -118,10 +118,7 @@ def lined_up(result: Extraction, existing: Sequence[Answer]) -> Extraction:
 
 def closing(name: str, existing: Sequence[Answer]) -> Answer | None:
     """For a cell in a row that is not there: someone's word that its table has no other rows."""
-    filled = (
-        [own.label for own in existing if own.status not in GONE and not own.is_blank] if "[" in name else []
-    )
-    new = (row for row in rows_of(name) if not any(label.startswith(row) for label in filled))
+    new = set(rows_of(name)) - rows_in(existing) if "[" in name else ()
     tables = set(map(table_of, new))
     closed = (own for own in existing if own.label in tables and own.is_blank and _is_decided(own))
     return next((own for own in closed if own.status == Answer.Status.VERIFIED), None)

@@ -43,6 +43,9 @@ class Hand:
             return bool(self.definitions.fields) and self.definitions.has_only_fields
         return item.answer.kind == Answer.Kind.CELL and not item.answer.owner_id
 
+    def card_of(self, item: Item) -> int:
+        return -item.document_id if self.is_of_a_record(item) else item.id
+
     def items_of(self, cards: Sequence[int]) -> QuerySet[Item]:
         """Those of a record are the ones that are open."""
         own = Q(id__in=[card for card in cards if card > 0])
@@ -113,8 +116,7 @@ class Hand:
                 leased = queue.lease(project=self.project, user=self.user, besides=taken, among=among)
                 if not leased:
                     break
-                item = leased[0].item
-                cards.append(-item.document_id if self.is_of_a_record(item) else item.id)
+                cards.append(self.card_of(leased[0].item))
                 ids = list(self.items_of(cards[-1:]).values_list("id", flat=True))
                 queue.renew(project=self.project, user=self.user, item_ids=ids)
             dealt += leased

@@ -1,6 +1,6 @@
 """The numbered options of an item: rival answers, readings of its value, and alternatives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -13,7 +13,7 @@ from extraction.values.wording import in_words
 from reviewapp.projects.models import Project
 from reviewapp.review.guards import standing
 from reviewapp.review.journal import said_in
-from reviewapp.review.models import Decision, Item, Span
+from reviewapp.review.models import Answer, Decision, Item, Span
 from reviewapp.review.queue import Showing
 from reviewapp.review.shapes import State, as_parts
 from reviewapp.review.verdicts import keeps_value
@@ -100,12 +100,15 @@ def _value_at(
     project: Project, span: Span, parts: Parts, label: str, value_types: dict[str, str], reading: Reading
 ) -> str | None:
     moved = State(parts[0][0], parts[-1][1], parts if len(parts) > 1 else (), label, reading.value, "")
-    has_own = span.typed or "rules" not in (span.prediction.engines if span.prediction else ())
-    return (
-        span.value
-        if has_own and keeps_value(project, span, moved, value_types.get(label, ""))
-        else reading.value
-    )
+    return as_alternative(project, span, moved, value_types.get(label, "")).value
+
+
+def as_alternative(project: Project, answer: Answer, moved: State, value_type: str) -> State:
+    """An answer's state at another place, which may only be other evidence for the value that it has."""
+    has_its_own = answer.typed or "rules" not in (answer.prediction.engines if answer.prediction else ())
+    if has_its_own and keeps_value(project, answer, moved, value_type):
+        return replace(moved, value=answer.value, typed=answer.typed)
+    return moved
 
 
 def other_readings(span: Span, reading: Reading) -> tuple[str, ...]:

@@ -181,7 +181,7 @@ def _deal(request: Request, hand: Hand, wanted: Wanted) -> dict[str, Any]:
             cards.append(render_record(open_record(project, hand.user, item.document_id), chosen=chosen))
         else:
             cards.append(next(of_items))
-        held.append(-item.document_id if hand.is_of_a_record(item) else item.id)
+        held.append(hand.card_of(item))
     is_of_one = {"is_of_one_document": bool(request.GET.get("document"))}
     idle = None if held else hand.why_idle(summary, among is not None) | is_of_one
     until = hand.leased_until(held)

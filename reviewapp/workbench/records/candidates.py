@@ -1,7 +1,7 @@
 """What a slot could hold: the numbered candidates, and whatever in the text matches some typed words."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -13,6 +13,7 @@ from extraction.fields.mentions import Place
 from extraction.fields.places import locate
 from extraction.fields.sheet import value_in_words
 from extraction.labels import BOOLEAN, INTEGER, NUMBER
+from extraction.records.evidence import nearest_first
 from extraction.records.names import rows_of
 from extraction.spans import Parts, page_at
 from extraction.text.words import is_word_edge
@@ -25,8 +26,8 @@ from reviewapp.review.currencies import lacks_currency
 from reviewapp.review.journal import said_in
 from reviewapp.review.models import Answer
 from reviewapp.review.shapes import State, as_parts, quote_in
-from reviewapp.review.verdicts import keeps_value, offered, typed_value
-from reviewapp.workbench.options import MOST, other_readings, parts_of, rival_answers
+from reviewapp.review.verdicts import offered, typed_value
+from reviewapp.workbench.options import MOST, as_alternative, other_readings, parts_of, rival_answers
 from reviewapp.workbench.payloads import Sought
 from reviewapp.workbench.records.slots import OpenRecord, Slot
 
@@ -45,13 +46,14 @@ class Candidate:
     reason: str = ""
     confidence: float | None = None
     as_text: bool = False  # Its words are kept with no value.
+    is_a_side: bool = False  # A reviewer gave it in a dispute, which its reason says.
 
 
 def candidates_of(record: OpenRecord, slot: Slot) -> list[Candidate]:
     """One for each value. A short list of choices comes first and whole, so each entry keeps its number."""
     if slot.is_table:
         return []
-    own = State.of(slot.answer).with_status(_VERIFIED)
+    own = slot.kept
     sides, readings = list(_sides(slot)), list(readings_of(record, slot, own))
     if not slot.field.shape.is_read:
         entries = entries_for(record.schema, slot.answer, lambda: record.text)
@@ -105,7 +107,7 @@ def in_currency(record: OpenRecord, slot: Slot, state: State, code: str) -> str 
 
 def matches_for(record: OpenRecord, slot: Slot, sought: Sought) -> tuple[list[Candidate], list[Candidate]]:
     """What states just the typed words, and what else they may mean. Of a value's mentions, one counts."""
-    own, typed = State.of(slot.answer).with_status(_VERIFIED), sought.typed
+    own, typed = slot.kept, sought.typed
     if choices := record.schema.choices_of(slot.answer.label):
         entries = [choices.entry_for(typed), *choices.containing(typed, MOST), *choices.near(typed)]
         found = _distinct(Candidate(_with_value(own, entry)) for entry in entries if entry)
@@ -117,8 +119,10 @@ def matches_for(record: OpenRecord, slot: Slot, sought: Sought) -> tuple[list[Ca
     if len(record.text) <= _LONGEST_SEARCHED:
         begun = [place for place in mentions.of(field) if any(place[0] <= at < place[1] for at, _ in hits)]
         groups = [locate(field, typed, mentions), *([begun or hits] if field.value_type else [hits, begun])]
-    ordered = (nearest_first(record.text, group, sought.near, sought.taken) for group in groups)
-    places = islice(chain.from_iterable(ordered), 3 * _MOST_HITS)
+    if sought.near is not None:
+        taken = {place for group in groups for place in group if place[0] in sought.taken}
+        groups = [nearest_first(group, sought.near, taken, record.text) for group in groups]
+    places = islice(chain.from_iterable(groups), 3 * _MOST_HITS)
     states = [read_at(record, slot, (place,)) for place in places]
     meant = record.reader.read_words(slot.field.reads_as, typed)
     rivals = [Candidate(_with_value(own, value)) for value in meant.choices]
@@ -136,20 +140,6 @@ def _says(record: OpenRecord, slot: Slot, state: State, typed: str, meant: Readi
         return same_amount(state.value or quoted, meant.value or typed)
     is_same_text = quoted.casefold().split() == typed.casefold().split()
     return is_same_text or (meant.value is not None and state.value == meant.value)
-
-
-def nearest_first(
-    text: str, places: list[Place], near: int | None, taken: Collection[int] = ()
-) -> list[Place]:
-    """Those on the same line come first, and among them those whose start no other cell has `taken`."""
-    if near is None:
-        return places
-
-    def distance(place: Place) -> tuple[bool, bool, int]:
-        is_elsewhere = text.find("\n", min(place[0], near), max(place[0], near)) >= 0
-        return is_elsewhere, place[0] in taken, abs(place[0] - near)
-
-    return sorted(places, key=distance)
 
 
 def words_of(record: OpenRecord, slot: Slot, state: State) -> str:
@@ -193,12 +183,7 @@ def _read(record: OpenRecord, slot: Slot, parts: Parts) -> Reading:
 
 
 def _at(record: OpenRecord, slot: Slot, parts: Parts) -> State:
-    """The slot's state at another place, which may only be other evidence for its value."""
-    moved, answer = read_at(record, slot, parts), slot.answer
-    has_its_own = answer.typed or "rules" not in (answer.prediction.engines if answer.prediction else ())
-    if has_its_own and keeps_value(record.project, answer, moved, slot.field.reads_as):
-        return replace(moved, value=answer.value, typed=answer.typed)
-    return moved
+    return as_alternative(record.project, slot.answer, read_at(record, slot, parts), slot.field.reads_as)
 
 
 def _with_value(own: State, value: str | None) -> State:
@@ -210,7 +195,7 @@ def _sides(slot: Slot) -> Iterator[Candidate]:
     """What each reviewer said, once they disagree."""
     for decision in rival_answers(slot.item) if slot.item else ():
         state = replace(said_in(decision, slot.answer), label=slot.answer.label)
-        yield Candidate(state, f"{decision.user.username} said so.")
+        yield Candidate(state, f"{decision.user.username} said so.", is_a_side=True)
 
 
 def _alternatives(record: OpenRecord, slot: Slot) -> Iterator[Candidate]:
@@ -243,7 +228,7 @@ def _distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
     for one in candidates:
         state = one.state
         key = None if state.is_blank or state.status == _REJECTED else state.value or state.place
-        if (first := found.setdefault(key, one)) is not one and one.reason.endswith("said so."):
+        if (first := found.setdefault(key, one)) is not one and one.is_a_side:
             found[key] = replace(first, reason=f"{first.reason} {one.reason}".strip())
     return list(found.values())[:MOST]
 

@@ -45,7 +45,7 @@ def render_record(record: OpenRecord, *, chosen: str = "", is_kept: bool = False
         for slot in record.slots
     ]
     asked = (slot for slot in record.slots if record.is_asked(slot))
-    as_it_stands = [Step(slot.stored, State.of(slot.answer).with_status(_VERIFIED)) for slot in asked]
+    as_it_stands = [Step(slot.stored, slot.kept) for slot in asked]
     first = next((slot.answer.start for slot in record.slots if slot.item and slot.answer.start), 0)
     start = max(first - WINDOW // 2, 0) if document.length > WINDOW else 0
     data = {

@@ -3,15 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from django.db import transaction
 
 from extraction.errors import InputError
 from extraction.fields.places import locate
-from extraction.records.names import ROW, in_words, is_column, number_of, rows_of
+from extraction.records.evidence import nearest_first
+from extraction.records.names import field_of, in_words, is_column, number_of, rows_of
 from extraction.records.rows import rows_among
 from extraction.values.reader import MONEY_TYPES
 from reviewapp.accounts.models import User
@@ -66,6 +67,7 @@ class Entries:
             if outcome.entry.is_edited or outcome.slot.item or outcome.slot.answer.own_status != _VERIFIED:
                 outcome.problem = candidates.open_question(record, outcome.slot, outcome.state)
 
+    @cached_property
     def steps(self) -> list[Step]:
         """A check that was drawn since the page got the record is left for a visit of its own."""
         given = [
@@ -81,7 +83,7 @@ class Entries:
 
     def failures(self) -> Failures:
         record = self.record
-        return failures_after(record.journal, record.document, record.answers, self.steps())
+        return failures_after(record.journal, record.document, record.answers, self.steps)
 
     def as_shown(self) -> dict[str, Any]:
         failures = failures_shown(self.failures(), self.rows)
@@ -109,11 +111,7 @@ class Entries:
                 numbers[new[2]] = number_of(new_row(self.record.document, table)) + len(numbers)
             stored = f"{table}[{numbers[new[2]]}]{name[new.end() :]}"
             self._page_names[stored] = name
-        if (
-            is_column(stored)
-            or "[+" in stored
-            or not ROW.sub("[]", stored).startswith(tuple(self.record.fields))
-        ):
+        if is_column(stored) or "[+" in stored or not field_of(stored).startswith(tuple(self.record.fields)):
             raise ConflictError("The project's fields have changed since you saw the record.")
         return stored
 
@@ -138,7 +136,6 @@ class Entries:
 
     def _outcome(self, entry: Entry) -> Outcome:
         slot = self._slot(entry)
-        kept = State.of(slot.answer).with_status(_VERIFIED)
         if entry.is_edited and slot.is_end and (slot.stored or slot.is_table):
             raise InputError("A new value of a list or a table is an entry of its own.")
         try:
@@ -147,7 +144,7 @@ class Entries:
                 return Outcome(entry, slot, self._as_none(slot, candidate.state), as_text=candidate.as_text)
             return Outcome(entry, slot, self._as_none(slot, self._state(slot, entry)))
         except InputError as error:
-            return Outcome(entry, slot, kept, str(error))
+            return Outcome(entry, slot, slot.kept, str(error))
 
     def _as_none(self, slot: Slot, state: State) -> State:
         """To say that there is none is to reject the value that is there."""
@@ -203,7 +200,7 @@ class Entries:
         if near is None or state.start in (None, slot.answer.start) or not field.shape.is_read:
             return state
         places = locate(field.shape, state.value or "", record.mentions) or [state.extent]
-        start, end = candidates.nearest_first(record.text, places, near)[0]
+        start, end = nearest_first(places, near, (), record.text)[0]
         return replace(state, start=start, end=end)
 
     def _priced(self, slot: Slot, typed: str) -> str:
@@ -251,8 +248,8 @@ def decide_record(*, project: Project, user: User, sent: Decided, context: Conte
         _hand_on(record, sent)
     else:
         raise InputError(f"A record is approved, skipped, referred or commented on, not {sent.action!r}.")
-    with suppress(StopIteration):
-        call_up_spot_check(next(decision for decision in journal.decisions if decision.item))
+    if answered := next((decision for decision in journal.decisions if decision.item), None):
+        call_up_spot_check(answered)
     journal.close()
     return journal.decisions[0]
 
@@ -261,7 +258,7 @@ def _approve(record: OpenRecord, sent: Decided) -> None:
     entries = Entries(record, sent)
     if problem := next((one for one in entries.outcomes if one.problem), None):
         raise InputError(f"{in_words(problem.slot.answer.label)}: {problem.problem}")
-    steps, failed = entries.steps(), entries.failures()
+    steps, failed = entries.steps, entries.failures()
     excused = sent.excuses if sent.comment.strip() else ()
     if unexcused := [failure.message for key, failure in failed.items() if key not in excused]:
         raise InputError(f"A check fails: {unexcused[0]} Mend a value, or say why it is right.")

@@ -41,6 +41,11 @@ class Slot:
         return self.answer if self.answer.id else None
 
     @property
+    def kept(self) -> State:
+        """Its state if the person says that it is right."""
+        return State.of(self.answer).with_status(_VERIFIED)
+
+    @property
     def is_end(self) -> bool:
         """Whether it says that a set or a table has no more."""
         return self.answer.is_blank and self.field.field != "one"
