@@ -18,6 +18,7 @@ from extraction.fields.places import placed_values, with_claimed_values
 from extraction.labels import Conventions, Label, default_value_type
 from extraction.links import AttributeType, LinkType, Pairing, nearest_partners
 from extraction.merge import merge
+from extraction.page.grid import Grid
 from extraction.records import answers as of_records
 from extraction.records.answers import NOT_FOUND
 from extraction.records.making import FieldMaker, Joiner, link_of, values_of, with_ids
@@ -121,22 +122,28 @@ class Pipeline:
 
     def run(self, document: Document, replies: ReplyStore | None = None) -> Extraction:
         """Raises EngineError where an engine cannot run at all."""
-        schema = self.setup.schema
+        schema, grid = self.setup.schema, Grid(document)
         if schema and (cells := of_records.brought(document, schema)) is not None:
             others = tuple(span for span in document.spans or () if span.label not in schema.labels)
             rest = replace(document, spans=others, fields=None, output=None, record=None)
             issues = tuple(of_records.left_out(document, schema))
-            return self._with_record(rest, {_IMPORT: Findings(others, issues, cells=cells)}, {}, replies)
+            findings = {_IMPORT: Findings(others, issues, cells=cells)}
+            return self._with_record(rest, grid, findings, {}, replies)
         placed, unplaced = placed_values(
             document, self._read_fields if document.spans is not None else (), self.setup.conventions
         )
-        return self._with_record(document, self._find(document, placed, replies), unplaced, replies)
+        return self._with_record(document, grid, self._find(grid, placed, replies), unplaced, replies)
 
     def _with_record(
-        self, document: Document, findings: dict[str, Findings], unplaced: Fields, replies: ReplyStore | None
+        self,
+        document: Document,
+        grid: Grid,
+        findings: dict[str, Findings],
+        unplaced: Fields,
+        replies: ReplyStore | None,
     ) -> Extraction:
         """What a source says of a record's cells stands. The other fields are chosen among spans."""
-        schema, mentions = self.setup.schema, Mentions(document.text, self.setup.conventions)
+        schema, mentions = self.setup.schema, Mentions(document.text, self.setup.conventions, grid)
         said = {source: found.cells for source, found in findings.items() if found.cells is not None}
         if schema and _IMPORT not in findings:
             spoken = {name: own for cells in said.values() for name, own in cells.items()}
@@ -285,8 +292,9 @@ class Pipeline:
         return sorted(spans, key=lambda span: (span.start, span.end, span.label)), links if by_kind else None
 
     def _find(
-        self, document: Document, placed: Sequence[Candidate], replies: ReplyStore | None
+        self, grid: Grid, placed: Sequence[Candidate], replies: ReplyStore | None
     ) -> dict[str, Findings]:
+        document = grid.document
         if document.output is not None and not document.spans:
             from extraction.replies import ground_reply
 
@@ -295,7 +303,7 @@ class Pipeline:
         if document.spans is not None:
             spans = map(_as_brought, with_claimed_values(document))
             return {_IMPORT: Findings((*spans, *placed))}
-        return {engine.name: engine.run(document.text, replies) for engine in self.engines}
+        return {engine.name: engine.read(grid, replies) for engine in self.engines}
 
     def _route(self, text: str, reader: ValueReader, c: Candidate, engines: tuple[str, ...]) -> Span:
         quoted = quote(text, c.start, c.end, c.parts)

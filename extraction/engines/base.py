@@ -13,6 +13,7 @@ from extraction.spans import Candidate, Document, Issue
 
 if TYPE_CHECKING:
     from extraction.engines.llm.server import ServerSettings
+    from extraction.page.grid import Grid
     from extraction.records.cells import Cells
     from extraction.records.schema import Schema
 
@@ -135,3 +136,7 @@ class Engine(ABC):
     @abstractmethod
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
         """Raises EngineError where it cannot run at all."""
+
+    def read(self, grid: "Grid", replies: ReplyStore | None = None) -> Findings:
+        """What the pipeline calls. An engine that wants a document's layout overrides this too."""
+        return self.run(grid.text, replies)

@@ -8,6 +8,8 @@ from functools import cached_property
 from extraction.engines.base import Setup
 from extraction.engines.rules import RulesEngine
 from extraction.labels import INTEGER, NUMBER, Conventions, Label
+from extraction.page.grid import Grid
+from extraction.spans import Document
 from extraction.text.words import word_spans
 from extraction.values.comparison import amounts_in, comparable, in_small_units, plain, same_words
 from extraction.values.figures import FIGURE, numbers_in
@@ -73,10 +75,11 @@ def key_of(field: Label, quoted: str, reading: Reading) -> str:
 
 
 class Mentions:
-    """Reads one text for all its fields."""
+    """Reads one text for all its fields. Without a `grid`, it is laid out by its lines and tabs."""
 
-    def __init__(self, text: str, conventions: Conventions) -> None:
+    def __init__(self, text: str, conventions: Conventions, grid: Grid | None = None) -> None:
         self.text, self.conventions = text, conventions
+        self.grid = grid or Grid(Document(text))
         self.reader = ValueReader(text, conventions)
         self._typed: dict[str, list[tuple[Place, str | None]]] = {}
 

@@ -17,6 +17,7 @@ from extraction.spans import (
     GUESSED,
     NOT_IN_TEXT,
     RIVAL_VALUE,
+    Alternative,
     Document,
     FieldValue,
     Flag,
@@ -128,7 +129,7 @@ def answers_of(
         distinct = {one.value: one for one in reversed(own) if one.value is not None}
         for one in (one for one in own if distinct.get(one.value or "") is one and label.value_type != TABLE):
             one = _with(one, RIVAL_VALUE) if label.field == "one" and len(distinct) > 1 else one
-            values.append(_answer(answers, name, one, source, route, doubts))
+            values.append(_answer(answers, name, one, source, route, doubts, document.text))
         answers.fields[name] = tuple(values)
         for none in (one for one in own if one.value is None and (one.flags or one.confidence is not None)):
             if route(none.confidence, tuple(none.flags), "rules")[1] is Status.NEEDS_REVIEW:
@@ -137,7 +138,13 @@ def answers_of(
 
 
 def _answer(
-    answers: Answers, name: str, stated: Stated, source: str, route: Route, doubts: DoubtIndex | None
+    answers: Answers,
+    name: str,
+    stated: Stated,
+    source: str,
+    route: Route,
+    doubts: DoubtIndex | None,
+    text: str,
 ) -> FieldValue:
     value, confidence, notes = stated.value or "", stated.confidence, stated.notes
     if NOT_IN_TEXT in stated.flags:
@@ -158,6 +165,7 @@ def _answer(
         confidence=confidence,
         flags=flags,
         notes=notes,
+        alternatives=tuple(Alternative(start, end, text=text[start:end]) for start, end in stated.others),
         engines=(source,),
         id=f"v{len(answers.spans) + 1}",
         text=stated.quote,

@@ -38,6 +38,9 @@ class Stated:
     boxes: Sequence[Box] = ()
     flags: Sequence[str] = ()
     notes: str = ""
+    # An engine read it at this very place, so nobody need look for its evidence. Only then has it `others`.
+    is_placed: bool = False
+    others: Sequence[tuple[int, int]] = ()  # The places of the runners-up.
 
 
 Cells = Mapping[str, Sequence[Stated]]  # By each cell's name. Of one that is not there, nothing is known.

@@ -28,6 +28,8 @@ def grounded(schema: Schema, cells: Cells, mentions: Mentions) -> dict[str, list
 
     def ground(name: str, one: Stated) -> tuple[Stated, Sequence[Place]]:
         """A value that many rows have is looked for once."""
+        if one.is_placed:
+            return one, () if one.start is None or one.end is None else [(one.start, one.end)]
         key = (field_of(name), one.value, one.quote, one.start, one.end, tuple(one.flags), one.notes)
         if earlier := in_columns.get(key):
             return replace(earlier[0], status=one.status, confidence=one.confidence), earlier[1]

@@ -5,8 +5,10 @@ from typing import Any
 
 from extraction import spans as values
 from reviewapp.documents.models import Document
+from reviewapp.documents.originals.boxes import stored_layout
 
-PIPELINE_FIELDS = ("text", "doubts", "omissions", "partly_read")  # Those that `pipeline_input` needs loaded.
+# Those that `pipeline_input` needs loaded.
+PIPELINE_FIELDS = ("text", "pages", "doubts", "omissions", "partly_read")
 
 
 def stored_doubts(document: values.Document) -> list[list[Any]]:
@@ -24,5 +26,11 @@ def loaded_doubts(rows: Iterable[list[Any]]) -> tuple[values.Doubt, ...]:
 def pipeline_input(document: Document) -> values.Document:
     """A stored document for the engines. With its text alone, a doubtful span would be accepted."""
     issues = tuple(values.Issue(values.LEFT_OUT, message) for message in document.omissions)
-    doubts = loaded_doubts(document.doubts)
-    return values.Document(document.text, issues=issues, doubts=doubts, escalated=document.partly_read)
+    return values.Document(
+        document.text,
+        issues=issues,
+        doubts=loaded_doubts(document.doubts),
+        escalated=document.partly_read,
+        pages=tuple(document.pages),
+        layout=stored_layout(document),
+    )

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from extraction import spans as values
 from extraction.layout import Box, PageLayout, WordBox, boxes_on_page, upright_turn
 from reviewapp.db.tables import copy_rows
-from reviewapp.documents.models import Page
+from reviewapp.documents.models import Document, Page
 
 _WORD = struct.Struct("<3I4H")  # Its start, end and line, and then its edges in _STEPS.
 _STEPS = 50_000
@@ -57,6 +57,12 @@ def layout_of(page: Page) -> PageLayout:
         for start, end, line, left, top, right, bottom in _WORD.iter_unpack(page.words)
     )
     return PageLayout(page.width, page.height, tuple(words), page.turn)
+
+
+def stored_layout(document: Document) -> tuple[PageLayout, ...]:
+    """Empty for a document that has no pages, or whose file did not say where its words stand."""
+    pages = Page.objects.filter(document=document).defer("text").order_by("number") if document.pages else ()
+    return tuple(map(layout_of, pages))
 
 
 def parts_of(span: Placed) -> Sequence[Sequence[int]]:

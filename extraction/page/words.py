@@ -1,0 +1,109 @@
+"""The words of a document, each where it stands on an upright page.
+
+Both coordinates are in widths of the page, so that a gap can be compared with the height of a line.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from statistics import median
+from typing import NamedTuple
+
+from extraction.layout import Box, PageLayout, upright_turn
+from extraction.spans import Document
+
+_LETTER, _LINE_HEIGHT, _LINE_STEP = 0.01, 0.016, 0.02  # Of a text that has no pages.
+_BETWEEN_CELLS = 3  # Letters.
+_LONG_LINE = 0.15  # From this width on, a line shows how far its page is tilted.
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_WORD = re.compile(r"\S+")
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+
+Line = list[Word]
+
+
+def pages_of(document: Document) -> list[list[Line]]:
+    """Each page's lines, in the order of the text. A text with no layout is one page."""
+    if document.layout:
+        return [_upright(page) for page in document.layout]
+    return [list(_typeset(document.text))]
+
+
+def _upright(page: PageLayout) -> list[Line]:
+    turn = upright_turn(page)
+    tall = page.width / page.height if turn % 2 else page.height / page.width
+    lines = []
+    for _, boxes in groupby(page.words, key=lambda word: word.line):
+        line = []
+        for start, end, _, left, top, right, bottom in boxes:
+            if turn:
+                _, left, top, right, bottom = Box(0, left, top, right, bottom).turned(turn)
+            line.append(Word(start, end, left, top * tall, right, bottom * tall))
+        lines.append(line)
+    return _levelled(lines)
+
+
+def _levelled(lines: list[Line]) -> list[Line]:
+    """A scan is seldom straight, and the two ends of a table's row must be level."""
+    slopes = [
+        (line[-1].middle - line[0].middle) / (line[-1].left - line[0].left)
+        for line in lines
+        if line[-1].left - line[0].left > _LONG_LINE
+    ]
+    slope = median(slopes) if len(slopes) > 2 else 0
+    if abs(slope) < 0.002:
+        return lines
+
+    def level(word: Word) -> Word:
+        across, down = slope * word.top, -slope * word.left
+        return Word(
+            word.start, word.end, word.left + across, word.top + down, word.right + across, word.bottom + down
+        )
+
+    return [[level(word) for word in line] for line in lines]
+
+
+def _typeset(text: str) -> Iterator[Line]:
+    """As a typewriter would set it. Lines with tabs that follow one another share their columns."""
+    lines = enumerate(_LINE.finditer(text))
+    for _, group in groupby(lines, key=lambda pair: "\t" in pair[1][0]):
+        block = [(number, line.start(), line[0].split("\t")) for number, line in group]
+        lefts = _column_starts([cells for *_, cells in block])
+        for number, offset, cells in block:
+            top, words = number * _LINE_STEP, []
+            for left, cell in zip(lefts, cells, strict=False):
+                for found in _WORD.finditer(cell):
+                    start, end = found.span()
+                    edges = (left + start) * _LETTER, top, (left + end) * _LETTER, top + _LINE_HEIGHT
+                    words.append(Word(offset + start, offset + end, *edges))
+                offset += len(cell) + 1
+            if words:
+                yield words
+
+
+def _column_starts(rows: Sequence[Sequence[str]]) -> list[int]:
+    widths = [0] * max(map(len, rows))
+    for cells in rows:
+        for column, cell in enumerate(cells):
+            widths[column] = max(widths[column], len(cell))
+    starts = [0]
+    for width in widths[:-1]:
+        starts.append(starts[-1] + width + _BETWEEN_CELLS)
+    return starts
