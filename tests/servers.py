@@ -183,9 +183,12 @@ class Stack:
         return page
 
     def processed(self, slug):
-        """Wait until the project has documents and none is pending, and give its counts."""
+        """Wait until the project has documents, none pending and no answer moving, and give its counts."""
 
         def counts():
+            running = self.api.get(f"/projects/{slug}/operations?state=running").raise_for_status().json()
+            if any(operation["kind"] == "policy.reroute" for operation in running["results"]):
+                return None
             found = self.api.get(f"/projects/{slug}").raise_for_status().json()["counts"]
             return found if found["documents"] and not found["pending"] else None
 
