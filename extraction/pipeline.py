@@ -12,7 +12,7 @@ from extraction.checks.structure import check_structure
 from extraction.engines import engine_class
 from extraction.engines.base import Call, Engine, Findings, ReplyStore, Setup
 from extraction.errors import InputError
-from extraction.fields.answers import answer
+from extraction.fields.answers import Ranking, answer
 from extraction.fields.mentions import Mentions
 from extraction.fields.places import placed_values, with_claimed_values
 from extraction.labels import Conventions, Label, default_value_type
@@ -21,6 +21,8 @@ from extraction.merge import merge
 from extraction.page.grid import Grid
 from extraction.records import answers as of_records
 from extraction.records.answers import NOT_FOUND
+from extraction.records.cells import Cells
+from extraction.records.leading import among_engines, beside_spans
 from extraction.records.making import FieldMaker, Joiner, link_of, values_of, with_ids
 from extraction.records.names import ByField, is_column
 from extraction.records.schema import Schema
@@ -39,6 +41,7 @@ from extraction.spans import (
     Status,
     quote,
 )
+from extraction.tables.filling import listed_in_tables
 from extraction.values.reader import ValueReader
 
 if TYPE_CHECKING:
@@ -145,9 +148,10 @@ class Pipeline:
         """What a source says of a record's cells stands. The other fields are chosen among spans."""
         schema, mentions = self.setup.schema, Mentions(document.text, self.setup.conventions, grid)
         said = {source: found.cells for source, found in findings.items() if found.cells is not None}
-        if schema and _IMPORT not in findings:
-            spoken = {name: own for cells in said.values() for name, own in cells.items()}
-            said["rules"] = {**said.get("rules", {}), **of_records.listed_in_text(schema, mentions, spoken)}
+        rankings: dict[str, Ranking] = {}
+        if _IMPORT not in findings:
+            rankings = {name: own for maker in self._makers for name, own in maker.rank(mentions).items()}
+            said = self._what_counts(said, findings, rankings, mentions)
         answers = of_records.Answers()
         if schema and any(said.values()):
             answers = of_records.answers_of(said, schema, document, mentions, self._route_stated)
@@ -159,7 +163,7 @@ class Pipeline:
                 source: replace(found, candidates=tuple(c for c in found.candidates if c.label not in taken))
                 for source, found in findings.items()
             }
-        result = self._among_spans(document, findings, left, unplaced, mentions, replies)
+        result = self._among_spans(document, findings, left, unplaced, mentions, rankings, replies)
         if not taken:
             return result
         return replace(
@@ -171,6 +175,29 @@ class Pipeline:
             is_record=is_imported,
         )
 
+    def _what_counts(
+        self,
+        said: dict[str, Cells],
+        findings: Mapping[str, Findings],
+        rankings: Mapping[str, Ranking],
+        mentions: Mentions,
+    ) -> dict[str, Cells]:
+        """Of the engines' words on cells, with what the page itself shows of those that none speaks of."""
+        if (schema := self.setup.schema) is None:
+            return said
+        spoken = {name: own for cells in said.values() for name, own in cells.items()}
+        shown = {
+            **of_records.listed_in_text(schema, mentions, spoken),
+            **listed_in_tables(schema, mentions, spoken),
+        }
+        said = among_engines(
+            {**said, "rules": {**said.get("rules", {}), **shown}}, schema, self.setup.threshold
+        )
+        others = (found for source, found in findings.items() if source != "learned")
+        proposed = {one.label for found in others for one in found.candidates}
+        beside = (self._read_fields, rankings, proposed, mentions, self.setup.threshold)
+        return {source: beside_spans(cells, *beside) for source, cells in said.items()}
+
     def _among_spans(
         self,
         document: Document,
@@ -178,6 +205,7 @@ class Pipeline:
         wanted: Sequence[Label],
         unplaced: Fields,
         mentions: Mentions,
+        rankings: Mapping[str, Ranking],
         replies: ReplyStore | None,
     ) -> Extraction:
         text = document.text
@@ -190,7 +218,7 @@ class Pipeline:
         lost = {issue.label for issue in issues if issue.kind == NOT_FOUND and _IMPORT in findings}
         lost = {*lost, *unplaced} - {candidate.label for candidate, _ in merged}
         if asked := [x for x in asked if x.name not in lost]:
-            merged = self._answer(mentions, asked, merged, _IMPORT in findings)
+            merged = self._answer(mentions, asked, merged, rankings)
         if document.doubts:
             doubts = DoubtIndex(document.doubts)
             merged = [(doubts.checked(candidate), engines) for candidate, engines in merged]
@@ -254,13 +282,10 @@ class Pipeline:
         return [engine for engine in self.engines if isinstance(engine, FieldMaker)]
 
     def _answer(
-        self, mentions: Mentions, fields: Sequence[Label], merged: Proposals, imported: bool
+        self, mentions: Mentions, fields: Sequence[Label], merged: Proposals, rankings: Mapping[str, Ranking]
     ) -> Proposals:
         """In place of all that was proposed for each field, its answer."""
         text, names = mentions.text, {x.name for x in fields}
-        rankings = {
-            k: v for maker in ([] if imported else self._makers) for k, v in maker.rank(mentions).items()
-        }
         kept = [pair for pair in merged if pair[0].label not in names]
         for own in fields:
             proposed = [replace(c, engines=engines) for c, engines in merged if c.label == own.name]

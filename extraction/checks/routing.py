@@ -9,7 +9,7 @@ Edge = Literal["start", "end"]
 
 DEFAULT_THRESHOLD = 0.9
 # Their confidence counts with no word from a person. A learned model flags the labels that it has not proven.
-PROVEN_ENGINES = frozenset({"rules", "patterns", "learned"})
+PROVEN_ENGINES = frozenset({"rules", "patterns", "invoices", "learned"})
 
 _SURE = 0.9  # An edge below this is in doubt, whatever the other edge's confidence.
 _GAP = 0.02  # Above it, an edge is named only if it is clearly the weaker one.

@@ -9,6 +9,7 @@ from extraction.errors import InputError
 _GROUP = "spanreview.engines"
 _BUILT_IN = {
     "rules": EntryPoint("rules", "extraction.engines.rules:RulesEngine", _GROUP),
+    "invoices": EntryPoint("invoices", "extraction.engines.invoices:InvoiceEngine", _GROUP),
     "ner": EntryPoint("ner", "extraction.engines.ner:NerEngine", _GROUP),
     "llm": EntryPoint("llm", "extraction.engines.llm:LlmEngine", _GROUP),
     "learned": EntryPoint("learned", "extraction.engines.learned:LearnedEngine", _GROUP),

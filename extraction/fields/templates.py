@@ -1,7 +1,10 @@
 """Ready-made sets of labels for common kinds of document."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from extraction.engines.invoices.record import RECORD
 from extraction.labels import Label
 from extraction.links import LinkType
 
@@ -13,6 +16,7 @@ class Template:
     labels: tuple[Label, ...]
     engines: tuple[str, ...]
     links: tuple[LinkType, ...] = ()
+    schema: Mapping[str, Any] | None = None  # A JSON Schema, for a record that labels alone cannot describe.
 
 
 _CONTRACTS = Template(
@@ -51,31 +55,10 @@ _CONTRACTS = Template(
 )
 _INVOICES = Template(
     "Invoices and receipts",
-    "One row for each invoice or receipt, with its seller, date and total.",
-    (
-        Label(
-            "Seller",
-            "The business that issued it, usually at the top, without its address or number.",
-            field="one",
-            required=True,
-        ),
-        Label(
-            "Date",
-            'The day it was issued. Often after "invoice date" or "issued".',
-            "date",
-            field="one",
-            required=True,
-        ),
-        Label(
-            "Total",
-            "What is to be paid, with tax, not the cash handed over. "
-            'Often after "grand total", "amount due", "net" or "rounded".',
-            "money",
-            field="one",
-            required=True,
-        ),
-    ),
-    ("rules", "learned"),
+    "One row for each invoice or receipt, with its seller, number, dates, amounts, account and items.",
+    (),
+    ("invoices", "learned"),
+    schema=RECORD,
 )
 _CLINICAL = Template(
     "Clinical notes",

@@ -15,6 +15,7 @@ _LEVEL = 0.45  # In heights of the smaller: how far apart the middles of two lin
 _MOST_UNLIKE = 3.0  # A watermark is level with some row, and no part of it.
 _REACH = 4.0  # In heights: how far to look up or down for a neighbour.
 _MOST_ROWS = 12
+_LEAST_HEIGHT = 1e-4
 
 
 @dataclass(eq=False, slots=True)
@@ -41,7 +42,7 @@ class Phrase:
 
     @property
     def height(self) -> float:
-        return self.bottom - self.top
+        return max(self.bottom - self.top, _LEAST_HEIGHT)
 
     def overlap(self, left: float, right: float) -> float:
         """How much of its width lies between these. Less than 0 is the gap to them."""
@@ -74,6 +75,18 @@ class Grid:
     def phrases(self) -> list[Phrase]:
         """In the order of the text."""
         return sorted((phrase for row in self.rows for phrase in row), key=lambda phrase: phrase.start)
+
+    @cached_property
+    def usual_height(self) -> float:
+        """Of a line."""
+        return median(phrase.height for phrase in self.phrases[:500]) if self.phrases else _LEAST_HEIGHT
+
+    @cached_property
+    def usual_space(self) -> float:
+        """Between two words, in heights of the line."""
+        first = self.phrases[:500]
+        spaces = [(b.left - a.right) / phrase.height for phrase in first for a, b in pairwise(phrase.words)]
+        return median(spaces) if spaces else 0.0
 
     def phrase_at(self, offset: int) -> Phrase | None:
         at = bisect_right(self.phrases, offset, key=lambda phrase: phrase.start) - 1

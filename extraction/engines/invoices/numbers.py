@@ -1,0 +1,91 @@
+"""An invoice's own number, among those of orders, customers and deliveries."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from extraction.engines.invoices.labels import Caption, Found, captions, chosen, terms_of
+from extraction.page.figures import figures_in
+from extraction.page.grid import Grid, Phrase
+from extraction.page.terms import UNKNOWN
+from extraction.records.cells import Stated
+
+_CODE = re.compile(
+    r"(?<![\w/-])(?<!\w\.(?=\d))(?=[\w/.-]*\d)[^\W_](?:[\w/.-]{0,38}[^\W_])?|(?<=[a-z]\.)\d[\w/-]*"
+)
+_LABEL_ON_IT = re.compile(r"(?:N[or]|Num|n)[.º](?=\w)|[Nn]º", re.IGNORECASE)
+_GOES_ON = re.compile(r" ?[/-] ?[A-Z\d][\w/-]*| \d[\d/-]*(?![\w.,])")
+_SERIES = re.compile(r"(?<![\w.])[A-Z]{1,4} ?[/-]? \Z")
+_NOT_ITS_OWN = ("other", "buyer", "taxid", "localid", "tax", "bank", "previous", "item", "contact", "paid")
+
+
+def invoice_number(grid: Grid, dates: Sequence[tuple[int, int]], decimal_mark: str) -> Stated:
+    """`dates` are the places of the document's dates."""
+    found = [one for phrase in grid.phrases for one in _in_phrase(grid, phrase, dates, decimal_mark)]
+    return chosen(found, least=1, likely=3)
+
+
+def _in_phrase(
+    grid: Grid, phrase: Phrase, dates: Sequence[tuple[int, int]], decimal_mark: str
+) -> Iterator[Found]:
+    after = 0
+    for code in _CODE.finditer(grid.text, phrase.start, phrase.end):
+        start, end = code.span()
+        if start < after or (
+            grid.text[start - 1 : start + 4].startswith("(") and grid.text[end : end + 1] == ")"
+        ):
+            continue
+        start += len(label[0]) if (label := _LABEL_ON_IT.match(code[0])) else 0
+        first, end = _whole(grid.text, phrase, start, end)
+        scores = [_score(caption, grid, phrase) for caption in captions(grid, first, after)]
+        after = end
+        is_money = any(
+            one.is_money and one.start <= start < one.end for one in figures_in(phrase, decimal_mark)
+        )
+        if not scores or max(scores) <= 0 or is_money or any(a < end and start < b for a, b in dates):
+            continue
+        rest = terms_of(grid.text[end : phrase.end])
+        is_whole = grid.text[first:end] == code[0][start - code.start() :] or not rest
+        is_closed = not rest or bool(rest[0].kinds & {"on", "date", "issued"})
+        score = max(scores) - (not is_closed) - 0.5 * (phrase.page > 1) - phrase.row / 200
+        yield Found(grid.text[first:end], first, end, score, max(scores) >= 4 and is_whole and is_closed)
+
+
+def _whole(text: str, phrase: Phrase, start: int, end: int) -> tuple[int, int]:
+    """A number may have spaces in it, as `FA 2027 / 014` has."""
+    series = _SERIES.search(text, phrase.start, start)
+    if series and all(
+        term.kinds & {UNKNOWN, "filler"} or len(series[0]) <= 3 for term in terms_of(series[0])
+    ):
+        is_a_label = any("number" in term.kinds for term in terms_of(series[0]))
+        start = start if is_a_label else series.start()
+    while more := _GOES_ON.match(text, end, phrase.end):
+        if more[0].startswith(" - ") and more.end() < phrase.end:
+            break
+        end = more.end()
+    return start, end
+
+
+def _score(caption: Caption, grid: Grid, phrase: Phrase) -> float:
+    caption = caption.last(5)
+    if caption.has(*_NOT_ITS_OWN):
+        is_own = caption.last(2).has("invoice") and caption.last(2).has("number") and caption.unknown < 2
+        return 1.5 if is_own and not caption.last(3).has("other", "previous") else 0
+    if caption.has("date", "total", "amount", "due") and not caption.has("number"):
+        return 0
+    is_title = phrase.height > 1.15 * grid.usual_height
+    if caption.has("invoice") and caption.last(1).has("invoice", "number", "code"):
+        if not caption.has("number", "code"):
+            return (3.2 if caption.is_above else 4 if is_title else 3.5) - caption.unknown + 0.8 * is_title
+        return (
+            5.5 - 0.5 * caption.is_above - min(caption.unknown, 3) * (0.5 if len(caption.terms) < 3 else 1.2)
+        )
+    if caption.has_only("number") and caption.has("number"):
+        return 4 if _is_under_the_title(grid, phrase) else 2.2
+    return 1.2 if caption.has_only("code", "seller", "number") and caption.has("code") else 0
+
+
+def _is_under_the_title(grid: Grid, phrase: Phrase) -> bool:
+    left = grid.left_of(phrase)
+    near = [left, grid.above(phrase), left and grid.above(left), left and grid.left_of(left)]
+    titles = (Caption.of(one.text) for one in near if one)
+    return any(title.has("invoice") and title.has_only("invoice") for title in titles)

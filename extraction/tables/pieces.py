@@ -1,0 +1,24 @@
+"""In a table, cells can stand closer than the phrases of a page do."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from extraction.page.grid import Grid, Phrase
+
+_WIDE = 1.8  # In the document's usual spaces.
+_LEAST_GAP = 0.45  # In heights of the line.
+
+
+def pieces_of(phrase: Phrase, grid: Grid) -> list[Phrase]:
+    """It is cut wherever a gap is clearly more than a space."""
+    widest = max(_WIDE * grid.usual_space, _LEAST_GAP) * phrase.height
+    gaps = enumerate((other.left - one.right for one, other in pairwise(phrase.words)), 1)
+    return cut_at(phrase, [at for at, gap in gaps if gap > widest], grid)
+
+
+def cut_at(phrase: Phrase, cuts: Sequence[int], grid: Grid) -> list[Phrase]:
+    """Before each of these words."""
+    if not cuts:
+        return [phrase]
+    edges = pairwise([0, *cuts, len(phrase.words)])
+    return [Phrase.of(phrase.words[start:end], grid.text, phrase.page, phrase.row) for start, end in edges]
