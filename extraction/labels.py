@@ -4,15 +4,17 @@ import re
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
-VALUE_TYPES = ("date", "duration", "money", "percent", "dosage", "clause", "card", "iban", "ipv4", "email")
 BOOLEAN, CHOICE, INTEGER, NUMBER, TABLE = "boolean", "choice", "integer", "number", "table"
-FIELD_TYPES = (BOOLEAN, CHOICE, INTEGER, NUMBER, TABLE)  # Only a field can have these.
+# The rules look for these unasked, and a label that has such a name has that type.
+NAMED_TYPES = ("date", "duration", "money", "percent", "dosage", "clause", "card", "iban", "ipv4", "email")
+VALUE_TYPES = (*NAMED_TYPES, NUMBER, "reference", "tax_id", "currency")
+FIELD_TYPES = (BOOLEAN, CHOICE, INTEGER, TABLE)  # Only a field can have these.
 CLAUSE_TYPES = ("governing_law", "assignment", "termination", "renewal", "liability", "exclusivity")
 
 
 def default_value_type(label: str) -> str:
     """`DATE` holds a date, and so on. Other labels have no typed value."""
-    return label.lower() if label.lower() in VALUE_TYPES else ""
+    return label.lower() if label.lower() in NAMED_TYPES else ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,9 @@
 """A field as it is named on the command line."""
 
 from extraction.errors import InputError
-from extraction.labels import BOOLEAN, CHOICE, INTEGER, NUMBER, VALUE_TYPES, Label
+from extraction.labels import BOOLEAN, CHOICE, INTEGER, VALUE_TYPES, Label
 
-_TYPES = (*VALUE_TYPES, NUMBER, INTEGER, BOOLEAN, CHOICE)
+_TYPES = (*VALUE_TYPES, INTEGER, BOOLEAN, CHOICE)
 
 
 def parse_field(spec: str) -> Label:

@@ -260,6 +260,8 @@ def _types_of(own: Json, path: str) -> set[str]:
 def _value_of(own: Json, types: set[str], path: str) -> tuple[str, tuple[str, ...], Json]:
     """Its value type, its choices, and any further limits."""
     listed, named = [one for one in _enum_of(own, path) if one is not None], own.get("x-type", "")
+    if named == NUMBER and types == {"string"}:
+        types = {"number", "string"}  # As for an exact decimal, which may come in quotes.
     if "number" in types and types <= {"number", "integer", "string"} and len(types) > 1:
         return NUMBER, (), {"type": ["number", "string"]} if "string" in types else {}
     if len(types) != 1 or not types <= _JSON_TYPES.keys():

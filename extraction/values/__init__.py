@@ -25,6 +25,9 @@ _TYPES = {
     "jurisdiction": ("fields", "the name of a place, such as New York"),
     "number": ("figures", "a number, such as 1200.5"),
     "integer": ("figures", "a whole number, such as 12"),
+    "currency": ("money", "a currency's code, such as EUR"),
+    "reference": ("identifiers", "a reference, such as RE-2027/014"),
+    "tax_id": ("identifiers", "a VAT or tax number, such as DE136695976"),
     "card": ("identifiers", "a card number of 12 to 19 digits"),
     "iban": ("identifiers", "an IBAN, such as GB82WEST12345698765432"),
     "ipv4": ("identifiers", "an IPv4 address, such as 192.0.2.1"),
@@ -62,15 +65,18 @@ def form_of(value_type: str) -> str:
     return _TYPES[value_type][1] if value_type in _TYPES else ""
 
 
-def check_typed_value(value_type: str, value: str) -> str:
-    """The canonical form of a value that a person typed. Raises InputError naming the form expected."""
+def check_typed_value(value_type: str, value: str, quoted: str = "") -> str:
+    """The canonical form of a value that a person typed. Raises InputError naming the form expected.
+
+    One that fails its check is taken for a slip of the hand, unless it is just what its quote says.
+    """
     value = value.strip()
     if value_type not in _TYPES:
         return value
     if value_type == "number" and (number := decimal_of(value)) is not None:
         return written(number)  # In a number's own form, a point is never for thousands.
     reading = read_value(value_type, value, _NO_CONVENTIONS)
-    if reading.value is None or reading.problem:
+    if reading.value is None or (reading.problem and reading.value != read_value(value_type, quoted).value):
         cause = reading.problem or reading.open_question or "That value could not be read."
         raise InputError(f"{cause} Type {form_of(value_type)}.")
     return reading.value

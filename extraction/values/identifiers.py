@@ -1,19 +1,33 @@
-"""Card numbers, IBANs, IPv4 addresses and emails, with their structural checks."""
+"""Card numbers, IBANs, tax numbers, references, IPv4 addresses and emails, with their structural checks.
+
+An IBAN or a tax number that fails its check keeps its value, since the document itself may be wrong.
+"""
 
 import re
 from functools import lru_cache
 
 from stdnum import iban, luhn, numdb
+from stdnum.eu import oss
+from stdnum.exceptions import InvalidChecksum, ValidationError
 from stdnum.iso7064 import mod_97_10
+from stdnum.util import get_cc_module
 
 from extraction.labels import Conventions
-from extraction.values.meaning import Reading
+from extraction.values.meaning import UNREAD, Reading
 
 EMAIL_DOMAIN = r"(?:[^\W_][\w-]{0,62}\.){1,8}(?:xn--[a-z0-9-]{2,59}|[^\W\d_\u2e80-\ud7ff]{2,24})"
 
 _EMAIL = re.compile(r"[\w%+-][\w.%+'-]{0,127}@" + EMAIL_DOMAIN)
 _SEPARATORS = re.compile(r"[ .-]")
 _MASKED = re.compile(r"[\dXx*•#]*[Xx*•#]{4}[\dXx*•#]*")
+_REFERENCE = re.compile(r"(?:# ?)?(?P<printed>.*[^\W_].*)")
+_LONGEST_REFERENCE = 80
+_TAX_ID = re.compile(r"(?=(?:\D*\d){5})[A-Z0-9Ñ&+*/]{7,20}")
+_WITH_COUNTRY = re.compile(r"(?:ATU|CHE|ES[A-Z]|FR[A-Z]{1,2}|[A-Z]{2})\d")
+_VAT_COUNTRIES = {"EL": "gr", "XI": "gb"}  # Where the prefix is not the country's code.
+# Swiss and Norwegian numbers are printed with the name of the tax or without it.
+_TAX_NAME = re.compile(r"(?<=\d)(?:MWST|TVA|IVA|MVA)(?:/(?:MWST|TVA|IVA))*\Z")
+_TAX_NAME_OF = {"CH": "MWST", "NO": "MVA"}
 
 
 def _failed(problem: str) -> Reading:
@@ -42,16 +56,45 @@ def read_iban(text: str, conventions: Conventions) -> Reading:
     number = _SEPARATORS.sub("", text).upper().removeprefix("IBAN").removeprefix(":")
     if not re.fullmatch("[A-Z]{2}[0-9]{2}[A-Z0-9]+", number):
         return _failed("An IBAN is a country code, two check digits, then letters and digits.")
+    return Reading(number, problem=_fault_of_iban(number))
+
+
+def _fault_of_iban(number: str) -> str | None:
     country = number[:2]
     if (length := iban_length(country)) is None:
-        return _failed(f"{country} is not a country that has IBANs.")
+        return f"{country} is not a country that has IBANs."
     if len(number) != length:
-        return _failed(f"An IBAN from {country} has {length} characters, and this has {len(number)}.")
+        return f"An IBAN from {country} has {length} characters, and this has {len(number)}."
     if not mod_97_10.is_valid(number[4:] + number[:4]):
-        return _failed("The IBAN fails the mod-97 check.")
+        return "The IBAN fails the mod-97 check."
     if not iban.is_valid(number, check_country=False):
-        return _failed(f"The IBAN does not have its letters and digits where {country} puts them.")
+        return f"The IBAN does not have its letters and digits where {country} puts them."
+    return None
+
+
+def read_tax_id(text: str, conventions: Conventions) -> Reading:
+    """It has a note if there was no check digit to go by."""
+    number = _TAX_NAME.sub("", _SEPARATORS.sub("", text).upper())
+    if not _TAX_ID.fullmatch(number):
+        return _failed("A tax number has 7 to 20 letters and digits, of which at least five are digits.")
+    country = number[:2] if _WITH_COUNTRY.match(number) else ""
+    scheme = (
+        oss if country == "EU" else country and get_cc_module(_VAT_COUNTRIES.get(country, country), "vat")
+    )
+    if not scheme:
+        return Reading(number, note="It names no country, so its check digit was not tested.")
+    try:
+        scheme.validate((number if country in ("EU", "CH") else number[2:]) + _TAX_NAME_OF.get(country, ""))
+    except InvalidChecksum:
+        return Reading(number, problem="The tax number has a wrong check digit.")
+    except ValidationError:
+        return Reading(number, problem=f"The tax number does not have the form of one from {country}.")
     return Reading(number)
+
+
+def read_reference(text: str, conventions: Conventions) -> Reading:
+    found = _REFERENCE.fullmatch(text) if len(text) <= _LONGEST_REFERENCE else None
+    return Reading(found["printed"]) if found else UNREAD
 
 
 def read_ipv4(text: str, conventions: Conventions) -> Reading:

@@ -4,7 +4,16 @@ import re
 from decimal import Decimal
 
 from extraction.labels import Conventions
-from extraction.values.currencies import CODES, NAMES, NATIONS, OWN_SIGNS, RARE_CODES, SHARED, currencies_of
+from extraction.values.currencies import (
+    CODES,
+    LOCAL_SIGNS,
+    NAMES,
+    NATIONS,
+    OWN_SIGNS,
+    RARE_CODES,
+    SHARED,
+    currencies_of,
+)
 from extraction.values.meaning import UNREAD, Reading, one_of
 from extraction.values.numbers import (
     FIGURE,
@@ -125,6 +134,20 @@ def read_money(text: str, conventions: Conventions) -> Reading:
             return one_of([words.value, figures.value], "The words and the figures give different amounts.")
         return words if words.value and not words.note else figures
     return _read_one(text, conventions)
+
+
+def read_currency(text: str, conventions: Conventions) -> Reading:
+    """A sign, a code or a name, as an ISO code. An amount gives the currency that it is in."""
+    name = text.strip("()[] ")
+    if name in RARE_CODES or name.upper() in CODES:
+        return Reading(name.upper().replace("RMB", "CNY"))
+    if code := LOCAL_SIGNS.get(name):
+        return Reading(code)
+    amounts = read_money(text, conventions)
+    for example in (f"10 {name}", f"{name} 10"):
+        if not amounts.values and not any(map(str.isdigit, name)):
+            amounts = read_money(example, conventions)
+    return one_of((amount[-3:] for amount in amounts.values), amounts.open_question or "", amounts.note)
 
 
 def _read_one(text: str, conventions: Conventions) -> Reading:

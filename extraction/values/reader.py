@@ -44,7 +44,7 @@ class ValueReader:
 
     def read_words(self, value_type: str, words: str) -> Reading:
         """The value of words that have no place, as if they stood in this document."""
-        conventions = self._for_money if value_type in MONEY_TYPES else self._conventions
+        conventions = self._for_money if value_type in (*MONEY_TYPES, "currency") else self._conventions
         return read_value(value_type, words, conventions)
 
     @cached_property

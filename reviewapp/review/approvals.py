@@ -190,11 +190,19 @@ def _wanted(
         for at, (sent, found) in enumerate(zip(given[name], own, strict=True)):
             if (name, sent.value) in standing:
                 own[at] = Stated(sent.value)
-            elif Flag.CHECK_FAILED in found.flags:
+            elif Flag.CHECK_FAILED in found.flags and not _is_as_printed(schema, name, found, mentions):
                 raise InputError(f"{in_words(name)}: {found.notes}")
             elif len(found.value or "") > MAX_VALUE or "\0" in (found.value or ""):
                 raise InputError(f"{in_words(name)}: a value has at most {MAX_VALUE} characters, and no NUL.")
     return wanted
+
+
+def _is_as_printed(schema: Schema, name: str, found: Stated, mentions: Mentions) -> bool:
+    """Whether the document has this very value, wrong check digit and all."""
+    if found.start is None or found.end is None:
+        return False
+    reading = mentions.read(schema.labels[name], (found.start, found.end))
+    return bool(reading.problem) and reading.value == found.value
 
 
 def _steps_to(

@@ -224,7 +224,7 @@ def typed_value(value_type: str, typed: str, quoted: str = "") -> str | None:
             if in_that_currency and in_that_currency.endswith(code)
             else f"{figure[0].strip()} {code}"
         )
-    return check_typed_value(value_type, typed) if value_type else typed
+    return check_typed_value(value_type, typed, quoted) if value_type else typed
 
 
 def _place(before: State, verdict: Verdict) -> tuple[int, int, Parts]:

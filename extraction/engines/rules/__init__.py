@@ -9,7 +9,7 @@ from functools import cache
 
 from extraction.engines.base import Engine, Findings, ReplyStore, Setup
 from extraction.engines.rules.proposal import Proposal
-from extraction.labels import VALUE_TYPES, Label
+from extraction.labels import NAMED_TYPES, VALUE_TYPES, Label
 from extraction.values.meaning import UNREAD
 from extraction.values.reader import ValueReader
 
@@ -17,7 +17,7 @@ from extraction.values.reader import ValueReader
 class RulesEngine(Engine):
     name = "rules"
     summary = "Dates, durations, money, percentages, dosages, clauses, cards, IBANs, IP addresses and emails."
-    default_labels = tuple(value_type.upper() for value_type in VALUE_TYPES)
+    default_labels = tuple(value_type.upper() for value_type in NAMED_TYPES)
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)

@@ -117,7 +117,7 @@ def find_iban(text: str, at: int) -> Proposal | None:
         if size and (size >= (length or 34) or (is_word and not fits)):
             break
         size, end = size + len(group[0]), group.end()
-    if read_value("iban", text[start:end]).value:
+    if not read_value("iban", text[start:end]).problem:
         return Proposal(start, end)
     if spaced and not named:
         return None

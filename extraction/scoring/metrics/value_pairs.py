@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import lru_cache
 
-from extraction.labels import VALUE_TYPES
+from extraction.labels import NUMBER, VALUE_TYPES
 from extraction.scoring.metrics.record_values import Row, Value
 from extraction.values import read_value
 from extraction.values.comparison import (
@@ -42,7 +42,8 @@ def same_value(known: str, value: str, quoted: str = "") -> bool:
     if (comparable(known) and same_words(known, value)) or not _readings(known).isdisjoint(_readings(value)):
         return True
     is_known_quoted = bool(quoted) and same_words(known, quoted)
-    return is_known_quoted and any(value in read_value(kind, quoted).values for kind in VALUE_TYPES)
+    kinds = (kind for kind in VALUE_TYPES if kind != NUMBER)  # As a number, `5 mg` would lose its unit.
+    return is_known_quoted and any(value in read_value(kind, quoted).values for kind in kinds)
 
 
 def is_right(expected: Value, found: Value, *, is_choice: bool = False) -> bool:

@@ -162,4 +162,4 @@ PIECES = [
 def test_reading_never_raises(text):
     for value_type in VALUE_TYPES:
         reading = read_value(value_type, text)
-        assert reading.value is None or not (reading.problem or reading.open_question)
+        assert reading.value is None or not reading.open_question
