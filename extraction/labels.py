@@ -10,6 +10,7 @@ NAMED_TYPES = ("date", "duration", "money", "percent", "dosage", "clause", "card
 VALUE_TYPES = (*NAMED_TYPES, NUMBER, "reference", "tax_id", "currency")
 FIELD_TYPES = (BOOLEAN, CHOICE, INTEGER, TABLE)  # Only a field can have these.
 CLAUSE_TYPES = ("governing_law", "assignment", "termination", "renewal", "liability", "exclusivity")
+_ASKED_FOR = {"money": "amount", "date": "day"}  # What a field of such a type asks for.
 
 
 def default_value_type(label: str) -> str:
@@ -47,7 +48,7 @@ class Label:
             return ""
         if self.field and self.value_type == "clause":
             return "jurisdiction" if self.clause_type == "governing_law" else ""
-        return "amount" if self.field and self.value_type == "money" else self.value_type
+        return _ASKED_FOR.get(self.value_type, self.value_type) if self.field else self.value_type
 
     @classmethod
     def named(cls, name: str) -> "Label":
@@ -66,6 +67,27 @@ class StatedCurrencies:
 
 
 @dataclass(frozen=True, slots=True)
+class Settled:
+    """What one document shows of its own conventions. A set of two is evidence that conflicts."""
+
+    language: str = ""  # Its ISO 639-1 code.
+    decimal_marks: frozenset[str] = frozenset()
+    date_orders: frozenset[str] = frozenset()
+    shows_date_order: bool = False  # Some of its dates do, and not only its language.
+    currencies: StatedCurrencies = StatedCurrencies()
+
+    @property
+    def decimal_mark(self) -> str:
+        """A full stop or a comma. Empty if it is open."""
+        return min(self.decimal_marks) if len(self.decimal_marks) == 1 else ""
+
+    @property
+    def date_order(self) -> str:
+        """Either "dmy" or "mdy". Empty if it is open."""
+        return min(self.date_orders) if len(self.date_orders) == 1 else ""
+
+
+@dataclass(frozen=True, slots=True)
 class Conventions:
     """A person's choices for what a document leaves open. Without one, such a span goes to review."""
 
@@ -74,4 +96,4 @@ class Conventions:
     # document points to another dollar. With "", a person is asked about that too.
     currency: str | None = None
     _: KW_ONLY
-    stated: StatedCurrencies = StatedCurrencies()  # A ValueReader fills it in for its document.
+    settled: Settled = Settled()  # A ValueReader fills it in for its document.

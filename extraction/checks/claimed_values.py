@@ -26,6 +26,7 @@ def check_claim(
 
     A value that agrees with its quote gets the type's own form. One that fails stays as it came.
     """
+    value_type = _without_its_question(value_type)
     if value == reading.value or not value.strip():
         return reading.value, None
     if value_type == "percent" and BARE_FIGURE.fullmatch(value):
@@ -55,6 +56,7 @@ def check_claim(
 
 def type_fault(value: str, value_type: str) -> str | None:
     """Why this is no value of its type."""
+    value_type = _without_its_question(value_type)
     form = form_of(value_type)
     if not form or value_type == "jurisdiction" or (value_type in MONEY_TYPES and amounts_in(value)):
         return None
@@ -62,6 +64,11 @@ def type_fault(value: str, value_type: str) -> str | None:
     if own.problem:
         return f"Its value, “{value[:_SHOWN]}”, fails a check. {own.problem}"
     return None if own.values or own.note else f"Its value, “{value[:_SHOWN]}”, is not {form}."
+
+
+def _without_its_question(value_type: str) -> str:
+    """A year is still a date, though it is no sound answer where a day is asked for."""
+    return "date" if value_type == "day" else value_type
 
 
 def _check_amount(

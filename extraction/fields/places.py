@@ -12,22 +12,9 @@ from extraction.spans import Candidate, Document, Fields, FieldValue, Span, Stat
 from extraction.text.words import is_word_edge
 from extraction.values.comparison import amounts_in, same_amount
 from extraction.values.figures import decimal_of, iso_date, numbers_in, written
+from extraction.values.languages import ENGLISH
 from extraction.values.marks import marks_agree
 
-_MONTHS = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-]
 _NUMBER_WORD = re.compile(
     r"zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|hundred|thousand",
     re.IGNORECASE,
@@ -56,7 +43,8 @@ def value_at(field: Label, value: str, place: Place, mentions: Mentions) -> str 
         return written(number)
     own = mentions.reader.read_words(field.reads_as, value)
     if field.value_type != "money":
-        return own.value
+        there = mentions.read(field, place).value
+        return there if there in own.choices else own.value
     agreed = [meaning for meaning in mentions.read(field, place).values if same_amount(meaning, value)]
     if len(agreed) == 1:
         return agreed[0]
@@ -103,7 +91,7 @@ def _spelled_date(value: str, mentions: Mentions) -> Iterator[Place]:
     if (day := iso_date(value)) is None:
         return
     ending = "th" if 4 <= day.day % 30 <= 20 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
-    month = _MONTHS[day.month - 1]
+    month = list(ENGLISH.months)[day.month - 1].title()
     for number, name in product((f"{day.day}", f"{day.day}{ending}", f"{day.day:02}"), (month, month[:3])):
         for words in (
             f"{number} {name}",

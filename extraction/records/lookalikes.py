@@ -69,7 +69,9 @@ def doubt_about(number: str, mentions: Mentions, place: Place) -> str:
         return f"The text has “{figure}”, with no minus."
     if not number.startswith("-") and (minus := _MINUS_BEFORE.search(before)):
         return f"The text has “{minus[0]}{figure}”, with a minus."
-    if len(meanings) > 1 and (meant := _likely_meaning(meanings, figure, mentions.decimal_marks)):
+    if len(meanings) > 1 and (
+        meant := _likely_meaning(meanings, figure, mentions.reader.settled.decimal_marks)
+    ):
         is_other = meant.lstrip("-") != number.lstrip("-")
         return f"“{figure}” seems to mean {meant} in this document." if is_other else ""
     return ""
@@ -89,7 +91,7 @@ def _may_be_negative(text: str, place: Place) -> bool:
     )
 
 
-def _likely_meaning(meanings: list[str], figure: str, marks: set[str]) -> str | None:
+def _likely_meaning(meanings: list[str], figure: str, marks: frozenset[str]) -> str | None:
     """Of `1,250` or `1.250`, by the mark that the document puts before cents. With none, a comma groups."""
     with_point, with_comma = meanings
     if marks == {"."} or (not marks and "," in figure):

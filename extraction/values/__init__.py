@@ -16,6 +16,7 @@ __all__ = ["Reading", "check_typed_value", "form_of", "read_value"]
 # For each type: the module that reads it, and the form that a person is asked to type.
 _TYPES = {
     "date": ("dates", "an ISO 8601 date, such as 2027-05-03, 2027-05 or 2027-05-03/2027-05-07"),
+    "day": ("dates", "an ISO 8601 date, such as 2027-05-03"),
     "duration": ("durations", "an ISO 8601 duration, such as P30D or PT4H"),
     "money": ("money", "an amount and a currency code, such as 1200.50 USD"),
     "percent": ("percents", "a percentage, such as 12.5%"),
@@ -73,6 +74,8 @@ def check_typed_value(value_type: str, value: str, quoted: str = "") -> str:
     value = value.strip()
     if value_type not in _TYPES:
         return value
+    if value_type == "day":
+        value_type = "date"  # A person may know that the document gives no more than a month.
     if value_type == "number" and (number := decimal_of(value)) is not None:
         return written(number)  # In a number's own form, a point is never for thousands.
     reading = read_value(value_type, value, _NO_CONVENTIONS)

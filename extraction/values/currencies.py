@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from extraction.labels import Conventions
+from extraction.values.languages import ENGLISH
 
 # ISO 4217, with a few that were withdrawn. Left out: codes that are also common words or abbreviations.
 CODES = frozenset(
@@ -29,12 +30,7 @@ OWN_SIGNS = _table(
     "$a AUD,$us USD,$nz NZD,$c CAD,$hk HKD,jp¥ JPY,cn¥ CNY,e£ EGP,j$ JMD,tt$ TTD,ec$ XCD,rd$ DOP,"
     "美元 USD,欧元 EUR,日元 JPY,円 JPY,元 CNY"
 )
-NAMES = _table(
-    "euro EUR,sterling GBP,pound sterling GBP,pounds sterling GBP,quid GBP,yen JPY,yuan CNY,renminbi CNY,"
-    "kuai CNY,won KRW,ruble RUB,rouble RUB,baht THB,rand ZAR,ringgit MYR,rupiah IDR,zloty PLN,zł PLN,"
-    "forint HUF,shekel ILS,naira NGN,hryvnia UAH,dong VND,taka BDT,reais BRL,bitcoin BTC,koruna CZK,kč CZK,"
-    "deutsche mark DEM,deutschmark DEM,german mark DEM,guilder NLG,peseta ESP,drachma GRD,markka FIM"
-)
+NAMES = ENGLISH.currency_names
 # A name that several currencies share, with the usual one first.
 SHARED = {
     name: tuple(codes.split())
@@ -75,6 +71,10 @@ RARE_CODES = frozenset(
 LOCAL_SIGNS = _table("R ZAR,Fr. CHF,Fr CHF,Ft HUF,TL TRY,lei RON,Kč CZK,zł PLN,N$ NAD")
 # Most other codes are also abbreviations, such as CAD, CHF and BHD.
 PLAIN_CODES = frozenset({"USD", "EUR", "GBP", "JPY", "CNY", "NZD", "SGD", "HKD", "MYR", "MXN"})
+# Those of countries that write a comma before the cents.
+DECIMAL_COMMA = frozenset(
+    "EUR BRL DKK NOK SEK TRY IDR VND ARS CLP COP DEM PLN CZK HUF RON ISK".split()  # noqa: SIM905
+)
 # All that are written with `$`.
 DOLLARS = (
     *SHARED["$"],
@@ -114,7 +114,7 @@ def currencies_of(unit: str, conventions: Conventions) -> Currencies:
 
 def currencies_of_figure(conventions: Conventions) -> Currencies:
     """What a figure with no sign of its own is in."""
-    stated, chosen = conventions.stated, conventions.currency
+    stated, chosen = conventions.settled.currencies, conventions.currency
     by_sign = (currencies_of(sign, conventions)[0] for sign in sorted(stated.shared_signs))
     used = _each_once(sorted(stated.declared), sorted(stated.used), *by_sign)
     if len(stated.declared) == 1 or len(used) == 1:
@@ -130,7 +130,7 @@ def currencies_of_figure(conventions: Conventions) -> Currencies:
 
 def _of_usual_sign(unit: str, possible: tuple[str, ...], conventions: Conventions) -> Currencies:
     """One "C$5" settles nothing: it may be written so because every bare `$` is another dollar."""
-    stated, chosen = conventions.stated, conventions.currency
+    stated, chosen = conventions.settled.currencies, conventions.currency
     if len(declared := _among(possible, stated.declared)) == 1:
         return declared, f"“{unit}” is read as {declared[0]}, which the document names."
     named = _among(possible, stated.declared | stated.used | stated.mentioned)
@@ -150,7 +150,7 @@ def _of_usual_sign(unit: str, possible: tuple[str, ...], conventions: Convention
 
 
 def _of_shared_sign(unit: str, possible: tuple[str, ...], conventions: Conventions) -> Currencies:
-    stated = conventions.stated
+    stated = conventions.settled.currencies
     named = _among(possible, stated.declared) or _among(possible, stated.used)
     if len(named) == 1:
         return named, f"“{unit}” is read as {named[0]}, which the document names."

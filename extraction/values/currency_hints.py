@@ -70,7 +70,7 @@ _DOMAIN = re.compile(rf"\.(?<=[a-z\d]{{2}}\.)({'|'.join(_DOMAINS)})\b(?!\.?\w)")
 _WITH_GST = ("AUD", "CAD", "NZD", "SGD")
 
 
-def currency_hints(text: str, words: set[str]) -> dict[str, str]:
+def currency_hints(text: str, words: frozenset[str]) -> dict[str, str]:
     """For each currency to which the text points, some words that do. `words` are all that it has."""
     hints = {_PLACE_OF[x]: x for x in sorted(words & _PLACE_OF.keys()) if not _is_american(x, text)}
     hints |= {code: x for code, phrases in _PHRASES.items() for x in phrases if x in text}

@@ -4,52 +4,26 @@ Nothing is guessed from today's date, so a text has the same value whenever it i
 """
 
 import re
+from dataclasses import replace
 from datetime import date
 
 from extraction.labels import Conventions
+from extraction.values.languages import ENGLISH, LANGUAGES, OTHER_LANGUAGES
 from extraction.values.meaning import UNREAD, Reading, one_of
 from extraction.values.numbers import any_of, grammar
+from extraction.values.translation import date_in_english
 
-MONTH_NAMES = "january february march april may june july august september october november december".split()  # noqa: SIM905
-MONTHS = {name[:size]: n for n, name in enumerate(MONTH_NAMES, 1) for size in (3, 9)} | {"sept": 9}
-# German, French, Spanish, Italian, Portuguese and Dutch. They are found only between a day and a year.
-OTHER_MONTHS = {
-    name: n
-    for n, names in enumerate(
-        (
-            "januar jänner janvier enero gennaio janeiro januari",
-            "februar février febrero febbraio fevereiro februari",
-            "märz mars marzo março maart",
-            "avril abril aprile",
-            "mai mayo maggio maio mei",
-            "juni juin junio giugno junho",
-            "juli juillet julio luglio julho",
-            "août agosto augustus",
-            "septembre septiembre settembre setembro",
-            "oktober octobre octubre ottobre outubro",
-            "novembre noviembre novembro",
-            "dezember décembre diciembre dicembre dezembro",
-        ),
-        1,
-    )
-    for name in names.split()
-}
-WEEKDAY_NAMES = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-WEEKDAYS = {name[:size]: n for n, name in enumerate(WEEKDAY_NAMES) for size in (3, 9)}
-WEEKDAYS |= {"tues": 1, "thur": 3, "thurs": 3}
-_FIRST = (  # noqa: SIM905
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
-    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
-).split()
-ORDINALS = {word: n for n, word in enumerate(_FIRST, 1)} | {"thirtieth": 30}
-ORDINALS |= {f"twenty{join}{word}": 20 + n for n, word in enumerate(_FIRST[:9], 1) for join in "- "}
-ORDINALS |= {"thirty-first": 31, "thirty first": 31}
+MONTH_NAMES = list(ENGLISH.months)
+MONTHS = ENGLISH.months | ENGLISH.short_months
+WEEKDAYS = ENGLISH.weekdays
+WEEKDAY_NAMES = [name for name in WEEKDAYS if name.endswith("day")]
+ORDINALS = ENGLISH.ordinals | {word.replace(" ", "-"): day for word, day in ENGLISH.ordinals.items()}
 
 MONTH = rf"(?:{any_of(MONTH_NAMES)}\b|{any_of(MONTHS.keys() - set(MONTH_NAMES))}\b(?:\.(?=,? ?\d))?)"
 WEEKDAY = rf"(?:{any_of(WEEKDAYS)}\b)"
 ORDINAL = rf"(?:\d\d?(?:st|nd|rd|th)\b|{any_of(ORDINALS)}\b)"
 
-_LEAD = grammar(r"(?:(?:on|in|by|as of|as at|dated|from|between|the|this|year) ){0,3}")
+_LEAD = grammar(rf"(?:{any_of(ENGLISH.date_leads)} ){{0,3}}")
 _WEEKDAY = grammar(rf"({WEEKDAY})\.?,? (?:the )?")
 _TIME = grammar(
     r"(?:T|(?<=\d{4}):|,? (?:at )?)"
@@ -65,7 +39,6 @@ _FORMS = [
         rf"{_MONTH}(?: |(?<=\.))(?:the )?{_DAY}{_LAST}(?:(?: ?, ?| | of ){_YEAR})?",
         rf"{_MONTH}(?:,? (?:of )?|-){_YEAR}",
         rf"{_MONTH}-(?P<year>\d\d)",
-        rf"{_DAY}(?:\.|er)? (?:de )?(?P<month>\w{{3,10}}) (?:de )?(?P<year>\d{{4}})",
         rf"{_DAY}[-/ ]?{_MONTH}[-/ ]?(?P<year>\d{{4}}|\d\d)",
         rf"{_MONTH}[-/]{_DAY}[-/](?P<year>\d{{4}})",
         rf"(?P<year>\d{{4}})[-/. ](?P<month>\d\d?|[a-z]{{3,9}})[-/. ]{_DAY}",
@@ -76,7 +49,6 @@ _FORMS = [
         r"(?P<year>\d{1,4}) ?(?:a\.?d|c\.?e)",
     )
 ]
-_ANY_MONTH = MONTHS | OTHER_MONTHS
 _NUMERIC = re.compile(r"(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)")
 _DECADE = re.compile(r"([12]\d\d)0'?s")
 _PARTS_OF_YEAR = [
@@ -94,6 +66,27 @@ def read_date(text: str, conventions: Conventions) -> Reading:
     if len(text) == 4 and text.isdecimal() and text[0] in "12":
         return Reading(text)  # The commonest date needs none of the grammar.
     text = _TIME.sub("", text).lower()
+    if (reading := _read_english(text, conventions)) is not UNREAD:
+        return reading
+    if own := date_in_english(text, LANGUAGES.get(conventions.settled.language, ENGLISH)):
+        return _read_english(own, conventions)
+    translations = dict.fromkeys(date_in_english(text, language) for language in OTHER_LANGUAGES)
+    readings = [_read_english(english, conventions) for english in translations if english]
+    if len(values := {reading.value for reading in readings if reading.value}) > 1:
+        return one_of(sorted(values), "The month has this name in more than one language.")
+    return next((reading for reading in readings if reading is not UNREAD), UNREAD)
+
+
+def read_day(text: str, conventions: Conventions) -> Reading:
+    """For a field, which asks for one day. A year or a month keeps its value, for a person to judge."""
+    reading = read_date(text, conventions)
+    if reading.value is None or len(reading.value) == len("2027-05-03"):
+        return reading
+    given = "a period" if "/" in reading.value else "only a month" if "-" in reading.value else "only a year"
+    return replace(reading, problem=f"The field asks for a day, and this is {given}.")
+
+
+def _read_english(text: str, conventions: Conventions) -> Reading:
     text = text[lead.end() :] if (lead := _LEAD.match(text)) else text
     if (reading := _read_one(text, conventions)) is not UNREAD:
         return reading
@@ -130,7 +123,7 @@ def _read_one(text: str, conventions: Conventions) -> Reading:
         if not (match := form.fullmatch(text)):
             continue
         year, name, day, last_day = map(match.groupdict().get, ("year", "month", "day", "last"))
-        month = int(name) if name and name.isdecimal() else _ANY_MONTH.get(name or "")
+        month = int(name) if name and name.isdecimal() else MONTHS.get(name or "")
         if name and month is None:
             continue
         first = _calendar(
@@ -155,8 +148,12 @@ def _read_numeric(a: int, b: int, year: str, weekday: int | None, conventions: C
     possible = {order: reading for order, reading in readings.items() if reading.value}
     if not possible:
         return readings["mdy" if b > 12 else "dmy"]
-    if conventions.date_order in possible:
-        return possible[conventions.date_order]
+    orders = conventions.settled.date_orders
+    # A person's choice gives way to the document's own dates, but not to its language alone.
+    if conventions.date_order and not conventions.settled.shows_date_order:
+        orders |= {conventions.date_order}
+    if len(orders) == 1 and (order := min(orders)) in possible:
+        return possible[order]
     return one_of(
         (reading.value or "" for reading in possible.values()),
         "The day and the month could be either way round.",

@@ -10,7 +10,7 @@ from extraction.values.money import read_money
 
 LOCAL_SIGN = "|".join(map(re.escape, LOCAL_SIGNS))
 _LOCAL = re.compile(
-    rf"(?:(?P<before>{LOCAL_SIGN}) ?)?(?P<figure>-?\d[\d.,' ]*?)(?(before)| ?(?P<after>{LOCAL_SIGN}))"
+    rf"(?:(?P<before>{LOCAL_SIGN}) ?)?(?P<figure>-?\d[\d.,' ]*?-{{0,2}})(?(before)| ?(?P<after>{LOCAL_SIGN}))"
 )
 _REALM = r"(?:(?:State|Commonwealth|Province|Territory|Emirate|Canton)\s+of\s+(?:the\s+)?)"
 _NOT_A_PLACE = (

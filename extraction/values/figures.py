@@ -51,12 +51,22 @@ def read_number(text: str, conventions: Conventions) -> Reading:
     from extraction.values.money import read_money
 
     if FIGURE.fullmatch(text):
-        return one_of(numbers_in(text), _QUESTION)
+        return _read_figure(text, conventions)
+    if text.endswith("-") and FIGURE.fullmatch(text[:-1]):  # As accounts write a minus.
+        return _read_figure(f"-{text[:-1]}", conventions)
     amounts = read_money(text, conventions).values or read_money(f"{text} EUR", conventions).values
     if amounts:
         return one_of((written(Decimal(amount.split()[0])) for amount in amounts), _QUESTION)
     figures = FIGURE.findall(text)
-    return one_of(numbers_in(figures[0]), _QUESTION) if len(figures) == 1 else UNREAD
+    return _read_figure(figures[0], conventions) if len(figures) == 1 else UNREAD
+
+
+def _read_figure(figure: str, conventions: Conventions) -> Reading:
+    numbers = numbers_in(figure)
+    if len(numbers) == 2 and (mark := conventions.settled.decimal_mark):
+        with_point, with_comma = numbers
+        return Reading(with_point if mark == "." else with_comma)
+    return one_of(numbers, _QUESTION)
 
 
 def read_integer(text: str, conventions: Conventions) -> Reading:

@@ -5,6 +5,7 @@ An IBAN or a tax number that fails its check keeps its value, since the document
 
 import re
 from functools import lru_cache
+from typing import Any
 
 from stdnum import iban, luhn, numdb
 from stdnum.eu import oss
@@ -13,6 +14,7 @@ from stdnum.iso7064 import mod_97_10
 from stdnum.util import get_cc_module
 
 from extraction.labels import Conventions
+from extraction.values.languages import LANGUAGES
 from extraction.values.meaning import UNREAD, Reading
 
 EMAIL_DOMAIN = r"(?:[^\W_][\w-]{0,62}\.){1,8}(?:xn--[a-z0-9-]{2,59}|[^\W\d_\u2e80-\ud7ff]{2,24})"
@@ -78,18 +80,30 @@ def read_tax_id(text: str, conventions: Conventions) -> Reading:
     if not _TAX_ID.fullmatch(number):
         return _failed("A tax number has 7 to 20 letters and digits, of which at least five are digits.")
     country = number[:2] if _WITH_COUNTRY.match(number) else ""
-    scheme = (
-        oss if country == "EU" else country and get_cc_module(_VAT_COUNTRIES.get(country, country), "vat")
-    )
+    scheme = _vat_scheme(country) if country else _local_scheme(number, conventions.settled.language)
     if not scheme:
-        return Reading(number, note="It names no country, so its check digit was not tested.")
+        return Reading(number, note="Its country is not known, so its check digit was not tested.")
+    national = number if country in ("EU", "CH") else number.removeprefix(country)
     try:
-        scheme.validate((number if country in ("EU", "CH") else number[2:]) + _TAX_NAME_OF.get(country, ""))
+        scheme.validate(national + _TAX_NAME_OF.get(country, ""))
     except InvalidChecksum:
         return Reading(number, problem="The tax number has a wrong check digit.")
     except ValidationError:
-        return Reading(number, problem=f"The tax number does not have the form of one from {country}.")
+        return Reading(number, problem="The tax number does not have the form that its country gives one.")
     return Reading(number)
+
+
+def _vat_scheme(country: str) -> Any:
+    """The module of python-stdnum that checks it, if there is one."""
+    return oss if country == "EU" else get_cc_module(_VAT_COUNTRIES.get(country, country), "vat")
+
+
+def _local_scheme(number: str, language: str) -> Any:
+    """The same for a number with no prefix, by its form and its document's language."""
+    checks = LANGUAGES[language].tax_checks if language else {}
+    return next(
+        (get_cc_module(*name.split(".")) for name, form in checks.items() if form.fullmatch(number)), None
+    )
 
 
 def read_reference(text: str, conventions: Conventions) -> Reading:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 APOSTROPHES = "'’‘´ʼ′"  # All that people type for one, as between Swiss thousands.
-BARE_FIGURE = re.compile(rf"[-−]?\d[\d.,\s{APOSTROPHES}]*")
+BARE_FIGURE = re.compile(rf"[-−]?\d[\d.,\s{APOSTROPHES}]*(?:(?<=\d[.,])[-–]{{1,2}}|(?<=[.,]\d\d)-)?")
 
 
 @dataclass(frozen=True, slots=True)

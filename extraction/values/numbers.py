@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal
 
+from extraction.values.languages import ENGLISH
 from extraction.values.meaning import APOSTROPHES
 
 GAP = r"(?:[^\S\n]{1,12}+(?:\n[^\S\n]{0,40}+)?+|\n[^\S\n]{0,40}+)"  # It may cross a line, not a blank one.
@@ -31,17 +32,9 @@ def _either_case(letter: str) -> str:
     return f"(?-i:[{letter}{letter.upper()}])" if "a" <= letter <= "z" else re.escape(letter)
 
 
-_UNDER_TWENTY = (  # noqa: SIM905
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen"
-).split()
-_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
-SMALL = {word: n for n, word in enumerate(_UNDER_TWENTY)} | {w: 20 + 10 * n for n, w in enumerate(_TENS)}
-SCALES = {"thousand": 3, "lakh": 5, "million": 6, "crore": 7, "billion": 9, "trillion": 12}
-SCALES |= {"lac": 5, "milliard": 9}
-SHORT_SCALES = {"k": 3, "m": 6, "mm": 6, "mn": 6, "mln": 6, "mil": 6, "mio": 6, "cr": 7}
-SHORT_SCALES |= {"b": 9, "bn": 9, "bln": 9, "tn": 12, "trn": 12}
-SHORT_SCALES |= {"thou": 3, "mill": 6, "bil": 9, "mrd": 9, "t": 12}
+SMALL, SCALES, SHORT_SCALES = ENGLISH.numbers, ENGLISH.scales, ENGLISH.short_scales
+_UNDER_TWENTY = [word for word, number in SMALL.items() if number < 20]
+_TENS = [word for word, number in SMALL.items() if number >= 20]
 PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "eighth": 8, "tenth": 10}
 PARTS |= {"sixteenth": 16, "hundredth": 100}
 FRACTION_SIGNS = "¼½¾⅓⅔⅛⅜⅝⅞"

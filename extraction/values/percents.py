@@ -24,6 +24,7 @@ _PERCENT = grammar(
 _SIGN_INSIDE = grammar(r" ?% ?\)(?: per ?cent)?$")
 # A decimal comma is likely before a spaced sign, or in the eighths in which interest is quoted.
 _COMMA_OR_THOUSANDS = grammar(r"[1-9]\d?,(?:\d{3} %|(?:125|375|625|875)%)")
+_THREE_DECIMALS = grammar(r"[1-9]\d?,\d{3}")
 
 
 def read_percent(text: str, conventions: Conventions) -> Reading:
@@ -41,7 +42,9 @@ def read_percent(text: str, conventions: Conventions) -> Reading:
         lead += f"{plain(low[0].scaleb(power))}-"
     amounts = read_numbers(match["share"] or match["amount"]) + read_numbers(match["again"] or "")
     question = "The words and the figures give different percentages."
-    if _COMMA_OR_THOUSANDS.fullmatch(match["amount"] + unit):
+    if conventions.settled.decimal_mark == "," and _THREE_DECIMALS.fullmatch(match["amount"]):
+        amounts[0] /= 1000
+    elif _COMMA_OR_THOUSANDS.fullmatch(match["amount"] + unit):
         amounts.insert(0, amounts[0] / 1000)
         question = "The comma may mark decimals or thousands."
     return one_of(

@@ -1,17 +1,20 @@
-"""Reading a value where it stands, with what its neighbours and its document say of its currency."""
+"""Reading a value where it stands, with what its neighbours and its document settle."""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
 
-from extraction.labels import Conventions, StatedCurrencies
+from extraction.labels import INTEGER, NUMBER, Conventions, Settled, StatedCurrencies
 from extraction.spans import Parts
 from extraction.values import read_value
 from extraction.values.meaning import BARE_FIGURE, Reading
 
 MARGIN = 32  # How far from a span a reader looks for its sign.
 MONEY_TYPES = ("money", "amount")
+_WITH_CURRENCY = (*MONEY_TYPES, "currency")
+_DEPENDENT = (NUMBER, INTEGER, "tax_id")  # Their document may change what they say.
+_OPEN_AT_TIMES = ("date", "day")  # It only chooses among what they can mean.
 
 
 class ValueReader:
@@ -22,10 +25,28 @@ class ValueReader:
         text: str,
         conventions: Conventions,
         offset: int = 0,
-        stated: Callable[[], StatedCurrencies] | None = None,
+        settled: Callable[[], Settled] | None = None,
     ) -> None:
-        """With `stated`, which speaks for the whole document, `text` may be the part from `offset` on."""
-        self._text, self._offset, self._conventions, self._stated = text, offset, conventions, stated
+        """With `settled`, which speaks for the whole document, `text` may be the part from `offset` on."""
+        self._text, self._offset, self._conventions, self._settled = text, offset, conventions, settled
+
+    @cached_property
+    def settled(self) -> Settled:
+        """What the document shows of its conventions. It is read only once a value depends on that."""
+        from extraction.values.settling import settle
+
+        if self._conventions.settled != Settled():
+            return self._conventions.settled
+        return self._settled() if self._settled else settle(self._text)
+
+    def currency(self) -> Reading:
+        """The one currency of the document's amounts, as an ISO code."""
+        from extraction.values.currencies import UNSETTLED, currencies_of_figure
+
+        codes, remark = currencies_of_figure(self._for_money)
+        if len(codes) == 1 and remark != UNSETTLED:
+            return Reading(codes[0], note=remark)
+        return Reading(None, open_question="The document does not settle its currency.", choices=codes)
 
     def read(self, value_type: str, start: int, end: int, parts: Parts = ()) -> Reading:
         """The value of the span at this place."""
@@ -33,9 +54,9 @@ class ValueReader:
         quoted = " ".join(slices)
         if value_type == "amount" and BARE_FIGURE.fullmatch(quoted):
             signed = self._with_its_sign(quoted, start - self._offset, end - self._offset)
-            if signed and (reading := self.read_words(value_type, signed)).values:
+            if signed and (reading := self._read_quote(value_type, signed)).values:
                 return reading
-        reading = self.read_words(value_type, quoted)
+        reading = self._read_quote(value_type, quoted)
         if value_type in MONEY_TYPES and reading.choices:
             code = self._code_beside(start - self._offset, end - self._offset)
             if len(named := [value for value in reading.choices if value[-3:] == code]) == 1:
@@ -43,16 +64,31 @@ class ValueReader:
         return reading
 
     def read_words(self, value_type: str, words: str) -> Reading:
-        """The value of words that have no place, as if they stood in this document."""
-        conventions = self._for_money if value_type in (*MONEY_TYPES, "currency") else self._conventions
-        return read_value(value_type, words, conventions)
+        """The value of words that have no place, in this document's currency.
+
+        Someone else wrote them, so the document does not settle their decimal mark or their order of dates.
+        """
+        if value_type not in _WITH_CURRENCY:
+            return read_value(value_type, words, replace(self._conventions, settled=Settled()))
+        settled = Settled(currencies=self.settled.currencies)
+        return read_value(value_type, words, replace(self._conventions, settled=settled))
+
+    def _read_quote(self, value_type: str, quoted: str) -> Reading:
+        if value_type in _WITH_CURRENCY:
+            return read_value(value_type, quoted, self._for_money)
+        is_open = value_type in _OPEN_AT_TIMES and read_value(value_type, quoted).choices
+        if is_open or value_type in _DEPENDENT or (value_type == "percent" and "," in quoted):
+            return read_value(value_type, quoted, self._without_currencies)
+        return read_value(value_type, quoted, self._conventions)
 
     @cached_property
     def _for_money(self) -> Conventions:
-        from extraction.values.stated_currencies import stated_currencies
+        return replace(self._conventions, settled=self.settled)
 
-        stated = self._stated() if self._stated else stated_currencies(self._text)
-        return replace(self._conventions, stated=stated)
+    @cached_property
+    def _without_currencies(self) -> Conventions:
+        """Many documents have the same, so they share the readings that are remembered."""
+        return replace(self._conventions, settled=replace(self.settled, currencies=StatedCurrencies()))
 
     def _with_its_sign(self, figure: str, start: int, end: int) -> str | None:
         """The figure with the one sign beside it. A sign between two figures may be the other's."""

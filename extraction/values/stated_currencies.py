@@ -7,33 +7,39 @@ from collections.abc import Iterator
 from extraction.labels import StatedCurrencies
 from extraction.values.currencies import CODES, NATIONS, OWN_SIGNS, PLAIN_CODES
 from extraction.values.currency_hints import currency_hints
+from extraction.values.languages import OTHER_LANGUAGES, in_any_language
 from extraction.values.numbers import any_of, grammar
+from extraction.values.translation import one_of_these
 
 _CODE_OF = {code: code for code in CODES} | {"RMB": "CNY", "RM": "MYR", "Rp": "IDR", "SFr": "CHF"}
 _SHARED_SIGNS = {"$": "$", "＄": "$", "¥": "¥", "￥": "¥", "£": "£"}
 _OWN_SIGNS = {x: code for x, code in OWN_SIGNS.items() if len(x) == 1 and not x.isalpha() and x != "£"}
 _SHARED_WORDS = {"Rs": "rs", "kr": "kr", "Kr": "kr", "dollars": "$", "Dollars": "$", "pesos": "peso"}
 _NAMES = {"euro": "EUR", "euros": "EUR", "sterling": "GBP", "yen": "JPY", "yuan": "CNY", "ringgit": "MYR"}
+_NAMES |= {
+    name: code
+    for language in OTHER_LANGUAGES
+    for name, code in language.currency_names.items()
+    if code in CODES and name.isalpha()
+}
 _AFTER_NATIONS = {"dollars", "dollar", "francs", "pounds", "pesos", "rupees", "kroner", "kronor", "funds"}
 
 _CURRENCY_WORDS = {*_CODE_OF, *_SHARED_WORDS} | {
     spelling for word in (*_NAMES, *_AFTER_NATIONS) for spelling in (word, word.title(), word.upper())
 }
 
-_LETTERS = re.compile(r"[^\W\d_]+")
 _AMOUNT = r"(?:\d[\d,.' ]{0,20}[.,]\d\d|\d{1,3}(?:[,.' ]\d{3})+|\d{3,4})"
 _AMOUNT_AFTER = re.compile(rf"[.)]?:?[ \t]{{0,3}}-?(?:[$¥]|{_AMOUNT}(?![\w-]))")
 _AMOUNT_BEFORE = re.compile(rf"(?:{_AMOUNT}|\$[\d,.]+) ?\Z")
 _LETTERED_DOLLAR = re.compile(r"(?<![A-Za-z])([A-Za-z.]{1,4}\$)|(\$[A-Z]{1,2})(?=\d)")
 _LETTER_AT_A_DOLLAR = re.compile(r"\$(?:(?<=[A-Za-z.]\$)|[A-Z])")  # `re` leaps to each $, so it is quick.
 _NATION_BEFORE = grammar(rf"(?<![\w.])({any_of(NATIONS)}) \Z")
-# A heading over amounts, in the languages that the rules know some words of, or a cell to itself.
-_HEADING = re.compile(
-    r"(?:(?:total|amount|price|sum|net|montant|prix|betr[aä]ge?|summe|preise?|bedrag|totaal|importe?o?)"
-    r"(?: \w{1,4})?:?[ \t]+|[(/\t\n]|\A)\Z",
-    re.IGNORECASE,
+# A heading over amounts, or a cell to itself.
+_HEADING = grammar(
+    rf"{one_of_these(in_any_language('headings'))}(?:\x20\w{{1,4}})?(?::?[\x20\t]+|\x20?[(/\[])\Z"
 )
-_ENDS_A_HEADING = re.compile(r"(?: [A-Z]{2,3})?[ ]*(?:[):\t\r\n]|\Z)")
+_OPENS_A_CELL = re.compile(r"(?:[(/\t\n]|\A)\Z")
+_ENDS_A_HEADING = re.compile(r"(?: [A-Z]{2,3})?[ ]*(?:[\]):\t\r\n]|\.?\Z|\.\n)")
 _ASIDE = re.compile(
     r"(?:information|reference|equivalent|approx|exchange|\brate\b|kurs|≈)[^\n]*\Z", re.IGNORECASE
 )
@@ -41,10 +47,11 @@ _ASIDE = re.compile(
 _WHERE = r"(?: (?:shown|stated|listed|quoted|given|herein|above|below|(?:in|on|under) this \w+))*"
 _VERB = r"(?: (?:are|is))?(?: (?:shown|stated|quoted|expressed|given|listed|payable|denominated|presented))?"
 _DECLARES = grammar(
-    r"(?:(?<![^\n\t.])\x20?(?:invoice )?"
-    r"(?:currency|(?:rechnungs)?währung|devise|valuta|moneda|divisa)\s*[:\t]\s*"
+    rf"(?:(?<![^\n\t.])\x20?{one_of_these(in_any_language('currency_labels'))}\s*[:\t]\s*"
+    rf"|(?<![^\n\t(.,])\x20?{one_of_these(in_any_language('all_amounts'))}"
+    rf" {one_of_these(in_any_language('are_in'))} "
     r"|(?:(?<![^\n\t(.,])\x20?)"
-    rf"(?:(?:all (?:dollar |monetary )?)?(?:amounts|prices|figures|sums|beträge){_WHERE}"
+    rf"(?:(?:all (?:dollar |monetary )?)?(?:amounts|prices|figures|sums){_WHERE}"
     r"|this (?:invoice|quote))"
     rf"{_VERB} in (?:\w+ of )?"
     r"|\(in (?:\w+ of )?"
@@ -53,9 +60,8 @@ _DECLARES = grammar(
 _REACH = 120
 
 
-def stated_currencies(text: str) -> StatedCurrencies:
-    """It reads the words once, and looks around only those that name a currency."""
-    words = set(_LETTERS.findall(" ".join(set(text.split()))))  # Most words repeat, and `split` is quick.
+def stated_currencies(text: str, words: frozenset[str]) -> StatedCurrencies:
+    """`words` are all that it has. It looks around only those that name a currency."""
     found: dict[str, set[str]] = defaultdict(set)
     for kind, code in (*_by_signs(text), *_by_words(text, words)):
         found[kind].add(code)
@@ -82,7 +88,7 @@ def _by_signs(text: str) -> Iterator[tuple[str, str]]:
             yield "shared", sign
 
 
-def _by_words(text: str, words: set[str]) -> Iterator[tuple[str, str]]:
+def _by_words(text: str, words: frozenset[str]) -> Iterator[tuple[str, str]]:
     for word in words & _CURRENCY_WORDS:
         for found in re.finditer(rf"{word}(?<![^\W\d_]{word})(?![^\W\d_])", text):
             code, start = _named_at(text, found)
@@ -108,10 +114,11 @@ def _kind_of_evidence(text: str, start: int, end: int) -> str | None:
     if _DECLARES.search(text, max(0, start - _REACH), start):
         return "declared"
     is_plain = name in PLAIN_CODES or name in ("RM", "Euro") or name.islower() or " " in name
-    is_heading = _HEADING.search(text, max(0, start - 24), start) and _ENDS_A_HEADING.match(text, end)
-    if (_is_beside_an_amount(text, start, end) or (is_plain and is_heading)) and not _is_an_aside(
-        text, start
-    ):
+    is_heading = _ENDS_A_HEADING.match(text, end) and (
+        _HEADING.search(text, max(0, start - 24), start)
+        or (is_plain and text[end : end + 1] != "." and _OPENS_A_CELL.search(text, max(0, start - 1), start))
+    )
+    if (is_heading or _is_beside_an_amount(text, start, end)) and not _is_an_aside(text, start):
         return "used"
     may_be_a_name = name == "RM" or (name.istitle() and " " not in name)  # As in "Euro Car Parts".
     return None if may_be_a_name else "mentioned"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from extraction.labels import Conventions, StatedCurrencies
+from extraction.labels import Conventions, Settled
 from extraction.spans import Parts
 from extraction.values.meaning import Reading
 from extraction.values.reader import MARGIN, ValueReader
@@ -14,14 +14,16 @@ from reviewapp.projects.models import Project
 
 
 def reader_of(project: Project, document_id: int, text: str, offset: int) -> ValueReader:
-    """`text` is the document's from `offset` on. The rest is fetched only if an amount is read."""
-    return ValueReader(text, project.conventions, offset, lambda: _stated_currencies(document_id))
+    """`text` is the document's from `offset` on. The rest is fetched only if a value depends on it."""
+    return ValueReader(text, project.conventions, offset, lambda: _settled(document_id))
 
 
 def conventions_in(project: Project, document: Document) -> Conventions:
-    """The project's, with the currency that a person gave for this document."""
+    """For a reader that has the whole text, and so can settle all but what a person answered."""
     return (
-        replace(project.conventions, currency=document.currency) if document.currency else project.conventions
+        replace(project.conventions, settled=_settled(document.id))
+        if document.currency
+        else project.conventions
     )
 
 
@@ -37,16 +39,19 @@ def read_stored(project: Project, document_id: int, value_type: str, parts: Part
     return reader.read(value_type, start, end, parts)
 
 
-def _stated_currencies(document_id: int) -> StatedCurrencies:
+def _settled(document_id: int) -> Settled:
+    """A currency that a person gave for the document counts as one that the document declares."""
     [(digest, answered)] = query("SELECT digest, currency FROM documents_document WHERE id = %s", document_id)
-    stated = _scanned(document_id, digest)
-    return replace(stated, declared=frozenset([answered])) if answered else stated
+    settled = _scanned(document_id, digest)
+    if not answered:
+        return settled
+    return replace(settled, currencies=replace(settled.currencies, declared=frozenset([answered])))
 
 
 @lru_cache(maxsize=1024)
-def _scanned(document_id: int, digest: str) -> StatedCurrencies:
-    """A long text is read once, and not for each of its amounts. `digest` keeps the cache true to it."""
-    from extraction.values.stated_currencies import stated_currencies
+def _scanned(document_id: int, digest: str) -> Settled:
+    """A long text is read once, and not for each of its values. `digest` keeps the cache true to it."""
+    from extraction.values.settling import settle
 
     [(text,)] = query("SELECT text FROM documents_document WHERE id = %s", document_id)
-    return stated_currencies(text)
+    return settle(text)

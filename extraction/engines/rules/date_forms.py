@@ -6,13 +6,14 @@ from extraction.values.dates import (
     MONTHS,
     ORDINAL,
     ORDINALS,
-    OTHER_MONTHS,
     WEEKDAY,
     WEEKDAY_NAMES,
     WEEKDAYS,
 )
+from extraction.values.languages import in_any_language
 from extraction.values.numbers import NUMBER, NUMBER_WORDS, any_of, grammar
 
+OTHER_MONTHS = in_any_language("months") - MONTHS.keys()
 _SEASONS = ["spring", "summer", "autumn", "fall", "winter"]
 _POINTERS = ["this", "last", "next", "that", "the", "a", "an", "several", "many", "some"]
 _DAYS = ["today", "tomorrow", "yesterday", "tonight"]
