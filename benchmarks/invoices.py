@@ -22,6 +22,7 @@ from extraction.page.terms import folded
 from extraction.pipeline import Pipeline
 from extraction.records.cells import cells_in, record_of
 from extraction.records.checking import failures
+from extraction.records.names import is_column
 from extraction.spans import Document, Status
 from extraction.values.figures import numbers_in
 
@@ -52,7 +53,8 @@ def score(document: Document, gold: Record, pipeline: Pipeline, tally: Counter[s
     cells = cells_in(replace(document, spans=result.spans, fields=result.fields))
     record, failed = record_of(SCHEMA, cells).data, failures(SCHEMA, cells)
     waiting = {name for name, own in cells.items() if any(one.status == Status.NEEDS_REVIEW for one in own)}
-    waiting |= result.unsure | {name for failure in failed for name in failure.cells}
+    waiting |= {name for name in result.unsure if not is_column(name)}
+    waiting |= {name for failure in failed for name in failure.cells}
     for name in (name for name in gold if name != LINES):
         count(tally, name, [gold[name]], [record[name]])
         count(tally, "header", [gold[name]], [record[name]])

@@ -7,19 +7,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from extraction.page.grid import Phrase
+from extraction.values.currencies import CODES
 from extraction.values.figures import FIGURE, numbers_in
 
-_SIGN = r"(?:[A-Z]{0,3}[$€£¥₹]|[A-Z]{3}|RM|Rs\.?|Fr\.)"
-_MINUS_BEFORE = re.compile(
-    rf"(?:(?:^[-−–]\s?|(?<=[\s:(])[-−–])(?:{_SIGN}\s?)?|(?<![a-z]){_SIGN}\s?[-−–]\s?)\Z"
-)
-_MINUS_AFTER = re.compile(rf"(?:\s?{_SIGN})?(?:[-−](?!\S)|\s[-−]\Z|\s?CR\b)")
-_BRACKET_BEFORE = re.compile(rf"^(?:{_SIGN}\s?)?\((?:{_SIGN}\s?)?\Z")
-_BRACKET_AFTER = re.compile(rf"(?:\s?{_SIGN})?\)\Z")
-_SIGN_BEFORE, _SIGN_AFTER = (
-    re.compile(rf"(?<![A-Za-z]){_SIGN}\s?[-−–]?\Z"),
-    re.compile(rf"\s?{_SIGN}(?![a-z])"),
-)
+SIGN = rf"(?:[A-Z]{{0,3}}[$€£¥₹]|{'|'.join(sorted(CODES))}|RM|Rs\.?|Fr\.)"  # Of a currency.
+_MINUS_BEFORE = re.compile(rf"(?:(?:^[-−–]\s?|(?<=[\s:(])[-−–])(?:{SIGN}\s?)?|(?<![a-z]){SIGN}\s?[-−–]\s?)\Z")
+_MINUS_AFTER = re.compile(rf"(?:\s?{SIGN})?(?:[-−](?!\S)|\s[-−]\Z|\s?CR\b)")
+_BRACKET_BEFORE = re.compile(rf"^(?:{SIGN}\s?)?\((?:{SIGN}\s?)?\Z")
+_BRACKET_AFTER = re.compile(rf"(?:\s?{SIGN})?\)\Z")
+_SIGN_BEFORE = re.compile(rf"(?<![A-Za-z]){SIGN}\s?[-−–]?\Z")
+_SIGN_AFTER = re.compile(rf"\s?{SIGN}(?![a-z])")
+_NO_DECIMAL_POINT = re.compile(r"(?<=[^\W\d_]|\.)\.")  # As after "Rs", or in a row of dots.
 _IN_A_CODE_BEFORE = re.compile(r"(?:[^\W\d_]|\w[-/]|\d:|[#*])\Z")
 _IN_A_CODE_AFTER = re.compile(r"[-/:]\d|[^\W\d_]+[-/]?\d")
 _NO_CENTS = re.compile(r"[.,][-–—]")
@@ -52,6 +50,8 @@ def only_figure(phrase: Phrase, decimal_mark: str) -> Figure | None:
         return None
     before = _WORD.findall(phrase.text[: figures[0].start - phrase.start])
     after = _WORD.findall(phrase.text[figures[0].end - phrase.start :])
+    if figures[0].is_percent:  # With a word, it is a label: "VAT 20%".
+        return None if before or after else figures[0]
     is_bare = len("".join(before)) <= 3 and len("".join(after)) <= _MOST_UNIT_LETTERS and len(after) <= 2
     return figures[0] if is_bare else None
 
@@ -62,7 +62,7 @@ def _figures(text: str, decimal_mark: str) -> tuple[Figure, ...]:
 
 
 def _read(text: str, decimal_mark: str) -> Iterator[Figure]:
-    for found in FIGURE.finditer(text):
+    for found in FIGURE.finditer(_NO_DECIMAL_POINT.sub(" ", text)):
         digits, end = found[0].lstrip("-−"), found.end()
         start = end - len(digits)
         reach = max(0, start - 12)
@@ -73,12 +73,8 @@ def _read(text: str, decimal_mark: str) -> Iterator[Figure]:
         numbers = [Decimal(number) for number in numbers_in(digits)]
         if is_code or not numbers or len(digits) > _LONGEST_FIGURE:
             continue
-        is_decimal = bool(decimal_mark) and decimal_mark in digits
-        number = min(numbers) if is_decimal else max(numbers)
-        tail = re.split(r"[.,]", digits)[-1]
-        decimals = (
-            0 if number == Decimal(re.sub(r"\D", "", digits)) and (number or digits == "0") else len(tail)
-        )
+        number = min(numbers) if decimal_mark and decimal_mark in digits else max(numbers)
+        decimals = _decimals(digits, number)
         is_percent = bool(_PERCENT.match(text, end))
         is_money = decimals >= 2 or has_sign or _SIGN_AFTER.match(text, end) or _NO_CENTS.match(text, end)
         signed = _with_minus(text, start, end)
@@ -90,6 +86,12 @@ def _read(text: str, decimal_mark: str) -> Iterator[Figure]:
             bool(is_money) and not is_percent,
             len(numbers) > 1 and not decimal_mark,
         )
+
+
+def _decimals(digits: str, number: Decimal) -> int:
+    """As printed: 2 for `5,00`, and none for `5,000` where that is five thousand."""
+    *before, last = re.split(r"[.,]", digits)
+    return len(last) if before and not (number and number == int(re.sub(r"\D", "", digits))) else 0
 
 
 def _with_minus(text: str, start: int, end: int) -> tuple[int, int] | None:

@@ -1,5 +1,6 @@
 """Filling a schema's list of objects from the table that suits it best."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -23,6 +24,7 @@ from extraction.values.figures import written
 # Confidences: where arithmetic bears a value out, where a heading names it, and where neither does.
 PROVEN, LIKELY, DOUBTFUL = 0.97, 0.8, 0.45
 _MOST_ROWS = 2_000
+_CODE = re.compile(r"[A-Z\d./-]*\d[A-Z\d./-]*")
 _RUNS_ON = (",", "-", "–", "&", "/", "+")
 
 
@@ -40,6 +42,10 @@ class Filled:
         return next(
             (at for name, (at, _) in self.match.items() if use_of(self.schema.labels[name]) == use), None
         )
+
+    @property
+    def is_headed(self) -> bool:
+        return any(column.heading for column in self.table.columns[: (self.table.key or 0) + 1])
 
     @property
     def sum(self) -> Decimal | None:
@@ -81,13 +87,15 @@ class Filled:
             quantity, price, amount = map(self.column_for, (QUANTITY, UNIT_PRICE, AMOUNT))
             if quantity is not None and price is not None and amount is not None:
                 return PROVEN if multiplies(row, quantity, price, amount) else LIKELY
-        is_unread = stated.value is None and (use == DESCRIPTION or at in row.main.cells)
+        is_unread = stated.value is None and (use == DESCRIPTION or bool(row.words(at)))
         return PROVEN if is_proven and not is_unread else LIKELY
 
     def _cell(self, row: TableRow, field: Label) -> Stated:
         at = self.match[field.name][0]
         if field.value_type in (INTEGER, NUMBER):
-            if (figure := row.figure(at)) is None:
+            if (figure := row.figure(at)) is None or (
+                figure.is_percent and use_of(field) in (QUANTITY, UNIT_PRICE)
+            ):
                 return Stated(None)
             stated = Stated(written(figure.number), start=figure.start, end=figure.end)
             return (
@@ -97,7 +105,8 @@ class Filled:
         if field.value_type in OF_FIGURES:
             lines = [row.main.cells[at]] if at in row.main.cells else lines[:1]
         elif use_of(field) == DESCRIPTION:
-            lines = _as_far_as_it_wraps(lines, self.table, at)
+            is_under_a_code = len(lines) > 1 and _CODE.fullmatch(" ".join(piece.text for piece in lines[0]))
+            lines = _as_far_as_it_wraps(lines[1:] if is_under_a_code else lines, self.table, at)
         return self._read([piece for line in lines for piece in line], field) if lines else Stated(None)
 
     def _read(self, pieces: Sequence[Phrase], field: Label) -> Stated:

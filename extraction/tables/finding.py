@@ -3,17 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
-from extraction.page.figures import only_figure
+from extraction.page.figures import Figure, only_figure
 from extraction.page.grid import Grid, Row
+from extraction.tables.counts import with_counts_apart
 from extraction.tables.headings import AMOUNT, Column, Headings, IsNamed, headings_at
-from extraction.tables.items import items_of
+from extraction.tables.items import items_of, printed_sums
 from extraction.tables.lines import Line, line_of
-from extraction.tables.pieces import pieces_of
-from extraction.tables.rows import TableRow, first_lines, with_their_lines
+from extraction.tables.pieces import pieces_in
+from extraction.tables.rows import TableRow, rows_without_amounts, with_their_lines
 
 _MOST_IDLE = 60  # Lines with no figure, as from the foot of one page to the table on the next.
-_WIDEST_GAP = 5.0  # In heights of a line, within a table that has no headings.
+# Between two items of a table that has no headings: in heights of a line, and in lines.
+_WIDEST_GAP, _MOST_BETWEEN = 5.0, 5
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,6 @@ class Table:
     key: int | None = None  # The column of amounts, if it has one.
     total: Decimal | None = None  # What is printed under that column as its sum.
     adds_up: bool = False  # Its amounts make a sum that the document prints.
-
-    @property
-    def has_headings(self) -> bool:
-        return any(column.heading for column in self.columns)
 
 
 class Tables:
@@ -84,36 +83,57 @@ class Tables:
     ) -> Table | None:
         key = _column_of_amounts(columns, lines) if key is None else key
         if key is None:
-            rows = with_their_lines(first_lines(lines, len(columns)), lines)
+            rows = rows_without_amounts(lines, len(columns))
             return Table(columns, rows) if rows else None
-        items = items_of(lines, key, self.grid, self.decimal_mark)
+        items = items_of(lines, key, self._sums)
         rows = with_their_lines(items.lines, lines, [line for line in lines if key in line.figures])
-        return Table(columns, rows, key, items.total, items.adds_up) if rows else None
+        if not rows:
+            return None
+        return Table(
+            *with_counts_apart(columns, rows, key, self.grid, self.decimal_mark),
+            key,
+            items.total,
+            items.adds_up,
+        )
+
+    @cached_property
+    def _sums(self) -> dict[Decimal, list[int]]:
+        return printed_sums(self.grid, self.decimal_mark)
 
     def _ends_in_an_amount(self, row: Row) -> bool:
         figures = (only_figure(phrase, self.decimal_mark) for phrase in row[1:][-2:])
         return any(figure and figure.is_money for figure in figures)
 
     def _columns_like(self, row: Row) -> list[Column]:
-        pieces = [piece for phrase in row for piece in pieces_of(phrase, self.grid)]
+        pieces = pieces_in(row, self.grid)
         while len(pieces) > 2 and not only_figure(pieces[-1], self.decimal_mark):
             pieces.pop()
         return [Column("", piece.left, piece.right) for piece in pieces if any(map(str.isalnum, piece.text))]
 
 
 def _column_of_amounts(columns: Sequence[Column], lines: Sequence[Line]) -> int | None:
-    """The last that is headed as one, of those that the first rows fill."""
+    """The last that is headed as one. Or else the last of money, whose heading is a price or is not known."""
     first = [line for line in lines if any(figure.is_money for figure in line.figures.values())][:5]
-    filled = [at for at in range(len(columns)) if any(at in line.figures for line in first or lines[:5])]
-    headed = [at for at in filled if AMOUNT in columns[at].uses]
-    return max(headed, key=lambda at: (columns[at].uses[AMOUNT] > 0.7, at), default=None)
+    headed, others = [], []
+    filled = [sum(at in line.figures for line in first) for at in range(len(columns))]
+    for at, column in enumerate(columns):
+        figures = [line.figures[at] for line in first or lines[:5] if at in line.figures]
+        if 2 * filled[at] < max(filled[max(at - 1, 0) : at + 1]):
+            continue  # As that of payments is, beside that of charges.
+        if figures and column.uses.get(AMOUNT, 0) > 0.7:
+            headed.append(at)
+        elif (AMOUNT in column.uses and figures) or (
+            not column.uses and at >= len(columns) - 2 and _is_money(figures)
+        ):
+            others.append(at)
+    return max(headed or others, default=None)
+
+
+def _is_money(figures: Sequence[Figure]) -> bool:
+    return bool(figures) and all(figure.is_money for figure in figures)
 
 
 def _are_far(upper: Row, lower: Row) -> bool:
+    between = lower[0].row - upper[0].row - 1
     gap = (lower[0].top - upper[0].bottom) / upper[0].height
-    return (
-        upper[0].page == lower[0].page
-        and gap > _WIDEST_GAP
-        and lower[0].row - upper[0].row < 3
-        or (lower[0].row - upper[0].row > 6)
-    )
+    return between > _MOST_BETWEEN or (gap > _WIDEST_GAP and between < 2)

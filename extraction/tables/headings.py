@@ -8,7 +8,7 @@ from itertools import pairwise
 from extraction.page.figures import figures_in, only_figure
 from extraction.page.grid import Grid, Phrase, Row
 from extraction.page.terms import UNKNOWN, Kinds, folded, terms_for
-from extraction.tables.pieces import cut_at, pieces_of
+from extraction.tables.pieces import cut_at, pieces_in
 
 AMOUNT, UNIT_PRICE, QUANTITY, DESCRIPTION = "amount", "unit_price", "quantity", "description"
 OF_FIGURES = frozenset([AMOUNT, UNIT_PRICE, QUANTITY, "discount", "tax", "position"])
@@ -50,12 +50,10 @@ class Headings:
 def uses_of(heading: str) -> dict[str, float]:
     """What a column with this heading, or a field with this name, may hold, with how likely that is."""
     kinds = terms_for("tables").kinds(heading)
-    is_with_or_without = kinds & {"including", "excluding"}
+    is_with_or_without = kinds & {"including", "excluding", "net", "gross", "base"}
     if "discount" in kinds and not is_with_or_without:
         return {"discount": 1}
-    if "percent" in kinds or (
-        "tax" in kinds and not is_with_or_without and not kinds & {"net", "gross", "base"}
-    ):
+    if "percent" in kinds or ("tax" in kinds and not is_with_or_without):
         return {"tax": 1}
     if "code" in kinds or ("number" in kinds and kinds & {"item", UNKNOWN} and "description" not in kinds):
         return {"code": 1} | ({DESCRIPTION: 0.8} if "description" in kinds else {})
@@ -71,11 +69,8 @@ def uses_of(heading: str) -> dict[str, float]:
 
 def _of_money(kinds: Kinds) -> dict[str, float]:
     """Where a table has a figure both before tax and with it, the one before is meant."""
-    lean = (
-        0.1
-        if kinds & {"net", "excluding", "subtotal", "base"}
-        else -0.1 * bool(kinds & {"gross", "including"})
-    )
+    is_before, is_with = kinds & {"net", "excluding", "subtotal", "base"}, kinds & {"gross", "including"}
+    lean = 0.1 if is_before else -0.1 if is_with else 0
     if "unit" in kinds and kinds & {"price", *_SUMS} and "total" not in kinds:
         return {UNIT_PRICE: 1 + lean}
     if "price" in kinds and not kinds & {"total", "subtotal"}:
@@ -87,9 +82,11 @@ def _of_money(kinds: Kinds) -> dict[str, float]:
 
 def headings_at(grid: Grid, number: int, decimal_mark: str, is_named: IsNamed) -> Headings | None:
     """The headings whose main line is this row of the grid, if it is one."""
-    pieces = [piece for phrase in grid.rows[number] for piece in pieces_of(phrase, grid)]
+    pieces = pieces_in(grid.rows[number], grid)
     if len(pieces) < 2 or not all(_could_head(piece, decimal_mark) for piece in pieces):
         return None
+    if 0 < sum(piece.text.endswith(":") for piece in pieces) < len(pieces) - 1:
+        return None  # Labels with their values.
     known = [piece for piece in pieces if _is_known(piece) or is_named(piece.text)]
     is_known = len(known) >= max(2, 0.4 * len(pieces))
     if not (is_known or _looks_like_headings(pieces, grid.rows[number + 1 : number + 4])):
@@ -97,10 +94,17 @@ def headings_at(grid: Grid, number: int, decimal_mark: str, is_named: IsNamed) -
     first = _furthest(grid, number, -1, decimal_mark)
     last = _furthest(grid, number, 1, decimal_mark)
     sample = _fullest_row(grid, last + 1, decimal_mark)
-    band = (piece for row in grid.rows[first : last + 1] for one in row for piece in pieces_of(one, grid))
+    band = (piece for row in grid.rows[first : last + 1] for piece in pieces_in(row, grid))
     parts = [part for piece in band for part in _parted(piece, sample, grid, decimal_mark)]
     columns = _stacked(parts, number)
-    return Headings(columns, first, last, is_known) if len(columns) > 1 else None
+    if len(columns) < 2:
+        return None
+    unheaded = [
+        piece for piece in sample if piece.right < columns[0].left and not only_figure(piece, decimal_mark)
+    ]
+    if unheaded and not any(DESCRIPTION in column.uses for column in columns) and columns[0].holds_figures:
+        columns.insert(0, Column("", unheaded[0].left, unheaded[-1].right))
+    return Headings(columns, first, last, is_known)
 
 
 def _could_head(piece: Phrase, decimal_mark: str) -> bool:
@@ -111,7 +115,8 @@ def _could_head(piece: Phrase, decimal_mark: str) -> bool:
 
 def _is_known(piece: Phrase) -> bool:
     unknown = [term for term in terms_for("tables").of(piece.text) if term.kinds == {UNKNOWN}]
-    return bool(uses_of(piece.text)) and len(unknown) <= 1
+    is_a_value = piece.text[0].isdigit() or ":" in piece.text[:-1]
+    return bool(uses_of(piece.text)) and len(unknown) <= 1 and not is_a_value
 
 
 def _looks_like_headings(pieces: Sequence[Phrase], below: Sequence[Row]) -> bool:
@@ -130,11 +135,8 @@ def _furthest(grid: Grid, number: int, step: int, decimal_mark: str) -> int:
         own, other = grid.rows[number], grid.rows[number + step]
         upper, lower = (own, other) if step > 0 else (other, own)
         gap = (min(one.top for one in lower) - max(one.bottom for one in upper)) / own[0].height
-        if (
-            own[0].page != other[0].page
-            or gap > 0.7
-            or not all(_could_head(one, decimal_mark) for one in other)
-        ):
+        is_close = own[0].page == other[0].page and gap < 0.7
+        if not (is_close and all(_could_head(one, decimal_mark) for one in other)):
             break
         kinds = [terms_for("tables").kinds(one.text) for one in other]
         is_of_terms = 2 * sum(bool(own) and UNKNOWN not in own for own in kinds) >= len(kinds)
@@ -146,9 +148,7 @@ def _furthest(grid: Grid, number: int, step: int, decimal_mark: str) -> int:
 
 
 def _fullest_row(grid: Grid, start: int, decimal_mark: str) -> list[Phrase]:
-    rows = [
-        [p for one in row for p in pieces_of(one, grid)] for row in grid.rows[start : start + _FIRST_ROWS]
-    ]
+    rows = [pieces_in(row, grid) for row in grid.rows[start : start + _FIRST_ROWS]]
     return max(rows, key=lambda row: sum(bool(only_figure(one, decimal_mark)) for one in row), default=[])
 
 
@@ -157,9 +157,8 @@ def _parted(heading: Phrase, sample: Sequence[Phrase], grid: Grid, decimal_mark:
     under = [piece for piece in sample if piece.overlap(heading.left, heading.right) > 0]
     cuts = set()
     for one, other in pairwise(under if len(heading.words) > 1 else ()):
-        if only_figure(one, decimal_mark) and (
-            only_figure(other, decimal_mark) or _opens_with_a_count(heading)
-        ):
+        is_another = only_figure(other, decimal_mark) or _opens_with_a_count(heading)
+        if only_figure(one, decimal_mark) and is_another:
             starts = [(abs(word.left - one.right), at) for at, word in enumerate(heading.words) if at]
             cuts.add(min(starts)[1])
     return cut_at(heading, sorted(cuts), grid)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from extraction.page.figures import Figure, only_figure
 from extraction.page.grid import Grid, Phrase, Row
 from extraction.page.terms import UNKNOWN, Kinds, terms_for
 from extraction.tables.headings import DESCRIPTION, Column
-from extraction.tables.pieces import cut_at, pieces_of
+from extraction.tables.pieces import cut_at, pieces_in
 
 # What a piece's place under a column costs, in heights of the line, beside its distance from the heading.
 _MISFIT, _SECOND_FIGURE, _SECOND_PIECE = 5.0, 12.0, 1.0
@@ -22,6 +23,8 @@ class Line:
     row: Row
     cells: dict[int, list[Phrase]]  # By the column's index.
     figures: dict[int, Figure]  # Of the cells that are one.
+    words: Sequence[Phrase]  # Its pieces that are no figures.
+    is_prose: bool  # It runs on across columns, or is a line of a text that is outside its tables.
 
     @property
     def page(self) -> int:
@@ -38,11 +41,6 @@ class Line:
     @cached_property
     def bottom(self) -> float:
         return max(phrase.bottom for phrase in self.row)
-
-    @cached_property
-    def words(self) -> list[Phrase]:
-        """Its pieces that are no figures."""
-        return [piece for at, own in self.cells.items() if at not in self.figures for piece in own]
 
     def gap_to(self, below: "Line") -> float:
         """In heights of a line."""
@@ -65,8 +63,7 @@ class Line:
 def line_of(row: Row, columns: Sequence[Column], grid: Grid, decimal_mark: str) -> Line:
     pieces = [
         part
-        for phrase in row[:_MOST_PIECES]
-        for piece in pieces_of(phrase, grid)
+        for piece in pieces_in(row[:_MOST_PIECES], grid)
         for part in _cut_by(columns, piece, grid, decimal_mark)
         if not _ONLY_A_SIGN.fullmatch(part.text)
     ]
@@ -78,7 +75,15 @@ def line_of(row: Row, columns: Sequence[Column], grid: Grid, decimal_mark: str) 
         if figure:
             found.setdefault(at, []).append(figure)
     whole = {at: own[-1] for at, own in found.items() if len(cells[at]) == 1 or columns[at].holds_figures}
-    return Line(row, cells, whole)
+    words = [piece for piece, figure in zip(pieces, figures, strict=True) if not figure]
+    return Line(row, cells, whole, words, len(row) == 1 and _is_prose(row[0], columns, grid))
+
+
+def _is_prose(phrase: Phrase, columns: Sequence[Column], grid: Grid) -> bool:
+    if sum(phrase.overlap(column.left, column.right) > 0 for column in columns) > 1:
+        return True
+    around = grid.text[max(0, phrase.start - 1) : phrase.start] + grid.text[phrase.end : phrase.end + 1]
+    return not grid.document.layout and not around.strip("\r\n")
 
 
 def _cut_by(columns: Sequence[Column], piece: Phrase, grid: Grid, decimal_mark: str) -> list[Phrase]:
@@ -87,26 +92,23 @@ def _cut_by(columns: Sequence[Column], piece: Phrase, grid: Grid, decimal_mark: 
     if len(crossed) < 2 or len(piece.words) < 2 or only_figure(piece, decimal_mark):
         return [piece]
     cuts, words = set(), piece.words
-    for before, column in zip(crossed, crossed[1:], strict=False):
+    for before, column in pairwise(crossed):
         at = next((at for at, word in enumerate(words) if word.right > column.left), 0)
         if not at:
             continue
         is_flush = abs(words[at].left - column.left) < 0.4 * piece.height
-        rest = Phrase.of(
-            [word for word in words[at:] if word.left < column.right] or words[at:], grid.text, 0
-        )
-        if (is_flush and DESCRIPTION not in before.uses) or (
-            column.holds_figures and _is_cell(rest, decimal_mark)
-        ):
+        under = [word for word in words[at:] if word.left < column.right] or words[at:]
+        is_a_figure = column.holds_figures and _is_cell(Phrase.of(under, grid.text, 0), decimal_mark)
+        if is_a_figure or (is_flush and DESCRIPTION not in before.uses):
             cuts.add(at)
     return cut_at(piece, sorted(cuts), grid)
 
 
 def _is_cell(piece: Phrase, decimal_mark: str) -> bool:
     figure = only_figure(piece, decimal_mark)
-    return (
-        figure is not None and not piece.text[0].isalpha() and (figure.decimals > 0 or len(piece.words) == 1)
-    )
+    if figure is None or piece.text[0].isalpha() or figure.is_percent:
+        return False
+    return figure.decimals > 0 or len(piece.words) == 1
 
 
 def _placed(
@@ -132,7 +134,5 @@ def _cost(piece: Phrase, figure: Figure | None, column: Column) -> float:
     if figure is None:
         is_misfit = column.holds_figures and sum(map(str.isalpha, piece.text)) > 3
     else:
-        is_misfit = (
-            figure.decimals > 0 and column.uses.keys() & {DESCRIPTION, "position"} == column.uses.keys()
-        )
+        is_misfit = figure.decimals > 0 and column.uses.keys() <= {DESCRIPTION, "position"}
     return distance + 0.1 * min(out_of_line, 5) + _MISFIT * bool(is_misfit and column.uses)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from itertools import permutations
 
 from rapidfuzz import fuzz
@@ -12,7 +11,7 @@ from extraction.labels import INTEGER, NUMBER, Label
 from extraction.page.terms import folded
 from extraction.tables.finding import Table
 from extraction.tables.headings import AMOUNT, DESCRIPTION, QUANTITY, UNIT_PRICE, uses_of
-from extraction.tables.rows import TableRow
+from extraction.tables.rows import TableRow, is_product
 
 OF_FIGURES = (INTEGER, NUMBER, "money", "percent")
 NAMED = 0.5  # From this score on, a match rests on the column's heading.
@@ -56,9 +55,8 @@ def matched(table: Table, fields: Sequence[Label], mentions: Mentions, taught: M
     for at, column in enumerate(table.columns):
         for field in fields:
             fit = _fit(table, at, field, mentions)
-            named = (
-                2.0 if taught.get(folded(column.heading)) == field.name else likeness(field, column.heading)
-            )
+            is_taught = taught.get(folded(column.heading)) == field.name
+            named = 2.0 if is_taught else likeness(field, column.heading)
             scores.append((fit * (named + _by_place(table, at, field)), field.name, at))
     match: Match = {}
     for score, name, at in sorted(scores, reverse=True):
@@ -74,13 +72,8 @@ def matched(table: Table, fields: Sequence[Label], mentions: Mentions, taught: M
 def multiplies(row: TableRow, quantity: int, price: int, amount: int) -> bool:
     """Whether the quantity at that price makes the amount, as it is or less a discount that the row shows."""
     count, each, whole = row.figure(quantity), row.figure(price), row.figure(amount)
-    if not (count and each and whole):
-        return False
-    product = abs(count.number * each.number)
-    leeway = Decimal("0.011") + abs(count.number) / 2 / 10 ** max(each.decimals, 2)
-    others = (abs(own.number) for at, own in row.main.figures.items() if at not in (quantity, price, amount))
-    reduced = (less for other in others for less in (product * (100 - other) / 100, product - other))
-    return any(abs(own - abs(whole.number)) <= leeway for own in (product, *reduced))
+    others = (figure for at, figure in row.main.figures.items() if at not in (quantity, price, amount))
+    return bool(count and each and whole and is_product(count, each, whole, others))
 
 
 def _own_name(field: Label) -> str:
@@ -108,51 +101,55 @@ def _fit(table: Table, at: int, field: Label, mentions: Mentions) -> float:
 def _by_place(table: Table, at: int, field: Label) -> float:
     """The amounts are those that end the lines, and the description is the longest text."""
     if use_of(field) == AMOUNT and at == table.key:
-        return 0.4 if table.columns[at].uses.get(AMOUNT, 0) < 0.7 else 0.0
+        named = table.columns[at].uses.get(AMOUNT, 0)
+        return 0.95 - named if named < 0.7 and table.adds_up else 0.02 if named else 0.4
     if use_of(field) != DESCRIPTION:
         return 0.0
-    letters = [
-        sum(
-            c.isalpha()
-            for row in table.rows[:_SAMPLE]
-            for line in row.words(own)[:1]
-            for x in line
-            for c in x.text
-        )
-        for own in range(len(table.columns))
-    ]
-    return 0.3 * letters[at] / (max(letters) or 1)
+    letters = [_letters(table, own) for own in range(len(table.columns))]
+    is_the_only_text = letters[at] > 0.8 * sum(letters) and not table.columns[at].uses
+    return NAMED if is_the_only_text else 0.3 * letters[at] / (max(letters) or 1)
+
+
+def _letters(table: Table, at: int) -> int:
+    pieces = (piece for row in table.rows[:_SAMPLE] for line in row.words(at)[:2] for piece in line)
+    return sum(letter.isalpha() for piece in pieces for letter in piece.text)
 
 
 def _by_arithmetic(table: Table, names: Mapping[str, str], match: Match) -> None:
-    """Where other columns multiply to the amounts more often than those chosen, they take their place."""
+    """Where the quantity and the price that were chosen do not make the amounts, two columns that do take their
+    place, unless their headings say that they are something else."""
     if not {QUANTITY, UNIT_PRICE} <= names.keys() or names.get(AMOUNT) not in match:
         return
     amount, rows = match[names[AMOUNT]][0], table.rows[:_SAMPLE]
-    chosen = [match.get(names[use], (None, 0))[0] for use in (QUANTITY, UNIT_PRICE)]
-    taken = {at for at, _ in match.values()} - set(chosen)
+    quantity, price = (match.get(names[use], (None, 0))[0] for use in (QUANTITY, UNIT_PRICE))
+    priced = [row for row in rows if (figure := row.figure(amount)) and figure.number]
+    taken = {at for at, _ in match.values()} - {quantity, price}
     free = [
-        at for at, column in enumerate(table.columns) if at not in taken and "position" not in column.uses
+        at
+        for at, column in enumerate(table.columns)
+        if at not in taken and (not column.uses or column.uses.keys() & {QUANTITY, UNIT_PRICE, "unit"})
     ]
 
-    def merit(pair: Sequence[int | None]) -> tuple[float, ...]:
-        quantity, price = pair
-        if quantity is None or price is None:
-            return (0, 1)
-        uses = table.columns[quantity].uses.get(QUANTITY, 0) + table.columns[price].uses.get(UNIT_PRICE, 0)
-        is_priced = any((figure := row.figure(price)) and figure.is_money for row in rows)
+    def products(count: int | None, each: int | None) -> int:
         return (
-            sum(multiplies(row, quantity, price, amount) for row in rows),
-            pair == chosen,
-            uses,
-            is_priced,
-            -quantity,
+            0
+            if count is None or each is None
+            else sum(multiplies(row, count, each, amount) for row in priced)
         )
 
-    best = max([chosen, *map(list, permutations(free, 2))], key=merit)
-    for use, at, was in zip((QUANTITY, UNIT_PRICE), best, chosen, strict=True):
-        if at is not None and at != was:
-            match[names[use]] = at, _LEAST
+    def merit(pair: tuple[int, int]) -> tuple[float, ...]:
+        uses = table.columns[pair[0]].uses.get(QUANTITY, 0) + table.columns[pair[1]].uses.get(UNIT_PRICE, 0)
+        is_priced = any((figure := row.figure(pair[1])) and figure.is_money for row in rows)
+        return products(*pair), uses, is_priced, -pair[0]
+
+    best = max(permutations(free, 2), key=merit, default=None)
+    if best and products(*best) > 2 * products(quantity, price):
+        match |= {names[QUANTITY]: (best[0], NAMED), names[UNIT_PRICE]: (best[1], NAMED)}
+    elif price is not None and match[names[UNIT_PRICE]][1] < NAMED:
+        if products(quantity, price):
+            match[names[UNIT_PRICE]] = price, NAMED
+        else:
+            del match[names[UNIT_PRICE]]  # It is another amount, such as that with tax.
 
 
 def _by_type_alone(table: Table, fields: Sequence[Label], mentions: Mentions, match: Match) -> None:

@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from extraction.page.grid import Grid, Phrase
+from extraction.page.grid import Grid, Phrase, Row
 
 _WIDE = 1.8  # In the document's usual spaces.
 _LEAST_GAP = 0.45  # In heights of the line.
 
 
-def pieces_of(phrase: Phrase, grid: Grid) -> list[Phrase]:
-    """It is cut wherever a gap is clearly more than a space."""
+def pieces_in(row: Row, grid: Grid) -> list[Phrase]:
+    """Its phrases, cut wherever a gap is clearly more than a space."""
+    return [piece for phrase in row for piece in _pieces_of(phrase, grid)]
+
+
+def _pieces_of(phrase: Phrase, grid: Grid) -> list[Phrase]:
     widest = max(_WIDE * grid.usual_space, _LEAST_GAP) * phrase.height
     gaps = enumerate((other.left - one.right for one, other in pairwise(phrase.words)), 1)
     return cut_at(phrase, [at for at, gap in gaps if gap > widest], grid)

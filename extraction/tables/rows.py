@@ -1,9 +1,10 @@
 """A table's rows. One row may take several lines, with its figures at their top, middle or foot."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from decimal import Decimal
+from itertools import groupby, pairwise, takewhile
 
 from extraction.page.figures import Figure
 from extraction.page.grid import Phrase
@@ -13,7 +14,8 @@ from extraction.tables.lines import Line
 _WRAPPED = 0.7  # At most, between the lines of one cell.
 _CLEARLY_MORE = 0.25
 _IN_A_ROW = 1.6  # At most, between any two lines of a row.
-_IN_A_TABLE = 3.0
+_IN_A_TABLE = 2.5
+_MARGIN = 4  # Lines, of a page's head or foot.
 
 
 @dataclass(frozen=True)
@@ -22,38 +24,57 @@ class TableRow:
     lines: Sequence[Line]
 
     def figure(self, column: int) -> Figure | None:
-        near = (
-            line
-            for line in self.lines
-            if abs(line.number - self.main.number) <= 2 and _touch(line, self.main)
+        """It may stand higher or lower than the amount, but not in a note."""
+        others = (
+            line for line in self.lines if not (line.words and self.main.words) or _overlap(line, self.main)
         )
-        return self.main.figures.get(column) or next(
-            (x.figures[column] for x in near if column in x.figures), None
-        )
+        return next((line.figures[column] for line in (self.main, *others) if column in line.figures), None)
 
     def words(self, column: int) -> list[list[Phrase]]:
         """The cell's pieces, line by line."""
         return [line.cells[column] for line in self.lines if column in line.cells]
 
 
-def first_lines(lines: Sequence[Line], columns: int) -> list[Line]:
-    """In a table with no amounts, a row begins with a line that fills half the columns, and is no mere
-    wrapping of the one above. The table ends at a wide gap, or at a line of prose."""
-    found: list[Line] = []
-    gaps = [upper.gap_to(lower) for upper, lower in pairwise(lines)]
-    for line, gap in zip(lines, [0.0, *gaps], strict=False):
-        is_full = len(line.cells) >= max(2, columns / 2)
-        is_past_the_foot = bool(found) and line.page > found[-1].page
-        if found and not is_past_the_foot and gap > _IN_A_TABLE and not (is_full and gap < 2 * _IN_A_TABLE):
-            rest = [own for own in lines if own.page == line.page + 1]
-            if not (rest and len(rest[0].cells) >= len(found[-1].cells)):
-                break
-            return found + first_lines([own for own in lines if own.page > line.page], columns)
-        if is_full and not (found and gap < _WRAPPED and _goes_on(line, found[-1])):
-            found.append(line)
-        elif not found and line.number > lines[0].number + 2:
+def is_product(count: Figure, price: Figure, amount: Figure, discounts: Iterable[Figure] = ()) -> bool:
+    """But for rounding, and as it is or less one of the discounts, which may be a sum or a percentage."""
+    product = abs(count.number * price.number)
+    leeway = Decimal("0.011") + abs(count.number) / 2 / 10 ** max(price.decimals, 2)
+    sizes = (abs(discount.number) for discount in discounts)
+    reduced = (less for size in sizes for less in (product * (100 - size) / 100, product - size))
+    return any(abs(own - abs(amount.number)) <= leeway for own in (product, *reduced))
+
+
+def rows_without_amounts(lines: Sequence[Line], columns: int) -> list[TableRow]:
+    """The table ends at a wide gap or a line of prose, unless that is a page's foot and the next goes on."""
+    inside: list[Line] = []
+    for _, group in groupby(lines, key=lambda line: line.page):
+        own = list(group)
+        start = next((at for at, line in enumerate(own[:_MARGIN]) if _is_full(line, columns)), None)
+        if start is None or (inside and len(own[start].cells) < columns - 1):
             break
-    return found
+        run = [own[start], *(lower for _, lower in takewhile(_is_one_table, pairwise(own[start:])))]
+        inside += run if inside else [*own[:start], *run]
+        if len(own) - start - len(run) > _MARGIN:
+            break
+    mains: list[Line] = []
+    for upper, line in zip([None, *inside], inside, strict=False):
+        is_wrapped = mains and upper and upper.gap_to(line) < _WRAPPED and _goes_on(line, mains[-1])
+        if _is_full(line, columns) and not is_wrapped and "total" not in line.label:
+            mains.append(line)
+    return with_their_lines(
+        mains, inside, [line for line in inside if _is_full(line, columns) and "total" in line.label]
+    )
+
+
+def _is_full(line: Line, columns: int) -> bool:
+    return len(line.cells) >= max(2, columns / 2) and not line.is_prose
+
+
+def _is_one_table(pair: tuple[Line, Line]) -> bool:
+    upper, lower = pair
+    return not lower.is_prose and upper.gap_to(lower) < _IN_A_TABLE * (
+        1 + (len(lower.cells) >= len(upper.cells) > 1)
+    )
 
 
 def _goes_on(line: Line, first: Line) -> bool:
@@ -69,10 +90,15 @@ def with_their_lines(
     order = {id(line): at for at, line in enumerate(lines)}
     stops = sorted({order[id(line)] for line in (*mains, *priced)})
     firsts = {at: _first_of(lines, at, stops) for at in stops}
-    is_top_aligned = 2 * sum(firsts[order[id(main)]] < order[id(main)] for main in mains) < len(mains)
-    for main in mains if is_top_aligned else ():
-        if main.words and not _touch(lines[max(order[id(main)] - 1, 0)], main):
-            firsts[order[id(main)]] = order[id(main)]  # What stands above it heads a section.
+    higher = [at for at in (order[id(main)] for main in mains) if firsts[at] < at]
+    is_padded = all(
+        lines[first - 1].gap_to(lines[first]) > _WRAPPED
+        for first in (firsts[order[id(main)]] for main in mains)
+        if first
+    )
+    for at in higher if 2 * len(higher) < len(mains) and not is_padded else ():
+        if lines[at].words and not _overlap(lines[at - 1], lines[at]):
+            firsts[at] = at  # Where the other rows begin at their figures, what is above heads a section.
     rows = []
     for main in mains:
         at = order[id(main)]
@@ -84,7 +110,7 @@ def with_their_lines(
 
 
 def _first_of(lines: Sequence[Line], at: int, stops: Sequence[int]) -> int:
-    """A row begins above its figures if the lines there are close to them, and further from the row before."""
+    """A row begins above its figures if the lines there are nearer to them than to the row before."""
     earlier = bisect_left(stops, at)
     floor = stops[earlier - 1] + 1 if earlier else 0
     first = at
@@ -103,6 +129,5 @@ def _first_of(lines: Sequence[Line], at: int, stops: Sequence[int]) -> int:
     return at - 1 if has_no_words and stops[0] > 0 else at
 
 
-def _touch(one: Line, other: Line) -> bool:
-    upper, lower = sorted((one, other), key=lambda line: line.number)
-    return upper.gap_to(lower) < (0 if upper.words and lower.words else _WRAPPED)
+def _overlap(one: Line, other: Line) -> bool:
+    return one.page == other.page and one.top < other.bottom and other.top < one.bottom

@@ -6,61 +6,65 @@ from dataclasses import replace
 
 from stdnum import iban
 
-from extraction.engines.invoices.labels import Caption, Found, captions, chosen
-from extraction.engines.invoices.parties import BUYER, SELLER, Parties, key_of
-from extraction.engines.invoices.sellers import is_in_the_foot
-from extraction.page.grid import Phrase
+from extraction.engines.invoices.labels import SURE, Caption, Found, captions, chosen, terms_of
+from extraction.engines.invoices.names import key_of
+from extraction.engines.invoices.parties import BUYER, SELLER, Parties
+from extraction.page.grid import Grid, Phrase
 from extraction.page.terms import folded
 from extraction.records.cells import Stated
 from extraction.spans import Flag
 from extraction.values.reader import ValueReader
 
-_IBAN = re.compile(r"(?<![A-Z\d])[A-Z]{2} ?\d\d(?:[ -]?[A-Z\d*]){10,30}")
+_IBAN = re.compile(r"(?<![A-Z\d])[A-Z]{2} ?\d\d(?:[\s.-]?[A-Z\d*]){10,30}")
 _IBAN_LENGTHS = range(15, 35)
-_TAX_NUMBER = re.compile(
-    r"(?<![A-Z\d/])(?:[A-Z]{2}[ -]?)?(?:[A-Z]{1,4}[ -]?)?\d(?:[ ./-]?\d|[A-Z]){5,16}(?:[ .-]?B ?\d\d| ?RT ?\d{4}|-[A-Z])?(?![\w/]|[.,]\d)"
-)
-_COUNTRY = re.compile(
-    r"(?:AT|BE|BG|CHE|CY|CZ|DE|DK|EE|EL|ES|EU|FI|FR|GB|HR|HU|IE|IT|LT|LU|LV|MT|NL|NO|PL|PT|RO|SE|SI|SK|XI)"
-)
+_MASKED = re.compile(r"\*\*|XXXX")
 _AROUND = 160  # Characters before an IBAN that may say that it is to be debited.
-_CHECK_DIGITS = "Its check digits are wrong."
+_TAX_NUMBER = re.compile(
+    r"(?<![\w/])(?:[A-Z]{1,4}[ -]?){0,3}\d(?:[ ./-]?\d|[A-Z]){5,16}"
+    r"(?:[ .-]?B ?\d\d| ?RT ?\d{4}|-[A-Z])?(?![\w/]|[.,]\d)"
+)
+_OF_TAX = ("taxid", "localid", "tax")
 
 
 def iban_of(parties: Parties) -> Stated:
-    found = list(_ibans(parties))
-    is_named = any(
-        Caption.of(phrase.text).has("bank") and "IBAN" in phrase.text for phrase in parties.grid.phrases
+    text = parties.grid.text
+    is_like_one = any(
+        sum(map(str.isdigit, one)) > 12 and not _MASKED.search(one) for one in _IBAN.findall(text)
     )
-    is_masked = "**" in parties.grid.text or "XXXX" in parties.grid.text
-    return chosen(found, least=1, likely=3, is_surely_none=not found and (is_masked or not is_named))
+    is_named = "IBAN" in text and not _MASKED.search(text)
+    return chosen(list(_ibans(parties)), least=1, likely=3, is_surely_none=not (is_like_one or is_named))
 
 
 def _ibans(parties: Parties) -> Iterator[Found]:
-    grid = parties.grid
-    for number, match in enumerate(_IBAN.finditer(grid.text)):
-        phrase = grid.phrase_at(match.start())
-        if phrase is None or "**" in match[0] or "XXXX" in match[0]:
+    """One with wrong check digits counts only under its label. Of several, the first leads by a little."""
+    grid, after = parties.grid, 0
+    while match := _IBAN.search(grid.text, after):
+        start, after = match.start(), match.start() + 4
+        if (phrase := grid.phrase_at(start)) is None or _MASKED.search(match[0]):
             continue
-        ends = [match.start() + edge.end() for edge in re.finditer(r"\w(?!\w)", match[0])]
-        valid = [end for end in ends if iban.is_valid(grid.text[match.start() : end], check_country=False)]
-        label = next(captions(grid, match.start()), Caption())
-        figures = [end for end in ends if grid.text[end - 1].isdigit()]
-        if not valid and not (label.last(2).has("bank") and figures):
+        ends = [start + edge.end() for edge in re.finditer(r"\w(?!\w)", match[0])]
+        label = next(captions(grid, start), Caption())
+        valid = [end for end in ends if iban.is_valid(_compact(grid.text[start:end]), check_country=False)]
+        named = [
+            end
+            for end in ends
+            if label.last(2).has("bank") and end <= phrase.end and grid.text[end - 1].isdigit()
+        ]
+        end = max(valid or named, default=start)
+        if len(value := _compact(grid.text[start:end])) not in _IBAN_LENGTHS:
             continue
-        end = (valid or figures)[-1]
-        value = re.sub(r"[ -]", "", grid.text[match.start() : end])
-        if len(value) not in _IBAN_LENGTHS:
-            continue
-        is_in_foot = is_in_the_foot(phrase, grid)
-        before = grid.text[max(0, match.start() - _AROUND) : match.start()]
-        is_debited = not is_in_foot and any(
-            Caption.of(line).has("debit") for line in re.split(r"[\n,]", before)
+        before = re.split(r"[\n,]", grid.text[max(0, start - _AROUND) : start])
+        is_debited = not parties.is_in_the_foot(phrase) and any(
+            Caption.of(one).has("debit") for one in before
         )
         is_the_buyers = label.has(BUYER) or parties.side_of(phrase) == BUYER
-        score = 4 - 3.5 * is_debited - 2.5 * is_the_buyers - number / 100
-        found = Found(value, match.start(), end, score, score > 3)
-        yield found if valid else replace(found, flag=Flag.CHECK_FAILED, note=_CHECK_DIGITS)
+        score = 4 - 3.5 * is_debited - 2.5 * is_the_buyers - start / len(grid.text) / 10
+        found, after = Found(value, start, end, score, score > 3), end
+        yield found if valid else replace(found, flag=Flag.CHECK_FAILED, note="Its check digits are wrong.")
+
+
+def _compact(number: str) -> str:
+    return re.sub(r"[\s.-]", "", number)
 
 
 def tax_id_of(parties: Parties, reader: ValueReader, seller: Stated) -> Stated:
@@ -68,56 +72,49 @@ def tax_id_of(parties: Parties, reader: ValueReader, seller: Stated) -> Stated:
         replace(one, score=one.score + _belonging(phrase, label, parties, seller))
         for one, phrase, label in tax_numbers(parties, reader)
     ]
-    buyers = {one.value for one in found if one.score < 0 or parties.is_us(one.value)}
-    own = [
-        replace(one, is_plain=one.is_plain and one.score >= 4.5) for one in found if one.value not in buyers
-    ]
+    labelled = {one.value for one in found if one.score > 6}
+    buyers = {x.value for x in found if (x.score < 0 and x.value not in labelled) or parties.is_us(x.value)}
+    own = [one for one in found if one.value not in buyers]
+    # Its place is enough if it stands alone or the seller is sure. So is that the only other is the buyer's.
+    is_alone = len({one.value for one in own if one.score >= 1.5}) == 1
+    least = 3 if is_alone and buyers else 4.5 if is_alone or seller.confidence == SURE else 6
+    own = [replace(one, is_plain=one.is_plain and one.score >= least) for one in own]
     is_named = any(Caption.of(phrase.text).has("taxid") for phrase in parties.grid.phrases)
-    if buyers and len({one.value for one in own if one.score >= 3}) == 1:  # The other one is the seller's.
-        own = [replace(one, is_plain=not one.flag and one.score >= 3) for one in own]
-    return chosen(own, least=1, likely=3, is_surely_none=not own and not (is_named and not found))
+    return chosen(own, least=1, likely=3, is_surely_none=not own and (bool(found) or not is_named))
 
 
 def tax_numbers(parties: Parties, reader: ValueReader) -> Iterator[tuple[Found, Phrase, Caption]]:
     """Anyone's: those with a label, and those that a country's prefix and their check digits give away."""
     grid, after = parties.grid, 0
     for match in _TAX_NUMBER.finditer(grid.text):
-        start, end = match.span()
-        if (phrase := grid.phrase_at(start)) is None:
+        if (phrase := grid.phrase_at(match.start())) is None:
             continue
-        opening = re.match(r"(?:[A-Z]{2,5}[ -])+", match[0])
-        labels = (
-            [term for term in Caption.of(opening[0]).terms if term.kinds & {"tax", "taxid", "bank"}]
-            if opening
-            else []
-        )
-        start += labels[-1].end + 1 if labels else 0
-        value = re.sub(r"[ .-]", "", grid.text[start:end])
+        start, end = _past_its_label(grid, phrase, match), match.end()
         own = list(captions(grid, start, after))
-        label = next(
-            (one for one in own if one.last(4).has("taxid", "localid", "tax")), next(iter(own), Caption())
-        )
-        near, after = label.last(4), end
+        label = next((one for one in own if one.last(4).has(*_OF_TAX)), own[0] if own else Caption())
+        near, after, value = label.last(4), end, _compact(grid.text[start:end])
         reading = reader.read_words("tax_id", value)
-        has_country = bool(_COUNTRY.match(value)) and 9 < len(value) < 16
-        is_named = near.has("taxid") or (near.has("tax") and not near.has("amount", "total", "percent"))
-        is_sound = reading.value is not None and not reading.problem
-        if not (is_named or near.has("localid") or (has_country and is_sound)) or near.last(1).has(
-            "other", "bank"
-        ):
-            continue
-        score = 3.5 if has_country or is_named else 1.2
-        flag = Flag.CHECK_FAILED if reading.problem else ""
-        found = Found(
-            reading.value or value,
-            start,
-            end,
-            score + 0.2 * has_country,
-            is_sound,
-            flag,
-            reading.problem or "",
+        is_verified = (
+            value[:2].isalpha() and reading.value is not None and not (reading.problem or reading.note)
         )
-        yield found, phrase, label
+        is_named = near.has("taxid") or (near.has("tax") and not near.has("amount", "total", "percent"))
+        if (is_named or is_verified or near.has("localid")) and not near.last(1).has("other", "bank"):
+            score = (3.5 if is_named or is_verified else 1.2) + 0.2 * value[:2].isalpha()
+            found = Found(reading.value or value, start, end, score, is_plain=is_named or is_verified)
+            yield (
+                (replace(found, flag=Flag.CHECK_FAILED, note=reading.problem) if reading.problem else found),
+                phrase,
+                label,
+            )
+
+
+def _past_its_label(grid: Grid, phrase: Phrase, match: re.Match[str]) -> int:
+    """A label in capitals, such as `VAT ID`, looks like the number's own letters. Its country does not."""
+    opening = re.match(r"[A-Z -]*", match[0])
+    words = grid.text[phrase.start : match.start() + (opening.end() if opening else 0)]
+    ends = (phrase.start + term.end for term in terms_of(words) if term.kinds & {*_OF_TAX, "number", "bank"})
+    end = max((end for end in ends if grid.text[end] in " -"), default=0)
+    return end + 1 if end > match.start() else match.start()
 
 
 def _belonging(phrase: Phrase, label: Caption, parties: Parties, seller: Stated) -> float:
@@ -125,12 +122,13 @@ def _belonging(phrase: Phrase, label: Caption, parties: Parties, seller: Stated)
     side, block = parties.side_of(phrase), list(parties.block_over(phrase))
     if label.has(BUYER) or side == BUYER:
         return -5
+    if label.has(SELLER) or side == SELLER:
+        return 3
     name = key_of(seller.value or "")
-    if label.has(SELLER) or side == SELLER or (name and any(name in folded(line.text) for line in block)):
+    if name and any(name in folded(line.text) for line in block):
+        return 1.8
+    if parties.is_in_the_foot(phrase):
         return 2
-    if is_in_the_foot(phrase, parties.grid):
-        return 1.5
-    others = {one.phrase for one in parties.names if one.has_legal_form and one.key != name}
-    if any(line in others for line in block):
+    if any(one.has_legal_form and one.key != name and one.phrase in block for one in parties.names):
         return -2
     return -1 if any(Caption.of(line.text).has(BUYER) for line in block[:3]) else 0

@@ -1,6 +1,7 @@
 """The day on which an invoice was issued, and the day by which it is to be paid."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from extraction.engines.invoices.labels import Caption, Found, captions, chosen
@@ -13,6 +14,8 @@ from extraction.values.figures import iso_date
 
 _DATE = Label("date", value_type="date", field="one")
 _SENTENCE = 110  # Characters.
+_CLAUSE = re.compile(r"[,;\t\n]|\.\s")
+_LONGEST_TERM = 125  # Days.
 
 
 @dataclass(frozen=True)
@@ -37,33 +40,41 @@ def days_in(mentions: Mentions) -> list[Day]:
 def issued_and_due(
     grid: Grid, days: Sequence[Day], number: Stated, *, month_first: bool
 ) -> tuple[Stated, Stated]:
-    """`month_first` is the guess for a date whose order is open."""
-    labelled = list(_labelled(grid, days))
-    issued = [_found(day, _as_issued(own, grid, day, number), month_first) for day, own in labelled]
-    date = chosen(issued, least=0.1, likely=3)
-    dues = [_found(day, _as_due(own, grid, day), month_first) for day, own in labelled]
-    dues = [
-        replace(one, score=one.score - 2.5, is_plain=False) if one.value < (date.value or "") else one
-        for one in dues
+    """`month_first` is the guess for an order that is open, unless only the other gives time to pay."""
+    labelled = [
+        (day, list(captions(grid, day.start, after)))
+        for day, after in zip(days, [0, *(day.end for day in days)], strict=False)
     ]
+    orders = (month_first, not month_first)
+    readings = [_both(grid, labelled, number, month_first=order) for order in orders]
+    return next((own for own in readings if 0 <= _term(*own) <= _LONGEST_TERM), readings[0])
+
+
+def _both(
+    grid: Grid, labelled: Sequence[tuple[Day, list[Caption]]], number: Stated, *, month_first: bool
+) -> tuple[Stated, Stated]:
+    issued = [_found(day, _as_issued(own, grid, day, number), grid, month_first) for day, own in labelled]
+    if len({one.value for one in issued if one.score > 0}) == 1:  # Every other date has another label.
+        issued = [replace(one, is_plain=one.score > 1.5) for one in issued]
+    date = chosen(issued, least=0.1, likely=3)
+    dues = [_found(day, _as_due(own, grid, day, date), grid, month_first) for day, own in labelled]
     # It surely has none if no later day is named but as a period's end, a delivery or the like.
-    unexplained = (
-        day
-        for (day, own), due in zip(labelled, dues, strict=True)
-        if due.score > 0 or (max(day.values) > (date.value or "") and not _is_explained(own, grid, day))
-    )
-    return date, chosen(dues, least=2, likely=3, is_surely_none=not any(unexplained))
+    later = (pair for pair in labelled if max(pair[0].values) > (date.value or ""))
+    is_none = all(one.score <= 0 for one in dues) and all(_is_explained(own, grid, day) for day, own in later)
+    return date, chosen(dues, least=2, likely=3, is_surely_none=is_none)
 
 
-def _labelled(grid: Grid, days: Sequence[Day]) -> Iterator[tuple[Day, list[Caption]]]:
-    for day, after in zip(days, [0, *(day.end for day in days)], strict=False):
-        yield day, list(captions(grid, day.start, after))
+def _term(date: Stated, due: Stated) -> int:
+    first, last = (iso_date(own.value or "") for own in (date, due))
+    return (last - first).days if first and last else 0
 
 
-def _found(day: Day, score: float, month_first: bool) -> Found:
+def _found(day: Day, score: float, grid: Grid, month_first: bool) -> Found:
     if len(day.values) == 1:
         return Found(day.values[0], day.start, day.end, score, score >= 4)
-    guess = day.values[-1 if month_first else 0]
+    first = int(re.findall(r"\d+", grid.text[day.start : day.end])[0])
+    guesses = (value for value in day.values if int(value.split("-")[1 if month_first else 2]) == first)
+    guess = next(guesses, day.values[0])
     return Found(guess, day.start, day.end, score, flag=Flag.AMBIGUOUS_VALUE, note=day.question)
 
 
@@ -72,13 +83,10 @@ def _as_issued(own: Sequence[Caption], grid: Grid, day: Day, number: Stated) -> 
     if phrase is None:
         return 0
     early = 0.5 * (phrase.page == 1) - phrase.row / 200
-    between = (
-        Caption.of(grid.text[number.end : day.start])
-        if number.end and 0 < day.start - number.end < 16
-        else None
-    )
-    if between and between.has("on") and between.has_only("date"):
-        return 4.5 + early
+    if number.end and 0 < day.start - number.end < 16:
+        between = Caption.of(grid.text[number.end : day.start])
+        if between.has("on") and between.has_only("date"):
+            return 4.5 + early
     scores = [_issued_by(caption.last(5)) for caption in own if caption.says_something]
     if any(scores):
         return (max(scores) if scores[0] >= 0 else scores[0] + max(scores) / 2) + early
@@ -100,21 +108,32 @@ def _issued_by(caption: Caption) -> float:
     return 3 if caption.has("invoice") and caption.has_only("invoice") else 0
 
 
-def _as_due(own: Sequence[Caption], grid: Grid, day: Day) -> float:
+def _as_due(own: Sequence[Caption], grid: Grid, day: Day, date: Stated) -> float:
     sentence = Caption.of(_sentence_before(grid.text, day.start))
-    if any(caption.has("discount", "previous") for caption in own[:1]) and not _is_in_full(sentence):
-        return 0.5
+    closing = Caption.of(_CLAUSE.split(grid.text[day.end : day.end + 30])[0])
+    nearest = own[0] if own and own[0].says_something else sentence.last(8)
+    if day.start == date.start:
+        return 0
+    if nearest.has("previous") or any(
+        one.has("discount") and not _is_in_full(one) for one in (nearest, closing)
+    ):
+        return 0.5  # The last day for a discount.
     scores = [0.0]
     for caption in (caption for caption in own if caption.has("due")):
         is_plain = caption.unknown == 0 or caption.last(2).has("due", "until")
         scores.append(5 - 0.5 * caption.is_above if is_plain else 3)
     if sentence.last(3).has("until") and sentence.has("due", "paid", "amount", "bank", "net"):
-        scores.append(3.5 if not sentence.has("discount") or _is_in_full(sentence) else 0.5)
-    if sentence.has("debit") or any(caption.has("debit") for caption in own):
+        scores.append(3.5)
+    is_later = min(day.values) > (date.value or "")
+    if is_later and (closing.has("due", "debit") or _is_in_full(closing)):
+        scores.append(3)
+    if (
+        is_later
+        and (sentence.has("debit", "due") or nearest.has("debit", "terms"))
+        and not nearest.has("other")
+    ):
         scores.append(2.5)
-    if sentence.last(8).has("due") and not sentence.has("discount") and not any(x.has("date") for x in own):
-        scores.append(2.2)
-    return max(scores)
+    return max(scores) - 2.5 * (max(day.values) < (date.value or ""))
 
 
 def _is_in_full(sentence: Caption) -> bool:
@@ -133,5 +152,5 @@ def _is_explained(own: Sequence[Caption], grid: Grid, day: Day) -> bool:
     around = grid.text[max(0, day.start - 3) : day.start] + grid.text[day.end : day.end + 3]
     is_in_a_period = any(dash in around for dash in "-–—")
     return is_in_a_period or any(
-        caption.has("other", "date", "paid") and not caption.has("due") for caption in own[:1]
+        caption.has("other", "date") and not caption.has("due", "paid") for caption in own[:1]
     )

@@ -30,17 +30,13 @@ def _in_phrase(
     after = 0
     for code in _CODE.finditer(grid.text, phrase.start, phrase.end):
         start, end = code.span()
-        if start < after or (
-            grid.text[start - 1 : start + 4].startswith("(") and grid.text[end : end + 1] == ")"
-        ):
+        if start < after or grid.text[start - 1 : start] + grid.text[end : end + 1] == "()":
             continue
         start += len(label[0]) if (label := _LABEL_ON_IT.match(code[0])) else 0
         first, end = _whole(grid.text, phrase, start, end)
         scores = [_score(caption, grid, phrase) for caption in captions(grid, first, after)]
         after = end
-        is_money = any(
-            one.is_money and one.start <= start < one.end for one in figures_in(phrase, decimal_mark)
-        )
+        is_money = any(one.decimals == 2 and one.start == start for one in figures_in(phrase, decimal_mark))
         if not scores or max(scores) <= 0 or is_money or any(a < end and start < b for a, b in dates):
             continue
         rest = terms_of(grid.text[end : phrase.end])
@@ -76,9 +72,10 @@ def _score(caption: Caption, grid: Grid, phrase: Phrase) -> float:
     if caption.has("invoice") and caption.last(1).has("invoice", "number", "code"):
         if not caption.has("number", "code"):
             return (3.2 if caption.is_above else 4 if is_title else 3.5) - caption.unknown + 0.8 * is_title
-        return (
-            5.5 - 0.5 * caption.is_above - min(caption.unknown, 3) * (0.5 if len(caption.terms) < 3 else 1.2)
-        )
+        in_a_sentence = min(caption.unknown, 3) * (0.5 if len(caption.terms) < 3 else 1.2)
+        return 5.5 - 0.5 * caption.is_above - in_a_sentence
+    if len(caption.terms) == 2 and "invoice" in caption.terms[0].kinds and not caption.is_above:
+        return 2  # A kind of invoice that the vocabulary lacks.
     if caption.has_only("number") and caption.has("number"):
         return 4 if _is_under_the_title(grid, phrase) else 2.2
     return 1.2 if caption.has_only("code", "seller", "number") and caption.has("code") else 0

@@ -50,7 +50,7 @@ def place_additions(words: Lettering, lines: list[Line], filled: set[int]) -> li
         for piece in [line] if filled.isdisjoint(line) else _pieces(words, line, filled):
             extent, is_filled = _extent(words, piece), piece[0] in filled
             host = _host(words, piece, np.array(extents), is_filled) if late or is_filled else None
-            if host is not None:
+            if host is not None and (is_filled or _is_level_where_it_joins(words, placed[host], extent)):
                 placed[host] = _merged(words, placed[host], piece)
                 extents[host] = _extent(words, placed[host])
                 continue
@@ -87,6 +87,15 @@ def _host(words: Lettering, piece: Line, extents: np.ndarray, is_filled: bool) -
     if not is_filled:
         fits &= (distance < 0.4 * heights) & (bottom - top < 1.5 * heights)
     return int(np.argmin(np.where(fits, distance, np.inf))) if fits.any() else None
+
+
+def _is_level_where_it_joins(words: Lettering, line: Line, extent: list[float]) -> bool:
+    """A line that opens with large type, such as a firm's name, is as tall as two of the lines beside it."""
+    left, top, right, bottom = extent
+    boxes = words.boxes[line]
+    nearest = boxes[np.argmin(np.maximum(boxes[:, LEFT] - right, left - boxes[:, RIGHT]))]
+    shared = min(nearest[BOTTOM], bottom) - max(nearest[TOP], top)
+    return bool(shared > 0.5 * min(nearest[BOTTOM] - nearest[TOP], bottom - top))
 
 
 def _merged(words: Lettering, line: Line, piece: Line) -> Line:

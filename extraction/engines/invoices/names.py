@@ -1,0 +1,117 @@
+"""The places that may name a firm or a trader, with or without a legal form."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from extraction.engines.invoices.labels import Caption, terms_of
+from extraction.languages import vocabulary
+from extraction.page.grid import Phrase
+from extraction.page.terms import folded
+
+POSTCODE = re.compile(
+    r"\b\d{4,6}\b|\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b|\b[A-Z]\d[A-Z] ?\d|\b\d{4}[A-Z]{2}\b"
+)
+
+_PARTING = re.compile(r"\s*(?:[|•·∙▪●;]|\s[-–—−/]\s|[:,]\s|\((?=\w*\W*\d)|^\()\s*")
+_NO_NAME = re.compile(r"@|www\.|https?:|\d{3}|^\d|\d[a-zA-Z]?$|[%€$£]|[:?!]$")
+_A_PLACE = re.compile(r"(?: [A-ZÄÖÜ][^\W\d_]{2,}){1,2}")
+_WORD = re.compile(r"\S+")
+_LONGEST_NAME = 9  # Words.
+_LONGEST_PHRASE = 400
+
+
+@dataclass(frozen=True)
+class Name:
+    text: str
+    start: int
+    end: int
+    phrase: Phrase
+    has_legal_form: bool
+    label: Caption  # The words before it in its phrase.
+
+    @cached_property
+    def key(self) -> str:
+        return key_of(self.text)
+
+    @property
+    def heads_an_address(self) -> bool:
+        """On one line, as over a window or in a footer."""
+        rest = self.phrase.text[self.end - self.phrase.start :]
+        return self.start == self.phrase.start and bool(POSTCODE.search(rest) and _PARTING.search(rest))
+
+
+def key_of(name: str) -> str:
+    """The same with and without a legal form."""
+    return folded(_legal_form().sub("", name)) or folded(name)
+
+
+def names_in(phrase: Phrase) -> Iterator[Name]:
+    """Each part of the phrase that has a legal form, and its first part if that could be a name."""
+    text = phrase.text[:_LONGEST_PHRASE]
+    forms = list(_legal_form().finditer(text))
+    edges = [
+        one for one in _PARTING.finditer(text) if not any(x.start() <= one.start() < x.end() for x in forms)
+    ]
+    starts, ends = [0, *(edge.end() for edge in edges)], [*(edge.start() for edge in edges), len(text)]
+    for start, end in zip(starts, ends, strict=True):
+        if form := next((one for one in forms if start < one.start() < end), None):
+            start = _start_of_name(text, start, form.start())
+            # What follows the form belongs to the name if the two stand alone, as in "Rohstoff AG Essen".
+            end = end if not edges and _A_PLACE.fullmatch(text, form.end()) and not start else form.end()
+        elif not _could_name(text, start, end):
+            continue
+        words = text[start:end]
+        if len(words.split()) <= _LONGEST_NAME and (not form or start < form.start()):
+            has_form = bool(form or _legal_form().match(f" {words}") and words.split()[0].isupper())
+            yield Name(
+                words, phrase.start + start, phrase.start + end, phrase, has_form, Caption.of(text[:start])
+            )
+
+
+def _start_of_name(text: str, start: int, form: int) -> int:
+    """In a sentence, a name begins after a label or the last small word. Alone, it may have small words."""
+    before = text[start:form]
+    words, terms = list(_WORD.finditer(before)), terms_of(before)
+    labels = [
+        term.end
+        for term in terms[:-1]
+        if term.kinds & {"payee", "seller", "buyer"} and term.end < len(before)
+    ]
+    labels = [
+        end for end in labels if not before[:end].istitle() or " " in before[:end] or before[end] == "."
+    ]
+    if not (len(words) > 5 or labels or not before[:1].isalpha() or (terms and "tax" in terms[0].kinds)):
+        return start
+    small = [word.end() for word in words if word[0].islower() or not re.search(r"[^\W\d]|[&+-]", word[0])]
+    rest = before[max([0, *labels, *small]) :]
+    return form - len(rest.lstrip(" .:©("))
+
+
+def _could_name(text: str, start: int, end: int) -> bool:
+    """With no legal form, it opens its phrase or follows a label, and has a word that is no term."""
+    words, caption = text[start:end], Caption.of(text[start:end])
+    if (start and not text[:start].rstrip().endswith(":")) or text[end : end + 2].strip().startswith(":"):
+        return False
+    is_a_title = caption.has("invoice", "total", "date", "number") and caption.unknown < 2
+    is_a_sentence = 2 * sum(word.islower() for word in words.split()) > len(words.split()) > 1
+    is_written_so = (
+        not is_a_sentence and sum(map(str.isalpha, words)) > 2 and (words != words.lower() or words == text)
+    )
+    return is_written_so and caption.unknown > 0 and not (is_a_title or _NO_NAME.search(words))
+
+
+@cache
+def _legal_form() -> re.Pattern[str]:
+    """A run of them, as "GmbH & Co. KG" is, with any dots and in any case. One of two capitals keeps them."""
+    forms = {form for language in vocabulary("invoices").values() for form in language["legal_forms"]}
+
+    def spelled(form: str) -> str:
+        between = r"\.? ?" if "." in form or " " in form else r"\.?"
+        letters = re.findall(r"[^\s.]", form)
+        pattern = between.join(map(re.escape, letters))
+        return pattern if len(letters) < 3 and form.isupper() else f"(?i:{pattern})"
+
+    one = "|".join(map(spelled, sorted(forms, key=lambda form: (-len(form), form))))
+    return re.compile(rf"(?:,?\s(?:{one})(?:\.|(?<=\))|\b)(?![\w-]))+")
