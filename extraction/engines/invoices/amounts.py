@@ -39,9 +39,12 @@ class Amounts:
         self.labelled: dict[str, list[Amount]] = {NET: [], TAX: [], TOTAL: []}
         self.printed: dict[Decimal, Amount] = {}  # By size, whatever its label.
         self.repeats = Counter[Decimal]()
+        self.rounded_at: int | None = None  # Where it says that the total was rounded.
         self.rates: set[Decimal] = set()  # All that could be a rate of tax.
         for phrase in grid.phrases:
             figures = figures_in(phrase, decimal_mark)
+            if self.rounded_at is None and Caption.of(phrase.text).has("rounding"):
+                self.rounded_at = phrase.start
             self.rates.update(figure.number for figure in figures if 0 < figure.number < _HIGHEST_RATE)
             for figure, caption in self._with_captions(phrase, figures if phrase.row not in items else []):
                 self.repeats[abs(figure.number)] += 1

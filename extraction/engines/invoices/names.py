@@ -17,6 +17,7 @@ POSTCODE = re.compile(
 _PARTING = re.compile(r"\s*(?:[|•·∙▪●;]|\s[-–—−/]\s|[:,]\s|\((?=\w*\W*\d)|^\()\s*")
 _NO_NAME = re.compile(r"@|www\.|https?:|\d{3}|^\d|\d[a-zA-Z]?$|[%€$£]|[:?!]$")
 _A_PLACE = re.compile(r"(?: [A-ZÄÖÜ][^\W\d_]{2,}){1,2}")
+_OPENS_A_NOTICE = re.compile(r"\W|(?:19|20)\d\d\b|Copyright")
 _WORD = re.compile(r"\S+")
 _LONGEST_NAME = 9  # Words.
 _LONGEST_PHRASE = 400
@@ -47,9 +48,16 @@ def key_of(name: str) -> str:
     return folded(_legal_form().sub("", name)) or folded(name)
 
 
-def names_in(phrase: Phrase) -> Iterator[Name]:
-    """Each part of the phrase that has a legal form, and its first part if that could be a name."""
-    text = phrase.text[:_LONGEST_PHRASE]
+def ends_a_name(words: str) -> bool:
+    """Whether a line only finishes the name on the line above, as "GmbH & Co. KG" does."""
+    rest = re.sub(r"\A\([^\W\d]+\)", "", words)
+    return bool(_legal_form().fullmatch(f" {rest.strip()}"))
+
+
+def names_in(phrase: Phrase, wrapped: str = "") -> Iterator[Name]:
+    """Each part of the phrase that has a legal form, and its first part if that could be a name. `wrapped` is
+    the text that follows the phrase, if its name goes on there."""
+    text = phrase.text[:_LONGEST_PHRASE] + wrapped
     forms = list(_legal_form().finditer(text))
     edges = [
         one for one in _PARTING.finditer(text) if not any(x.start() <= one.start() < x.end() for x in forms)
@@ -82,7 +90,7 @@ def _start_of_name(text: str, start: int, form: int) -> int:
     labels = [
         end for end in labels if not before[:end].istitle() or " " in before[:end] or before[end] == "."
     ]
-    if not (len(words) > 5 or labels or not before[:1].isalpha() or (terms and "tax" in terms[0].kinds)):
+    if not (len(words) > 5 or labels or _OPENS_A_NOTICE.match(before) or (terms and "tax" in terms[0].kinds)):
         return start
     small = [word.end() for word in words if word[0].islower() or not re.search(r"[^\W\d]|[&+-]", word[0])]
     rest = before[max([0, *labels, *small]) :]
@@ -114,4 +122,4 @@ def _legal_form() -> re.Pattern[str]:
         return pattern if len(letters) < 3 and form.isupper() else f"(?i:{pattern})"
 
     one = "|".join(map(spelled, sorted(forms, key=lambda form: (-len(form), form))))
-    return re.compile(rf"(?:,?\s(?:{one})(?:\.|(?<=\))|\b)(?![\w-]))+")
+    return re.compile(rf"(?:,?\s(?:(?<=\.\s)\([A-Z]+\) )?(?:{one})(?:\.|(?<=\))|\b)(?![\w-]))+")

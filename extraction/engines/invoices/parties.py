@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from extraction.engines.invoices.labels import Caption
-from extraction.engines.invoices.names import Name, key_of, names_in
+from extraction.engines.invoices.names import Name, ends_a_name, key_of, names_in
 from extraction.page.grid import Grid, Phrase
 
 SELLER, BUYER, PAYEE = "seller", "buyer", "payee"
@@ -23,9 +24,16 @@ class Parties:
 
     @cached_property
     def names(self) -> list[Name]:
-        return [
-            name for phrase in self.grid.phrases if not side_named(phrase.text) for name in names_in(phrase)
-        ]
+        names: list[Name] = []
+        for phrase, following in pairwise([*self.grid.phrases, None]):
+            if phrase and not (side_named(phrase.text) or ends_a_name(phrase.text)):
+                wrapped = (
+                    self.grid.text[phrase.end : following.end]
+                    if following and ends_a_name(following.text)
+                    else ""
+                )
+                names += names_in(phrase, wrapped if wrapped.startswith("\n") else "")
+        return names
 
     @cached_property
     def _opening_with_a_name(self) -> set[Phrase]:

@@ -121,7 +121,7 @@ def _is_a_credit_note(grid: Grid) -> bool:
     named = [(phrase, Caption.of(phrase.text)) for phrase in grid.phrases if phrase.page == 1]
     titles = [(phrase, own) for phrase, own in named if own.terms and "invoice" in own.terms[0].kinds]
     largest = max(titles, key=lambda pair: (round(pair[0].height, 3), -pair[0].row), default=None)
-    return largest is not None and largest[1].has("credit")
+    return largest is not None and "credit" in largest[1].terms[0].kinds
 
 
 def _signed(cells: dict[str, list[Stated]]) -> dict[str, list[Stated]]:

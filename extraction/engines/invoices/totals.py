@@ -12,6 +12,7 @@ from extraction.spans import Flag
 from extraction.values.figures import written
 
 _CENT = Decimal("0.011")
+_COIN = Decimal("0.05")
 _HIGHEST_RATE = Decimal("0.28")
 _MOST_CANDIDATES = 8
 _MOST_RATES = 4
@@ -57,12 +58,23 @@ class Totals:
 
     def _cell(self, role: str) -> Stated:
         own = self._best.of(role)
+        if own and role == TOTAL and (rounded := self._rounded(own)):
+            return stated(_found(rounded), LIKELY, [_found(own)])
         sizes = {rival.size if (rival := one.of(role)) else None for one in self._close}
         is_sure = self._is_proven(role) and len(sizes - {None} if own and not own.number else sizes) == 1
         if own is None:
             return none(is_sure=is_sure)
         confidence = SURE if is_sure else LIKELY if own.score >= 3 else GUESS
         return stated(_found(own), confidence, [_found(one) for one in self._candidates(role)])
+
+    def _rounded(self, total: Amount) -> Amount | None:
+        """What is paid in cash may be rounded to the smallest coin."""
+        since = self._amounts.rounded_at
+        near = (one for size, one in self._amounts.printed.items() if 0 < abs(size - total.size) <= _COIN)
+        later = (
+            one for one in near if since is not None and one.figure.start > max(since, total.figure.start)
+        )
+        return next((one for one in later if not one.size % _COIN), None) if total.size % _COIN else None
 
     def _is_proven(self, role: str) -> bool:
         """By their sum, or with no tax by that of the lines. No well labelled total may be larger."""
