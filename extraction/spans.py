@@ -10,6 +10,7 @@ from enum import StrEnum
 from itertools import pairwise
 from typing import Any, BinaryIO
 
+from extraction.einvoice import EInvoice
 from extraction.layout import Box, PageLayout, boxes_of
 
 Parts = tuple[tuple[int, int], ...]
@@ -19,6 +20,8 @@ UNPROVEN = "UNPROVEN"  # The flag of a span whose source has not shown that its 
 GUESSED = "GUESSED"  # The flag of a field's value that only its type and its neighbours speak for.
 RIVAL_VALUE = "RIVAL_VALUE"  # The flag of a field's value with which another competes.
 NOT_IN_TEXT = "NOT_IN_TEXT"  # The flag of a field's value that should stand in the text, and does not.
+FROM_XML = "FROM_XML"  # The flag of an e-invoice's value that its printed page does not bear out.
+FROM_PAGE = "FROM_PAGE"  # The flag of a printed value that the page's e-invoice does not bear out.
 MISSING_FIELD = "missing_field"  # The kind of an issue about a required field that nothing could fill.
 LEFT_OUT = "left_out"  # The kind of an issue about something in a file that is not in its text.
 
@@ -230,6 +233,7 @@ class Document:
     former_labels: Mapping[str, str] = field(default_factory=dict)
     record: Mapping[str, Any] | None = None  # Its fields in the shape of a schema: see extraction.records.
     evidence: Mapping[str, Any] | None = None  # For the record's values, by JSON Pointer.
+    e_invoice: EInvoice | None = None  # What the XML says, if its file is an e-invoice or holds one.
 
     def boxed(self, spans: Sequence[Span]) -> tuple[Span, ...]:
         """The spans with their boxes: from the layout, or else from the span that stood in that place."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from extraction.spans import GUESSED, NOT_IN_TEXT, RIVAL_VALUE, UNPROVEN, Flag, Status
+from extraction.spans import FROM_PAGE, FROM_XML, GUESSED, NOT_IN_TEXT, RIVAL_VALUE, UNPROVEN, Flag, Status
 
 Edge = Literal["start", "end"]
 
@@ -31,6 +31,8 @@ _EXPLANATIONS: dict[str, str] = {
     GUESSED: "No model has learned this field yet, so this is a guess from the words around it.",
     NOT_IN_TEXT: "This value was not found in the text, so it may be invented.",
     RIVAL_VALUE: "Another value competes with it.",
+    FROM_XML: "The e-invoice's XML says this, and the printed page does not.",
+    FROM_PAGE: "The printed page says this, and the e-invoice's XML does not.",
     Flag.SALVAGED: "It was salvaged from a reply that failed validation.",
     Flag.DOUBTFUL_TEXT: "The text here may not be what the file shows.",
 }

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from extraction.einvoice import e_invoice_from_json, is_e_invoice_json
 from extraction.errors import InputError
 from extraction.formats import geometry, jsontypes, limits, quotations, references
 from extraction.formats.jsontypes import Json, clean, needs_cleaning
@@ -41,6 +42,7 @@ KEYS = frozenset(
         "former_labels",
         "record",
         "evidence",
+        "e_invoice",
     )
 )
 _STATUSES = {status.value: status for status in Status}
@@ -87,6 +89,9 @@ def to_document(
     layout = record.get("layout")
     if layout is not None and not geometry.is_layout(layout):
         meta, layout = {"layout": layout} | meta, None
+    e_invoice = record.get("e_invoice")
+    if e_invoice is not None and not is_e_invoice_json(e_invoice):
+        meta, e_invoice = {"e_invoice": e_invoice} | meta, None
     relations, fields = record.get("relations"), record.get("fields")
     if relations is not None and not references.are_links(relations, record.get("spans")):
         meta, relations = {"relations": relations} | meta, None
@@ -130,6 +135,7 @@ def to_document(
         former_labels=_former_labels(record.get("former_labels")),
         record=shaped,
         evidence=evidence,
+        e_invoice=e_invoice_from_json(e_invoice, text) if e_invoice and text else None,
     )
     if replaced:
         note("each NUL or lone surrogate, here and below, became U+FFFD. No offset moved.", line)

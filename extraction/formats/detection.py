@@ -11,6 +11,14 @@ from extraction.formats.source import Source
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # How an Outlook message begins, and an old Office file.
 
+# What may stand before the root of an XML file, but for a DOCTYPE.
+XML_PROLOG = r"(?s:[\s\ufeff]|<\?.*?\?>|<!--.*?-->)*+"
+
+_E_INVOICE = re.compile(
+    rf"{XML_PROLOG}<(?:!DOCTYPE\s+)?(?:[\w.-]+:)?"
+    r"(?:CrossIndustry(?:Invoice|Document)|Invoice|CreditNote|StandardBusinessDocument)[\s>\[]"
+)
+_HTML = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
 _SAYS_NOTHING = ("", ".bin", ".dat", ".tmp")
 _TABLES = ("csv", "tsv", "json", "jsonl", "conll")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\]\s*$')
@@ -40,6 +48,20 @@ def _is_email(head: bytes) -> bool:
     return bool(re.match(rb"From |[\w-]+: ", head) and _MAIL_HEADER.search(re.split(rb"\r?\n\r?\n", head)[0]))
 
 
+def _markup(source: Source) -> str:
+    """The beginning of a file, with its tags legible whatever its encoding."""
+    return source.head(1 << 18).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff").decode("latin-1")
+
+
+def may_be_e_invoice(source: Source) -> bool:
+    """By the name of its root. Only its reader looks at the namespace."""
+    return bool(_E_INVOICE.match(_markup(source)))
+
+
+def _is_unnamed_e_invoice(source: Source) -> bool:
+    return may_be_e_invoice(source) and bool(re.search("urn:(oasis|un:unece|ferd):", _markup(source)))
+
+
 def _signed(head: bytes) -> str | None:
     return next((format.name for format in FORMATS.values() if head.startswith(format.signatures)), None)
 
@@ -48,6 +70,8 @@ def detect_by_content(source: Source) -> str | None:
     """For an attachment, whose name may say nothing. None unless its first bytes show what it is."""
     head, end = source.head(1024), extension(source.name)
     signed = _signed(head)
+    if end not in BY_EXTENSION and _is_unnamed_e_invoice(source):
+        return "einvoice"
     if signed != "zip" or end in BY_EXTENSION:
         return signed or ("email" if _is_email(head) and end in _SAYS_NOTHING else None)
     try:
@@ -85,6 +109,10 @@ def _detect(source: Source) -> str:
         raise source.unusable("W3C Web Annotation does not hold the documents' text, so it cannot be read.")
     if (chosen or named) in ("email", "msg") or (not (chosen or named) and _is_email(head)):
         return "email"  # Other programs than Outlook also name their messages .msg.
+    if not chosen and named == "einvoice" and _HTML.match(_markup(source)) and not source.is_member:
+        return "html"
+    if (chosen or named) == "einvoice" or (not (chosen or named) and _is_unnamed_e_invoice(source)):
+        return "einvoice"
     if not ((expected := chosen or named) and FORMATS[expected].signatures):
         source.check_is_text()
     if expected and (chosen or named not in ("text", "csv", "tsv")):
@@ -98,7 +126,7 @@ def _detect(source: Source) -> str:
         )
     if conll.recognises(sample):
         return "conll"
-    if named is None and re.match(r"\s*<(!doctype html|html)", sample, re.IGNORECASE):
+    if named is None and _HTML.match(sample):
         return "html"
     if (named is None or source.options.text_column) and tables.recognises(sample, source.options):
         return "csv"

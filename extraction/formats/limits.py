@@ -21,5 +21,7 @@ MAX_MAIL_BYTES = 100 * 1024**2  # Of one email with its attachments. A mailbox m
 MAX_MAIL_PARTS = 1_000
 MAX_RTF_BYTES = 5 * 1024**2  # Of an Outlook message's formatted body, as it is compressed.
 MAX_ATTACHMENT_DEPTH = 5  # An attachment of an attached email is 2 deep.
+MAX_E_INVOICE_BYTES = 50 * 1024**2  # With the files that are attached to it.
+MAX_E_INVOICE_MARKUP = 500_000  # Its tags and attributes.
 MAX_ID_CHARACTERS = 500
 MAX_LABEL_CHARACTERS = 200

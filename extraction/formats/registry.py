@@ -61,6 +61,7 @@ _ALL = (
         signatures=(b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"GIF87a", b"GIF89a", *_HEIF),
         revision=2,
     ),
+    Format("einvoice", "E-invoice", (".xml",), reader="documents.einvoice", whole=True),
     Format("email", "Email", (".eml", ".emlx", ".mbox"), reader="documents.mail", revision=2),
     Format("msg", "Outlook message", (".msg",), reader="documents.mail", signatures=(TNEF,), revision=2),
     Format("tsv", "TSV", (".tsv", ".tab"), reader="documents.tables", revision=2),

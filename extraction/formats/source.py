@@ -101,6 +101,7 @@ class Source:
         self.name = jsontypes.UNSTORABLE.sub("\ufffd", name)
         self.options = options
         self.id = id or re.split(r"[/\\]", self.name)[-1]  # For a file that is one document.
+        self.is_member = id is not None  # It was met in a folder, a zip or an email, and not asked for.
         self.notices: list[FileProblem] = []
         self._noted: set[str] = set()
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from extraction import spans as values
+from extraction.einvoice import EInvoice
 from reviewapp.documents.models import Document
 from reviewapp.documents.originals.boxes import stored_layout
 
 # Those that `pipeline_input` needs loaded.
-PIPELINE_FIELDS = ("text", "pages", "doubts", "omissions", "partly_read")
+PIPELINE_FIELDS = ("text", "pages", "doubts", "omissions", "partly_read", "e_invoice")
 
 
 def stored_doubts(document: values.Document) -> list[list[Any]]:
@@ -17,6 +18,10 @@ def stored_doubts(document: values.Document) -> list[list[Any]]:
 
 def stored_omissions(document: values.Document) -> list[str]:
     return [issue.message for issue in document.issues if issue.kind == values.LEFT_OUT]
+
+
+def stored_e_invoice(document: values.Document) -> dict[str, Any]:
+    return document.e_invoice.as_json() if document.e_invoice else {}
 
 
 def loaded_doubts(rows: Iterable[list[Any]]) -> tuple[values.Doubt, ...]:
@@ -33,4 +38,5 @@ def pipeline_input(document: Document) -> values.Document:
         escalated=document.partly_read,
         pages=tuple(document.pages),
         layout=stored_layout(document),
+        e_invoice=EInvoice(**document.e_invoice) if document.e_invoice else None,
     )

@@ -24,6 +24,7 @@ _EMPTIED: dict[str, Any] = {
     "pages": [],
     "doubts": [],
     "omissions": [],
+    "e_invoice": {},
     "excused": [],
     "complete": False,
     "escalated": False,

@@ -78,6 +78,7 @@ class Document(models.Model):
     pages = models.JSONField(db_default=[], default=list)
     doubts = models.JSONField(db_default=[], default=list)  # Each doubtful range as [start, end, reason].
     omissions = models.JSONField(db_default=[], default=list)  # What its reader left out, in sentences.
+    e_invoice = models.JSONField(db_default={}, default=dict)  # See extraction.einvoice. Empty: it has none.
     partly_read = models.BooleanField(db_default=False, default=False)  # So every run escalates it.
     reader = models.TextField(blank=True, db_default="")  # Such as "pdf/2".
     state = models.CharField(max_length=10, choices=State, db_default="pending")

@@ -9,7 +9,7 @@ from reviewapp.db.rows import Columns, query
 from reviewapp.documents.models import ABSENT, Document
 from reviewapp.projects.models import Project
 
-_BULKY = ("text", "meta", "doubts", "omissions")
+_BULKY = ("text", "meta", "doubts", "omissions", "e_invoice")
 _DOCUMENT = Columns(Document, "d", without=_BULKY)
 _LOCK_OWNER = f"""
 SELECT {_DOCUMENT} FROM documents_document d WHERE id = (SELECT document_id FROM {{table}} WHERE id = %s)

@@ -5,6 +5,7 @@ import json
 import secrets
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from django.db import connection
 from django.template.defaultfilters import pluralize
@@ -17,7 +18,7 @@ from extraction.records.names import field_of
 from extraction.selection import relabelled
 from reviewapp.audit import chain
 from reviewapp.db.tables import copy_rows, reserve_ids
-from reviewapp.documents.doubtful_ranges import stored_doubts, stored_omissions
+from reviewapp.documents.doubtful_ranges import stored_doubts, stored_e_invoice, stored_omissions
 from reviewapp.documents.models import ABSENT, Claim, Document, Import, Problem, Submission
 from reviewapp.documents.originals import intake
 from reviewapp.documents.readers import is_other_revision
@@ -42,10 +43,19 @@ _REREAD = (
     "an earlier version of Spanreview read a file of this id, and its text differs from what this one shows. "
     "The old text was kept, and its values may be wrong. To replace it, upload this again with --replace."
 )
+_OTHER_XML = (
+    "a document of this id has the same text, but the e-invoice inside this one says something else. The "
+    "earlier one was kept. Ask the sender which is right, or give this one a new id to review it too."
+)
+_UNREAD_XML = (
+    "a document of this id has the same text, and was stored without an e-invoice. It was kept. To have the "
+    "e-invoice inside this one read, upload it again with --replace."
+)
 _SAME_FILE = "the same file is in the project already, under another name, so it was not added again."
 _REPLACED = "it replaced the imported ground truth of {documents}. Taking this import back restores that."
 _TOTALS = ("position", "imported", "duplicates", "refused", "added_labels", "scanned_pages")
-_CONTENT = "text length reader partly_read meta pages doubts omissions"  # The columns that `_content` fills.
+# The columns that `_content` fills.
+_CONTENT = "text length reader partly_read meta pages doubts omissions e_invoice"
 
 Entry = spans.Document | formats.FileProblem
 
@@ -59,7 +69,7 @@ def lock_imports(upload: Import) -> None:
 
 def _content(document: spans.Document) -> tuple[object, ...]:
     as_json = (document.meta, document.pages, stored_doubts(document), stored_omissions(document))
-    written = (json.dumps(value, ensure_ascii=False) for value in as_json)
+    written = (json.dumps(value, ensure_ascii=False) for value in (*as_json, stored_e_invoice(document)))
     return (
         document.text,
         len(document.text),
@@ -183,7 +193,8 @@ class Batch:
         names = self._as_first_named(documents, names, digests)
         stored = Document.objects.filter(project=self.project, name__in=names).exclude(state__in=ABSENT)
         locked = lock_documents(self.project, list(stored.values_list("id", flat=True)))
-        stale = self._stale(locked, zip(names, digests, documents, strict=True))
+        e_invoices = self._stored_e_invoices(locked, documents)
+        stale = self._stale(locked, e_invoices, zip(names, digests, documents, strict=True))
         if stale and self.options.replace:
             superseded.send(Import, upload=self.upload, documents=stale)
             locked = {id: document for id, document in locked.items() if id not in stale}
@@ -195,9 +206,13 @@ class Batch:
             if is_new:
                 known[name] = (next(ids), digest)
                 self.new.append((known[name][0], name, digest, secrets.token_hex(16), document))
+                e_invoices[known[name][0]] = stored_e_invoice(document)
             document_id, stored_digest = known[name]
             if stored_digest != digest:
                 self._refuse(document, _REREAD if document_id in stale else _CLASH)
+                continue
+            if document.e_invoice and stored_e_invoice(document) != e_invoices[document_id]:
+                self._refuse(document, _UNREAD_XML if document_id in stale else _OTHER_XML)
                 continue
             if document_id in locked and locked[document_id].upload_id != self.upload.id:
                 self.claimed.add(document_id)
@@ -240,19 +255,32 @@ class Batch:
                 )
         return same
 
+    def _stored_e_invoices(
+        self, locked: dict[int, Document], documents: list[spans.Document]
+    ) -> dict[int, dict[str, Any]]:
+        """By document. They are loaded only if there is one to compare."""
+        if not any(document.e_invoice for document in documents):
+            return {}
+        return dict(Document.objects.filter(id__among=locked).values_list("id", "e_invoice"))
+
     def _stale(
-        self, locked: dict[int, Document], read: Iterable[tuple[str, str, spans.Document]]
+        self,
+        locked: dict[int, Document],
+        e_invoices: dict[int, dict[str, Any]],
+        read: Iterable[tuple[str, str, spans.Document]],
     ) -> dict[int, Document]:
         """The stored documents whose files now read differently. None that is under a legal hold."""
         by_name = {
             row.name: row for row in locked.values() if not (row.legal_hold or self.project.legal_hold)
         }
+
+        def reads_differently(row: Document, digest: str, new: spans.Document) -> bool:
+            if row.digest == digest:
+                return bool(new.e_invoice) and not e_invoices[row.id]
+            return is_other_revision(row.reader, new.reader)
+
         pairs = ((by_name.get(name), digest, document) for name, digest, document in read)
-        return {
-            row.id: row
-            for row, digest, new in pairs
-            if row and row.digest != digest and is_other_revision(row.reader, new.reader)
-        }
+        return {row.id: row for row, digest, new in pairs if row and reads_differently(row, digest, new)}
 
     def _payload(self, document: spans.Document) -> str:
         if self.options.truth and self.options.complete and document.complete is None:

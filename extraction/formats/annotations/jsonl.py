@@ -152,6 +152,8 @@ def document_to_json(document: Document) -> Json:
         result["pages"] = list(document.pages)
     if document.doubts:
         result["doubts"] = [{"start": d.start, "end": d.end, "reason": d.reason} for d in document.doubts]
+    if document.e_invoice:
+        result["e_invoice"] = document.e_invoice.as_json()
     if document.layout:
         result["layout"] = [page_to_json(page) for page in document.layout]
     return result

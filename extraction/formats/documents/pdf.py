@@ -93,4 +93,11 @@ def _rendered(page: pypdfium2.PdfPage, place: Box, pixels: int) -> "Image":
 
 
 def read(source: Source) -> Iterator[Document | FileProblem]:
-    yield read_pages(source, "pdf")
+    document = read_pages(source, "pdf")
+    if isinstance(document, Document) and document.text:  # One that waits for OCR is read again later.
+        with opened(source) as pdf:
+            if pdf.count_attachments():
+                from extraction.formats.documents.einvoice.embedded import with_embedded
+
+                document = with_embedded(document, pdf, source)
+    yield document
