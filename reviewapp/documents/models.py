@@ -119,6 +119,11 @@ class Document(models.Model):
         ]
 
     @property
+    def is_e_invoice_alone(self) -> bool:
+        """Its text was written from the XML, in columns."""
+        return self.reader.partition("/")[0] == "einvoice"
+
+    @property
     def split(self) -> str:
         """Train, dev or test, 8:1:1. It follows from the text alone, so it never changes."""
         return {8: "dev", 9: "test"}.get(int(self.digest[:8] or "0", 16) % 10, "train")

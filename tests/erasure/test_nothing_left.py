@@ -14,7 +14,8 @@ from extraction.engines.learned.encodings import text_digest
 from reviewapp.runtime import environment
 from tests.cast import marked
 from tests.contracts import FIRMS
-from tests.pictures import drawn, saved
+from tests.einvoices import cii, with_files
+from tests.pictures import drawn, saved, typed_pdf
 from tests.release.recording import operate, read, send, upload
 from tests.scripted_llm import ScriptedLlm, boundaries
 from tests.servers import Stack, wait_for
@@ -55,6 +56,8 @@ def files():
         "page.html": f"<title>{MARKER}</title><p>{said(6)}</p>",
         "rows.csv": f"id,text,who\n{MARKER}-row,{said(7)},{MARKER}\nother-row,This one stays too.,nobody\n",
         "scan.png": saved(drawn([said(8)], size=(1200, 120))),
+        "bill.xml": cii(seller=MARKER),
+        "bill.pdf": with_files(typed_pdf(said(18)), {"factur-x.xml": cii(seller=MARKER)}),
         "post.zip": packed.getvalue(),
     }
 
@@ -85,6 +88,7 @@ def plant(stack):
     send(api, "POST", f"{ASKED}/documents", documents=[{"id": "asked", "text": said(17)}])
     stack.processed("asked")
     own = [f"{MARKER}.docx", "page.html", f"{MARKER}-row", "scan.png", "cover.eml", "predicted", "replied"]
+    own += ["bill.xml", "bill.pdf"]
     return [*(f"{P}/documents/{id}" for id in [*(x["id"] for x in taught), *own]), f"{ASKED}/documents/asked"]
 
 
@@ -136,7 +140,7 @@ def test_no_word_or_vector_of_an_erased_document_is_left(tmp_path):
             assert any(name.endswith(".zip") for name in files_holding(folders, MARKER.encode()))
             texts = database.execute("SELECT id, digest FROM documents_document WHERE text ~ %s", [MARKER])
             ids, digests = map(list, zip(*texts.fetchall(), strict=True))
-            assert len(ids) == 17
+            assert len(ids) == 19
             database.execute("ANALYZE")
 
             def vectors():

@@ -15,7 +15,7 @@ from extraction.fields.sheet import value_in_words
 from extraction.labels import BOOLEAN, INTEGER, NUMBER
 from extraction.records.evidence import nearest_first
 from extraction.records.names import rows_of
-from extraction.spans import Parts, page_at
+from extraction.spans import FROM_PAGE, FROM_XML, Parts, page_at
 from extraction.text.words import is_word_edge
 from extraction.values.comparison import plain, same_amount
 from extraction.values.figures import decimal_of
@@ -26,7 +26,7 @@ from reviewapp.review.currencies import lacks_currency
 from reviewapp.review.journal import said_in
 from reviewapp.review.models import Answer
 from reviewapp.review.shapes import State, as_parts, quote_in
-from reviewapp.review.verdicts import offered, typed_value
+from reviewapp.review.verdicts import offered, rivals_of, typed_value
 from reviewapp.workbench.options import MOST, as_alternative, other_readings, parts_of, rival_answers
 from reviewapp.workbench.payloads import Sought
 from reviewapp.workbench.records.slots import OpenRecord, Slot
@@ -38,6 +38,7 @@ _BEFORE, _AFTER, _LONGEST = 32, 16, 160  # Characters that are shown.
 _CENTS = re.compile(r"[.,]\d\d(?!\d)")
 _UNREADABLE = "These words give no value for this field."
 _USUAL_CURRENCIES = ("EUR", "USD", "GBP")
+_E_INVOICE_SIDES = {FROM_XML: "In the e-invoice's XML", FROM_PAGE: "Printed on the page"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,21 @@ def candidates_of(record: OpenRecord, slot: Slot) -> list[Candidate]:
     confidence = slot.answer.confidence if record.project.shows_scores else None
     proposed = [] if own.is_blank or open_question(record, slot, own) else [Candidate(own, "", confidence)]
     found = _distinct([*sides, *readings, *proposed, *_alternatives(record, slot), *_guesses(record, slot)])
-    return [] if found == proposed else found
+    return [] if found == proposed else _with_their_origins(slot, found)
+
+
+def _with_their_origins(slot: Slot, candidates: list[Candidate]) -> list[Candidate]:
+    """Where an e-invoice and its page disagree, each of the two values says whose it is."""
+    if not (slot.stored and _E_INVOICE_SIDES.keys() & set(slot.answer.flags)):
+        return candidates
+    answers = (slot.answer, *rivals_of(slot.answer))
+    origins = {x.value: said for x in answers for flag, said in _E_INVOICE_SIDES.items() if flag in x.flags}
+    return [
+        replace(one, reason=origins[one.state.value], confidence=None)
+        if one.state.value in origins and not one.is_a_side
+        else one
+        for one in candidates
+    ]
 
 
 def open_question(record: OpenRecord, slot: Slot, state: State) -> str:
