@@ -78,7 +78,8 @@ def cii(lines=LINES, code="380", price="", settlement="", sums="", **changes):
     day = 'u:DateTimeString format="102"'
     return tag(
         f'r:CrossIndustryInvoice xmlns:r="{_UN}:CrossIndustryInvoice:100" '
-        f'xmlns="{_UN}:ReusableAggregateBusinessInformationEntity:100" xmlns:u="{_UN}:UnqualifiedDataType:100"',
+        f'xmlns="{_UN}:ReusableAggregateBusinessInformationEntity:100" '
+        f'xmlns:u="{_UN}:UnqualifiedDataType:100"',
         tag(
             "r:ExchangedDocument",
             tag("ID", own["number"]),
@@ -167,7 +168,9 @@ def ubl(lines=LINES, root="Invoice", price="", more="", sums="", **changes):
         tag(
             "a:TaxTotal",
             tax,
-            tag("a:TaxSubtotal", tag("b:TaxableAmount", own["net"]), tax, tag("a:TaxCategory/b:Percent", "19")),
+            tag(
+                "a:TaxSubtotal", tag("b:TaxableAmount", own["net"]), tax, tag("a:TaxCategory/b:Percent", "19")
+            ),
         ),
         tag(
             "a:LegalMonetaryTotal",

@@ -100,7 +100,12 @@ class _Page:
         figure, after = self.text[slice(*place)], self.text[place[1] : place[1] + 2]
         if after.lstrip(" ").startswith("%") or is_part_of_a_code(self.text, place):
             return False
-        if kind in _AMOUNTS and figure.isdigit() and self._mentions.decimal_marks and after not in (",-", ".-"):
+        if (
+            kind in _AMOUNTS
+            and figure.isdigit()
+            and self._mentions.decimal_marks
+            and after not in (",-", ".-")
+        ):
             return False
         return not doubt_about(written(Decimal(number)), self._mentions, place)
 
@@ -234,7 +239,9 @@ def _disputed(kind: str, own: Stated, read: Stated | None, *, is_sure: bool) -> 
     if read is None:
         note = f"{says}, which was not found on the printed page."
     else:
-        note = f"{says}, but the printed page {'says' if is_sure else 'seems to say'} {_in_words(kind, read)}."
+        note = (
+            f"{says}, but the printed page {'says' if is_sure else 'seems to say'} {_in_words(kind, read)}."
+        )
     note = f"{note} {_OTHER_ACCOUNT}" if kind == "iban" else note
     printed = [_flagged(replace(read, notes=""), FROM_PAGE, note)] if read else []
     return [_flagged(own, FROM_XML, note), *printed]

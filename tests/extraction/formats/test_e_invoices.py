@@ -52,7 +52,9 @@ OTHER_XML = "<?xml version='1.0'?><catalog><book>Emma</book></catalog>"
 
 
 def items(data, name="bill.xml", **options):
-    return list(read(io.BytesIO(data.encode() if isinstance(data, str) else data), name, ReadOptions(**options)))
+    return list(
+        read(io.BytesIO(data.encode() if isinstance(data, str) else data), name, ReadOptions(**options))
+    )
 
 
 def one(data, name="bill.xml", **options):
@@ -102,29 +104,39 @@ def test_a_credit_note_is_negative_once():
     signed = {"net": "-80", "tax": "-15.2", "total": "-95.2", "lines": [("Oak plank", "4", "12.5", "-50")]}
     for xml in (cii(code="381"), ubl(root="CreditNote"), cii(code="381", **signed), cii(**signed)):
         assert values(xml, *names) == expected
-    assert values(cii(code="389"), "total") == ["95.20"]  # German calls a self-billed invoice a Gutschrift too.
+    assert values(cii(code="389"), "total") == [
+        "95.20"
+    ]  # German calls a self-billed invoice a Gutschrift too.
     assert values(cii(code="381", tax="0.00"), "tax") == ["0.00"]
 
 
 def test_totals_are_after_allowances_before_prepayments_and_in_the_invoices_currency():
-    allowance = tag("ChargeIndicator/u:Indicator", "false") + tag("ActualAmount", "5") + tag("Reason", "Loyalty")
+    allowance = (
+        tag("ChargeIndicator/u:Indicator", "false") + tag("ActualAmount", "5") + tag("Reason", "Loyalty")
+    )
     sums = tag("LineTotalAmount", "85") + tag('TaxTotalAmount currencyID="PLN"', "65.36")
     sums += tag("TotalPrepaidAmount", "20") + tag("DuePayableAmount", "75.20")
     as_cii = cii(settlement=tag("SpecifiedTradeAllowanceCharge", allowance), sums=sums)
-    allowance = tag("b:ChargeIndicator", "false") + tag("b:AllowanceChargeReason", "Loyalty") + tag("b:Amount", "5")
+    allowance = (
+        tag("b:ChargeIndicator", "false") + tag("b:AllowanceChargeReason", "Loyalty") + tag("b:Amount", "5")
+    )
     more = tag("a:AllowanceCharge", allowance) + tag('a:TaxTotal/b:TaxAmount currencyID="PLN"', "65.36")
     sums = tag("b:LineExtensionAmount", "85") + tag("b:PrepaidAmount", "20") + tag("b:PayableAmount", "75.20")
     for xml in (as_cii, ubl(more=more, sums=sums), ubl(more=more, sums=sums, total="", net="")):
         assert one(xml).e_invoice.values == VALUES
         assert (
-            "Sum of lines\t85.00 EUR\nAllowance\t-5.00 EUR\tLoyalty\nNet\t80.00 EUR\nTax\t15.20 EUR\n\t65.36 PLN\n"
+            "Sum of lines\t85.00 EUR\nAllowance\t-5.00 EUR\tLoyalty\n"
+            "Net\t80.00 EUR\nTax\t15.20 EUR\n\t65.36 PLN\n"
             "Total\t95.20 EUR\nPrepaid\t20.00 EUR\nLeft to pay\t75.20 EUR\n"
         ) in one(xml).text
 
 
 def test_a_price_per_hundred_becomes_the_price_of_one():
     screws = [("Screw", "400", "12.50", "50.00")]
-    for xml in (cii(screws, price=tag("BasisQuantity", "100")), ubl(screws, price=tag("b:BaseQuantity", "100"))):
+    for xml in (
+        cii(screws, price=tag("BasisQuantity", "100")),
+        ubl(screws, price=tag("b:BaseQuantity", "100")),
+    ):
         assert "400\t0.125\t19%\t50.00\tScrew\n\t\t\t\tPriced at 12.50 per 100\n" in one(xml).text
     assert values(cii(screws, price=tag("BasisQuantity", "0")), "lines[0].unit_price") == ["12.50"]
 
@@ -192,7 +204,8 @@ def test_an_attached_e_invoice_is_read_by_its_content():
 def test_a_pdf_keeps_its_page_and_carries_the_xml():
     document, printed = one(hybrid(seller=RECORD["seller"]), "bill.pdf"), one(printed_pdf(), "bill.pdf")
     assert (document.e_invoice.values, document.e_invoice.starts) == (VALUES, {})
-    assert replace(document, e_invoice=None) == printed and document.layout == printed.layout
+    assert replace(document, e_invoice=None) == printed
+    assert document.layout == printed.layout
 
 
 def test_a_scan_carries_its_xml_once_its_pages_are_read():
@@ -205,15 +218,19 @@ def test_a_scan_carries_its_xml_once_its_pages_are_read():
 def test_other_attached_files_are_still_said_to_be_left_out():
     for files in ({"data.xml": OTHER_XML}, {"data.xml": OTHER_XML, "ours.xml": ubl()}):
         document = one(with_files(printed_pdf(), files), "bill.pdf")
-        assert [issue.message for issue in document.issues] == ["The files attached to the PDF were left out."]
+        assert [issue.message for issue in document.issues] == [
+            "The files attached to the PDF were left out."
+        ]
         assert bool(document.e_invoice) == ("ours.xml" in files)
 
 
 @pytest.mark.parametrize("xml", [cii()[:-200], OTHER_XML, ""], ids=["cut", "other", "empty"])
 def test_a_broken_xml_gives_a_notice_and_the_page_is_read(xml):
     notice, document = items(with_files(printed_pdf(), {"factur-x.xml": xml}), "bill.pdf")
-    assert not notice.refused and "only its pages were read" in notice.message
-    assert document.e_invoice is None and "RE-2027/014" in document.text
+    assert not notice.refused
+    assert "only its pages were read" in notice.message
+    assert document.e_invoice is None
+    assert "RE-2027/014" in document.text
     assert ["e-invoice was left out" in issue.message for issue in document.issues] == [True]
 
 

@@ -40,9 +40,7 @@ def compared(printed=None, text=TEXT, **changes):
 
 
 def doubted(cells):
-    return {
-        name: [(one.value, one.flags[0]) for one in own] for name, own in cells.items() if own[0].flags
-    }
+    return {name: [(one.value, one.flags[0]) for one in own] for name, own in cells.items() if own[0].flags}
 
 
 def test_with_no_e_invoice_the_page_stands():
@@ -79,7 +77,14 @@ def test_one_of_several_printed_accounts_is_no_disagreement():
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("total", "95.3"), ("total", "0"), ("tax", "19"), ("net", "10"), ("due", "2027-06-15"), ("number", "014-B")],
+    [
+        ("total", "95.3"),
+        ("total", "0"),
+        ("tax", "19"),
+        ("net", "10"),
+        ("due", "2027-06-15"),
+        ("number", "014-B"),
+    ],
 )
 def test_a_value_that_is_not_printed_waits_though_the_page_reader_found_none(name, value):
     assert doubted(compared(**{name: value})) == {name: [(value, FROM_XML)]}
@@ -135,6 +140,7 @@ def test_a_printed_line_that_the_xml_lacks_waits_unless_it_is_a_charge_there():
 def test_a_price_may_be_printed_per_hundred_or_before_its_discount():
     cells = compared(lines=LINES[:1], price=tag("BasisQuantity", "100"))
     assert (doubted(cells), cells["lines[0].unit_price"][0].value) == ({}, "12.5")
-    printed, net_price = {"lines[0].unit_price": at("12,50", "12.5")}, [("Oak plank", "4", "11.25", "50.00")]
+    printed = row(0, "Oak plank", "50") | {"lines[0].unit_price": at("12,50", "12.5")}
+    net_price = [("Oak plank", "4", "11.25", "50.00")]
     assert list(doubted(compared(printed, lines=net_price))) == ["lines[0].unit_price"]
-    assert doubted(compared(printed, TEXT.replace("12,50", "12,50  10%"), lines=net_price)) == {}
+    assert doubted(compared(printed, TEXT.replace("12,50     ", "12,50  10%"), lines=net_price)) == {}
