@@ -29,7 +29,7 @@ _REACH = 12  # Rows of the page. A line's values stand no further apart.
 _CENT = Decimal("0.01")
 _MOST_TRIED = 20  # Places of a description that many lines share.
 _SHOWN = 100  # Characters of a value in a note.
-_NONE = (Stated(None, is_placed=True),)
+_NONE = (Stated(None, confidence=_CONFIDENCE, is_placed=True),)
 _ONLY_PRINTED = "This line is printed on the page, and the e-invoice's XML does not have it."
 _OTHER_ACCOUNT = "Ask the supplier before you pay: this is a known fraud."
 
