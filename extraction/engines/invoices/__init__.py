@@ -37,6 +37,7 @@ class InvoiceEngine(Engine):
         return self.read(Grid(Document(text)), replies)
 
     def read(self, grid: Grid, replies: ReplyStore | None = None) -> Findings:
+        from extraction.engines.invoices.electronic import with_e_invoice
         from extraction.engines.invoices.reading import read_invoice
 
         if not self._fields:
@@ -45,7 +46,8 @@ class InvoiceEngine(Engine):
             )
             return Findings(issues=(Issue("no_labels", message),))
         us = [*re.split(r"[;\n]", self.settings["us"]), *self.noticed]
-        cells = read_invoice(Mentions(grid.text, self.setup.conventions, grid), us)
+        mentions = Mentions(grid.text, self.setup.conventions, grid)
+        cells = with_e_invoice(read_invoice(mentions, us), grid, mentions.reader)
         return Findings(cells=dict(_asked_for(cells, self._fields)))
 
 

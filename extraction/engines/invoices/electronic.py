@@ -8,6 +8,7 @@ from decimal import Decimal
 from itertools import islice
 
 from extraction.checks.claimed_values import type_fault
+from extraction.checks.routing import DEFAULT_THRESHOLD
 from extraction.einvoice import COLUMNS, DATES, FIGURES, HEADER, LINES, EInvoice, kind_of, line_cell
 from extraction.fields.mentions import Mentions, Place
 from extraction.fields.places import locate
@@ -197,7 +198,8 @@ class _Comparison:
     def _contradicts(self, name: str, printed: Sequence[Stated]) -> bool:
         """Whether the page surely gives another value, though it shows the XML's too."""
         read, kind = _reading(printed), kind_of(name)
-        if read is None or not _is_sure(printed) or kind == "iban":  # A page may list several accounts.
+        # A page may list several accounts, and say several things of one item.
+        if read is None or not _is_sure(printed) or kind in ("iban", "description"):
             return False
         return not any(_agree(kind, one, read.value or "") for one in self.invoice.lookalikes.get(name, ()))
 
@@ -227,10 +229,11 @@ class _Comparison:
 
 def _need_not_be_printed(kind: str, value: str, printed: Sequence[Stated]) -> bool:
     """A logo may stand for the seller and a sign for the currency. Nor is a tax of nothing always printed."""
+    read = _reading(printed)
     if kind in (*_WORDS, "quantity"):
-        return not _is_sure(printed)
+        return read is None or bool(read.flags)
     is_nothing = kind in ("tax", "unit_price", "amount") and not Decimal(value)
-    return (kind == "currency" or is_nothing) and _reading(printed) is None
+    return (kind == "currency" or is_nothing) and read is None
 
 
 def _disputed(kind: str, own: Stated, read: Stated | None, *, is_sure: bool) -> list[Stated]:
@@ -303,7 +306,7 @@ def _reading(printed: Sequence[Stated]) -> Stated | None:
 def _is_sure(printed: Sequence[Stated]) -> bool:
     """Whether the page's reader gave one value, and had no doubt of it."""
     values = [one for one in printed if one.value is not None]
-    return len(values) == 1 and not values[0].flags
+    return len(values) == 1 and not values[0].flags and (values[0].confidence or 1) >= DEFAULT_THRESHOLD
 
 
 def _place_of(stated: Stated) -> Place | None:

@@ -135,13 +135,16 @@ class Invoice:
 
     def _lookalikes(self) -> dict[str, list[str]]:
         adjustments = [*self.adjustments, *(one for line in self.lines for one in line.adjustments)]
-        taxes = [amount for amount, _ in self.foreign_taxes]
-        taxes += [tax.amount for tax in self.taxes if len(self.taxes) > 1 and tax.amount]
+        rates = self.taxes if len(self.taxes) > 1 else []
+        nets = [rate.basis for rate in rates] + ([self.line_total] if self.adjustments else [])
+        taxes = [*(rate.amount for rate in rates), *(amount for amount, _ in self.foreign_taxes)]
+        totals: list[Figure] = [(rate.basis or 0) + rate.amount for rate in rates if rate.amount is not None]
+        totals += [self.payable] if self.prepaid or self.rounding else []
         return {
             "due": self.due_dates,
-            "net": [self.signed(self.line_total)] if self.adjustments else [],
+            "net": [self.signed(amount) for amount in nets],
             "tax": [self.signed(amount) for amount in taxes],
-            "total": [self.signed(self.payable)] if self.prepaid or self.rounding else [],
+            "total": [self.signed(amount) for amount in totals],
             "tax_id": [compact(one) for one in self.seller.tax_ids],
             LINES: [self.effect_of(one) for one in adjustments],
         }
