@@ -1,6 +1,9 @@
+from extraction.engines.invoices.record import RECORD
 from reviewapp.documents.doubtful_ranges import pipeline_input
 from reviewapp.documents.models import Document, Problem
-from tests.einvoices import IBAN, OTHER_IBAN, hybrid, printed_pdf
+from reviewapp.projects.models import Project
+from reviewapp.runs.batches import start_rerun
+from tests.einvoices import IBAN, OTHER_IBAN, cii, hybrid, printed_pdf
 
 
 def stored_ibans():
@@ -30,3 +33,17 @@ def test_erasure_removes_what_the_xml_says(cast):
     cast.upload(name="bill.pdf", data=hybrid())
     cast.api().delete("/api/v1/projects/deals/documents/bill.pdf")
     assert Document.objects.values_list("state", "e_invoice").get() == ("erased", {})
+
+
+def test_an_xml_alone_needs_no_review_and_a_disagreement_outlasts_a_rerun(cast):
+    api, project = cast.api(), {"slug": "bills", "schema": RECORD, "engines": ["invoices"]}
+    api.post("/api/v1/projects", project, content_type="application/json")
+    cast.project = Project.objects.get(slug="bills")
+    cast.upload(name="alone.xml", data=cii(number="RE-9").encode())
+    cast.upload(name="bill.pdf", data=hybrid(iban=OTHER_IBAN))
+    start_rerun(project=cast.project, user=cast.admin)
+    cast.work()
+    for name, waiting in (("alone.xml", []), ("bill.pdf", ["/iban"])):
+        shown = api.get(f"/api/v1/projects/bills/documents/{name}").json()
+        assert [at for at, own in shown["evidence"].items() if own["status"] == "needs_review"] == waiting
+        assert (shown["record"]["total"], len(shown["record"]["lines"])) == (95.2, 2)

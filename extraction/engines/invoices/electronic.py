@@ -246,7 +246,7 @@ def _disputed(kind: str, own: Stated, read: Stated | None, *, is_sure: bool) -> 
             f"{says}, but the printed page {'says' if is_sure else 'seems to say'} {_in_words(kind, read)}."
         )
     note = f"{note} {_OTHER_ACCOUNT}" if kind == "iban" else note
-    printed = [_flagged(replace(read, notes=""), FROM_PAGE, note)] if read else []
+    printed = [_flagged(replace(read, notes="", others=()), FROM_PAGE, note)] if read else []
     return [_flagged(own, FROM_XML, note), *printed]
 
 

@@ -1,6 +1,6 @@
 """An e-invoice in the terms that CII and UBL share, with its signs as the XML has them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -134,7 +134,6 @@ class Invoice:
         return EInvoice(values, _besides(values, forms), _besides(values, self._lookalikes()))
 
     def _lookalikes(self) -> dict[str, list[str]]:
-        adjustments = [*self.adjustments, *(one for line in self.lines for one in line.adjustments)]
         rates = self.taxes if len(self.taxes) > 1 else []
         nets = [rate.basis for rate in rates] + ([self.line_total] if self.adjustments else [])
         taxes = [*(rate.amount for rate in rates), *(amount for amount, _ in self.foreign_taxes)]
@@ -146,8 +145,18 @@ class Invoice:
             "tax": [self.signed(amount) for amount in taxes],
             "total": [self.signed(amount) for amount in totals],
             "tax_id": [compact(one) for one in self.seller.tax_ids],
-            LINES: [self.effect_of(one) for one in adjustments],
+            LINES: [money(amount) for amount in self._adjusting_amounts() if amount],
         }
+
+    def _adjusting_amounts(self) -> Iterator[Figure]:
+        """All that a page may print in its table as an allowance or a charge, without signs."""
+        for is_charge in (True, False):
+            amounts = [one.amount or Decimal() for one in self.adjustments if one.is_charge == is_charge]
+            yield from (*amounts, sum(amounts, Decimal()))
+        for line in self.lines:
+            yield from (one.amount for one in line.adjustments)
+            if line.list_price and line.price is not None and line.quantity:
+                yield Decimal(f"{(line.list_price - line.price) * line.quantity / (line.per or 1):.2f}")
 
 
 def money(amount: Figure) -> str:
