@@ -10,11 +10,19 @@ from tests.einvoices import IBAN, OTHER_IBAN, hybrid
 from tests.servers import wait_for
 
 
-@pytest.mark.parametrize(("label", "iban"), [("In the e-invoice's XML", OTHER_IBAN), ("Printed on the page", IBAN)])
+@pytest.mark.parametrize(
+    ("label", "iban"), [("In the e-invoice's XML", OTHER_IBAN), ("Printed on the page", IBAN)]
+)
 def test_a_person_takes_the_xmls_value_or_the_printed_one_with_a_key(stack, signed_in, label, iban):
     api, slug = stack.api, f"e-invoice-{iban[:2].lower()}"
     document = f"/projects/{slug}/documents/bill.pdf"
-    project = {"slug": slug, "schema": RECORD, "engines": ["invoices"], "threshold": 0.9, "spot_check_rate": 0}
+    project = {
+        "slug": slug,
+        "schema": RECORD,
+        "engines": ["invoices"],
+        "threshold": 0.9,
+        "spot_check_rate": 0,
+    }
     api.post("/projects", json=project).raise_for_status()
     api.post(f"/projects/{slug}/imports", files={"file": ("bill.pdf", hybrid(iban=OTHER_IBAN))})
     wait_for(lambda: api.get(document).is_success, "the import")
@@ -25,7 +33,9 @@ def test_a_person_takes_the_xmls_value_or_the_printed_one_with_a_key(stack, sign
     page = signed_in(viewport={"width": 1280, "height": 800})
     page.goto(f"/projects/{slug}/review/")
     expect(page.get_by_label("iban", exact=True)).to_be_focused()
-    expect(page.locator(".record-panel .notes")).to_contain_text(f"XML says {OTHER_IBAN}, but the printed page")
+    expect(page.locator(".record-panel .notes")).to_contain_text(
+        f"XML says {OTHER_IBAN}, but the printed page"
+    )
     option = page.locator("#candidates button", has_text=label)
     expect(option).to_contain_text(iban)
     page.wait_for_selector("#stage[data-ready] .leaf[data-ready]", state="attached")

@@ -271,8 +271,8 @@ def _agree(kind: str, value: str, printed: str) -> bool:
         if kind in _AMOUNTS:
             return one == other
         # A minus may stand on either factor, and a page may round a price to the cent.
-        is_rounded = kind == "unit_price" and abs(abs(one) - abs(other)) <= _CENT / 2 and other % _CENT == 0
-        return abs(one) == abs(other) or is_rounded
+        may_be_rounded = kind == "unit_price" and len(printed.partition(".")[2]) <= 2
+        return abs(abs(one) - abs(other)) <= (_CENT / 2 if may_be_rounded else 0)
     if kind not in _WORDS:
         return plain(value) == plain(printed) if kind in _CHECKED else same_text(value, printed)
     # A page may add a legal form to a name, or wrap a description.

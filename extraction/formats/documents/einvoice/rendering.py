@@ -1,6 +1,7 @@
 """An e-invoice as a text that a person can read, in which each value of the record has its place."""
 
 from dataclasses import dataclass, replace
+from textwrap import wrap
 
 from extraction.einvoice import EInvoice, line_cell
 from extraction.formats.documents.einvoice.invoice import (
@@ -14,6 +15,7 @@ from extraction.formats.documents.einvoice.invoice import (
 )
 from extraction.values.figures import written
 
+_DETAIL_WIDTH = 40  # Characters. A longer line would be wrapped on the screen, and run under the figures.
 _TITLES = {
     "261": "Self-billed credit note",
     "325": "Pro forma invoice",
@@ -129,7 +131,8 @@ def _lines(text: _Text, invoice: Invoice) -> None:
             _Value(line_cell(row, "description")),
         )
         for detail in _details(invoice, line):
-            text.row("", "", "", "", detail)
+            for part in wrap(detail, _DETAIL_WIDTH, break_long_words=False, break_on_hyphens=False):
+                text.row("", "", "", "", part)
 
 
 def _details(invoice: Invoice, line: Line) -> list[str]:
