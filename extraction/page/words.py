@@ -4,18 +4,17 @@ Both coordinates are in widths of the page, so that a gap can be compared with t
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 from statistics import median
 from typing import NamedTuple
 
 from extraction.layout import Box, PageLayout, upright_turn
+from extraction.page.typesetting import typeset
 from extraction.spans import Document
 
 _LETTER, _LINE_HEIGHT, _LINE_STEP = 0.01, 0.016, 0.02  # Of a text that has no pages.
-_BETWEEN_CELLS = 3  # Letters.
 _LONG_LINE = 0.15  # From this width on, a line shows how far its page is tilted.
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _WORD = re.compile(r"\S+")
 
 
@@ -81,29 +80,12 @@ def _levelled(lines: list[Line]) -> list[Line]:
 
 
 def _typeset(text: str) -> Iterator[Line]:
-    """As a typewriter would set it. Lines with tabs that follow one another share their columns."""
-    lines = enumerate(_LINE.finditer(text))
-    for _, group in groupby(lines, key=lambda pair: "\t" in pair[1][0]):
-        block = [(number, line.start(), line[0].split("\t")) for number, line in group]
-        lefts = _column_starts([cells for *_, cells in block])
-        for number, offset, cells in block:
-            top, words = number * _LINE_STEP, []
-            for left, cell in zip(lefts, cells, strict=False):
-                for found in _WORD.finditer(cell):
+    for row in typeset(text):
+        for line, pieces in groupby(row, key=lambda placed: placed[2]):
+            top, words = line * _LINE_STEP, []
+            for piece, left, _ in pieces:
+                for found in _WORD.finditer(piece.text):
                     start, end = found.span()
                     edges = (left + start) * _LETTER, top, (left + end) * _LETTER, top + _LINE_HEIGHT
-                    words.append(Word(offset + start, offset + end, *edges))
-                offset += len(cell) + 1
-            if words:
-                yield words
-
-
-def _column_starts(rows: Sequence[Sequence[str]]) -> list[int]:
-    widths = [0] * max(map(len, rows))
-    for cells in rows:
-        for column, cell in enumerate(cells):
-            widths[column] = max(widths[column], len(cell))
-    starts = [0]
-    for width in widths[:-1]:
-        starts.append(starts[-1] + width + _BETWEEN_CELLS)
-    return starts
+                    words.append(Word(piece.start + start, piece.start + end, *edges))
+            yield words

@@ -18,6 +18,7 @@ from extraction.formats.documents.bindings import Bindings
 from extraction.formats.documents.numbering import Numbering
 from extraction.formats.documents.officexml import Package, attribute, child, is_on, name_of, setting
 from extraction.formats.documents.runstyles import RunStyles
+from extraction.formats.documents.tableroles import Columns, count_in, filled_cells
 from extraction.formats.documents.transcript import EQUATION, PLAIN, REVERSED, Look, Transcript
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.source import ReadOptions, Source
@@ -61,7 +62,8 @@ class _Story:
         self.pictures: dict[str, None] = {}  # The parts that hold a header's or a footer's pictures.
         self.number = ""  # Of the paragraph, until its first text.
         self.style: str | None = None
-        self.cells = 0  # How deep in tables.
+        self.filled: dict[Any, int] = {}  # How many cells with text each row has.
+        self.columns: Columns | None = None  # Of this row, unless it is inside another or arranges blocks.
         self.handlers: dict[str, Callable[[Any, Look], None]] = {
             "p": self._paragraph,
             "r": self._run,
@@ -99,12 +101,12 @@ class _Story:
             self.out.write(self.number)
             self.number = ""
         if text == "\n" and not look.hidden:
-            self.out.gap += " " * (not self.out.gap) if self.cells else "\n"
+            self.out.gap += "\n"
         else:
             self.out.write(text, look)
 
     def _end_block(self) -> None:
-        self.out.part(" " if self.cells else "\n\n")
+        self.out.part("\n\n")
 
     def _paragraph(self, paragraph: Any, look: Look) -> None:
         mark = child(paragraph, "pPr", "rPr")
@@ -127,6 +129,8 @@ class _Story:
         self.walk(run, replace(look, doubt=outer.doubt) if outer.doubt else look)
 
     def _table(self, table: Any, look: Look) -> None:
+        if next(table.iter("{*}tr"), None) not in self.filled:  # Or else a table around it has counted.
+            self.filled |= filled_cells(table, name_of)
         self._end_block()
         self.walk(table, look)
         self._end_block()
@@ -135,27 +139,33 @@ class _Story:
         if child(row, "trPr", "del") is not None:
             self._deletion(row, look)
             return
+        outer, self.columns = self.columns, None
+        if not self.out.in_row and (filled := self.filled.get(row)):
+            self.columns = Columns()
+            self.columns.begin_row(count_in(setting(row, "trPr", "gridBefore"), 0))
+            self.out.begin_row(filled)
         self.walk(row, look)
-        if not self.cells:
-            self.out.gap = self.out.gap.removesuffix("\t")
-            self.out.gap += "\n"
+        if self.columns:
+            self.out.end_row()
+        self.columns = outer
+        self.out.part("\n")
 
     def _cell(self, cell: Any, look: Look) -> None:
-        merge = child(cell, "tcPr", "vMerge")
-        is_covered = merge is not None and attribute(merge) != "restart"
-        self.cells += 1
+        merges = (child(cell, "tcPr", way) for way in ("vMerge", "hMerge"))
+        is_covered = any(merge is not None and attribute(merge) != "restart" for merge in merges)
+        if self.columns:
+            self.out.begin_cell(self.columns.take(count_in(setting(cell, "tcPr", "gridSpan"))))
+        before, gap = self.out.length, self.out.gap
         if not is_covered and child(cell, "tcPr", "cellDel") is None:
             self.walk(cell, look)
-        self.cells -= 1
-        self.out.gap = self.out.gap.rstrip(" ") + "\t"
+        if self.out.in_row and not self.columns:  # It is part of a table inside a cell.
+            self.out.gap = "\t" if self.out.length > before else gap
 
     def _control(self, control: Any, look: Look) -> None:
-        if not self.bindings.refresh(control):
-            self.walk(control, look)
-            return
-        start = self.out.length + len(self.out.gap) * bool(self.out.length)
+        start, is_refilled = self.out.length + bool(self.out.gap), self.bindings.refresh(control)
         self.walk(control, look)
-        self.out.doubt(min(start, self.out.length), self.out.length, _REFILLED)
+        if is_refilled:
+            self.out.doubt(min(start, self.out.length), self.out.length, _REFILLED)
 
     def _deletion(self, element: Any, look: Look) -> None:
         if any(text.strip() for text in element.itertext()):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import repeat
-from typing import Any
+from typing import Any, Literal
 from xml.etree.ElementTree import TreeBuilder
 
 from cssselect2 import ElementWrapper
@@ -15,6 +15,7 @@ from lxml import etree
 from extraction.formats import limits
 from extraction.formats.documents import css, equations
 from extraction.formats.documents.appearance import Appearance, appearance_of, declared, gap_around, is_padded
+from extraction.formats.documents.tableroles import Columns, count_in, filled_cells
 from extraction.formats.documents.transcript import EQUATION, Transcript
 from extraction.formats.jsontypes import clean
 from extraction.formats.problems import FileProblem
@@ -26,6 +27,7 @@ _UNSEEN = frozenset(
 )
 _PICTURES = frozenset(("img", "svg", "canvas"))
 _EMBEDDED = frozenset(("iframe", "frame", "object", "embed", "video", "audio"))
+_ROW_GROUPS = frozenset(("table", "thead", "tbody", "tfoot"))
 _UNWRITTEN_INPUTS = ("hidden", "password", "file", "image", "range", "color")
 _DEEPEST_STYLED = 200  # Matching a selector takes longer with every level.
 _SPACES = re.compile(r"[ \t\r\n\f]+")
@@ -67,7 +69,9 @@ class _Open:
     styles: dict[str | None, css.Declarations]
     style: css.Declarations
     gap: str
-    in_cell: bool
+    columns: Columns  # Of the table that it is in.
+    row: Literal["", "cells", "blocks"] = ""  # What the row that it is, or is in, holds. "" inside a cell.
+    began_row: bool = False
 
 
 class _Page:
@@ -75,7 +79,8 @@ class _Page:
         self.out, self.sheets = Transcript(source), css.StyleSheets(root)
         self.is_email = is_email
         self.at_class_edge = self.at_padding = False
-        self.stack = [_Open(root, self._tops(root), Appearance(), {}, {}, "", False)]
+        self.stack = [_Open(root, self._tops(root), Appearance(), {}, {}, "", Columns())]
+        self.filled: dict[Any, int] = {}  # How many cells with text each row has.
 
     def _tops(self, root: Any) -> Iterator[tuple[Any, ElementWrapper | None]]:
         return ((top, ElementWrapper.from_html_root(top) if self.sheets.rules else None) for top in root)
@@ -96,24 +101,59 @@ class _Page:
         styles = self.sheets.cascade(node, element.get("style", ""))
         style = declared(element, styles.get(None, {}))
         appearance = appearance_of(tag, style, outer.appearance)
-        is_cell = style.get("display") == "table-cell"
-        in_cell = is_cell or (outer.in_cell and tag not in ("table", "tr"))
         gap = gap_around(tag, style, outer.appearance)
         is_too_deep = len(self.stack) > _DEEPEST_STYLED
         nodes = repeat(None) if node is None or is_too_deep else node.iter_children()
-        opened = _Open(element, zip(element, nodes, strict=False), appearance, styles, style, gap, in_cell)
+        children: Iterator[tuple[Any, ElementWrapper | None]] = zip(element, nodes, strict=False)
+        if tag == "table":  # Its foot shows last, wherever it is written.
+            children = iter(sorted(children, key=lambda pair: pair[0].tag == "tfoot"))
+        columns = Columns() if tag in _ROW_GROUPS else outer.columns
+        opened = _Open(element, children, appearance, styles, style, gap, columns)
         self.stack.append(opened)
         self._edge(opened, "left")
+        if not appearance.is_gone:
+            self._enter_table(opened, outer)
         self._generated(opened, "before")
         if self._replaced(element, appearance):
             opened.children = iter(())
         else:
             self._text(element.text, appearance)
 
+    def _enter_table(self, box: _Open, outer: _Open) -> None:
+        """Begin a table, a row or a cell, if it is one."""
+        element, display = box.element, box.style.get("display")
+        if element.tag == "table":
+            if len(self.stack) <= _DEEPEST_STYLED and next(element.iter("tr"), None) not in self.filled:
+                self.filled |= filled_cells(element, lambda inner: str(inner.tag))
+        elif element.tag == "tr" or display == "table-row":
+            if not self.out.in_row:
+                self._enter_row(box)
+        elif display != "table-cell":
+            box.row = outer.row  # A form may stand between a row and its cells.
+        elif outer.row == "cells":
+            down = count_in(element.get("rowspan")) or limits.MAX_MARKUP  # 0 means all that follow.
+            self.out.begin_cell(box.columns.take(count_in(element.get("colspan")), down))
+        elif outer.row == "blocks":
+            self.out.part("\n")
+        elif "\n" not in self.out.gap:
+            self.out.gap = self.out.gap.strip(" ") + "\t"
+
+    def _enter_row(self, row: _Open) -> None:
+        filled = self.filled.get(row.element)
+        if filled is None:  # Only its style makes it a row.
+            is_plain = len(self.stack) <= _DEEPEST_STYLED and row.element.find(".//tr") is None
+            filled = len(row.element) if is_plain else 0
+        row.row, row.began_row = "cells" if filled else "blocks", bool(filled)
+        row.columns.begin_row()
+        if filled:
+            self.out.begin_row(filled)
+
     def _leave(self, closed: _Open) -> None:
         self._generated(closed, "after")
-        if closed.style.get("display") == "table-cell" and not closed.appearance.is_gone:
-            self.out.gap = self.out.gap.strip(" ") + "\t" * ("\n" not in self.out.gap)
+        if closed.began_row:
+            self.out.end_row()
+        elif closed.style.get("display") == "table-cell" and not closed.appearance.is_gone:
+            self.out.gap = self.out.gap or " "
         self._edge(closed, "right")
         if self.stack:
             self._text(closed.element.tail, self.stack[-1].appearance)
@@ -122,7 +162,7 @@ class _Page:
         if box.appearance.is_gone:
             return
         if box.gap:
-            self.out.part(" " if box.in_cell else box.gap)
+            self.out.part(box.gap)
         self.at_class_edge |= "class" in box.element.attrib
         self.at_padding |= bool(box.style) and is_padded(box.style, side)
 

@@ -57,14 +57,14 @@ def _name(cell: str) -> str:
     return "_".join(cell.lstrip("\ufeff").casefold().replace("-", " ").split())
 
 
-def _is_header(cells: list[str], options: ReadOptions) -> bool:
+def is_header(cells: list[str], options: ReadOptions) -> bool:
     names = [_name(cell) for cell in cells if len(cell) < 200]
     return _name(options.text_column or "text") in names or spancsv.recognises(names)
 
 
 def _header_at(rows: list[list[str]], options: ReadOptions) -> int | None:
     """The first row that names the text column. A lone "Text" above one that also names the id is a title."""
-    named = [n for n, row in enumerate(rows) if _is_header(row, options)]
+    named = [n for n, row in enumerate(rows) if is_header(row, options)]
     is_lone = len(named) > 1 and sum(bool(cell.strip()) for cell in rows[named[0]]) == 1
     if is_lone and _name(options.id_column or "id") in map(_name, rows[named[1]]):
         return named[1]
@@ -83,13 +83,13 @@ def _sample_rows(sample: str, delimiter: str) -> list[list[str]]:
 def recognises(sample: str, options: ReadOptions) -> bool:
     """For a file with no name to go by: its first row is a header of several columns."""
     rows = (row for sign in ",;\t" for row in _sample_rows(sample, sign)[:1])
-    return any(len(row) > 1 and _is_header(row, options) for row in rows)
+    return any(len(row) > 1 and is_header(row, options) for row in rows)
 
 
 def is_tabbed(sample: str, options: ReadOptions) -> bool:
     """For a `.txt` file, which is what Excel calls a table that it saves with tabs."""
     rows = [row for row in _sample_rows(sample, "\t") if row] if "\t" in sample else []
-    return len(rows) > 1 and 1 < len(rows[0]) == len(rows[1]) and _is_header(rows[0], options)
+    return len(rows) > 1 and 1 < len(rows[0]) == len(rows[1]) and is_header(rows[0], options)
 
 
 def _delimiter(source: Source) -> str:

@@ -8,12 +8,15 @@ from extraction.formats.assembly import build
 from extraction.formats.documents import scripts, symbols
 from extraction.formats.problems import FileProblem
 from extraction.formats.source import Source
+from extraction.page.typesetting import CELL_LINE_END
 from extraction.spans import LEFT_OUT, Document, Doubt, Issue
 
 # Joiners and marks of direction matter in other scripts, so they go only from between Latin characters.
 _INVISIBLE = re.compile(
     "[\xad\u200b\u2060-\u2064\ufeff]|(?<![^\0-\u024f\u20a0-\u20cf])[\u200c-\u200f]+(?![^\0-\u024f\u20a0-\u20cf])"
 )
+_TABS = re.compile(r" ?\t[ \t]*")
+_BREAKS = re.compile(r"([\t\r\n]+)")
 _LONGEST_MARK = 30  # More than this is a passage that sits high or low, and no mark.
 
 EQUATION = "This is an equation, written out on one line."
@@ -36,6 +39,24 @@ class Look:
 PLAIN = Look()
 
 
+@dataclass(slots=True)
+class _Row:
+    """A table's row that is being written. Each column has a tab, so an empty cell keeps its place."""
+
+    lead: str  # The white space before it.
+    line_end: str  # Inside a cell.
+    column: int = 0
+    last_filled: int | None = None
+
+    def gap(self, asked: str) -> str:
+        """What to write before the next piece, in place of the white space that was asked for."""
+        if self.last_filled is None:
+            return self.lead + "\t" * self.column
+        if self.last_filled < self.column:
+            return "\t" * (self.column - self.last_filled)
+        return self.line_end + "\t" * self.column if "\n" in asked else _TABS.sub("  ", asked)
+
+
 class Transcript:
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -49,6 +70,7 @@ class Transcript:
         ] = []  # The start, end and shift of each raised or lowered run.
         self._awaiting = ""  # A doubt for the next piece, if it is on the same line.
         self._size = 0.0
+        self._row: _Row | None = None
 
     @property
     def last(self) -> str:
@@ -62,10 +84,34 @@ class Transcript:
         if not self.gap or gap.count("\n") > self.gap.count("\n"):
             self.gap = gap
 
+    @property
+    def in_row(self) -> bool:
+        return self._row is not None
+
+    def begin_row(self, filled_cells: int) -> None:
+        """Until the row ends, no tab or line end that is written moves its later cells."""
+        self.part("\n")
+        self._row = _Row(self.gap if self._pieces else "", CELL_LINE_END if filled_cells > 1 else "\n")
+
+    def begin_cell(self, column: int) -> None:
+        if self._row:
+            self._row.column = column
+            self.gap = "\n" if self._row.last_filled is None else "\t"
+
+    def end_row(self) -> None:
+        if row := self._row:
+            is_only_first = row.last_filled == 0 < row.column  # With no tab, it would seem to span the table.
+            self.gap = row.lead if row.last_filled is None else "\t" * is_only_first + "\n"
+            self._row, self._awaiting = None, ""
+
     def write(self, text: str, look: Look = PLAIN) -> None:
         if look.hidden or look.struck:
             self._omit(text, look)
             return
+        for piece in _BREAKS.split(text) if self._row else (text,):
+            self._append(piece, look)
+
+    def _append(self, text: str, look: Look) -> None:
         if not text.isascii():
             text = _INVISIBLE.sub("", text)
         if look.font and (signs := symbols.signs_of(look.font)) is not None:
@@ -78,6 +124,8 @@ class Transcript:
             if not is_after_mark and not 0.85 < look.size / self._size < 1.18:
                 self.doubt(self.length, self.length, scripts.RESIZED)
         gap = self.gap if self._pieces else ""
+        if self._row:
+            gap, self._row.last_filled = self._row.gap(gap), self._row.column
         start = self.length + len(gap)
         self.length = start + len(text)
         if self.length > limits.MAX_DOCUMENT_CHARACTERS:
@@ -123,10 +171,15 @@ class Transcript:
 
     def add(self, other: Document) -> None:
         """Another document's text, as it is."""
+        before = self.length
         self.write(other.text)
         start = self.length - len(other.text)
+        is_moved = self.in_row and _BREAKS.search(other.text)
         for doubt in other.doubts:
-            self.doubt(max(0, start + doubt.start), max(0, start + doubt.end), doubt.reason)
+            if is_moved:
+                self.doubt(min(before + 1, self.length), self.length, doubt.reason)
+            else:
+                self.doubt(max(0, start + doubt.start), max(0, start + doubt.end), doubt.reason)
         self.omissions |= dict.fromkeys(issue.message for issue in other.issues)
 
     def finish(self) -> Document:
@@ -148,7 +201,7 @@ class Transcript:
         done = 0
         for start, end, shift in self._marks:
             before, after = text[max(0, start - 3) : start], text[end : end + 1]
-            is_alone = before[-1:] in "\n\t" and after in "\n\t"
+            is_alone = before[-1:] in "\n\t" and after in f"{CELL_LINE_END}\t"
             if is_alone or end - start > _LONGEST_MARK:
                 continue
             mark, is_doubtful = scripts.shifted(before, text[start:end], after, up=shift > 0)

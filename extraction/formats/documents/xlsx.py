@@ -1,4 +1,5 @@
 """Excel workbooks, with cells as displayed. Each visible sheet with the text column is a table of documents.
+An invoice or a form that was made in Excel is one document.
 
 It reads the XML itself: openpyxl's streaming mode drops the formatting inside a cell and the hiding of rows.
 """
@@ -6,7 +7,7 @@ It reads the XML itself: openpyxl's streaming mode drops the formatting inside a
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
@@ -15,15 +16,15 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900, fr
 from openpyxl.utils.escape import unescape
 
 from extraction.formats import limits
-from extraction.formats.documents import numberformats, symbols, tables
+from extraction.formats.documents import formsheets, numberformats, symbols, tables
 from extraction.formats.documents.officexml import Package, attribute, child, is_on, name_of, setting
 from extraction.formats.documents.tables import Cell, Table
 from extraction.formats.documents.transcript import PLAIN, Look, Transcript
 from extraction.formats.jsontypes import UNSTORABLE
 from extraction.formats.problems import FileProblem, UnusableFile
 from extraction.formats.source import Source
-from extraction.formats.worksheets import Content, Worksheet
-from extraction.spans import Document
+from extraction.formats.worksheets import HEAD, Content, Worksheet
+from extraction.spans import Document, Original
 
 _DAMAGED = "the workbook is damaged. Open it and save it again as .xlsx or CSV."
 _PREVIEW_BYTES = 2_000_000  # A preview is made while a request waits.
@@ -293,8 +294,29 @@ def _changes_text(look: Look) -> bool:
     return look.struck or bool(look.shift) or symbols.signs_of(look.font) is not None
 
 
+def _is_form(book: _Workbook) -> bool:
+    """Whether the first sheet is plainly one document, such as an invoice, and no sheet has a text column."""
+    options = book.source.options
+    if options.text_column or options.id_column:
+        return False
+    unheard = Source(book.source.file, book.source.name, options)  # Its notices come when it is read.
+    first: Iterator[list[str]] | None = None
+    for _, part in book.sheets:
+        rows = (cells for _, cells in book.rows(part, unheard) if any(map(str.strip, cells)))
+        head = []
+        for cells in islice(rows, HEAD):
+            if tables.is_header(cells, options):
+                return False
+            head.append(cells)
+        if head and first is None:
+            first = chain(head, rows)
+    return first is not None and formsheets.is_form(first)
+
+
 def preview(source: Source) -> Table | None:
     book = _Workbook(Package(source, _DAMAGED, _PREVIEW_BYTES))
+    if source.options.format == "text" or _is_form(book):
+        return None
     found = (tables.table(book.rows(part, source), source.options) for _, part in book.sheets)
     return next((table for table in found if table and table.rows), None)
 
@@ -314,20 +336,28 @@ def _as_one_text(book: _Workbook) -> Document | FileProblem:
             if cells and heading:
                 out.write(heading)
                 heading = ""
-            out.part("\n")
+            out.begin_row(sum(map(bool, cells)))
             for column, cell in enumerate(cells):
-                out.gap += "\t" if column else ""
                 if cell:
                     known = cell if isinstance(cell, Cell) else Cell(cell)
-                    out.add(Document(cell.replace("\n", " "), doubts=known.doubts, issues=known.issues))
+                    out.begin_cell(column)
+                    out.add(Document(str(cell), doubts=known.doubts, issues=known.issues))
+            out.end_row()
     if not out.length:
         raise book.source.unusable("the workbook has no text.")
-    return out.document()
+    document = out.document()
+    if isinstance(document, Document) and book.source.options.originals:
+        return replace(document, original=Original(book.source.file, "xlsx"))
+    return document
 
 
 def read(source: Source) -> Iterator[Document | FileProblem]:
     book = _Workbook(Package(source, _DAMAGED))
-    if source.attachment_depth:  # Nobody can name its text column.
+    if source.attachment_depth or source.options.format == "text":  # An attachment has no options.
+        yield _as_one_text(book)
+        return
+    if _is_form(book):
+        source.note("it was read as one document. To make one of each row, name a column (--text-column).")
         yield _as_one_text(book)
         return
     skipped: list[tuple[str, UnusableFile]] = []
