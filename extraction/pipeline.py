@@ -19,6 +19,7 @@ from extraction.labels import Conventions, Label, default_value_type
 from extraction.links import AttributeType, LinkType, Pairing, nearest_partners
 from extraction.merge import merge
 from extraction.page.grid import Grid
+from extraction.page.ticks import ticked
 from extraction.records import answers as of_records
 from extraction.records.answers import NOT_FOUND
 from extraction.records.making import FieldMaker, Joiner, link_of, values_of, with_ids
@@ -147,7 +148,8 @@ class Pipeline:
         said = {source: found.cells for source, found in findings.items() if found.cells is not None}
         if schema and _IMPORT not in findings:
             spoken = {name: own for cells in said.values() for name, own in cells.items()}
-            said["rules"] = {**said.get("rules", {}), **of_records.listed_in_text(schema, mentions, spoken)}
+            listed = of_records.listed_in_text(schema, mentions, spoken)
+            said["rules"] = {**said.get("rules", {}), **listed, **ticked(schema, grid)}
         answers = of_records.Answers()
         if schema and any(said.values()):
             answers = of_records.answers_of(said, schema, document, mentions, self._route_stated)

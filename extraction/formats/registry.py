@@ -51,7 +51,7 @@ _ALL = (
     Format("markdown", "Markdown", (".md", ".markdown"), reader="documents.plaintext"),
     Format("html", "HTML", (".html", ".htm", ".xhtml"), reader="documents.html", whole=True, revision=3),
     Format("docx", "Word", (".docx",), reader="documents.docx", whole=True, revision=4),
-    Format("pdf", "PDF", (".pdf",), reader="documents.pdf", whole=True, signatures=(b"%PDF-",), revision=3),
+    Format("pdf", "PDF", (".pdf",), reader="documents.pdf", whole=True, signatures=(b"%PDF-",), revision=4),
     Format(
         "image",
         "Image",
@@ -59,7 +59,7 @@ _ALL = (
         reader="documents.images",
         whole=True,
         signatures=(b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"GIF87a", b"GIF89a", *_HEIF),
-        revision=2,
+        revision=3,
     ),
     Format("email", "Email", (".eml", ".emlx", ".mbox"), reader="documents.mail", revision=3),
     Format("msg", "Outlook message", (".msg",), reader="documents.mail", signatures=(TNEF,), revision=3),

@@ -7,6 +7,7 @@ from math import sqrt
 import cv2
 import numpy as np
 
+from extraction.ocr import checkboxes
 from extraction.ocr.networks import networks
 from extraction.ocr.proofreading import proofread
 from extraction.ocr.spelling import Line, sides, spell
@@ -42,12 +43,17 @@ def find_lines(pixels: np.ndarray, largest_scale: float = 2.0) -> Lines:
         spelled = {}
     found = [spelled.get(at) or spell(pixels, corners) for at, corners in enumerate(outlines[:MOST_LINES])]
     by_turn = _each_way_up(pixels, found)
-    unspelled = sum(map(_is_unspelled, by_turn[0]))
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    if boxes := checkboxes.find_boxes(grey, by_turn[0]):
+        pixels = checkboxes.painted_out(pixels, boxes)
+        grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+        by_turn = [checkboxes.spelled_again(pixels, lines, boxes) for lines in by_turn]
+    unspelled = sum(map(_is_unspelled, by_turn[0]))
     level, *turned = ([proofread(grey, line) for line in lines if line.is_text] for lines in by_turn)
     level, stamps = read_under_stamps(pixels, grey, level, scale)
     is_overprinted = hides_text(level)
     level = with_strays(pixels, grey, level, [line for part in (*turned, *stamps) for line in part])
+    level = checkboxes.with_boxes(level, boxes)
     parts = [[line for line in part if line.words] for part in (level, *turned, *stamps)]
     return Lines(turn, parts, unspelled, len(outlines) > MOST_LINES, is_overprinted)
 

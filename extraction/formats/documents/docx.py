@@ -34,6 +34,7 @@ _GRAPHICS = {"chart": "A chart", "diagram": "A diagram"}
 
 _TODAY = "Word shows the current date or time here. This is the one that was last saved."
 _REFILLED = "Word fills this in from the file's data, and the text that was saved here differs from that."
+_STALE = "The file stores another answer for this box than the one that it shows."
 _MARGIN_PICTURE = "A picture in a header or footer was left out, with any words in it."
 _MOST_MARGIN_PICTURES = 8  # Of one header or footer. Each goes through OCR.
 
@@ -163,9 +164,10 @@ class _Story:
 
     def _control(self, control: Any, look: Look) -> None:
         start, is_refilled = self.out.length + bool(self.out.gap), self.bindings.refresh(control)
+        is_stale = _as_a_box(control)
         self.walk(control, look)
-        if is_refilled:
-            self.out.doubt(min(start, self.out.length), self.out.length, _REFILLED)
+        if is_refilled or is_stale:
+            self.out.doubt(min(start, self.out.length), self.out.length, _REFILLED if is_refilled else _STALE)
 
     def _deletion(self, element: Any, look: Look) -> None:
         if any(text.strip() for text in element.itertext()):
@@ -286,6 +288,19 @@ class _Story:
             self.out.leave_out(
                 "An embedded part could not be read. Save the file again in Word to include it."
             )
+
+
+def _as_a_box(control: Any) -> bool:
+    """Write a check box as ☒ or ☐, whatever signs its author chose. Return whether it stores the other."""
+    box, content = child(control, "sdtPr", "checkbox"), child(control, "sdtContent")
+    sign = None if box is None or content is None else next(content.iter("{*}t", "{*}sym"), None)
+    if sign is None or len(shown := (sign.text or "").strip()) > 2:
+        return False
+    is_ticked = is_on(child(box, "checked"))
+    if shown in ("☐", "☑", "☒"):
+        return is_ticked == (shown == "☐")
+    sign.tag, sign.text = "t", "☒" if is_ticked else "☐"
+    return False
 
 
 def _is_shown_in(box: Any, drawing: Any) -> bool:

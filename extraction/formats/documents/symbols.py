@@ -15,18 +15,19 @@ _SYMBOL = dict(
         strict=True,
     )
 )
-_WINGDINGS = dict(zip(b" lnopqv\x9f\xa7\xa8\xd8\xe0\xe8\xfb\xfc\xfd\xfe", " ●■☐☐☐❖•▪☐➢→➔✗✓☒☑", strict=True))
-_DINGBATS = dict(zip(b" 3458Hlnu", " ✓✔✕✘★●■◆", strict=True))
+_WINGDINGS = dict(
+    zip(b" lnopqrvx\x9f\xa1\xa4\xa7\xa8\xd8\xe0\xe8\xfb\xfc\xfd\xfe", " ●■☐☐☐☐❖☒•○◉▪☐➢→➔✗✓☒☑", strict=True)
+)
+_WINGDINGS_2 = dict(zip(b" OPQRST\xa3", " ✗✓☒☑☒☒☐", strict=True))
+_WEBDINGS = dict(zip(b" acr", " ✓☐✗", strict=True))
+_DINGBATS = dict(zip(b" 345678Hlnopqru", " ✓✔✕✖✗✘★●■☐☐☐☐◆", strict=True))
 _FONTS: tuple[tuple[re.Pattern[str], dict[int, str]], ...] = (
     (re.compile(r"(symbol|standardsym(bols)?)(mt|ps|l|std)?([-,].*)?"), _SYMBOL),
+    (re.compile(r"wingdings-?2.*"), _WINGDINGS_2),
+    (re.compile(r"wingdings-?3.*|mt-?extra|marlett|monotypesorts|wp-?(math|greek|typo|icon).*"), {}),
     (re.compile(r"wingdings([-,].*)?"), _WINGDINGS),
+    (re.compile(r"webdings.*"), _WEBDINGS),
     (re.compile(r"(itc)?zapfdingbats.*"), _DINGBATS),
-    (
-        re.compile(
-            r"wingdings[23].*|webdings.*|mt-?extra|marlett|monotypesorts|wp-?(math|greek|typo|icon).*"
-        ),
-        {},
-    ),
 )
 _UNREADABLE = re.compile(" ?[\0-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]+ ?")
 

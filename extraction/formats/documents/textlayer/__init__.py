@@ -9,6 +9,7 @@ import numpy as np
 import pypdfium2
 
 from extraction.formats.documents.textlayer import answers, flow, visibility
+from extraction.formats.documents.textlayer.checkboxes import take_boxes
 from extraction.formats.documents.textlayer.dashes import doubt_drawn_dashes
 from extraction.formats.documents.textlayer.gibberish import suspect_text
 from extraction.formats.documents.textlayer.glyphs import Glyphs, Indices
@@ -114,6 +115,8 @@ def _set(
         marked = visibility.overlapping(visibility.cores(words), glyphs.upright(overlays.corrected))[0]
         words.doubt(set(marked.tolist()), _CORRECTED)
     words.read_fonts()
+    check_boxes, unmarked = take_boxes(words, shown, overlays)
+    shown = unmarked if len(unmarked) else shown
     visibility.doubt_overprinted(words, shown)
     doubt_drawn_dashes(words, shown)
     lines = words.lines(shown)
@@ -122,6 +125,13 @@ def _set(
     flow.end_lines(words, lines)
     order = np.fromiter(chain.from_iterable(lines), np.intp)
     words.mark_scripts(order[~np.isin(order, list(filled))] if filled else order)
+    if check_boxes:
+        signs = [words.add(one.sign, one.box) for one in check_boxes]
+        words.doubts.update(
+            (sign, [one.doubt]) for sign, one in zip(signs, check_boxes, strict=True) if one.doubt
+        )
+        flow.place_signs(words, lines, signs)
+        order = np.fromiter(chain.from_iterable(lines), np.intp)
 
     gaps = words.gaps[order].tolist()
     pieces = gaps * 2

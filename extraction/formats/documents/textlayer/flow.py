@@ -54,11 +54,39 @@ def place_additions(words: Lettering, lines: list[Line], filled: set[int]) -> li
                 placed[host] = _merged(words, placed[host], piece)
                 extents[host] = _extent(words, placed[host])
                 continue
-            above = [n for n, other in enumerate(extents) if other[TOP] < extent[TOP]] if is_filled else []
-            at = max(above, key=lambda n: extents[n][TOP]) + 1 if above else len(placed)
+            at = (is_filled and _after_lines_above(extents, extent)) or len(placed)
             placed.insert(at, piece)
             extents.insert(at, extent)
     return placed
+
+
+def place_signs(words: Lettering, lines: list[Line], signs: list[int]) -> None:
+    """Put words that were added, such as check boxes, into the lines in which they show."""
+    if not signs:
+        return
+    extents = [_extent(words, line) for line in lines]
+    words.gaps[lines[0][0]] = "\n"
+    for sign in signs:
+        host = _host(words, [sign], np.array(extents), is_filled=True)
+        if host is not None and not words.gaps[lines[host][0]]:  # It begins with the end of a broken word.
+            host = host if words.boxes[sign, LEFT] > extents[host][LEFT] else None
+        if host is None:
+            at = _after_lines_above(extents, extent := _extent(words, [sign]))
+            while at < len(lines) and not words.gaps[lines[at][0]]:
+                at += 1
+            lines.insert(at, [sign])
+            extents.insert(at, extent)
+            continue
+        lines[host] = line = _merged(words, lines[host], [sign])
+        extents[host][LEFT], _, extents[host][RIGHT], _ = _extent(words, line)
+        for word in line[max(1, line.index(sign)) : line.index(sign) + 2]:
+            words.gaps[word] = words.gaps[word] or " "
+    words.gaps[lines[0][0]] = ""
+
+
+def _after_lines_above(extents: list[list[float]], extent: list[float]) -> int:
+    above = [n for n, other in enumerate(extents) if other[TOP] < extent[TOP]]
+    return max(above, key=lambda n: extents[n][TOP]) + 1 if above else 0
 
 
 def _pieces(words: Lettering, line: Line, filled: set[int]) -> list[Line]:

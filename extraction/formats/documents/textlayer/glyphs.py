@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import islice, pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ LEFT, TOP, RIGHT, BOTTOM = range(4)
 _MARKS = re.compile("[\0\x02\ufffe]")  # A hyphen at a line's end, or a glyph with no character.
 _FAR = 100_000
 _MOST_SEGMENTS = 5_000  # Of one path. A longer one is a drawing, and no table.
+_RECTANGLE_AND_MORE = [raw.FPDF_SEGMENT_MOVETO, *[raw.FPDF_SEGMENT_LINETO] * 4, raw.FPDF_SEGMENT_MOVETO]
 _MOST_PIXELS = 2000  # Along one side of a rendered page.
 
 
@@ -50,6 +51,7 @@ _fill_of = _by_address(raw.FPDFPageObj_GetFillColor, _INT, *[_ADDRESS] * 5)
 _clip_of = _by_address(raw.FPDFPageObj_GetClipPath, _ADDRESS, _ADDRESS)
 _count_clips = _by_address(raw.FPDFClipPath_CountPaths, _INT, _ADDRESS)
 _count_marks = _by_address(raw.FPDFPageObj_CountMarks, _INT, _ADDRESS)
+_count_segments = _by_address(raw.FPDFPath_CountSegments, _INT, _ADDRESS)
 _page_object = _by_address(raw.FPDFPage_GetObject, _ADDRESS)
 _form_object = _by_address(raw.FPDFFormObj_GetObject, _ADDRESS, _ADDRESS, ctypes.c_ulong)
 _type_of = _by_address(raw.FPDFPageObj_GetType, _INT, _ADDRESS)
@@ -243,13 +245,15 @@ class Glyphs:
             without, _ = self.shown_in(page)
         return np.maximum(whole, without) - np.minimum(whole, without) > 8, scale
 
-    def shown_in(self, box: Boxes, *, without_text: bool = False) -> tuple[NDArray[np.uint8], float]:
+    def shown_in(
+        self, box: Boxes, *, without_text: bool = False, with_notes: bool = False, scale: float | None = None
+    ) -> tuple[NDArray[np.uint8], float]:
         """How bright each pixel in one box is, and how many pixels make a point."""
-        scale = min(2, _MOST_PIXELS / max(box[2:] - box[:2]))
+        scale = scale or min(2, _MOST_PIXELS / max(box[2:] - box[:2]))
         crop = box[LEFT], self.height - box[BOTTOM], self.width - box[RIGHT], box[TOP]
         with text_left_out(self.page) if without_text else nullcontext():
             bitmap = self.page.render(
-                scale, crop=crop, grayscale=True, draw_annots=False, may_draw_forms=False
+                scale, crop=crop, grayscale=True, draw_annots=with_notes, may_draw_forms=False
             )
         return np.array(bitmap.to_numpy()).reshape(bitmap.height, bitmap.width), scale
 
@@ -269,26 +273,45 @@ class Glyphs:
 
     def stroked_edges(self, drawing: int) -> Boxes:
         """The lines of a path that run down the page. A table's whole grid may be one path."""
-        address = self.drawings.painted[self.drawings.order[drawing]]
-        path, own = _typed(address), raw.FS_MATRIX()
-        is_stroked = ctypes.c_int()
+        path, is_stroked = _typed(self.drawings.painted[self.drawings.order[drawing]]), ctypes.c_int()
         if not raw.FPDFPath_GetDrawMode(path, ctypes.c_int(), is_stroked) or not is_stroked.value:
             return np.zeros((0, 4))
+        steps = pairwise(self._points(drawing))
+        boxes = self.upright([(*a, *b) for (_, a), (kind, b) in steps if kind == raw.FPDF_SEGMENT_LINETO])
+        return boxes[boxes[:, RIGHT] - boxes[:, LEFT] < 0.5]
+
+    def subpaths(self, least_side: float) -> Boxes:
+        """The bounds of each figure in the paths that begin with a rectangle and draw more than that."""
+        drawings, found, left = self.drawings, [], _MOST_SEGMENTS
+        is_large = (drawings.boxes[:, 2:] - drawings.boxes[:, :2]).min(axis=1) > least_side
+        for drawing in np.flatnonzero(is_large & ~drawings.is_picture)[:_MOST_SEGMENTS].tolist():
+            count = _count_segments(drawings.painted[drawings.order[drawing]])
+            if not 6 < count <= left:
+                continue
+            points = self._points(drawing)
+            head = list(islice(points, 6))
+            if [kind for kind, _ in head] == _RECTANGLE_AND_MORE:
+                left -= count
+                kinds, corners = zip(*head, *points, strict=True)
+                starts = np.flatnonzero(np.array(kinds) == raw.FPDF_SEGMENT_MOVETO)
+                found += np.hstack(
+                    [way.reduceat(corners, starts) for way in (np.minimum, np.maximum)]
+                ).tolist()
+        return self.upright(found)
+
+    def _points(self, drawing: int) -> Iterator[tuple[int, tuple[float, float]]]:
+        """The kind of each segment of a path, and where it ends."""
+        address = self.drawings.painted[self.drawings.order[drawing]]
+        path, own = _typed(address), raw.FS_MATRIX()
         raw.FPDFPageObj_GetMatrix(path, own)
         matrix = pypdfium2.PdfMatrix.from_raw(own)
         if outer := self.drawings.matrices.get(address):
             matrix = matrix.multiply(outer)
         x, y = ctypes.c_float(), ctypes.c_float()
-        pieces, last = [], (0.0, 0.0)
-        for number in range(min(_MOST_SEGMENTS, raw.FPDFPath_CountSegments(path))):
+        for number in range(min(_MOST_SEGMENTS, _count_segments(address))):
             segment = raw.FPDFPath_GetPathSegment(path, number)
             raw.FPDFPathSegment_GetPoint(segment, x, y)
-            point = matrix.on_point(x.value, y.value)
-            if raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO:
-                pieces.append((*last, *point))
-            last = point
-        boxes = self.upright(pieces)
-        return boxes[boxes[:, RIGHT] - boxes[:, LEFT] < 0.5]
+            yield raw.FPDFPathSegment_GetType(segment), matrix.on_point(x.value, y.value)
 
 
 @contextmanager

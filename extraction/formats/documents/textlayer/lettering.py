@@ -23,6 +23,7 @@ _KINDS[0x3001:0xA000] = _KINDS[0xFF01:0xFF61] = _IDEOGRAPH  # Written with no sp
 _INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff](?=.)|[\u200b\u2060\ufeff]")
 _UNUSUAL = re.compile("[\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _SPELLED_OUT = re.compile(r"(?<!\S)([\w$€£.,:%] ){3}\S")
+_MAY_BE_A_BOX = re.compile(r"(?<!\S)[þýüû¨£acopqrxO-T](?![a-z]|[A-Z]{2})")
 _STYLE = re.compile(r"[-,].*|(PS|MT|Bold|Italic|Oblique)+$")
 _BULLETS = {0xF0B7: "•", 0xF0A7: "▪"}  # Word's, which keep their codes in whatever font stands in.
 _GAPS = np.array(["", " ", "\t", "\n", "\n\n"], object)
@@ -157,8 +158,27 @@ class Lettering:
                 self.doubt([word], symbols.UNKNOWN_SIGN)
             elif not is_plain and not of_signs and self._has_stray_font(own, fonts):
                 self.doubt([word], _OTHER_FONT)
+        self._read_box_signs()
         if _UNUSUAL.search(self.glyphs.text):
             self.texts = [_INVISIBLE.sub("", _paired(text)) for text in self.texts]
+
+    def _read_box_signs(self) -> None:
+        """A font of signs may call a ticked box "þ", far from any figure."""
+        indices = [found.start() for found in _MAY_BE_A_BOX.finditer(self.glyphs.text)]
+        words = (np.searchsorted(self.starts, indices, "right") - 1).tolist()
+        for index, word, font in zip(indices, words, self.glyphs.fonts(indices), strict=True):
+            letter = self.glyphs.text[index]
+            sign = (symbols.signs_of(font) or {}).get(ord(letter), letter)
+            if sign in "☐☑☒✓✔✗" and self.texts[word].startswith(letter):
+                self.texts[word] = sign + self.texts[word][1:]
+
+    def add(self, text: str, box: Boxes) -> int:
+        """Add a word that no character draws, once only texts, gaps and boxes are still needed."""
+        self.texts.append(text)
+        self.boxes = np.vstack([self.boxes, box])
+        self.heights = np.append(self.heights, box[BOTTOM] - box[TOP])
+        self.gaps = np.append(self.gaps, "\n")
+        return len(self.texts) - 1
 
     def _has_stray_font(self, own: list[int], fonts: dict[int, str]) -> bool:
         """Typesetters' fonts of signs often call a minus "2", a plus "1", and µ "m"."""

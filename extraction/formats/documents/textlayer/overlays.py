@@ -16,7 +16,17 @@ _WRITTEN = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP
 _COVERING = (raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_LINE)
 _CORRECTING = (raw.FPDF_ANNOT_STRIKEOUT, raw.FPDF_ANNOT_REDACT, raw.FPDF_ANNOT_CARET, raw.FPDF_ANNOT_INK)
 _SILENT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
+_SWITCHES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _UNSHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+
+
+@dataclass(frozen=True, slots=True)
+class Switch:
+    """A form's check box or radio button."""
+
+    is_on: bool  # Which of its drawings it shows.
+    is_stored_on: bool
+    is_drawn: bool  # Whether the file has those drawings.
 
 
 @dataclass(slots=True)
@@ -24,6 +34,7 @@ class Overlays:
     written: list[Rectangle] = field(default_factory=list)  # Where text was added.
     corrected: list[Rectangle] = field(default_factory=list)  # Where text was marked as no longer standing.
     answers: dict[Rectangle, str] = field(default_factory=dict)  # As a form stores what was typed.
+    switches: dict[Rectangle, Switch] = field(default_factory=dict)
     has_comments: bool = False
     has_files: bool = False
     is_painted: bool = False  # Whether any changes what the page shows.
@@ -43,6 +54,8 @@ def overlays_of(page: pypdfium2.PdfPage) -> Overlays:
             found.written.append(rectangle)
             if kind == raw.FPDF_ANNOT_WIDGET:
                 found.answers[rectangle] = _answer(page.pdf, annotation)
+                if switch := _switch(page.pdf, annotation):
+                    found.switches[rectangle] = switch
         elif kind in _CORRECTING:
             found.corrected.append(rectangle)
         is_shown = kind in _WRITTEN and (
@@ -59,6 +72,15 @@ def _answer(pdf: pypdfium2.PdfDocument, widget: Any) -> str:
     if not pdf.formenv or raw.FPDFAnnot_GetFormFieldType(pdf.formenv, widget) != raw.FPDF_FORMFIELD_TEXTFIELD:
         return ""
     return _string(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, widget)
+
+
+def _switch(pdf: pypdfium2.PdfDocument, widget: Any) -> Switch | None:
+    if not pdf.formenv or raw.FPDFAnnot_GetFormFieldType(pdf.formenv, widget) not in _SWITCHES:
+        return None
+    state, value = (_string(raw.FPDFAnnot_GetStringValue, widget, key) for key in (b"AS", b"V"))
+    # One of several buttons has no value of its own, and PDFium does not tell that of their field.
+    is_on, is_stored_on = (name not in ("", "Off") for name in (state or value, value or state))
+    return Switch(is_on, is_stored_on, bool(raw.FPDFAnnot_HasKey(widget, b"AP")))
 
 
 def _string(getter: Any, *arguments: Any) -> str:
