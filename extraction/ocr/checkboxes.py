@@ -17,6 +17,7 @@ _SMALLEST_RING, _TALLEST_LETTER = 0.6, 0.8
 _PLAIN_TO_SEE = 22  # The pixels from which a box's rounded corners can be told from a letter's curves.
 _FAINT, _INK = 0.25, 0.42  # Shares of the text's full contrast.
 _LEGIBLE, _SURE = 0.6, 0.9  # Confidences of a word.
+_SPACE, _LETTER_SPACE = 0.33, 0.2  # In a box's sides.
 _MOST_SQUARES = 600
 _HAN = regex.compile(r"\p{Han}")
 _LIKE_A_BOX = "口囗回区図图冈凶"
@@ -38,13 +39,7 @@ def find_boxes(grey: np.ndarray, lines: list[Line]) -> list[CheckBox]:
     height = float(np.median([sides(line.corners)[1] for line in worded]))
     page = _Levelled(grey, lines, height)
     squares = [square for square in page.squares() if page.stands_by_words(square)]
-    # A blurred letter looks like a small scribble, but is seldom just the size of the boxes around it.
-    plain = {square.side for square in squares if square.mark is not Mark.OTHER}
-    squares = [
-        square
-        for square in squares
-        if square.side > _TALLEST_LETTER * height or any(0.92 < square.side / side < 1.25 for side in plain)
-    ]
+    squares = page.unlike_letters(squares)
     if len(squares) > _MOST_SQUARES:
         return []
     boxes = []
@@ -83,7 +78,7 @@ class _Levelled:
 
     def squares(self) -> Iterator[Square]:
         for square in (*self._frames(), *self._rings()):
-            if self._is_clear_beside(square):
+            if self._stands_free(square):
                 is_touched = square.mark is Mark.NONE and self._overshoot(square) > 0.25 * square.side
                 yield replace(square, mark=Mark.OTHER) if is_touched else square
 
@@ -144,14 +139,34 @@ class _Levelled:
         pixels = self.pixels_of(square)
         return float(max(*(square.edges[:2] - pixels.min(axis=0)), *(pixels.max(axis=0) - square.edges[2:])))
 
-    def _is_clear_beside(self, square: Square) -> bool:
-        """A letter has its neighbours closer, and so has a piece of a QR code."""
+    def _crowded_sides(self, square: Square, gap: float) -> int:
+        """On how many of its left and right other ink is closer than this share of its side."""
         (x, y, right_end, bottom_end), own = self._around(square)
         left, top, right, bottom = square.edges
-        room = round(0.2 * square.side)
-        others = self.ink[y:bottom_end, x:right_end] & ~own
-        beside = others[top - y : bottom - y, max(0, left - room - x) : right + room - x]
-        return bool(beside.sum() < 0.015 * square.side**2 and own.mean() < 0.3)
+        room = round(gap * square.side)
+        level = (self.ink[y:bottom_end, x:right_end] & ~own)[top - y : bottom - y]
+        beside = level[:, max(0, left - room - x) : left - x], level[:, right - x : right + room - x]
+        return sum(int(side.sum() > 0.015 * square.side**2) for side in beside)
+
+    def _stands_free(self, square: Square) -> bool:
+        """A letter has its neighbours closer, and a piece of a QR code hangs together with more."""
+        may_touch_caption = square.mark in (Mark.NONE, Mark.TICK) and not square.is_round
+        is_clear = self._crowded_sides(square, _LETTER_SPACE) <= may_touch_caption
+        return is_clear and bool(self._around(square)[1].mean() < 0.3)
+
+    def unlike_letters(self, squares: list[Square]) -> list[Square]:
+        """A blurred letter may look like a small box. So that needs room around it, or the size of one that has."""
+        sizes = {
+            square.side
+            for square in squares
+            if square.mark is not Mark.OTHER and not self._crowded_sides(square, _SPACE)
+        }
+        return [
+            square
+            for square in squares
+            if square.side > _TALLEST_LETTER * self.height
+            or any(0.92 < square.side / side < 1.25 for side in sizes)
+        ]
 
     def stands_by_words(self, square: Square) -> bool:
         """Whether it may have a caption, and is not itself a character of a word."""

@@ -144,7 +144,7 @@ class _Form:
         items = self._row(number)
         if self._read_under_headings(items):
             return
-        asked: Item | None = None
+        asked = self._text_astride(items[0]) if items[0].is_box else None
         last: Question | None = None
         runs = _runs(items)
         if self._has_question_last(runs):
@@ -181,7 +181,7 @@ class _Form:
             if run[0].is_box:
                 beside = runs[at + side] if at + side < len(runs) else []
                 asked = max(beside, key=lambda item: len(item.text), default=None)
-                question = self._question(asked or self._text_above(run[0]))
+                question = self._question(asked or self._text_astride(run[0]) or self._text_above(run[0]))
                 for box in run:
                     self._add(question, by_box[box.start], is_headed=True)
         return True
@@ -274,6 +274,19 @@ class _Form:
             for number in rows
             for other in self.grid.rows[number]
         )
+
+    def _text_astride(self, box: Item) -> Item | None:
+        """The first of two lines to its left, between which it stands half-way."""
+        row = box.phrase.row
+        if not 0 < row < len(self.grid.rows) - 1:
+            return None
+        for upper in reversed(self._row(row - 1)):
+            if not upper.is_box and upper.right < box.left and (lower := self._next_line(upper, 1)):
+                is_astride = (
+                    lower.phrase.row > row and lower.phrase.top - upper.phrase.bottom < box.phrase.height / 2
+                )
+                return upper if is_astride else None
+        return None
 
     def _text_above(self, box: Item, caption: Item | None = None) -> Item | None:
         """The nearest box or words over it, or else the words that begin a little to its left."""

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
-from extraction.layout import boxes_of
+from extraction.layout import PageLayout, WordBox, boxes_of
+from extraction.spans import Document
 from tests.extraction.formats.test_as_shown import check, load, p, run, word
 from tests.extraction.formats.test_text_layer import at, document
 from tests.extraction.test_ticks import YES_OR_NO, answers
@@ -83,6 +84,31 @@ def test_other_squares_are_no_boxes(shapes):
 def test_a_box_that_is_blacked_out_beside_a_ticked_one_is_doubted():
     found = document(f"{FRAMES} 100 199 10 10 re f 220 199 10 10 re S {TICK} {QUESTION}")
     assert (found.text.split(), doubted(found)) == (["Smoker?", "☒", "Yes", "☒", "No", "☐"], ["☒"])
+
+
+def test_boxes_half_way_between_two_lines_answer_their_question():
+    words = [
+        (102, 240, "Yes"),
+        (160, 240, "No"),
+        (20, 207, "Are you a"),
+        (20, 193, "smoker?"),
+        (20, 224, "Driver?"),
+    ]
+    boxes = "100 223 10 10 re S 160 223 10 10 re S " + at(101.7, 224.5, "X", 10) + FRAMES + TICK
+    found = document(boxes + " " + "".join(at(*one) for one in words))
+    assert answers(found, smoker=YES_OR_NO, driver=YES_OR_NO) == {"smoker": "false", "driver": "true"}
+
+
+def test_a_cross_that_is_typed_onto_a_scans_empty_box_is_not_taken_for_no():
+    places = [
+        (0, 1, 0, 0.1, 0.1, 0.12, 0.12),
+        (2, 8, 0, 0.13, 0.1, 0.2, 0.12),
+        (9, 10, 1, 0.103, 0.1, 0.117, 0.12),
+    ]
+    page = PageLayout(100, 100, [WordBox(*place) for place in places])
+    assert answers(Document("☐ Smoker\nX", pages=(0,), layout=(page,)), smoker=YES_OR_NO) == {
+        "smoker": "false?"
+    }
 
 
 def form(*widgets, content=""):
