@@ -11,7 +11,7 @@ from extraction.page.questions import Option, Question, has_boxes, questions_in
 from extraction.records.cells import Cells, Stated
 from extraction.records.names import is_column
 from extraction.records.schema import Schema
-from extraction.spans import RIVAL_VALUE, Flag
+from extraction.spans import GUESSED, RIVAL_VALUE, Flag
 from extraction.values.comparison import comparable
 
 _SURE, _UNSURE = 0.97, 0.5
@@ -21,14 +21,14 @@ _FEWEST_FOR_A_BLANK = 3  # So many boxes with no tick may be a form that nobody 
 
 Caveat = tuple[str, str]  # A flag and its note.
 
-_LOOSE = Flag.INEXACT_MATCH, "The words at this box fit the field only in part."
+_LOOSE = GUESSED, "The words at this box fit the field only in part."
 _NEGATED = (
     Flag.AMBIGUOUS_VALUE,
     "The words at this box, or the field's, say “not”, so it may mean the opposite.",
 )
-_RIVAL = RIVAL_VALUE, "Another box fits this field as well."
-_SHARED = RIVAL_VALUE, "This box fits another field as well."
-_SEVERAL = Flag.AMBIGUOUS_VALUE, "More than one of these boxes is ticked."
+_RIVAL = Flag.AMBIGUOUS_VALUE, "Another box fits this field as well."
+_SHARED = Flag.AMBIGUOUS_VALUE, "This box fits another field as well."
+_SEVERAL = RIVAL_VALUE, "More than one of these boxes is ticked."
 _UNANSWERED = Flag.AMBIGUOUS_VALUE, "None of the boxes that would answer this is ticked."
 _UNLISTED = Flag.AMBIGUOUS_VALUE, "A box is ticked that is not among this field's choices."
 _WHOSE = Flag.AMBIGUOUS_VALUE, "It is not certain what this box shows, or which words belong to it."
