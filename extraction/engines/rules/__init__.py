@@ -1,4 +1,4 @@
-"""The `rules` engine: grammars for ten types of span, with nothing to download.
+"""The `rules` engine: a grammar for each type of value, with nothing to download.
 
 One pass reads the words of a text. A grammar is tried only at a word that can begin one of its spans, and
 looks a bounded way from there, so the time is linear whatever the text holds.
@@ -28,7 +28,7 @@ class RulesEngine(Engine):
 
     @property
     def version(self) -> str:
-        return "rules-6"
+        return "rules-7"
 
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
         from extraction.engines.rules.captions import Captions

@@ -10,10 +10,8 @@ from extraction.values.dates import (
     WEEKDAY_NAMES,
     WEEKDAYS,
 )
-from extraction.values.languages import in_any_language
 from extraction.values.numbers import NUMBER, NUMBER_WORDS, any_of, grammar
 
-OTHER_MONTHS = in_any_language("months") - MONTHS.keys()
 _SEASONS = ["spring", "summer", "autumn", "fall", "winter"]
 _POINTERS = ["this", "last", "next", "that", "the", "a", "an", "several", "many", "some"]
 _DAYS = ["today", "tomorrow", "yesterday", "tonight"]
@@ -56,7 +54,6 @@ KINDS = {
         rf"{_ON_WEEKDAY}(?:{_DAY_RANGE}(?: day)?(?: of)? {MONTH}(?:{AND_YEAR}| [1-9]\d\d\b(?=[).;]))"
         rf"|{MONTH}(?: |(?<=\.))(?:the )?{_DAY_RANGE}{AND_YEAR}"
         rf"|\d\d?(?P<mark>[-/]?){any_of(MONTHS)}(?P=mark)(?:{YEAR}|\d\d\b)|{MONTH}-\d\d?-{YEAR})"
-        rf"|[0-3]?\d(?:\.|er)? (?:de )?{any_of(OTHER_MONTHS)} (?:de )?{YEAR}"
         rf"|{YEAR}\x20{MONTH}\x20[0-3]?\d(?=[.;)]?(?:\Z|\n)|[.;)]\s)"
         r"|\d{4}\x20?[年년](?:\x20?\d\d?\x20?[月월](?:\x20?\d\d?\x20?[日号일])?)?",
     ),
@@ -141,6 +138,6 @@ DATE = grammar(
 # Most short numbers are plainly no date: a section's number, or one before a sign or some other word.
 NO_DATE = grammar(
     r"(?<![-–]\x20)(?<!in\x20|c\.\x20|ca\x20)(?<!–)\d{1,3}+(?:\.\d{1,3}+)?+"
-    rf"(?:[%):;]|\x20(?=[a-z])(?!{any_of([*MONTHS, *OTHER_MONTHS, *_SPANS, *NUMBER_WORDS])}"
-    r"|(?:of|to|through|de|and)\b|hour|centur|lac|milliard|b\.?c|a\.?d|c\.?e))"
+    rf"(?:[%):;]|\x20(?=[a-z])(?!{any_of([*MONTHS, *_SPANS, *NUMBER_WORDS])}"
+    r"|(?:of|to|through|and)\b|hour|centur|lac|milliard|b\.?c|a\.?d|c\.?e))"
 )

@@ -8,10 +8,9 @@ import re
 from extraction.engines.rules.date_forms import AND_YEAR, DATE, DAY, KINDS, NO_DATE, PART_OF_DAY, YEAR
 from extraction.engines.rules.figures import is_price
 from extraction.engines.rules.proposal import Proposal, before, inside_code
-from extraction.values.dates import (
-    MONTH,
-)
-from extraction.values.numbers import grammar
+from extraction.values.dates import MONTH
+from extraction.values.languages import in_any_language
+from extraction.values.numbers import any_of, grammar
 
 _MONTH_WORD = grammar(MONTH)
 _THE = grammar(r"\bthe \Z")
@@ -63,10 +62,7 @@ _OTHER_NUMBER = grammar(
     r"|item|step)\b[.:]?\x20\Z"
 )
 _LIKE_A_VERSION = re.compile(r"\d{4}\.\d\d?\.\d\d?|\d\d[.-]\d\d[.-]\d\d")
-_LEADS_A_DATE = grammar(
-    r"(?:(?:\A|[\n\t|])\s*|\b(?:on|since|by|until|from|before|after|as of|dated?|datum|due|signed"
-    r"|issued|born|dob|paid|am|vom|le|den)\b:?\s*)\Z"
-)
+_LEADS_A_DATE = grammar(rf"(?:(?:\A|[\n\t|])\s*|\b{any_of(in_any_language('date_labels'))}\x20?:?\s*)\Z")
 _CODE_BEFORE = re.compile(r"[A-Z]{2}-\Z")
 _TWO_DIGIT_YEAR = re.compile(r"\d\d?\D.*[-/.'’a-zA-Z](\d\d)|.*['’](\d\d)")
 _BIRTH = grammar(r"\b(?:dob|d\.o\.b|born|birth)")
@@ -81,7 +77,11 @@ def find_date(text: str, at: int) -> Proposal | None:
     if not match:
         return None
     kind = match.lastgroup or ""
-    found = Proposal(at, match.end(), KINDS[kind][0])
+    return judge_date(text, Proposal(at, match.end(), KINDS[kind][0]), kind)
+
+
+def judge_date(text: str, found: Proposal, kind: str) -> Proposal | None:
+    """A match of that kind, with its doubts and its other edges. None if it is plainly no date."""
     if not _stands_alone(text, found, kind) or not _weigh(text, found, kind):
         return None
     if kind in ("numeric", "day", "month", "yearless") and not _weigh_figures(text, found, kind):

@@ -32,6 +32,7 @@ _LIST_REACH = 300  # How far from a bullet the next one of its list may stand.
 _LONG_DASH = re.compile(r"(?:—|--)\x20?\Z")
 # A minus after its figure, or the Soll and Haben of a German statement.
 _MARK_APART = re.compile(r"\x20[-−–SH](?=\x20*(?:[\t\r\n]|\Z))")
+_LAST_MINUS = re.compile(r"(?:(?<=\d,\d\d)|(?<=,\d\d\s€)|(?<=,\d\d€))-(?=\x20*(?:[\t\r\n]|\Z))")
 _ENDS_A_LABEL = grammar(
     r"(?<!\bof|\bby|\bto|\bat|\bis)(?<!\bwas|\bare|\band)(?<!\bfrom|\bwere)(?<=[\w%).\"”*])\x20"
 )
@@ -87,6 +88,16 @@ def is_price(text: str, at: int) -> bool:
     if before(_CURRENCY_BEFORE, text, at, 2):
         return True
     return bool(_WITH_CENTS.match(text, at) and before(_CODE_BEFORE, text, at, 4))
+
+
+def follows_a_figure(text: str, at: int) -> bool:
+    return bool(before(_COUNT, text, at, 2))
+
+
+def take_last_minus(text: str, found: Proposal) -> None:
+    """Where cents follow a comma, accounts put a minus after them: `12,50-`."""
+    if _LAST_MINUS.match(text, found.end):
+        found.end += 1
 
 
 def offer_whole_number(text: str, found: Proposal) -> None:

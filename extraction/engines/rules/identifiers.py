@@ -119,7 +119,8 @@ def find_iban(text: str, at: int) -> Proposal | None:
         size, end = size + len(group[0]), group.end()
     if not read_value("iban", text[start:end]).problem:
         return Proposal(start, end)
-    if spaced and not named:
+    as_tax_id = read_value("tax_id", text[start:end].split()[0])
+    if (spaced and not named) or (as_tax_id.value and not (as_tax_id.problem or as_tax_id.note)):
         return None
     near = length and abs(size - length) <= 2 and match[0][:2].isupper()
     return Proposal(start, end, 0.8 if named else 0.6) if near or (named and size >= 12) else None

@@ -53,6 +53,7 @@ def find_money(text: str, at: int) -> Proposal | None:
     sign_first = match.re is _SIGN_FIRST
     if not _weigh(text, found, match) or not (sign_first or _owns_unit(text, found, match)):
         return None
+    figures.take_last_minus(text, found)
     _offer_ends(text, found, match)
     if sign_first:
         _offer_country(text, found, match["unit"])
@@ -63,6 +64,10 @@ def find_money(text: str, at: int) -> Proposal | None:
     figures.offer_split(text, found, sign_first)
     figures.take_sign(text, found, is_money=True)
     return found
+
+
+def is_english_amount(written: str) -> bool:
+    return bool(_AMOUNT_FIRST.fullmatch(written) or _SIGN_FIRST.fullmatch(written))
 
 
 def _weigh(text: str, found: Proposal, match: re.Match[str]) -> bool:

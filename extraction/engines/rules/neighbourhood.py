@@ -11,7 +11,7 @@ neighbourhoods instead. Each side must pass three tests:
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum
 
 from extraction.engines.rules import vocabulary
@@ -28,7 +28,8 @@ from extraction.values.numbers import NUMBER_WORDS, SHORT_SCALES, any_of, gramma
 Found = tuple[str, Proposal]  # With its value type.
 
 _SOUND = 0.9  # A match that is less sure explains no neighbour.
-_SELF_CHECKING = ("card", "iban")  # Their check digits show that they are whole.
+# Their check digits show that they are whole, or their own grammars judge what is beside them.
+_SELF_CHECKING = ("card", "iban", "tax_id", "reference")
 _MOST_LINKS = 3
 
 
@@ -55,7 +56,7 @@ _PLAINLY_ENDED = re.compile(
 _PLAINLY_LED = re.compile(
     r"(?<=\b(?:[Ii]n|[Oo]n|[Bb]y|at|is) )|(?<=\b(?:for|the|was) )|(?<=\b(?:from|than|over) )"
     r"|(?<=\b(?:since|until|after|least|about|dated) )|(?<=\b(?:within|during) )|(?<=[a-z]{3}, )"
-    r"|(?<=[a-z]{3} \()|(?<=\bperiod of )"
+    r"|(?<=[a-z]{3} \()|(?<=\bperiod of )|(?<=\b[dl]['’])|(?<=ll['’])"
 )
 # The marks between a match and a neighbour, where they hold a space or the text ends.
 _SPACED_AFTER = re.compile(
@@ -128,8 +129,8 @@ _ATTACHED_AFTER = re.compile(r"\s*\S{1,12}?(?=[.,;]?(?:\s|\Z))|.", re.DOTALL)
 _ATTACHED_BEFORE = re.compile(r"\S{1,12}\s*\Z")
 
 
-def doubt_strays(text: str, matches: Sequence[Found]) -> None:
-    """Offer the longer reading of each match that has a stray neighbour. The matches do not overlap."""
+def doubt_strays(text: str, matches: Sequence[Found], wanted: Collection[str]) -> None:
+    """Offer the longer reading of each wanted match that has a stray neighbour. They do not overlap."""
     ordered = sorted(matches, key=lambda match: match[1].start)
     earlier = _nearest_sound(ordered)
     later = reversed(list(_nearest_sound(ordered[::-1])))
@@ -141,6 +142,8 @@ def doubt_strays(text: str, matches: Sequence[Found]) -> None:
             doubt_scale(text, found)
         elif value_type == "date":
             doubt_calendar(text, found)
+        if value_type not in wanted:
+            continue
         chance = 0.1 if found.rivals else 0.35  # A grammar's own alternative is the better informed.
         if not any(rival.end > found.end for rival in found.rivals):
             end = _longer_end(text, value_type, found, following)
@@ -175,7 +178,7 @@ def _longer_end(text: str, value_type: str, found: Proposal, following: Found | 
     if _PLAINLY_ENDED.match(text, found.end) or (new_row and is_between_rows(text, *new_row.span())):
         return _scaling_end(text, value_type, found, limit)
     if value_type in ("money", "percent", "duration") and (rate := _RATE.match(text, found.end)):
-        if (rate[1] or "").lower() not in vocabulary.RATE_BASES:
+        if (base := (rate[1] or "").lower()) not in vocabulary.RATE_BASES and base not in vocabulary.FOREIGN:
             return _token_end(text, rate.end() + (rate[1] is None))
     elif not _has_suffix(text, value_type, found.end):
         opening = _opening_after(value_type, written)

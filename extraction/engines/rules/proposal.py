@@ -20,6 +20,9 @@ class Proposal:
     value: str | None = None  # Only where the context says more than the span's own text.
     rivals: list[Alternative] = field(default_factory=list)
 
+    def copy(self) -> "Proposal":
+        return Proposal(self.start, self.end, self.sure, self.note, self.value, list(self.rivals))
+
     def offer(self, chance: float, reason: str, start: int | None = None, end: int | None = None) -> None:
         """Record other edges that a careful person might choose, and how often they would."""
         edges = (self.start if start is None else start, self.end if end is None else end)

@@ -3,6 +3,7 @@
 import re
 
 from extraction.engines.rules.proposal import Proposal
+from extraction.values.settling import languages_of
 
 _AROUND = 80  # Characters on each side that show the language and the subject.
 _DOUBTED = 0.7
@@ -47,11 +48,21 @@ def doubt_scale(text: str, found: Proposal) -> None:
         if scale.end() == found.end:
             found.end = scale.start() + 1
             found.offer(0.4, "Includes the mark, read as crore.", end=scale.end())
-    elif _is_english(word, written, around) and _is_english(word, written, _own_phrase(text, found)):
+    elif _is_own_thousand(word, text, found) or (
+        _is_english(word, written, around) and _is_english(word, written, _own_phrase(text, found))
+    ):
         return
     else:
         found.note = f"“{scale[1]}” is another number in some languages."
     found.sure = min(found.sure, _DOUBTED)
+
+
+def _is_own_thousand(word: str, text: str, found: Proposal) -> bool:
+    """Whether the document's language has this word for a thousand, and the phrase is in that language."""
+    languages = languages_of(text)
+    if len(languages) != 1 or (languages[0].short_scales | languages[0].scales).get(word) != 3:
+        return False
+    return not _ENGLISH.search(_own_phrase(text, found))
 
 
 def _own_phrase(text: str, found: Proposal) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from extraction.engines.rules.proposal import DIGITS
+from extraction.engines.rules.proposal import DIGITS, inside_number
 from extraction.values import dosages, durations, money
 from extraction.values.numbers import DASH, FRACTION_SIGNS, NUMBER_WORDS, PARTS, any_of, grammar
 
@@ -19,6 +19,14 @@ _NUMBER_AND_UNIT = grammar(
     rf"|{DASH}|{_WITHIN_NUMBER}s?\b){{1,12}}+"
     rf"(?:(?P<percent>%)|(?P<any>[\d\W](?<![:;\"”\]])|per|pc|pp|bp|basis|few|couple|{_WITHIN_NUMBER}s?\b"
     rf"|{money.AFTER_NUMBER})|(?P<duration>{durations.AFTER_NUMBER})|(?P<dosage>{dosages.AFTER_NUMBER}))"
+)
+# Most figures of a table fill their cell, with another figure in the next. Any sign that follows is its own.
+_FILLS_A_CELL = re.compile(
+    r"(?P<small>\d{1,3}+(?:[.,]\d{3})*+(?:[.,]\d\d?+)?+(?=\x20*+[\t\r\n]))?+[\d.,/:-]{0,40}+(?<=\d)"
+    r"\x20*+[\t\r\n]\s{0,40}+(?:\d|(?P<signed>[$£€]\d))"
+)
+_MAY_IDENTIFY = re.compile(
+    r"(?<=[A-Za-z]{2})|(?<=[A-Z]{2}\x20)|\d{13}|\d{4}\W{1,3}\d{4}|\d{1,3}(?:\.|\[\.\])\d{1,4}[.\[]"
 )
 
 
@@ -50,6 +58,14 @@ def unit_after(text: str, at: int) -> str | None:
     """The value type of the unit after the number here: "any" if that is not plain, and None for no unit."""
     match = _NUMBER_AND_UNIT.match(text, at)
     return match.lastgroup if match else None
+
+
+def prospects_of_digits(text: str, at: int) -> tuple[str | None, bool, bool]:
+    """For a run of digits: its `unit_after`, whether it may start a date, and whether an identifier."""
+    may_identify = bool(_MAY_IDENTIFY.match(text, at))
+    if cell := _FILLS_A_CELL.match(text, at):
+        return "money" if cell["signed"] else None, not cell["small"], may_identify
+    return None if inside_number(text, at) else unit_after(text, at), True, may_identify
 
 
 def _trie(endings: dict[str, str]) -> str:

@@ -4,6 +4,7 @@ import re
 
 from extraction.values import dosages, durations, money
 from extraction.values.dates import MONTHS, ORDINALS
+from extraction.values.languages import OTHER_LANGUAGES
 from extraction.values.numbers import NUMBER_WORDS, PARTS, SCALES, SHORT_SCALES, any_of
 
 
@@ -49,6 +50,8 @@ LETTERED = _words("size plan room vitamin type option class grade tier zone bloc
 LINKS_BEFORE = _words("and or to plus of through a an x point")
 LINKS_AFTER = _words("and or to plus through a an x")
 
+# The ordinary words of the other languages.
+FOREIGN = frozenset().union(*(language.common_words for language in OTHER_LANGUAGES))
 _ENGLISH_ENDING = re.compile(r"[a-z]{3,}(?:ed|ing|ly|ment|[st]ion|able|[ae]nce|ive|ory)s?")
 # English scale words, and the stems that they share with misspellings and with other languages.
 SCALE_WORD = (
@@ -97,5 +100,5 @@ def is_term(word: str, value_type: str, after: bool) -> bool:
 
 
 def is_everyday(word: str) -> bool:
-    """Whether a word in lower case is plainly English, and neither a scale nor a unit."""
-    return word in EVERYDAY or bool(_ENGLISH_ENDING.fullmatch(word))
+    """Whether a word in lower case is an ordinary one, and neither a scale nor a unit."""
+    return word in EVERYDAY or word in FOREIGN or bool(_ENGLISH_ENDING.fullmatch(word))

@@ -62,7 +62,7 @@ def test_a_compound_is_read_whole(example, value):
         "A «$75-plus million» fund.",
         "The price is «EUR 3 (three) million».",
         "Revenue reached **«$4.8** billion».",
-        "It reported «€3,4 Milliarden».",
+        "It reported «€3,4 miljarder».",
         "It reported «Rp 5 juta».",
         "Revenue reached «$4.8\u200b billion».",
         "The bond pays «5¹/2%» until it matures.",
