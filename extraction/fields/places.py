@@ -20,6 +20,7 @@ _NUMBER_WORD = re.compile(
     re.IGNORECASE,
 )
 _MOST_NUMBER_WORDS = 4
+_JOINED = re.compile(r"[A-Z\d][-/][A-Z\d]")
 _CENTS = re.compile(r"[.,]\d\d\Z")
 
 
@@ -83,7 +84,7 @@ def _of_number(value: str, mentions: Mentions) -> list[Place]:
                 places.append((start, end))
                 break
     amounts = (place for place, own in mentions.typed("money") if own and same_amount(own, value))
-    return places or list(amounts)
+    return places or list(amounts) or [place for place, own in mentions.typed(NUMBER) if own in numbers]
 
 
 def _spelled_date(value: str, mentions: Mentions) -> Iterator[Place]:
@@ -111,6 +112,12 @@ def verbatim(quoted: str, text: str) -> Iterator[Place]:
         at = text.find(quoted, at + len(quoted))
 
 
+def _is_cut(text: str, place: Place) -> bool:
+    """As `RE-2027` is in `RE-2027/014`."""
+    start, end = place
+    return bool((start > 1 and _JOINED.match(text, start - 2)) or _JOINED.match(text, end - 1))
+
+
 def _of_value(field: Label, value: str, mentions: Mentions) -> list[Place]:
     own = mentions.reader.read_words(field.reads_as, value)
     wanted = {key_of(field, value, own), *(f"={choice}" for choice in own.choices)}
@@ -123,6 +130,8 @@ def _of_value(field: Label, value: str, mentions: Mentions) -> list[Place]:
 
     places = list(filter(states_it, mentions.of(field))) if field.value_type else []
     places = places or list(mentions.spelled(value))
+    if field.value_type == "reference":
+        places = [place for place in places if not _is_cut(mentions.text, place)]
     if not places and field.value_type == "date" and own.value:
         places = sorted(set(_spelled_date(own.value, mentions)))
     if not (places or field.value_type):

@@ -22,7 +22,9 @@ _COMMON_WORDS = {
     for word in in_any_language("common_words")
     for spelling in ((word, word.title(), word.upper()) if len(word) > 3 else (word,))
 }
+_SPELLINGS = frozenset(_COMMON_WORDS)
 _ENOUGH = 3  # The weight of one long word, or of three short ones.
+_WEIGHTS = {word: min(max(len(word) - 2, 1), _ENOUGH) for word in _COMMON_WORDS.values()}
 _LEAD = 2  # How many times the weight of any other language it takes.
 
 # Each pattern opens with a mark, by which `re` leaps through a long text.
@@ -92,12 +94,12 @@ def languages_of(text: str) -> tuple[Language, ...]:
     )
 
 
-def _common_words(words: Collection[str]) -> set[str]:
-    return {_COMMON_WORDS[word] for word in words if word in _COMMON_WORDS}
+def _common_words(words: frozenset[str]) -> set[str]:
+    return {_COMMON_WORDS[word] for word in words & _SPELLINGS}
 
 
 def _weight(words: Collection[str]) -> int:
-    return sum(min(max(len(word) - 2, 1), _ENOUGH) for word in words)
+    return sum(map(_WEIGHTS.__getitem__, words))
 
 
 def _shared(languages: Collection[Language], habit: str) -> set[str]:

@@ -135,9 +135,10 @@ DATE = grammar(
     "|".join(f"{_OPENINGS.get(kind, '')}(?P<{kind}>{pattern})" for kind, (_, pattern) in KINDS.items())
 )
 
-# Most short numbers are plainly no date: a section's number, or one before a sign or some other word.
+# Most numbers are plainly no date: decimals, a price, an hour, a section's number, or one before some word.
 NO_DATE = grammar(
-    r"(?<![-–]\x20)(?<!in\x20|c\.\x20|ca\x20)(?<!–)\d{1,3}+(?:\.\d{1,3}+)?+"
+    r"(?<=\d[.:])|(?<=\$)|\d{6}|\d{1,4}+[ap]m?\b|\d{1,3}+\x20\$"
+    r"|(?<![-–]\x20)(?<!in\x20|c\.\x20|ca\x20)(?<!–)\d{1,3}+(?:\.\d{1,3}+)?+"
     rf"(?:[%):;]|\x20(?=[a-z])(?!{any_of([*MONTHS, *_SPANS, *NUMBER_WORDS])}"
     r"|(?:of|to|through|and)\b|hour|centur|lac|milliard|b\.?c|a\.?d|c\.?e))"
 )
