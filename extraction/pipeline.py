@@ -24,7 +24,7 @@ from extraction.records import answers as of_records
 from extraction.records.answers import NOT_FOUND
 from extraction.records.cells import Cells
 from extraction.records.leading import among_engines, beside_spans
-from extraction.records.making import FieldMaker, Joiner, link_of, values_of, with_ids
+from extraction.records.making import FieldMaker, Joiner, Reviser, link_of, values_of, with_ids
 from extraction.records.names import ByField, is_column
 from extraction.records.schema import Schema
 from extraction.selection import following
@@ -153,6 +153,9 @@ class Pipeline:
         if _IMPORT not in findings:
             rankings = {name: own for maker in self._makers for name, own in maker.rank(mentions).items()}
             said = self._what_counts(said, findings, rankings, mentions)
+            for reviser in (engine for engine in self.engines if isinstance(engine, Reviser)):
+                proposed = (one for found in findings.values() for one in found.candidates)
+                said = reviser.revise(said, mentions, rankings, proposed)
         answers = of_records.Answers()
         if schema and any(said.values()):
             answers = of_records.answers_of(said, schema, document, mentions, self._route_stated)

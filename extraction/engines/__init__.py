@@ -14,7 +14,7 @@ _BUILT_IN = {
     "llm": EntryPoint("llm", "extraction.engines.llm:LlmEngine", _GROUP),
     "learned": EntryPoint("learned", "extraction.engines.learned:LearnedEngine", _GROUP),
 }
-_RESERVED = {*_BUILT_IN, "patterns", "import"}
+_RESERVED = {*_BUILT_IN, "patterns", "layouts", "import"}
 
 
 def engine_names() -> list[str]:

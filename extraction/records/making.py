@@ -10,7 +10,8 @@ from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
 from extraction.labels import Label
 from extraction.links import Pairing
-from extraction.spans import Fields, FieldValue, Flag, Issue, Link, Span, Status
+from extraction.records.cells import Cells
+from extraction.spans import Candidate, Fields, FieldValue, Flag, Issue, Link, Span, Status
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,19 @@ class FieldMaker(Protocol):
     def fields(self) -> tuple[Label, ...]: ...
 
     def rank(self, mentions: Mentions) -> dict[str, Ranking]: ...
+
+
+@runtime_checkable
+class Reviser(Protocol):
+    """An engine that has the last word on a record's cells. `said` is by source, and so is the result."""
+
+    def revise(
+        self,
+        said: Mapping[str, Cells],
+        mentions: Mentions,
+        rankings: Mapping[str, Ranking],
+        proposed: Iterable[Candidate],
+    ) -> dict[str, Cells]: ...
 
 
 def with_ids(spans: Sequence[Span], needed: Iterable[int]) -> list[Span]:
