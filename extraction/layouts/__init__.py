@@ -1,0 +1,1 @@
+"""Reading a document as people read an earlier one of the same layout."""
