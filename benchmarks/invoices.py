@@ -49,7 +49,7 @@ def count(tally: Counter[str], name: str, expected: Sequence[Any], found: Sequen
 
 def score(document: Document, gold: Record, pipeline: Pipeline, tally: Counter[str]) -> Iterator[str]:
     """Adds to the tally, and yields each error."""
-    result = pipeline.run(document)
+    result = pipeline.run(replace(document, e_invoice=None))
     cells = cells_in(replace(document, spans=result.spans, fields=result.fields))
     record, failed = record_of(SCHEMA, cells).data, failures(SCHEMA, cells)
     waiting = {name for name, own in cells.items() if any(one.status == Status.NEEDS_REVIEW for one in own)}

@@ -69,6 +69,8 @@ class Terms:
 
     def _compound(self, word: str) -> Kinds:
         """`Rechnungsnummer` is an invoice's number, and `Leistungsdatum` at least a date."""
+        if len(word) > _TELLING_END and word[:-1] in self._kinds and word.endswith("s"):
+            return self._kinds[word[:-1]]
         unknown = partly = frozenset([UNKNOWN])
         for cut in range(_SHORTEST_PART, min(len(word), _LONGEST_WORD) - 1):
             head, last = word[:cut], self._kinds.get(word[cut:], frozenset())

@@ -75,7 +75,7 @@ def _of_money(kinds: Kinds) -> dict[str, float]:
         return {UNIT_PRICE: 1 + lean}
     if "price" in kinds and not kinds & {"total", "subtotal"}:
         return {UNIT_PRICE: 0.8 + lean, AMOUNT: 0.5 + lean}
-    if kinds & _SUMS and "quantity" not in kinds:
+    if kinds & {*_SUMS, "including", "excluding"} and kinds & {*_SUMS, "tax"} and "quantity" not in kinds:
         return {AMOUNT: 0.9 + lean, UNIT_PRICE: 0.3}
     return {}
 

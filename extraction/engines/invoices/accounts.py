@@ -1,7 +1,7 @@
 """The seller's IBAN and tax number. An invoice often shows the buyer's too."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from stdnum import iban
@@ -43,7 +43,8 @@ def _ibans(parties: Parties) -> Iterator[Found]:
         if (phrase := grid.phrase_at(start)) is None or _MASKED.search(match[0]):
             continue
         ends = [start + edge.end() for edge in re.finditer(r"\w(?!\w)", match[0])]
-        label = next(captions(grid, start), Caption())
+        own = list(captions(grid, start))
+        label = own[0] if own else Caption()
         valid = [end for end in ends if iban.is_valid(_compact(grid.text[start:end]), check_country=False)]
         named = [
             end
@@ -53,14 +54,22 @@ def _ibans(parties: Parties) -> Iterator[Found]:
         end = max(valid or named, default=start)
         if len(value := _compact(grid.text[start:end])) not in _IBAN_LENGTHS:
             continue
-        before = re.split(r"[\n,]", grid.text[max(0, start - _AROUND) : start])
-        is_debited = not parties.is_in_the_foot(phrase) and any(
-            Caption.of(one).has("debit") for one in before
-        )
-        is_the_buyers = label.has(BUYER) or parties.side_of(phrase) == BUYER
-        score = 4 - 3.5 * is_debited - 2.5 * is_the_buyers - start / len(grid.text) / 10
+        score = 4 - _against(parties, phrase, start, own) - start / len(grid.text) / 10
         found, after = Found(value, start, end, score, score > 3), end
         yield found if valid else replace(found, flag=Flag.CHECK_FAILED, note="Its check digits are wrong.")
+
+
+def _against(parties: Parties, phrase: Phrase, start: int, labels: Sequence[Caption]) -> float:
+    """How much says that an account is the buyer's. What stands over a page's foot says nothing of that."""
+    if any(label.last(4).has(SELLER) for label in labels):
+        return 0
+    since = (
+        phrase.start if parties.is_in_the_foot(phrase) and parties.grid.document.layout else start - _AROUND
+    )
+    clauses = re.split(r"[\n,]", parties.grid.text[max(0, since) : max(start, phrase.end)])
+    if any(Caption.of(one).has("debit") for one in clauses) or any(one.last(4).has(BUYER) for one in labels):
+        return 3.5
+    return 2.5 if parties.side_of(phrase) == BUYER else 0
 
 
 def _compact(number: str) -> str:

@@ -15,7 +15,7 @@ POSTCODE = re.compile(
 )
 
 _PARTING = re.compile(r"\s*(?:[|•·∙▪●;]|\s[-–—−/]\s|[:,]\s|\((?=\w*\W*\d)|^\()\s*")
-_NO_NAME = re.compile(r"@|www\.|https?:|\d{3}|^\d|\d[a-zA-Z]?$|[%€$£]|[:?!]$")
+_NO_NAME = re.compile(r"@|^[a-z.-]+\.[a-z]+$|www\.|https?:|\d{3}|^\d|\d[a-zA-Z]?$|[%€$£]|[:?!]$")
 _A_PLACE = re.compile(r"(?: [A-ZÄÖÜ][^\W\d_]{2,}){1,2}")
 _OPENS_A_NOTICE = re.compile(r"\W|(?:19|20)\d\d\b|Copyright")
 _WORD = re.compile(r"\S+")

@@ -156,11 +156,7 @@ def _without_logos(firms: list[_Firm]) -> list[_Firm]:
     """A logo or a trading name gives way to the full name that begins with it or stands right under it."""
     kept = list(firms)
     for short in (firm for firm in firms[:6] if "legal_form" not in firm.signs and not firm.signs & _AGAINST):
-        full = (
-            firm
-            for firm in firms
-            if firm is not short and firm.signs & _OF_A_FIRM and not firm.signs & _AGAINST
-        )
+        full = (firm for firm in firms if firm is not short and firm.signs and not firm.signs & _AGAINST)
         if other := next((firm for firm in full if _stands_for(short, firm)), None):
             other.signs |= short.signs
             other.position = min(other.position, short.position)
@@ -169,7 +165,7 @@ def _without_logos(firms: list[_Firm]) -> list[_Firm]:
 
 
 def _stands_for(short: _Firm, full: _Firm) -> bool:
-    if len(short.key) > 3 and short.key in full.key:
+    if len(short.key) > 3 and short.key in full.key and full.signs & {*_OF_A_FIRM, "paid_to"}:
         return True
     logo = short.mentions[0].phrase
     is_under = any(

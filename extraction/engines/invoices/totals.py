@@ -126,6 +126,8 @@ class Totals:
         for total in filter(self._is_the_lines, totals):  # With no tax, one figure may stand for both.
             yield _Choice(replace(total, score=0), None, total)
         for net, total in product(nets, totals):
+            if total.size < net.size and net.size - total.size in printed and not taxes:  # After a discount.
+                yield _Choice(replace(total, score=net.score), None, total)
             if (tax := printed.get(total.size - net.size)) and self._is_at_a_rate(net, tax):
                 yield _Choice(net, tax, total)
         for net, tax in product(nets, taxes):
