@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import pairwise
+from math import log2
 
 from extraction.fields.mentions import Mentions
 from extraction.labels import INTEGER, NUMBER, TABLE, Label
@@ -60,7 +61,7 @@ class Filled:
         if table.adds_up or table.total is None or table.key is None:
             return ""
         found = sum(row.main.figures[table.key].number for row in table.rows)
-        return f"The rows add up to {found:,}, but the total under them is {table.total:,}."
+        return f"The rows add up to {found:,f}, but the total under them is {table.total:,f}."
 
     def cells(self, *, is_proven: bool) -> dict[str, list[Stated]]:
         """With `is_proven`, the amounts make their total, so no row is missing and none too many."""
@@ -163,7 +164,7 @@ def tables_for(
 
     tables = Tables(mentions.grid, mentions.reader.settled.decimal_mark, is_named)
     found = suited(tables.with_headings()) if fields else []
-    if AMOUNT in map(use_of, fields) and not any(own.table.adds_up and _merit(own)[0] > 1 for own in found):
+    if AMOUNT in map(use_of, fields) and not any(own.table.adds_up and own.is_headed for own in found):
         found += suited(tables.without_headings())
     return sorted(found, key=_merit, reverse=True)
 
@@ -185,7 +186,8 @@ def listed_in_tables(schema: Schema, mentions: Mentions, besides: Cells) -> Cell
 
 def _merit(filled: Filled) -> tuple[float, int]:
     fit = sum(min(score, 1) for _, score in filled.match.values())
-    return round(fit + filled.table.adds_up / 2, 1), len(filled.table.rows)
+    rows = len(filled.table.rows)
+    return round(fit + filled.table.adds_up / 2 + min(log2(rows), 3) / 4, 1), rows
 
 
 def _as_far_as_it_wraps(lines: Sequence[list[Phrase]], table: Table, at: int) -> Sequence[list[Phrase]]:

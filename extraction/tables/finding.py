@@ -1,5 +1,6 @@
 """Finding a document's tables, each as far as it runs, over as many pages as it takes."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -39,6 +40,7 @@ class Tables:
             if number >= after and (found := headings_at(grid, number, decimal_mark, is_named)):
                 self._headings[max(found.first, after)] = found
                 after = found.last + 1
+        self._repeats = Counter(own.words for own in self._headings.values())
 
     def with_headings(self) -> Iterator[Table]:
         after = 0
@@ -63,20 +65,39 @@ class Tables:
     def _under(self, headings: Headings) -> list[Line]:
         """The lines up to the next table. Where the headings come again, what stands between is skipped."""
         lines: list[Line] = []
-        columns, number, idle = headings.columns, headings.last + 1, 0
+        pages: set[int] = set()  # Those on which the headings came again.
+        number, idle, inner = headings.last + 1, 0, None
         while number < len(self.grid.rows) and idle < _MOST_IDLE:
             other = self._headings.get(number)
-            if other and other.repeats(headings):
+            if other and other.words == headings.words:
                 page = self.grid.rows[number][0].page
-                if lines and self.grid.rows[headings.last][0].page < page:
+                if lines and lines[0].page < page == lines[-1].page and page not in pages:
                     lines = [line for line in lines if line.page < page or len(line.figures) > 1]
-                headings, columns, number, idle = other, other.columns, other.last + 1, 0
+                if (
+                    len(other.columns) == len(headings.columns)
+                    and other.last - other.first <= headings.last - headings.first
+                ):
+                    headings = other  # Its columns may stand elsewhere on this page.
+                number, idle, pages = other.last + 1, 0, {*pages, page}
+                continue
+            if other and lines and self._is_within(other, headings):
+                inner = other
             elif other and other.is_known:
                 break
-            else:
-                lines.append(line_of(self.grid.rows[number], columns, self.grid, self.decimal_mark))
-                number, idle = number + 1, 0 if lines[-1].figures else idle + 1
+            line = self._line(number, headings)
+            if inner and (number <= inner.last or self._line(number, inner).misfit < line.misfit):
+                line = line.emptied()
+            lines.append(line)
+            number, idle = number + 1, 0 if line.figures or inner else idle + 1
         return lines
+
+    def _line(self, number: int, headings: Headings) -> Line:
+        return line_of(self.grid.rows[number], headings.columns, self.grid, self.decimal_mark)
+
+    def _is_within(self, inner: Headings, outer: Headings) -> bool:
+        """Each row may be broken down in a small table of its own, which is indented."""
+        is_indented = inner.columns[0].left > outer.columns[0].left + 0.3 * self.grid.usual_height
+        return is_indented and self._repeats[inner.words] > 1
 
     def _table(
         self, columns: Sequence[Column], lines: Sequence[Line], key: int | None = None

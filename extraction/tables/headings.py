@@ -42,9 +42,7 @@ class Headings:
     first: int  # The rows of the grid that it takes.
     last: int
     is_known: bool  # By its words. Otherwise it only looks like headings.
-
-    def repeats(self, other: "Headings") -> bool:
-        return [folded(one.heading) for one in self.columns] == [folded(one.heading) for one in other.columns]
+    words: str  # Those of its main line, which are the same wherever it is printed again.
 
 
 def uses_of(heading: str) -> dict[str, float]:
@@ -104,7 +102,7 @@ def headings_at(grid: Grid, number: int, decimal_mark: str, is_named: IsNamed) -
     ]
     if unheaded and not any(DESCRIPTION in column.uses for column in columns) and columns[0].holds_figures:
         columns.insert(0, Column("", unheaded[0].left, unheaded[-1].right))
-    return Headings(columns, first, last, is_known)
+    return Headings(columns, first, last, is_known, folded("".join(piece.text for piece in pieces)))
 
 
 def _could_head(piece: Phrase, decimal_mark: str) -> bool:

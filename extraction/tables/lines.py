@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -25,6 +25,7 @@ class Line:
     figures: dict[int, Figure]  # Of the cells that are one.
     words: Sequence[Phrase]  # Its pieces that are no figures.
     is_prose: bool  # It runs on across columns, or is a line of a text that is outside its tables.
+    misfit: float  # How badly it suits the columns.
 
     @property
     def page(self) -> int:
@@ -41,6 +42,10 @@ class Line:
     @cached_property
     def bottom(self) -> float:
         return max(phrase.bottom for phrase in self.row)
+
+    def emptied(self) -> "Line":
+        """It only takes up room, as a line of a table within this one does."""
+        return replace(self, cells={}, figures={}, words=(), is_prose=False)
 
     def gap_to(self, below: "Line") -> float:
         """In heights of a line."""
@@ -70,13 +75,21 @@ def line_of(row: Row, columns: Sequence[Column], grid: Grid, decimal_mark: str) 
     figures = [only_figure(piece, decimal_mark) for piece in pieces]
     cells: dict[int, list[Phrase]] = {}
     found: dict[int, list[Figure]] = {}
-    for piece, figure, at in zip(pieces, figures, _placed(pieces, figures, columns), strict=True):
+    cost, places = _placed(pieces, figures, columns)
+    for piece, figure, at in zip(pieces, figures, places, strict=True):
         cells.setdefault(at, []).append(piece)
         if figure:
             found.setdefault(at, []).append(figure)
     whole = {at: own[-1] for at, own in found.items() if len(cells[at]) == 1 or columns[at].holds_figures}
     words = [piece for piece, figure in zip(pieces, figures, strict=True) if not figure]
-    return Line(row, cells, whole, words, len(row) == 1 and _is_prose(row[0], columns, grid))
+    return Line(
+        row,
+        cells,
+        whole,
+        words,
+        len(row) == 1 and _is_prose(row[0], columns, grid),
+        cost + len(columns) - len(cells),
+    )
 
 
 def _is_prose(phrase: Phrase, columns: Sequence[Column], grid: Grid) -> bool:
@@ -113,7 +126,7 @@ def _is_cell(piece: Phrase, decimal_mark: str) -> bool:
 
 def _placed(
     pieces: Sequence[Phrase], figures: Sequence[Figure | None], columns: Sequence[Column]
-) -> list[int]:
+) -> tuple[float, list[int]]:
     """The cheapest way to put the pieces under the columns in their order. A heading may be centred over
     figures that are flush right, so the nearest one is not always right."""
     ways: list[tuple[float, list[int]]] = [(0.0, [])] * len(columns)
@@ -125,7 +138,7 @@ def _placed(
             further.append((so_far + _cost(piece, figure, column), [*chosen, at]))
             earlier = min(earlier, (cost, way))
         ways = further
-    return min(ways)[1]
+    return min(ways)
 
 
 def _cost(piece: Phrase, figure: Figure | None, column: Column) -> float:

@@ -80,7 +80,7 @@ def _is_one_table(pair: tuple[Line, Line]) -> bool:
 def _goes_on(line: Line, first: Line) -> bool:
     """A wrapped line has fewer cells than its row's first, and none where that has a figure."""
     is_thinner = len(line.cells) < len(first.cells) and not line.figures.keys() & first.figures.keys()
-    return is_thinner and (bool(first.figures) or min(line.cells) > min(first.cells))
+    return is_thinner and (bool(first.figures) or min(line.cells, default=0) > min(first.cells))
 
 
 def with_their_lines(

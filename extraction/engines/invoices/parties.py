@@ -11,8 +11,9 @@ from extraction.page.grid import Grid, Phrase
 SELLER, BUYER, PAYEE = "seller", "buyer", "payee"
 
 _BLOCK = 14  # Lines.
+_WIDEST_ADDRESS = 0.6  # Of the page. A wider line is prose, or small print.
 _FOOT = 0.85  # Of the page's height.
-_OF_A_VALUE = ("number", "taxid", "date", "code", "tax", "bank", "amount", "total", "other")
+_OF_A_VALUE = ("number", "taxid", "date", "code", "tax", "bank", "amount", "total", "other", "contact")
 
 
 class Parties:
@@ -82,6 +83,12 @@ class Parties:
         left = self.grid.left_of(phrase)
         labels = self.block_over(left) if left and ":" in left.text[-1] + phrase.text[0] else ()
         for line in (*self.block_over(phrase), *labels):
+            if (
+                line.right - line.left > _WIDEST_ADDRESS
+                and self.grid.document.layout
+                and ":" not in line.text[:30]
+            ):
+                return ""
             if side := self._side_beside(line) or side_named(line.text.partition(":")[0]):
                 # On a slip to send back with the payment, "To" is the seller.
                 return PAYEE if side == BUYER and self._is_on_a_slip(line) else side
