@@ -155,7 +155,7 @@ class _Levelled:
         return is_clear and bool(self._around(square)[1].mean() < 0.3)
 
     def unlike_letters(self, squares: list[Square]) -> list[Square]:
-        """A blurred letter may look like a small box. So that needs room around it, or the size of one that has."""
+        """A blurred letter may look like a box. So a small one needs room, or the size of one with room."""
         sizes = {
             square.side
             for square in squares

@@ -25,8 +25,11 @@ def _folded(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(re.sub("n['’]t", "nt", _folded(_HUMP.sub(" ", text))))
+def _words_of(text: str) -> list[str]:
+    words = " ".join(_WORD.findall(re.sub("n['’]t", "nt", _folded(_HUMP.sub(" ", text)))))
+    for phrase in _listed("set_phrases"):
+        words = words.replace(phrase, phrase.split()[0])
+    return words.split()
 
 
 @lru_cache(maxsize=4096)
@@ -44,7 +47,7 @@ def yes_or_no(caption: str) -> bool | None:
         return None
     is_apart = not rest[:1].isalnum() and not caption[found.end(1) :].startswith("-")
     is_plain = word in _listed("yes") and found[1].casefold() != "si"  # That also means "if".
-    if is_apart or is_plain or set(words_of(rest)) <= _listed("small_words"):
+    if is_apart or is_plain or set(_words_of(rest)) <= _listed("small_words"):
         return word in _listed("yes")
     return None
 
@@ -64,7 +67,7 @@ class Wording:
 
     @classmethod
     def of(cls, text: str) -> "Wording":
-        words = set(words_of(text))
+        words = set(_words_of(text))
         telling = {word for word in words - _listed("small_words") - _listed("negations") if word.isalpha()}
         turned = (
             word.removeprefix(prefix)

@@ -234,6 +234,8 @@ class _Form:
         else:
             above = self._text_above(option.box, option.caption)
             is_own = above and (above.start in self._question_of or above.text.endswith(("?", ":")))
+            if above and on_the_left and on_the_left.item and above.phrase.row < on_the_left.item.phrase.row:
+                is_own = False  # It belongs to an earlier question.
             question = on_the_left if on_the_left and not is_own else self._question(above)
             is_below = question.options and question.options[0].box.phrase.row < option.box.phrase.row
             if is_below and question is not on_the_left and question.is_closed_to(option):
@@ -289,13 +291,15 @@ class _Form:
         return None
 
     def _text_above(self, box: Item, caption: Item | None = None) -> Item | None:
-        """The nearest box or words over it, or else the words that begin a little to its left."""
+        """The nearest box or words over it, or else a question further to the left."""
         phrase = box.phrase
         left, right = min(box.left, (caption or box).left), max(box.right, (caption or box).right)
         for number in range(phrase.row - 1, max(-1, phrase.row - _MOST_LINES), -1):
             items = self._row(number)
             near = [item for item in items if item.overlaps(left, right)]
             near = near or [item for item in items if item.overlaps(left - 4 * phrase.height, right)]
+            if not (near or any(item.is_box for item in items)):
+                near = [item for item in items if item.right < left and item.text.endswith(("?", ":"))][-1:]
             if near:
                 other = near[0].phrase
                 is_near = other.page == phrase.page and phrase.top - other.bottom < 3.5 * phrase.height

@@ -1,5 +1,6 @@
 """The answers that a form's ticked boxes give to the fields that are a yes or no, or a choice."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,7 @@ from extraction.checks.doubts import DoubtIndex
 from extraction.labels import BOOLEAN, Label
 from extraction.page.formwords import FieldWords, Fit, Wording, yes_or_no
 from extraction.page.grid import Grid
-from extraction.page.questions import Option, Question, has_boxes, questions_in
+from extraction.page.questions import Item, Option, Question, has_boxes, questions_in
 from extraction.records.cells import Cells, Stated
 from extraction.records.names import is_column
 from extraction.records.schema import Schema
@@ -17,7 +18,10 @@ from extraction.values.comparison import comparable
 _SURE, _UNSURE = 0.97, 0.5
 _AS_GOOD = 0.2  # How far behind the best fit another still competes with it.
 _LONGEST_EVIDENCE = 300  # Characters.
+_LONGEST_ENTRY = 3  # Words. A longer caption is a statement.
 _FEWEST_FOR_A_BLANK = 3  # So many boxes with no tick may be a form that nobody filled in, or bullets.
+
+_REMARK = re.compile(r"[(:]| [-–—] ")  # What follows an entry, such as its price.
 
 Caveat = tuple[str, str]  # A flag and its note.
 
@@ -106,7 +110,9 @@ def _of_pair(fit: Fit, question: Question, pair: list[Option]) -> _Match:
     values = [(_as_cell(option.answer != fit.is_opposite), option) for option in chosen[:1]]
     match = _Match(fit.score, question, pair, values, _caveats(fit))
     later = question.options[question.options.index(pair[0]) :]
-    others = [own for own in later if own.answer is None and len(own.words.split()) <= 3]  # As "Not known".
+    others = [
+        own for own in later if own.answer is None and len(own.words.split()) <= _LONGEST_ENTRY
+    ]  # As "Not known".
     if chosen and len(chosen) + sum(own.is_ticked for own in others) > 1:
         return match.doubted(_SEVERAL)
     if len(pair) > 2:
@@ -139,11 +145,20 @@ def _as_choice(label: Label, words: FieldWords, question: Question) -> _Match | 
         match = match.doubted(_LOOSE)
     if fit.is_negated:
         match = match.doubted(_NEGATED)
-    if any(option.is_ticked and not entry for option, entry, _ in entries):
+    listed = [option.box for option, *_ in named]
+    if any(option.is_ticked and not entry and _is_among(option, listed) for option, entry, _ in entries):
         return match.doubted(_UNLISTED)
     if len(values) > 1 and label.field == "one":
         return match.doubted(_SEVERAL)
     return match if values else match.doubted(_UNANSWERED)
+
+
+def _is_among(option: Option, boxes: Sequence[Item]) -> bool:
+    """Whether it is one more in their list, and no statement that happens to follow it."""
+    box = option.box
+    is_aligned = any(abs(other.left - box.left) < box.phrase.height for other in boxes)
+    is_short = len(_REMARK.split(option.words)[0].split()) <= _LONGEST_ENTRY
+    return box.phrase.row <= boxes[-1].phrase.row or (is_aligned and is_short)
 
 
 def _is_asked(question: Question) -> bool:
@@ -154,7 +169,7 @@ def _is_asked(question: Question) -> bool:
 
 def _entry_for(caption: str, entries: Sequence[str]) -> tuple[str, bool]:
     """The entry that a caption names, if any, and whether it says no more than that but for a remark."""
-    said = {comparable(caption), comparable(caption.partition("(")[0].partition(":")[0])} - {""}
+    said = {comparable(caption), comparable(_REMARK.split(caption)[0])} - {""}
     if same := [entry for entry in entries if comparable(entry) in said]:
         return max(same, key=len), True
     if (answer := yes_or_no(caption)) is not None:

@@ -115,6 +115,7 @@ def test_fields_are_matched_by_their_names_and_descriptions():
         q4=YES_OR_NO | {"description": "Whether the applicant was in hospital in the last five years."},
         married=YES_OR_NO,
     ) == {"acceptsTermsAndConditions": "true", "wants_newsletter": "false", "no_calls": "true", "q4": "false"}
+    assert answers(text, agrees_to_terms=YES_OR_NO) == {"agrees_to_terms": "true"}
     assert answers("☒ I agree", agreed=YES_OR_NO) == {"agreed": "true"}
 
 
@@ -135,6 +136,14 @@ def test_a_box_answers_only_the_field_that_it_fits_best():
         ("Order form\n☐ Card   ☒ Cash (on delivery)\n☐ Bank transfer", "cash"),
         ("Payment method: Card ☒ Cash ☐", "card"),
         ("\tCard\tCash\nDeposit\t☒\t☐\nPayment method\t☐\t☒", "cash"),
+        ("Smoker:\t☒ Yes\t☐ No\nPayment:\t☐ Card\t☒ Cash\n☒ I agree", "cash"),
+        ("Size:\n☐ Small print    ☒ Large\nPayment:\n☐ Card           ☒ Cash", "cash"),
+        (
+            "Size:\n                 ☒ Large\nPayment:\n                 ☐ Card\n                 ☒ Cash",
+            "cash",
+        ),
+        ("Payment:\n☒ Card\n☐ Cash\n☒ Other: a voucher from last year", "card?"),
+        ("Payment: ☒ Card - 2% fee ☐ Cash", "card"),
         ("Refund by: ☒ Card ☐ Cash", "card?"),
         ("Payment: ☒ Credit card ☐ Cash", "card?"),
         ("Payment: ☒ Card ☒ Cash", "card? cash?"),

@@ -38,7 +38,17 @@ def doubted(found):
     return [found.text[doubt.start : doubt.end].strip() for doubt in found.doubts]
 
 
+def pasted(x, *, is_crossed):
+    pixels = np.full((24, 24), 255, np.uint8)
+    pixels[:2] = pixels[-2:] = pixels[:, :2] = pixels[:, -2:] = 0
+    if is_crossed:
+        falling = np.abs(np.subtract.outer(range(24), range(24))) < 2
+        pixels[falling | falling[::-1]] = 0
+    return f"q 10 0 0 10 {x} 199 cm BI/W 24/H 24/BPC 8/CS/G/F/AHx ID {pixels.tobytes().hex()}> EI Q "
+
+
 DRAWN = {
+    "as pictures": pasted(100, is_crossed=False) + pasted(160, is_crossed=True),
     "ticked": FRAMES + TICK,
     "crossed": FRAMES + "160 199 m 170 209 l 160 209 m 170 199 l S",
     "crossed over its edges": FRAMES + "158 197 m 172 211 l S 158 211 m 172 197 l S",
@@ -144,7 +154,7 @@ def test_a_box_that_stores_another_answer_than_it_shows_is_read_as_shown_and_dou
 
 
 def test_a_pens_tick_in_a_printed_box_is_read():
-    stroke = "<</Type/Annot/Subtype/Ink/F 4/C[0 0 0.5]/Rect[158 197 172 211]/InkList[[162 204 164.5 201 169 208]]>>"
+    stroke = "<</Subtype/Ink/F 4/C[0 0 0.5]/Rect[158 197 172 211]/InkList[[162 204 164.5 201 169 208]]>>"
     found = document(FRAMES + QUESTION, "/Annots[9 0 R]", more=[stroke])
     assert found.text.split() == ["Smoker?", "☐", "Yes", "☒", "No"]
 
@@ -160,6 +170,16 @@ def test_a_box_from_a_font_of_signs_is_ticked_by_what_is_put_over_it():
     boxes = at(100, 199, "o", 14, "Z") + at(160, 199, "o", 14, "Z")
     for mark in (at(161.5, 201, "4", 9, "Z"), TICK):
         assert answers(signs(boxes + mark), smoker=YES_OR_NO) == {"smoker": "false"}
+
+
+def test_a_tick_that_is_drawn_between_brackets_is_doubted():
+    found = document(f"{at(159, 200, '[  ] Smoker')} {at(20, 100, '[  ] Driver')} {TICK}")
+    assert answers(found, smoker=YES_OR_NO, driver=YES_OR_NO) == {"smoker": "false?", "driver": "false"}
+
+
+def test_a_flattened_radio_button_is_read():
+    buttons = f"{ring(105, 204, 5)} S {ring(165, 204, 5)} S {at(162.25, 201.55, 'l', 7, 'Z')}"
+    assert signs(buttons).text.split() == ["Smoker?", "☐", "Yes", "☒", "No"]
 
 
 def control(checked, shown):

@@ -6,6 +6,7 @@ Shapes only say where a box may be. Whether it is one, and is ticked, is told fr
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -26,6 +27,7 @@ _EMPTY_SIGN = re.compile("[☐□❏❐❑❒▢◻]")
 _SIGN_AND_MARK = re.compile(
     rf"^{_TYPED_MARK.pattern}?({_EMPTY_SIGN.pattern})(?:{_TYPED_MARK.pattern}(?![a-z-]))?"
 )
+_BRACKETS = re.compile(r"\[ +\]|\( \)")
 _STALE = "The form stores another answer for this box than the one that it shows."
 
 
@@ -38,6 +40,7 @@ class CheckBox:
 
 def take_boxes(words: Lettering, shown: Indices, overlays: Overlays) -> tuple[list[CheckBox], Indices]:
     """The boxes that the text lacks, and the words that are left once the marks typed in them are gone."""
+    _doubt_marked_brackets(words, shown, overlays)
     switches = words.glyphs.upright(list(overlays.switches))
     signs = _signs(words, shown, overlays, switches)
     drawn = sorted(_drawn_places(words, shown), key=lambda place: place[LEFT] - place[RIGHT])
@@ -98,12 +101,30 @@ def _signs(words: Lettering, shown: Indices, overlays: Overlays, switches: Boxes
     begun = ((word, _SIGN_AND_MARK.match(words.texts[word])) for word in shown.tolist())
     empty = [(word, sign) for word, sign in begun if sign][:_MOST_PLACES]
     marks = [word for word in shown.tolist() if _TYPED_MARK.fullmatch(words.texts[word])]
-    shapes = glyphs.drawings.boxes
-    small = shapes[(shapes[:, 2:] - shapes[:, :2]).max(axis=1) < 2 * _LARGEST]
-    over = np.vstack([cores(words)[marks], small, glyphs.upright(overlays.corrected), switches])
+    over = np.vstack([cores(words)[marks], _drawn_marks(words, overlays), switches])
     places = np.array([glyphs.ink(int(words.starts[word]) + sign.start(1)) for word, sign in empty])
     covered = set(overlapping(places.reshape(-1, 4), over)[0].tolist())
     return [(word, places[at]) for at, (word, sign) in enumerate(empty) if at in covered or len(sign[0]) > 1]
+
+
+def _drawn_marks(words: Lettering, overlays: Overlays) -> Boxes:
+    """The shapes and pen strokes that are small enough to be a tick."""
+    shapes = words.glyphs.drawings.boxes
+    small = shapes[(shapes[:, 2:] - shapes[:, :2]).max(axis=1) < 2 * _LARGEST]
+    return np.vstack([small, words.glyphs.upright(overlays.corrected)])
+
+
+def _doubt_marked_brackets(words: Lettering, shown: Indices, overlays: Overlays) -> None:
+    """Two brackets would read as an empty box, whatever is drawn between them."""
+    if not _BRACKETS.search(words.glyphs.text):
+        return
+    pairs = [pair for pair in pairwise(shown.tolist()) if words.texts[pair[0]] in ("[", "(")]
+    middles = cores(words)
+    between = np.array(
+        [[*middles[first, :2], middles[second, LEFT], middles[first, BOTTOM]] for first, second in pairs]
+    )
+    marked_pairs = np.unique(overlapping(between.reshape(-1, 4), _drawn_marks(words, overlays))[0])
+    words.doubt((pairs[at][0] for at in marked_pairs.tolist()), UNCLEAR)
 
 
 def _drawn_places(words: Lettering, shown: Indices) -> list[Boxes]:

@@ -23,7 +23,7 @@ _KINDS[0x3001:0xA000] = _KINDS[0xFF01:0xFF61] = _IDEOGRAPH  # Written with no sp
 _INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff](?=.)|[\u200b\u2060\ufeff]")
 _UNUSUAL = re.compile("[\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _SPELLED_OUT = re.compile(r"(?<!\S)([\w$€£.,:%] ){3}\S")
-_MAY_BE_A_BOX = re.compile(r"(?<!\S)[þýüû¨£acopqrxO-T](?![a-z]|[A-Z]{2})")
+_MAY_BE_A_BOX = re.compile(r"(?<!\S)[þýüû¨£aclnopqruxHO-T](?![a-z]|[A-Z]{2})")
 _STYLE = re.compile(r"[-,].*|(PS|MT|Bold|Italic|Oblique)+$")
 _BULLETS = {0xF0B7: "•", 0xF0A7: "▪"}  # Word's, which keep their codes in whatever font stands in.
 _GAPS = np.array(["", " ", "\t", "\n", "\n\n"], object)
@@ -169,7 +169,7 @@ class Lettering:
         for index, word, font in zip(indices, words, self.glyphs.fonts(indices), strict=True):
             letter = self.glyphs.text[index]
             sign = (symbols.signs_of(font) or {}).get(ord(letter), letter)
-            if sign in "☐☑☒✓✔✗" and self.texts[word].startswith(letter):
+            if sign in "☐☑☒✓✔✗●■◆★" and self.texts[word].startswith(letter):
                 self.texts[word] = sign + self.texts[word][1:]
 
     def add(self, text: str, box: Boxes) -> int:
