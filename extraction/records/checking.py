@@ -18,7 +18,6 @@ from extraction.records.schema import Schema
 from extraction.spans import Document, Issue, Status
 from extraction.values.comparison import comparable, same_text
 from extraction.values.figures import decimal_of, iso_date
-from extraction.values.marks import marks_of
 
 CHECK_FAILED = "check_failed"  # The kind of an issue.
 FIT = "schema"  # In place of a rule: a value does not fit the schema.
@@ -49,7 +48,8 @@ class Failure(NamedTuple):
     rule: str
     message: str
     cells: tuple[str, ...]  # On which it stands. The last is the one to ask about first.
-    other: int | None = None  # For `unique`, the row id of the document that had the values first.
+    other: int | None = None  # For `unique` and `usual`, the row id of the document that came first.
+    given: tuple[str, ...] = ()  # Other cells. They do not wait, but a reason holds only for their values.
 
 
 class _MissingError(Exception):
@@ -57,11 +57,11 @@ class _MissingError(Exception):
 
 
 def failures(schema: Schema, cells: Cells) -> list[Failure]:
-    """All but those of `unique`, which takes the other documents to work out."""
+    """All but those of `unique` and `usual`, which take the other documents to work out."""
     found = list(_misfits(schema, cells)) if schema.is_declared else []
     if schema.checks:
         values = _Values(cells)
-        for check in (check for check in schema.checks if not check.unique):
+        for check in (check for check in schema.checks if not check.comparison):
             rows = values.rows(check.table, "") if check.table else [""]
             found += filter(None, (_Working(check, values).failure(row) for row in rows))
     return found
@@ -79,14 +79,6 @@ def held_back(document: Document, failed: Sequence[Failure]) -> Document:
     }
     issues = (Issue(CHECK_FAILED, one.message, raw=one.rule, label=one.cells[-1]) for one in failed)
     return replace(document, spans=tuple(spans), fields=fields, issues=(*document.issues, *issues))
-
-
-def unique_keys(schema: Schema, cells: Cells) -> Iterator[tuple[Check, list[object]]]:
-    """Each `unique` check for which the record has all values, with those in a form that can be compared."""
-    for check in (check for check in schema.checks if check.unique):
-        own = [next((one.value for one in cells.get(name, ()) if one.value), "") for name in check.unique]
-        if all(own):
-            yield check, [(comparable(value) or value, marks_of(value)) for value in own]
 
 
 def _misfits(schema: Schema, cells: Cells) -> Iterator[Failure]:

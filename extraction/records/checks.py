@@ -20,6 +20,7 @@ from extraction.values.figures import decimal_of, iso_date
 MOST_CHECKS = 100
 LONGEST_RULE = 500
 TOTALS = ("sum", "count", "min", "max")
+UNIQUE, USUAL = "unique", "usual"
 WORDS = {"true": True, "false": False, "True": True, "False": False}
 
 _QUOTED = re.compile(r"""("[^"]*"|'[^']*')|`([^`]*)`""")
@@ -42,10 +43,14 @@ class Check:
     table: str  # That for each of whose rows it holds, if any.
 
     @property
-    def unique(self) -> list[str]:
-        """The fields that no two documents may share, if that is what it says."""
-        is_unique = isinstance(self.tree, ast.Call) and getattr(self.tree.func, "id", "") == "unique"
-        return [label.name for label in self.fields.values()] if is_unique else []
+    def comparison(self) -> str:
+        """UNIQUE or USUAL, if it compares a document with the others in its project."""
+        return _comparison_in(self.tree)
+
+    @property
+    def names(self) -> list[str]:
+        """Those of its fields, in the order in which they are written."""
+        return [label.name for label in self.fields.values()]
 
     def renamed(self, old: str, new: str) -> str:
         """The rule, with a field's new name."""
@@ -101,7 +106,7 @@ class _Reader:
         source = _QUOTED.sub(lambda found: found[1] or "_" * len(found[0].encode()), self._rule)
         try:
             tree = ast.parse(source, mode="eval").body
-            kind = self._unique(tree) or self._type(tree)
+            kind = self._across_documents(tree) or self._type(tree)
         except InputError:
             raise
         except (SyntaxError, ValueError) as error:
@@ -117,11 +122,17 @@ class _Reader:
             self._refuse(tree, "it must name a field, and can go through the rows of only one table")
         return Check(self._rule, tree, self._named, table.removesuffix("[]"))
 
-    def _unique(self, node: ast.expr) -> str:
-        if not (isinstance(node, ast.Call) and getattr(node.func, "id", "") == "unique"):
+    def _across_documents(self, node: ast.expr) -> str:
+        if not (function := _comparison_in(node)):
             return ""
-        if not node.args or any(self._field(one).field != "one" for one in node.args) or self._tables:
-            self._refuse(node, "unique takes fields of one value that are in no table")
+        assert isinstance(node, ast.Call)
+        labels = [self._field(one) for one in node.args]
+        if not labels or node.keywords or any(label.field != "one" for label in labels) or self._tables:
+            self._refuse(node, f"{function} takes fields of one value that are in no table")
+        if function == USUAL and not 1 < len(labels) == len({label.name for label in labels}):
+            self._refuse(
+                node, "usual takes a field, and then others that say whose it is: usual(iban, seller)"
+            )
         return "yes or no"
 
     def _type(self, node: ast.expr) -> str:
@@ -193,7 +204,9 @@ class _Reader:
                 return self._all([value], "number")
             case "implies", [_, _]:
                 return self._all(arguments, "yes or no")
-        known = "sum, count, min, max, abs, present and unique, round(x, places), and implies(if, then)"
+        known = (
+            "sum, count, min, max, abs, present, unique and usual, round(x, places), and implies(if, then)"
+        )
         self._refuse(node, f"{function} is not used as a check knows it. There are {known}")
 
     def _over_rows(self, read: Callable[[], str]) -> str:
@@ -223,6 +236,11 @@ class _Reader:
     def _refuse(self, node: ast.expr, fault: str) -> NoReturn:
         at = len(self._rule.encode()[: node.col_offset].decode()) + 1
         raise InputError(f"at character {at}: {fault}.")
+
+
+def _comparison_in(node: ast.expr) -> str:
+    function = getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
+    return function if function in (UNIQUE, USUAL) else ""
 
 
 def _a(kind: str) -> str:

@@ -95,6 +95,15 @@ COMMON = {
         {"key": Slot("No two documents share all of", _is_single, ", ")},
         "a field of one value",
     ),
+    "usual": CommonCheck(
+        "A value is the usual one, such as a supplier's IBAN",
+        "usual({value}, {keys})",
+        {
+            "value": Slot("This value", _is_single),
+            "keys": Slot("Is as in earlier documents that share any of", _is_single, ", "),
+        },
+        "two fields of one value",
+    ),
 }
 
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 from django.db.models import F
 
 from reviewapp.documents.erasers import Erasing, eraser, nothing_to_erase
+from reviewapp.review import compared_values
 from reviewapp.review.models import (
     Answer,
     Assignment,
     Check,
+    ComparedValue,
     Decision,
     Draw,
     Issue,
@@ -16,9 +18,7 @@ from reviewapp.review.models import (
     Lot,
     Prediction,
     Remark,
-    UniqueValue,
 )
-from reviewapp.review.record_checks import release_unique_values
 from reviewapp.review.shapes import State, trail_entries
 
 nothing_to_erase(Decision, because="It quotes nothing: its comment and values are in its remark.")
@@ -57,6 +57,6 @@ def delete_quotations(erasing: Erasing) -> None:
     Issue.objects.filter(document__among=erasing.ids).delete()
 
 
-@eraser(UniqueValue)
+@eraser(ComparedValue)
 def release_values(erasing: Erasing) -> None:
-    release_unique_values(erasing.project, UniqueValue.objects.filter(document__among=erasing.ids))
+    compared_values.release(erasing.project, erasing.ids)

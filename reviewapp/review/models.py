@@ -230,15 +230,28 @@ class Issue(models.Model):
     about = models.JSONField(db_default={}, default=dict)  # A failed check's `cells` and `key`.
 
 
-class UniqueValue(models.Model):
-    """A document has values that a check wants to be unique. The row with the lowest id has them first."""
+class ComparedValue(models.Model):
+    """What a check compares of one document with the others: see reviewapp.review.compared_values."""
+
+    class Standing(models.TextChoices):
+        PASSED = "passed"
+        HELD = "held"
+        EXCUSED = "excused"
 
     project = project_key()
     document = models.ForeignKey(Document, models.DO_NOTHING, related_name="+", db_constraint=False)
-    digest = models.CharField(max_length=64)
+    digest = models.CharField(max_length=64)  # Of the values that documents may share.
+    # Only for `usual`: a digest of the value that they should then share too, and how the document fares.
+    value = models.CharField(max_length=64, default="", db_default="")
+    standing = models.CharField(max_length=7, choices=Standing, default="", db_default="")
 
     class Meta:
-        indexes = [models.Index(fields=["project", "digest", "id"], name="unique_value")]
+        indexes = [
+            models.Index(fields=["project", "digest", "document"], name="compared_value"),
+            models.Index(
+                fields=["project", "digest", "value"], condition=Q(standing="excused"), name="excused_value"
+            ),
+        ]
 
 
 # The open items that were drawn at random, and that wait their turn in the order of documents.

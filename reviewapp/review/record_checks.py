@@ -4,31 +4,26 @@ A failure is an issue of its document, and its cells wait for as long as it last
 mended, or when someone gives a reason, which holds for those very values.
 """
 
-import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-import orjson
-from django.db.models import Min, QuerySet
+from django.db.models import QuerySet
 
 from extraction.records.cells import Cells
-from extraction.records.checking import CHECK_FAILED, Failure, failures, unique_keys
-from extraction.records.checks import Check
-from extraction.records.names import in_words
+from extraction.records.checking import CHECK_FAILED, Failure, failures
 from extraction.records.schema import Schema
-from reviewapp.audit.chain import seal
-from reviewapp.db.rows import query
 from reviewapp.db.tables import storable
 from reviewapp.documents.models import ABSENT, Document
 from reviewapp.projects.models import Project
 from reviewapp.projects.schemas import schema_of
-from reviewapp.projects.signals import definitions_changed
-from reviewapp.review.models import RECORDS, Answer, Issue, Item, UniqueValue
+from reviewapp.review import compared_values
+from reviewapp.review.compared_values import ANOTHER
+from reviewapp.review.models import RECORDS, Answer, Issue, Item
+from reviewapp.review.reasons import reason_key
 from reviewapp.review.records import is_field, values_in
 from reviewapp.review.standing import override
 
 Failures = dict[str, Failure]  # By the key under which a reason for it is kept.
-_ANOTHER = "Another document"
 _DOCUMENTS_AT_A_TIME = 200
 
 
@@ -44,7 +39,7 @@ def hold_back(
     That is each one that nobody has looked at. If there is none, it is one that is `queued`, or the last.
     """
     cells = {id: values_in(answers[id]) for id in documents}
-    _claim_unique_values(project, schema, cells)
+    compared_values.claim(project, schema, documents, cells)
     failed = _failing(project, schema, documents, cells)
     _store_issues(failed)
     asked: set[int] = set()
@@ -98,11 +93,11 @@ def _failing(
     *,
     excused: bool = False,
 ) -> dict[int, Failures]:
-    repeats = _repeats(project, schema, cells)
+    compared = compared_values.failures(project, schema, documents, cells)
     found = {}
     for id, document in documents.items():
-        own = [*failures(schema, cells[id]), *repeats[id]] if cells[id] else []
-        keyed = {_key(document, failure, cells[id]): failure for failure in own}
+        own = [*failures(schema, cells[id]), *compared[id]] if cells[id] else []
+        keyed = {reason_key(document, failure, cells[id]): failure for failure in own}
         found[id] = {key: failure for key, failure in keyed.items() if (key in document.excused) == excused}
     return found
 
@@ -123,7 +118,7 @@ def _naming(message: str, other: int | None) -> str:
     """The other document's name is never stored with this one's issue, where its erasure would miss it."""
     stored = Document.objects.filter(id=other or 0).exclude(state__in=ABSENT)
     name = other and stored.values_list("name", flat=True).first()
-    return message.replace(_ANOTHER, f"The document “{name}”", 1) if name else message
+    return message.replace(ANOTHER, f"The document “{name}”", 1) if name else message
 
 
 def others_asked(cell: Answer, failed: Issue) -> list[int]:
@@ -140,58 +135,6 @@ def standing_on(answer: Answer) -> list[Issue]:
     return [] if answer.owner_id else for_a_reader(issues.filter(about__cells__contains=[answer.label]))
 
 
-def release_unique_values(project: Project, rows: Iterable[UniqueValue]) -> None:
-    """Other documents with the same values are looked at again, since they may be the first now."""
-    if not (released := {row.id: row.digest for row in rows}):
-        return
-    UniqueValue.objects.filter(id__among=released).delete()
-    others = UniqueValue.objects.filter(project=project, digest__in=released.values())
-    if ids := sorted(set(others.values_list("document", flat=True))):
-        definitions_changed.send(Project, project=project, user=None, documents=ids)
-
-
-def _key(document: Document, failure: Failure, cells: Cells) -> str:
-    values = [[name, sorted(one.value for one in cells.get(name, ()) if one.value)] for name in failure.cells]
-    return str(seal(document.salt, orjson.dumps([failure.rule, values]).decode()))
-
-
-def _unique_values(schema: Schema, cells: Mapping[int, Cells]) -> dict[tuple[int, str], Check]:
-    """By their document and their digest."""
-    return {
-        (id, hashlib.sha256(orjson.dumps(values)).hexdigest()): check
-        for id in sorted(cells)
-        for check, values in unique_keys(schema, cells[id])
-    }
-
-
-def _claim_unique_values(project: Project, schema: Schema, cells: Mapping[int, Cells]) -> None:
-    if not any(check.unique for check in schema.checks):
-        return
-    wanted = _unique_values(schema, cells)
-    stored = {(row.document_id, row.digest): row for row in UniqueValue.objects.filter(document__among=cells)}
-    if wanted.keys() != stored.keys():
-        query("SELECT pg_advisory_xact_lock(hashtext('unique'), %s::int)", project.id)
-        release_unique_values(project, (row for key, row in stored.items() if key not in wanted))
-        new = (key for key in wanted if key not in stored)
-        UniqueValue.objects.bulk_create(UniqueValue(project=project, document_id=a, digest=b) for a, b in new)
-
-
-def _repeats(project: Project, schema: Schema, cells: Mapping[int, Cells]) -> dict[int, list[Failure]]:
-    """Of the documents that share values which must be unique, all fail but the first that had them."""
-    repeats: dict[int, list[Failure]] = defaultdict(list)
-    if not (wanted := _unique_values(schema, cells)):
-        return repeats
-    alike = UniqueValue.objects.filter(project=project, digest__in={digest for _, digest in wanted})
-    oldest = alike.values("digest").annotate(first=Min("id")).values("first")
-    holders = dict(UniqueValue.objects.filter(id__in=oldest).values_list("digest", "document"))
-    for (id, digest), check in wanted.items():
-        if (holder := holders.get(digest, id)) != id:
-            shared = " and ".join(map(in_words, check.unique))
-            message = f"{_ANOTHER} has the same {shared}."
-            repeats[id].append(Failure(check.rule, message, tuple(check.unique), holder))
-    return repeats
-
-
 def _store_issues(failed: Mapping[int, Failures]) -> None:
     stored = Issue.objects.filter(document__among=failed, kind=CHECK_FAILED, run=None)
     there = {
@@ -199,7 +142,7 @@ def _store_issues(failed: Mapping[int, Failures]) -> None:
     }
     new = []
     for id, own in failed.items():
-        for key, (rule, message, cells, other) in own.items():
+        for key, (rule, message, cells, other, _) in own.items():
             if there.pop((id, key, storable(message), other), None) is None:
                 said = {"kind": CHECK_FAILED, "message": storable(message), "raw": rule, "label": cells[-1]}
                 about = {"key": key, "cells": cells, "other": other}

@@ -3,7 +3,7 @@
 import pytest
 
 from reviewapp.exports.evidence.replay import replay
-from reviewapp.review.models import Remark, UniqueValue
+from reviewapp.review.models import ComparedValue, Remark
 from tests.records.leases import (
     RECORD,
     approve,
@@ -106,7 +106,7 @@ def test_a_repeat_waits_until_the_first_is_out_of_its_way(cast, how):
     else:
         send(cast, "DELETE", "/documents/a")
     cast.work()
-    assert ("b" in finished(cast), UniqueValue.objects.count()) == (True, 2 + (how == "mended"))
+    assert ("b" in finished(cast), ComparedValue.objects.count()) == (True, 2 + (how == "mended"))
 
 
 def test_a_bad_rule_is_refused_with_its_place(cast):

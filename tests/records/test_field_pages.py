@@ -184,6 +184,7 @@ def test_each_common_check_writes_its_rule(committing):
         "dates": {"later": "due", "earlier": "date"},
         "needed": {"condition": "late", "value": "due"},
         "unique": {"key": ["date", "total"]},
+        "usual": {"value": "late", "keys": ["date", "total"]},
     }.items():
         assert post(cast, f"{PAGES}checks/", {"add": kind} | {f"{kind}-{x}": chosen[x] for x in chosen}) == ""
     assert post(cast, f"{PAGES}checks/", {"remove": "due >= date"}) == ""
@@ -193,6 +194,7 @@ def test_each_common_check_writes_its_rule(committing):
         "lines.count * `lines.unit price` == lines.amount",
         "implies(late, present(due))",
         "unique(date, total)",
+        "usual(late, date, total)",
     ]
 
 
