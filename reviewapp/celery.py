@@ -15,6 +15,7 @@ os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load the whole web site int
 
 PERIODIC = {  # A task's name, and the seconds between its runs.
     "reviewapp.operations.tasks.sweep": 5,
+    "reviewapp.runs.tasks.watch": 10,
     "reviewapp.webhooks.tasks.dispatch": 2,
     "reviewapp.training.tasks.watch": 2,
     "reviewapp.quality.tasks.watch": 60,

@@ -168,6 +168,7 @@ JOBS = {
     "read": "reviewapp.imports.read_job",
     "scan": "reviewapp.imports.scan_job",
     "process": "reviewapp.runs.process_job",
+    "own_firm": "reviewapp.runs.own_firm.follow_job",
     "training.follow": "reviewapp.training.follow_job",
     "quality": "reviewapp.quality.jobs",
 }

@@ -144,6 +144,8 @@ ROUTES = {
     f"{API}/batches/{{number}}": dict(GET=AUDIT, DELETE=MANAGE, number="version", gives=404),
     f"{API}/batches/{{number}}/export": dict(GET=AUDIT, number="version", gives=404),
     f"{API}/schema": dict(GET=READ, PUT=MANAGE, send={"properties": {"Total": {"type": "number"}}}),
+    f"{API}/own-firm": dict(GET=AUDIT, PUT=MANAGE, send={"names": []}),
+    f"{P}/settings/own-firm/": dict(POST=MANAGE),
     f"{API}/choices/{{field}}": dict(POST=MANAGE, send="file"),
     f"{API}/approvals": dict(POST=DECIDE, send={"document_id": "bill"}),
     f"{API}/known-values": dict(POST=MANAGE, send="file"),

@@ -26,6 +26,7 @@ from reviewapp.errors import REFUSALS, describe
 ROUTERS = [
     "projects",
     "records",
+    "own_firm",
     "members",
     "imports",
     "documents",

@@ -14,7 +14,7 @@ from reviewapp.accounts.models import User
 from reviewapp.db.tables import append_only
 from reviewapp.documents.models import Document, project_key
 from reviewapp.projects.counts import tallied
-from reviewapp.projects.models import Policy, within_0_and_1
+from reviewapp.projects.models import Policy, Project, within_0_and_1
 
 # Many keys here have no constraint: they point at rows that are never deleted, from tables that take
 # thousands of rows a second, where each checked key costs as much as the insert itself.
@@ -252,6 +252,13 @@ class ComparedValue(models.Model):
                 fields=["project", "digest", "value"], condition=Q(standing="excused"), name="excused_value"
             ),
         ]
+
+
+class NoticedFirm(models.Model):
+    """A name or a tax number of the firm that receives a project's invoices: see reviewapp.runs.own_firm."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    words = models.TextField()
 
 
 # The open items that were drawn at random, and that wait their turn in the order of documents.
