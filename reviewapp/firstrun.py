@@ -9,13 +9,13 @@ from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
 from extraction.engines import engine_class
-from extraction.fields.templates import TEMPLATES
 from extraction.labels import Label
 from reviewapp.accounts.credentials import create_link
 from reviewapp.accounts.models import User
 from reviewapp.imports.uploads import ImportOptions, import_lines, start_import
 from reviewapp.projects.models import Project
 from reviewapp.projects.setup import create_project
+from reviewapp.projects.templates import from_template
 
 DEMO, INVOICES = "demo", "demo-invoices"
 _FOLDER = resources.files("reviewapp") / "demo"
@@ -48,10 +48,7 @@ def _load_invoices(admin: User) -> None:
     """A second project, with fields: two PDFs and a scan."""
     if Project.objects.filter(slug=INVOICES).exists():
         return
-    template = TEMPLATES["invoices"]
-    project = create_project(
-        user=admin, slug=INVOICES, name="Demo invoices", labels=template.labels, engines=template.engines
-    )
+    project = from_template("invoices", user=admin, slug=INVOICES, name="Demo invoices")
     for file in _files(_FOLDER / "invoices"):
         with file.open("rb") as opened:
             start_import(project=project, user=admin, file=opened, name=file.name, options=ImportOptions())

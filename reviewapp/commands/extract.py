@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--engine",
         action="append",
         metavar="NAME",
-        help="rules (the default), learned, ner or llm; may be repeated",
+        help="rules (the default), invoices, learned, ner or llm; may be repeated",
     )
     add("--labels", metavar="A,B", help="what to find (default: all that the engines know)")
     add("--schema", metavar="FILE", help="a JSON Schema: each line then has a record and its evidence")
@@ -106,6 +106,9 @@ def _pipeline(arguments: argparse.Namespace, usual: Conventions) -> Pipeline:
     if template and arguments.schema:
         raise InputError("Give --schema or --template, not both.")
     engines = [name for name in template.engines if name != "learned"] if template else ["rules"]
+    schema = read_schema(arguments.schema) if arguments.schema else None
+    if template and template.schema:
+        schema = Schema.from_json(template.schema)
     return Pipeline.of(
         _engines(arguments.engine or engines, arguments.option),
         [*template.labels, *(labels or ())] if template else labels,
@@ -114,7 +117,7 @@ def _pipeline(arguments: argparse.Namespace, usual: Conventions) -> Pipeline:
         ),
         arguments.threshold,
         link_types=template.links if template else (),
-        schema=read_schema(arguments.schema) if arguments.schema else None,
+        schema=schema,
     )
 
 

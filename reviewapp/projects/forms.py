@@ -20,6 +20,7 @@ from reviewapp.projects.models import Project
 
 _ENGINES = {
     "rules": "Rules for dates, amounts, doses and clauses",
+    "invoices": "A reader of invoices and receipts, for the fields of their template",
     "ner": "A model of names, which runs on this computer",
     "llm": "A language model, on a server that you name",
     "learned": "A model that learns from your reviewers",

@@ -8,5 +8,7 @@ from reviewapp.runs.own_firm.setting import ENGINE, NOTICE
 @shared_task
 def watch() -> None:
     """Notice each project's own firm, as its invoices come and are reviewed."""
-    for project in following.behind(NOTICE, Project.objects.filter(engines__has_key=ENGINE, archived_at=None)):
+    for project in following.behind(
+        NOTICE, Project.objects.filter(engines__has_key=ENGINE, archived_at=None)
+    ):
         following.call(project, NOTICE)

@@ -247,11 +247,11 @@ def test_a_project_can_be_made_from_a_schema_an_example_or_a_template(committing
         return reply.json()["labels"] if reply.status_code == 201 else reply.text
 
     assert made("a", schema=SCHEMA)[-3:] == ["parties", "parties[].name", "parties[].role"]
-    assert (made("b", example=RECORD), "Total" in made("c", template="invoices")) == (
+    assert (made("b", example=RECORD), "lines[].amount" in made("c", template="invoices")) == (
         made("d", schema=SCHEMA),
         True,
     )
-    assert "Total" in send(committing, "GET", "/api/v1/projects/c/schema").json()["properties"]
+    assert "net + tax == total" in send(committing, "GET", "/api/v1/projects/c/schema").json()["x-checks"]
     assert "/properties/x" in made("e", schema={"properties": {"x": {"type": "object"}}})
     assert send(committing, "GET", "/schema").status_code == 404
 

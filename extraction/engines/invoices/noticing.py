@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from extraction.engines.invoices.parties import Parties, key_of
+from extraction.engines.invoices.accounts import tax_numbers
+from extraction.engines.invoices.labels import Caption
+from extraction.engines.invoices.parties import BUYER, Name, Parties, key_of, side_named
 from extraction.page.grid import Grid
 from extraction.spans import Document
+from extraction.values.reader import ValueReader
 
 _SEVERAL = 3  # Sellers.
 _LEAST_SHARE = 0.25  # Of the invoices. A bank or a carrier stands on a few sellers' too.
@@ -22,6 +25,14 @@ class Seen(NamedTuple):
     seller: str  # As it stands, whether or not anybody has looked.
     verified: Sequence[str] = ()  # The seller and its tax number, where a person has verified them.
     proposed: Sequence[str] = ()  # What was proposed for those that a person has decided.
+
+
+def parties_in(grid: Grid, reader: ValueReader) -> list[str]:
+    """The names of the firms on an invoice, but for banks, and their tax numbers."""
+    parties = Parties(grid)
+    names = (" ".join(name.text.split()) for name in parties.names if _names_a_firm(name, grid))
+    numbers = (found.value for found, _, _ in tax_numbers(parties, reader) if not found.flag)
+    return list(dict.fromkeys((*names, *numbers)))
 
 
 def own_firm(invoices: Sequence[Seen]) -> list[str]:
@@ -38,6 +49,21 @@ def among(values: Iterable[str], names: Iterable[str]) -> list[str]:
 
 def _knowing(names: Iterable[str]) -> Parties:
     return Parties(Grid(Document("")), list(names))
+
+
+def _names_a_firm(name: Name, grid: Grid) -> bool:
+    """With no legal form or label to say so, it must be the first line of an address."""
+    if name.label.has("bank") or Caption.of(name.text).has("bank") or "bank" in name.key:
+        return False
+    if name.has_legal_form or name.heads_an_address or name.label.has(BUYER):
+        return True
+    above, below = grid.above(name.phrase, 1.0), grid.below(name.phrase, 1.8)
+    is_first = not name.label.terms and (above is None or bool(side_named(above.text)))
+    return is_first and below is not None and _is_a_street(below.text)
+
+
+def _is_a_street(line: str) -> bool:
+    return any(map(str.isdigit, line)) and ":" not in line and Caption.of(line).unknown > 0
 
 
 def _corrected_away(invoices: Sequence[Seen]) -> Iterator[str]:

@@ -49,6 +49,7 @@ RECORD = {
         "sum(lines.amount) == net or sum(lines.amount) == total",
         "due >= date",
         "unique(seller, number)",
+        "usual(iban, seller, tax_id)",
     ],
 }
 SCHEMA = Schema.from_json(RECORD)

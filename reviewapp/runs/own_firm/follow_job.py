@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from extraction.engines.invoices.noticing import Seen, among, own_firm
-from extraction.engines.invoices.parties import parties_in
+from extraction.engines.invoices.noticing import Seen, among, own_firm, parties_in
+from extraction.labels import Conventions
 from extraction.page.grid import Grid
 from extraction.values.reader import ValueReader
 from reviewapp.audit.models import Head
@@ -38,7 +38,9 @@ def run(job: Job) -> None:
     found = [words for words in own_firm(seen) if words in before or not _is_verified(project, words)]
     again = _to_read_again(project, before, found, seen)
     with finishing(job):
-        Project.objects.select_for_update(no_key=True).only("id").get(id=project.id)  # No erasure is under way.
+        Project.objects.select_for_update(no_key=True).only("id").get(
+            id=project.id
+        )  # No erasure is under way.
         if documents_of(project).filter(id__among=digests).count() < len(digests):
             return  # One has gone meanwhile. The bookmark stays, so this job is called again.
         bookmark = bookmark_of(job)
@@ -80,7 +82,7 @@ def _as_seen(parties: Sequence[str], cells: Sequence[Answer]) -> Seen:
 def _parties(document_id: int, digest: str) -> tuple[str, ...]:
     """`digest` keeps the cache true to the text."""
     stored = Document.objects.only(*PIPELINE_FIELDS).get(id=document_id)
-    return tuple(parties_in(Grid(pipeline_input(stored)), ValueReader(stored.text)))
+    return tuple(parties_in(Grid(pipeline_input(stored)), ValueReader(stored.text, Conventions())))
 
 
 def _is_verified(project: Project, words: str) -> bool:

@@ -46,7 +46,10 @@ def with_noticed(project: Project, engine: Engine) -> Engine:
 
 def notice_after_the_last(project: Project) -> None:
     """Call it as a job of documents ends. Should another end at the same time, the watcher catches up."""
-    if ENGINE in project.engines and not project.jobs.filter(kind="process").exclude(state=Job.State.FAILED).exists():
+    if (
+        ENGINE in project.engines
+        and not project.jobs.filter(kind="process").exclude(state=Job.State.FAILED).exists()
+    ):
         following.call(project, NOTICE)
 
 
@@ -59,7 +62,9 @@ def tell(*, project: Project, user: User, names: Sequence[str]) -> int:
     if ENGINE not in project.engines:
         raise InputError("Only a project that uses the engine invoices has its own firm.")
     if len(names) > MOST_NAMES or not all(len(name) <= LONGEST_NAME and name.isprintable() for name in names):
-        raise InputError(f"Give up to {MOST_NAMES} names and numbers, of up to {LONGEST_NAME} printable characters.")
+        raise InputError(
+            f"Give up to {MOST_NAMES} names and numbers, of up to {LONGEST_NAME} printable characters."
+        )
     if names == told(project):
         return 0
     chosen = with_party(project, waiting_parties(project) | parties_among(project, names))

@@ -14,4 +14,8 @@ register = template.Library()
 def own_firm_card(project: Project) -> dict[str, Any]:
     if setting.ENGINE not in project.engines:
         return {}
-    return {"project": project, "names": "\n".join(setting.told(project)), "noticed": setting.noticed(project)}
+    return {
+        "project": project,
+        "names": "\n".join(setting.told(project)),
+        "noticed": setting.noticed(project),
+    }
