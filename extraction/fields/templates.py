@@ -55,7 +55,7 @@ _CONTRACTS = Template(
 )
 _INVOICES = Template(
     "Invoices and receipts",
-    "One row for each invoice or receipt, with its seller, number, dates, amounts, account and items.",
+    "One row for each invoice or receipt, with its seller, number, dates, amounts, account and lines.",
     (),
     ("invoices", "learned"),
     schema=RECORD,

@@ -15,6 +15,7 @@ from reviewapp.runs.models import Pass, Run
 _NAMES = {
     "rules": "the rules",
     "patterns": "the patterns and terms",
+    "invoices": "the invoice reader",
     "ner": "the name tagger",
     "llm": "the language model",
     "learned": "the learned model",

@@ -86,4 +86,5 @@ def test_files_that_are_sent_together_are_not_called_a_zip(cast):
 def test_home_names_the_fields_and_says_that_more_can_be_added(cast):
     url = cast.browser().post("/new-project/", {"template": "invoices"}).url
     said = html.fromstring(cast.browser().get(url).text).get_element_by_id("sought").text_content()
-    assert "seller, number, date" in said and "You can add more fields" in said
+    assert "seller, number, date" in said
+    assert "You can add more fields" in said

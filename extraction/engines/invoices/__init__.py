@@ -15,7 +15,7 @@ from extraction.spans import Document, Flag, Issue
 
 class InvoiceEngine(Engine):
     name = "invoices"
-    summary = "The seller, number, dates, amounts, account and items of invoices and receipts."
+    summary = "The seller, number, dates, amounts, account and lines of invoices and receipts."
     options = (Option("us", "", "Your own firm's names and tax numbers, parted by semicolons."),)
     noticed: tuple[str, ...] = ()  # More such names and numbers, which a project has found out by itself.
 

@@ -67,10 +67,13 @@ def _is_a_street(line: str) -> bool:
 
 
 def _corrected_away(invoices: Sequence[Seen]) -> Iterator[str]:
-    """To mend a spelling, or to replace words that name no firm, says nothing of who we are."""
+    """It says nothing of who we are to mend a spelling, to replace words that name no firm, or to put our own
+    name, which is on every invoice, in the place of a customer's."""
+    counts = Counter(key for invoice in invoices for key in set(map(key_of, invoice.parties)))
     for invoice in invoices:
         for words in among(invoice.proposed, invoice.parties):
-            if not any(_are_alike(key_of(words), key_of(kept)) for kept in invoice.verified):
+            is_mended = any(_are_alike(key_of(words), key_of(kept)) for kept in invoice.verified)
+            if not is_mended and counts[key_of(invoice.seller)] <= 2 * max(counts[key_of(words)], 1):
                 yield words
 
 
@@ -87,7 +90,7 @@ def _shared_by_sellers(invoices: Sequence[Seen]) -> Iterator[str]:
 
 
 def _has_several_sellers(key: str, invoices: Sequence[Seen]) -> bool:
-    """Among the invoices that we send, a customer is now and then taken for the seller. So where most have one
+    """On the invoices that we send, a customer is now and then taken for the seller. So where most have one
     seller, another seller counts only on an invoice that does not name that one."""
     [(commonest, count)] = Counter(key_of(invoice.seller) for invoice in invoices).most_common(1)
     usual = commonest if 2 * count > len(invoices) else None

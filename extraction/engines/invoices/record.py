@@ -36,7 +36,7 @@ _FIELDS = {
     "tax_id": _typed("tax_id", "The seller's VAT or tax number, not the buyer's."),
     LINES: {
         "type": "array",
-        "description": "The items. On a credit note, all amounts are negative.",
+        "description": "What was sold. On a credit note, all amounts are negative.",
         "items": {"type": "object", "properties": _LINE, "required": list(_LINE)},
     },
 }

@@ -1,4 +1,4 @@
-"""What a project was told and has noticed of its own firm, and reading its invoices again when that changes."""
+"""What a project was told and has noticed of its own firm, and reading invoices again when that changes."""
 
 import re
 from collections.abc import Sequence

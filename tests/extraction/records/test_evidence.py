@@ -130,8 +130,7 @@ def test_the_command_prints_records_and_holds_a_failing_one_back(tmp_path, capsy
 def test_a_template_gives_a_record_too(tmp_path, capsys):
     (tmp_path / "a.txt").write_text("Acme Ltd\nInvoice date 3 May 2027\nTotal $12.50")
     assert cli.main(["extract", str(tmp_path / "a.txt"), "--template", "invoices"]) == 0
-    assert json.loads(capsys.readouterr().out)["record"] == {
-        "Seller": "Acme Ltd",
-        "Date": "2027-05-03",
-        "Total": "12.50 USD",
-    }
+    record = json.loads(capsys.readouterr().out)["record"]
+    found = {name: value for name, value in record.items() if value}
+    assert found == {"seller": "Acme Ltd", "date": "2027-05-03", "currency": "USD", "total": 12.5}
+    assert (record["iban"], record["lines"]) == (None, [])
