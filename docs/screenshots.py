@@ -18,7 +18,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 DOCS = Path(__file__).resolve().parent
 sys.path.insert(0, str(DOCS.parent))
 
-from tests.servers import Stack, use_link  # noqa: E402
+from tests.servers import Stack, use_link, wait_for  # noqa: E402
 
 INVOICES = sorted((DOCS.parent / "reviewapp/demo/invoices").iterdir())
 NOTE = (
@@ -58,22 +58,30 @@ def download(page: Page, role: Literal["link", "button"], name: str) -> Path:
     return started.value.path()
 
 
-def add_the_files(page: Page) -> None:
+def add_the_files(page: Page, stack: Stack) -> None:
     page.get_by_role("button", name="Invoices and receipts").click()
+    see(page, "Add your files")
+    stack.api.patch("/projects/invoices", json={"spot_check_rate": 0})  # So that each run looks the same.
     page.get_by_label("Files", exact=True).set_input_files(INVOICES)
-    see(page, "3 documents wait for you")
+    wait_for(lambda: stack.processed("invoices")["documents"] == len(INVOICES), "the invoices")
+    page.reload()
+    see(page, "Start reviewing")
     picture(page, "home", height=480)
+
+
+def review_the_invoices(page: Page, stack: Stack) -> None:
+    number = stack.api.get("/projects/invoices/documents/paper.pdf").json()["number"]
+    page.goto(f"{stack.url}/projects/invoices/review/?document={number}&field=total")
+    page.wait_for_selector("#stage[data-ready] .leaf[data-ready]")
+    picture(page, "record")
+    open_tab(page, "Home")
     page.get_by_role("link", name="Start reviewing").click()
-
-
-def review_the_invoices(page: Page) -> None:
-    for _ in INVOICES:
-        page.wait_for_selector("#stage[data-ready] .leaf[data-ready]")
-        press(page, "Tab", "Tab")
-        if page.locator(".source").inner_text() == "paper.pdf":
-            picture(page, "record")
+    source, done = page.locator("#stage[data-ready] .source"), page.get_by_text("All is reviewed")
+    expect(source).to_be_visible()
+    while not done.is_visible():
+        name = source.inner_text()
         press(page, "Enter")
-        page.wait_for_timeout(READING_MS)
+        expect(source.filter(has_not_text=name).or_(done)).to_be_visible()
     download(page, "link", "Download for Excel")
     open_tab(page, "Documents")
     picture(page, "sheet", height=360)
@@ -140,8 +148,8 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-lcd-text"])
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
         use_link(page, re.findall(r"http\S+/sign-in/\S+", stack.log)[0])
-        add_the_files(page)
-        review_the_invoices(page)
+        add_the_files(page, stack)
+        review_the_invoices(page, stack)
         make_the_package(page, stack)
         stack.stop()
         stack.arguments = ("--demo",)

@@ -242,15 +242,31 @@ class _Working:
             raise _MissingError
         return values[0]
 
+    def _named(self, node: ast.expr, row: str) -> str:
+        shown = _shown(self._value(node, row))
+        is_named = any(names_in(node, self._check))
+        return f"{_plainly(self._check.words_of(node))}, which is {shown}" if is_named else shown
+
+    def _is_like(self, one: ast.expr, other: ast.expr) -> bool:
+        """Whether both compare the same thing in the same way, as `a == b` and `a == c` do."""
+        match one, other:
+            case ast.Compare(left, [sign], [_]), ast.Compare(other_left, [other_sign], [_]):
+                is_same = self._check.words_of(left) == self._check.words_of(other_left)
+                return is_same and type(sign) is type(other_sign) and type(sign) in _SHOULD
+        return False
+
     def _why(self, node: ast.expr, row: str) -> str:
         words = self._check.words_of
         match node:
             case ast.Compare(left, [sign], [right]) if type(sign) in _SHOULD:
-                one, other = self._value(left, row), self._value(right, row)
+                one = self._value(left, row)
                 should = (_SHOULD | _SHOULD_OF_DATES if isinstance(one, date) else _SHOULD)[type(sign)]
-                is_named = any(names_in(right, self._check))
-                wanted = f"{_plainly(words(right))}, which is {_shown(other)}" if is_named else _shown(other)
-                return f"{_plainly(words(left))} is {_shown(one)}, but should {should} {wanted}"
+                return (
+                    f"{_plainly(words(left))} is {_shown(one)}, but should {should} {self._named(right, row)}"
+                )
+            case ast.BoolOp(ast.Or(), [first, *others]) if all(self._is_like(first, own) for own in others):
+                sides = (own.comparators[0] for own in others if isinstance(own, ast.Compare))
+                return ", or ".join([self._why(first, row), *(self._named(side, row) for side in sides)])
             case ast.Call(ast.Name("implies"), [condition, consequence]):
                 return f"{self._why(consequence, row)}, since {_plainly(words(condition))}"
             case ast.Call(ast.Name("present"), [value]):

@@ -11,6 +11,7 @@ _DURATION = re.compile(
     r"(?:T(?:(?P<hour>[\d.]+)H)?(?:(?P<minute>[\d.]+)M)?(?:(?P<second>[\d.]+)S)?)?"
 )
 _AMOUNT = re.compile(r"(-?\d{1,40}(?:\.(\d{1,40}))?) ([A-Z]{3})", re.ASCII)
+_CENTS = re.compile(r"[.,]\d\d(?!\d)")
 _WITHOUT_CENTS = frozenset({"CLP", "ISK", "JPY", "KRW", "PYG", "UGX", "VND", "XAF", "XOF"})
 
 
@@ -31,6 +32,11 @@ def amount_of(value: str) -> Amount | None:
         return None
     number, decimals, currency = found.groups("")
     return Amount(Decimal(number), currency, max(len(decimals), 0 if currency in _WITHOUT_CENTS else 2))
+
+
+def decimals_of(number: str, quote: str) -> int:
+    """How many to show of a plain number. Its own form has no zeros at the end, but an amount keeps its cents."""
+    return max(len(number.partition(".")[2]), 2 if _CENTS.search(quote) else 0)
 
 
 def in_words(value: str) -> str:

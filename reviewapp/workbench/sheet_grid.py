@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 from extraction.fields.sheet import SEVERAL, Cells, Entry, SheetRow
 from extraction.labels import INTEGER, NUMBER, TABLE
 from extraction.values.figures import decimal_of
+from extraction.values.wording import decimals_of
 from reviewapp.documents.models import Document
 from reviewapp.exports.contents import finished_documents
 from reviewapp.exports.sheet.rows import IMPORTED, Sheet
@@ -98,8 +99,8 @@ class Grid:
         value_type, decimals = self._sheet.type_of(label), 0
         if value_type in (NUMBER, INTEGER):
             lines = (cells for row in self._rows.values() for cells in self._shown_of(row))
-            values = (entry.value for cells in lines for entry in cells.get(title, ()) if entry.is_number)
-            decimals = max((len(value.partition(".")[2]) for value in values), default=0)
+            numbers = (entry for cells in lines for entry in cells.get(title, ()) if entry.is_number)
+            decimals = max((decimals_of(entry.value, entry.quote) for entry in numbers), default=0)
         return Head(title, value_type in (*NUMERIC, "date"), decimals)
 
     def _cell(self, id: int, cells: Cells, head: Head) -> Cell:

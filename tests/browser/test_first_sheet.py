@@ -1,11 +1,12 @@
 """From the first sign-in on an empty site to a sheet of one's own three invoices."""
 
+import re
 from importlib import resources
 
 from openpyxl import load_workbook
 from playwright.sync_api import expect
 
-from tests.servers import Stack
+from tests.servers import Stack, wait_for
 
 INVOICES = sorted((resources.files("reviewapp") / "demo" / "invoices").iterdir())
 MOST = 15
@@ -28,10 +29,21 @@ class Newcomer:
         dialog.value.set_files(files)
         self.actions += len(files) + 2
 
-    def approve(self, name):
+    def approve_what_waits(self):
+        """Which invoices wait, and in which order, depends on the spot checks that were drawn."""
+        source, done = (
+            self.page.locator("#stage[data-ready] .source"),
+            self.page.get_by_text("All is reviewed"),
+        )
+        expect(source).to_be_visible()
+        while not done.is_visible():
+            name = source.inner_text()
+            self.approve()
+            expect(source.filter(has_not_text=name).or_(done)).to_be_visible()
+
+    def approve(self):
         """A question that the document leaves open takes a correction, which is not counted."""
         page = self.page
-        expect(page.locator("#stage[data-ready] .source")).to_have_text(name)
         page.wait_for_timeout(320)
         if page.locator(".record-panel .asks").count():
             page.keyboard.press("1")
@@ -48,15 +60,21 @@ def test_a_newcomer_has_their_sheet_within_15_clicks_and_keys(browser, tmp_path)
         newcomer.click("button", "Invoices")
         expect(page.get_by_role("heading", name="Add your files")).to_be_visible()
         newcomer.choose_files(INVOICES)
-        expect(page.get_by_role("heading", name="3 documents wait for you")).to_be_visible(timeout=180_000)
+        wait_for(lambda: stack.processed("invoices")["documents"] == len(INVOICES), "the invoices")
+        expect(page.get_by_role("heading", name=re.compile("waits? for you"))).to_be_visible(timeout=180_000)
         newcomer.click("link", "Start reviewing")
-        for document in stack.api.get("/projects/invoices/documents").json()["results"]:
-            newcomer.approve(document["id"])
+        newcomer.approve_what_waits()
         with page.expect_download() as started:
             newcomer.click("link", "Download for Excel")
         started.value.save_as(tmp_path / "sheet.xlsx")
 
-    _, *rows = load_workbook(tmp_path / "sheet.xlsx").worksheets[0].iter_rows(values_only=True)
-    assert sorted(row[0] for row in rows) == [file.name for file in INVOICES]
-    assert all(any(row[1:]) for row in rows)
+    book = load_workbook(tmp_path / "sheet.xlsx")
+    titles, *rows = book["Sheet"].values
+    totals = {row[0]: (row[titles.index("total")], row[titles.index("currency")]) for row in rows}
+    assert totals == {
+        "catering-scan.jpg": (367.2, "USD"),
+        "freight.pdf": (1366.2, "USD"),
+        "paper.pdf": (474.78, "EUR"),
+    }
+    assert book["lines"].max_row == 1 + 7
     assert newcomer.actions <= MOST

@@ -219,3 +219,14 @@ def test_a_check_that_was_overridden_stays_marked_and_found_until_it_holds(cast)
     lines = [{"item": "Nuts", "amount": "5 EUR"}, {"item": "Washers", "amount": "7 EUR"}]
     approve(cast, invoice("d", "Dahl AS", "2027-06-01", "12 EUR", lines=lines)["record"], id="d")
     assert (found(), dict(screen(cast))["d"]["total"].state) == ([""] * 4, "verified")
+
+
+def test_a_number_that_is_printed_with_cents_keeps_them(cast):
+    declare(cast, schema={"properties": dict.fromkeys(("net", "year"), {"type": "number"})})
+    cast.upload({"id": "a", "text": "Net 1,265.00 in 2027", "record": {"net": 1265, "year": 2027}})
+    assert [cell.words for cell in dict(screen(cast))["a"].values()] == ["1,265.00", "2027"]
+    _, *numbers = as_workbook(download(cast))["Sheet"][2]
+    assert [(cell.value, cell.number_format[:7]) for cell in numbers] == [
+        (1265, "#,##0.0"),
+        (2027, "General"),
+    ]

@@ -29,6 +29,7 @@ from extraction.formats.annotations.losses import count
 from extraction.formats.annotations.sheetcsv import rows_and_columns
 from extraction.spans import Document, Status
 from extraction.values.figures import decimal_of, iso_date
+from extraction.values.wording import decimals_of
 
 SOURCES = ("id", "field", "value", "quote", "page", "status", "confidence", "reviewer", "link")
 _MOST_CHARACTERS, _MOST_ROWS, _MOST_DIGITS = 32_767, 1_048_575, 15  # Excel's limits.
@@ -144,7 +145,7 @@ def _typed(entry: Entry, with_currency: bool) -> tuple[date | Decimal | str, str
             return value if with_currency else amount.figure, "@"
         return amount.number, f"#,##{_digits(amount.decimals)}" + f' "{amount.currency}"' * with_currency
     if fits and entry.is_number and (number := decimal_of(value)) is not None:
-        return number, "General"
+        return number, "#,##0.00" if decimals_of(value, entry.quote) == 2 else "General"
     if fits and (percent := _PERCENT.fullmatch(value)):
         return Decimal(percent[1]) / 100, f"{_digits(len(percent[2] or ''))}%"
     if fits and (day := iso_date(value)) and day.year > 1900:

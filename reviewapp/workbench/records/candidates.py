@@ -19,6 +19,7 @@ from extraction.spans import Parts, page_at
 from extraction.text.words import is_word_edge
 from extraction.values.comparison import plain, same_amount
 from extraction.values.figures import decimal_of
+from extraction.values.wording import decimals_of
 from extraction.values.meaning import UNREAD, Reading
 from extraction.values.reader import MONEY_TYPES
 from reviewapp.review.candidates import entries_for
@@ -35,7 +36,6 @@ _VERIFIED, _REJECTED = Answer.Status.VERIFIED.value, Answer.Status.REJECTED.valu
 _LONGEST_SEARCHED = 200_000  # Characters. In a longer text, only the very words that are typed are found.
 _MOST_HITS = 40
 _BEFORE, _AFTER, _LONGEST = 32, 16, 160  # Characters that are shown.
-_CENTS = re.compile(r"[.,]\d\d(?!\d)")
 _UNREADABLE = "These words give no value for this field."
 _USUAL_CURRENCIES = ("EUR", "USD", "GBP")
 
@@ -150,7 +150,7 @@ def words_of(record: OpenRecord, slot: Slot, state: State) -> str:
     if state.value is None:
         return quoted[:_LONGEST]
     number = decimal_of(state.value) if slot.field.value_type == NUMBER else None
-    if number is not None and len(state.value.partition(".")[2]) <= 2 and _CENTS.search(quoted):
+    if number is not None and decimals_of(state.value, quoted) == 2:
         return f"{number:,.2f}"
     return value_in_words(slot.field.value_type, state.value)
 

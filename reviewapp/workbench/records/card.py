@@ -97,8 +97,9 @@ def _by_place(failure: Failure, rows: Sequence[str]) -> str:
 
 def _field(record: OpenRecord, name: str) -> Json:
     label = record.fields[name]
+    title = in_words(name.rpartition("[]")[2].removeprefix(".")) or "value"
     shown = {
-        "title": in_words(name.rpartition("[]")[2].removeprefix(".")) or "value",
+        "title": title.upper() if title == "iban" else title,
         "help": label.description,
         "type": _TYPES.get(label.value_type, "other"),
         "isMany": label.field != "one",

@@ -111,3 +111,8 @@ def test_a_bad_rule_is_refused_with_its_place(rule, cause):
     with pytest.raises(InputError) as refusal:
         failed(rule)
     assert cause in str(refusal.value)
+
+
+def test_a_choice_of_totals_names_each():
+    [failure] = failed("net == tax or net == total", net=1, tax=2, total=3)
+    assert failure.message == "net is 1, but should be the same as tax, which is 2, or total, which is 3."
