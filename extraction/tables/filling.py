@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import pairwise
 
+from extraction.errors import InputError
 from extraction.fields.mentions import Mentions
 from extraction.labels import INTEGER, NUMBER, TABLE, Label
 from extraction.page.grid import Phrase
@@ -13,7 +14,6 @@ from extraction.page.terms import folded
 from extraction.records.cells import Cells, Stated
 from extraction.records.names import is_column
 from extraction.records.schema import Schema
-from extraction.errors import InputError
 from extraction.spans import Flag
 from extraction.tables.finding import Table, Tables
 from extraction.tables.headings import AMOUNT, DESCRIPTION, QUANTITY, UNIT_PRICE

@@ -35,7 +35,7 @@ def amount_of(value: str) -> Amount | None:
 
 
 def decimals_of(number: str, quote: str) -> int:
-    """How many to show of a plain number. Its own form has no zeros at the end, but an amount keeps its cents."""
+    """How many to show of a plain number. Its own form drops zeros, but an amount keeps its cents."""
     return max(len(number.partition(".")[2]), 2 if _CENTS.search(quote) else 0)
 
 

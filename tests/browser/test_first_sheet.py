@@ -51,6 +51,11 @@ class Newcomer:
         self.actions += 1
 
 
+def are_read(stack):
+    counts = stack.api.get("/projects/invoices").json()["counts"]
+    return (counts["documents"], counts["pending"]) == (len(INVOICES), 0)
+
+
 def test_a_newcomer_has_their_sheet_within_15_clicks_and_keys(browser, tmp_path):
     with Stack(tmp_path / "data") as stack, browser.new_context(base_url=stack.url) as context:
         page = context.new_page()
@@ -60,7 +65,7 @@ def test_a_newcomer_has_their_sheet_within_15_clicks_and_keys(browser, tmp_path)
         newcomer.click("button", "Invoices")
         expect(page.get_by_role("heading", name="Add your files")).to_be_visible()
         newcomer.choose_files(INVOICES)
-        wait_for(lambda: stack.processed("invoices")["documents"] == len(INVOICES), "the invoices")
+        wait_for(lambda: are_read(stack), "the invoices", timeout=300)
         expect(page.get_by_role("heading", name=re.compile("waits? for you"))).to_be_visible(timeout=180_000)
         newcomer.click("link", "Start reviewing")
         newcomer.approve_what_waits()

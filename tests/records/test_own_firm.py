@@ -57,6 +57,9 @@ def test_telling_it_reads_again_what_waits_and_keeps_what_was_decided(cast):
     cast.work()
     assert (seller_of(cast, "a"), seller_of(cast, "b")) == ("Acme GmbH", US)
     assert send(cast, "PUT", "/own-firm", {"names": reply["names"]}).json()["documents"] == 0
+    send(cast, "PUT", "/own-firm", {"names": []})
+    cast.work()
+    assert seller_of(cast, "a") == US
     assert send(cast, "PUT", "/own-firm", {"names": ["x" * 201]}).status_code == 422
 
 
@@ -88,7 +91,7 @@ def test_one_correction_mends_the_invoices_that_wait_until_it_is_undone(cast):
     made = decide(cast, "seller", "adjust", "a", value="Acme GmbH")
     assert (noticed(cast), seller_of(cast, "b")) == ([US], "Bolt plc")
     undo(cast, made)
-    assert noticed(cast) == []
+    assert (noticed(cast), seller_of(cast, "b")) == ([], US)
 
 
 def test_approving_it_as_a_seller_puts_a_wrong_guess_right(cast):

@@ -222,7 +222,7 @@ def test_a_check_that_was_overridden_stays_marked_and_found_until_it_holds(cast)
 
 
 def test_a_number_that_is_printed_with_cents_keeps_them(cast):
-    declare(cast, schema={"properties": dict.fromkeys(("net", "year"), {"type": "number"})})
+    declare(cast, schema={"properties": {name: {"type": "number"} for name in ("net", "year")}})
     cast.upload({"id": "a", "text": "Net 1,265.00 in 2027", "record": {"net": 1265, "year": 2027}})
     assert [cell.words for cell in dict(screen(cast))["a"].values()] == ["1,265.00", "2027"]
     _, *numbers = as_workbook(download(cast))["Sheet"][2]

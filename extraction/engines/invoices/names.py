@@ -64,7 +64,7 @@ def names_in(phrase: Phrase) -> Iterator[Name]:
             continue
         words = text[start:end]
         if len(words.split()) <= _LONGEST_NAME and (not form or start < form.start()):
-            has_form = bool(form or _legal_form().match(f" {words}") and words.split()[0].isupper())
+            has_form = bool(form or (_legal_form().match(f" {words}") and words.split()[0].isupper()))
             yield Name(
                 words, phrase.start + start, phrase.start + end, phrase, has_form, Caption.of(text[:start])
             )

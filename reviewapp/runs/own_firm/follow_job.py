@@ -94,9 +94,8 @@ def _to_read_again(
     project: Project, before: Collection[str], now: Collection[str], seen: Sequence[Seen]
 ) -> dict[int, int]:
     """The length of each document in which we were taken for the seller, or a real seller for us."""
-    new = sorted(set(now).difference(among(now, before)))
-    verified = [words for invoice in seen for words in invoice.verified]
-    cells = setting.parties_among(project, new) if new else Answer.objects.none()
-    if among(before, verified):
-        cells |= setting.waiting_parties(project)
+    new = [words for words in now if not among([words], before)]
+    gone = [words for words in before if not among([words], now)]
+    sellers = [words for invoice in seen for words in (invoice.seller, *invoice.verified)]
+    cells = setting.parties_among(project, new) | setting.parties_beside(project, among(gone, sellers))
     return dict(setting.with_party(project, cells).values_list("id", "length"))

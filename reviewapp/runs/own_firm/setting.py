@@ -67,7 +67,9 @@ def tell(*, project: Project, user: User, names: Sequence[str]) -> int:
         )
     if names == told(project):
         return 0
-    chosen = with_party(project, waiting_parties(project) | parties_among(project, names))
+    dropped = [name for name in told(project) if name not in names]
+    cells = _waiting_parties(project) | parties_among(project, names) | parties_beside(project, dropped)
+    chosen = with_party(project, cells)
     sizes = dict(chosen.select_for_update(no_key=True).values_list("id", "length"))
     Document.objects.filter(id__among=sizes).update(state=Document.State.PENDING)
     schedule(project, sizes, engines=True)
@@ -84,18 +86,33 @@ def party_cells(project: Project) -> QuerySet[Answer]:
     return Answer.objects.filter(project=project, label__in=list(fields.values_list("name", flat=True)))
 
 
-def waiting_parties(project: Project) -> QuerySet[Answer]:
-    return party_cells(project).filter(status=Answer.Status.NEEDS_REVIEW, settled=Answer.Settled.NO)
+def _undecided_parties(project: Project) -> QuerySet[Answer]:
+    statuses = (Answer.Status.NEEDS_REVIEW, Answer.Status.AUTO_ACCEPTED)
+    return party_cells(project).filter(status__in=statuses, settled=Answer.Settled.NO)
+
+
+def _waiting_parties(project: Project) -> QuerySet[Answer]:
+    return _undecided_parties(project).filter(status=Answer.Status.NEEDS_REVIEW)
 
 
 def parties_among(project: Project, names: Sequence[str]) -> QuerySet[Answer]:
     """Those that nobody has decided, and that are one of these names or numbers."""
     from extraction.engines.invoices.noticing import among
 
-    undecided = (Answer.Status.NEEDS_REVIEW, Answer.Status.AUTO_ACCEPTED)
-    cells = party_cells(project).filter(status__in=undecided, settled=Answer.Settled.NO)
-    values = cells.values_list("value", flat=True).distinct()
+    cells = _undecided_parties(project)
+    values = cells.values_list("value", flat=True).distinct() if names else ()
     return cells.filter(value__in=among(filter(None, values), names))
+
+
+def parties_beside(project: Project, names: Sequence[str]) -> QuerySet[Answer]:
+    """Those that nobody has decided, on invoices that print one of these with any spaces and marks."""
+    spellings = "|".join(filter(None, (r"\W*".join(filter(str.isalnum, name)) for name in names)))
+    cells = _undecided_parties(project)
+    return (
+        cells.filter(document__in=documents_of(project).filter(text__iregex=spellings))
+        if spellings
+        else cells.none()
+    )
 
 
 def with_party(project: Project, cells: QuerySet[Answer]) -> QuerySet[Document]:

@@ -19,9 +19,9 @@ from extraction.spans import Parts, page_at
 from extraction.text.words import is_word_edge
 from extraction.values.comparison import plain, same_amount
 from extraction.values.figures import decimal_of
-from extraction.values.wording import decimals_of
 from extraction.values.meaning import UNREAD, Reading
 from extraction.values.reader import MONEY_TYPES
+from extraction.values.wording import decimals_of
 from reviewapp.review.candidates import entries_for
 from reviewapp.review.currencies import lacks_currency
 from reviewapp.review.journal import said_in
