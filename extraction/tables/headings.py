@@ -42,9 +42,7 @@ class Headings:
     first: int  # The rows of the grid that it takes.
     last: int
     is_known: bool  # By its words. Otherwise it only looks like headings.
-
-    def repeats(self, other: "Headings") -> bool:
-        return [folded(one.heading) for one in self.columns] == [folded(one.heading) for one in other.columns]
+    words: str  # Those of its main line, which are the same wherever it is printed again.
 
 
 def uses_of(heading: str) -> dict[str, float]:
@@ -75,7 +73,7 @@ def _of_money(kinds: Kinds) -> dict[str, float]:
         return {UNIT_PRICE: 1 + lean}
     if "price" in kinds and not kinds & {"total", "subtotal"}:
         return {UNIT_PRICE: 0.8 + lean, AMOUNT: 0.5 + lean}
-    if kinds & _SUMS and "quantity" not in kinds:
+    if kinds & {*_SUMS, "including", "excluding"} and kinds & {*_SUMS, "tax"} and "quantity" not in kinds:
         return {AMOUNT: 0.9 + lean, UNIT_PRICE: 0.3}
     return {}
 
@@ -104,7 +102,7 @@ def headings_at(grid: Grid, number: int, decimal_mark: str, is_named: IsNamed) -
     ]
     if unheaded and not any(DESCRIPTION in column.uses for column in columns) and columns[0].holds_figures:
         columns.insert(0, Column("", unheaded[0].left, unheaded[-1].right))
-    return Headings(columns, first, last, is_known)
+    return Headings(columns, first, last, is_known, folded("".join(piece.text for piece in pieces)))
 
 
 def _could_head(piece: Phrase, decimal_mark: str) -> bool:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from extraction.engines.invoices.labels import Caption
-from extraction.engines.invoices.names import Name, key_of, names_in
+from extraction.engines.invoices.names import Name, ends_a_name, key_of, names_in
 from extraction.page.grid import Grid, Phrase
 
 SELLER, BUYER, PAYEE = "seller", "buyer", "payee"
 
 _BLOCK = 14  # Lines.
+_WIDEST_ADDRESS = 0.6  # Of the page. A wider line is prose, or small print.
 _FOOT = 0.85  # Of the page's height.
-_OF_A_VALUE = ("number", "taxid", "date", "code", "tax", "bank", "amount", "total", "other")
+_OF_A_VALUE = ("number", "taxid", "date", "code", "tax", "bank", "amount", "total", "other", "contact")
 
 
 class Parties:
@@ -23,9 +25,16 @@ class Parties:
 
     @cached_property
     def names(self) -> list[Name]:
-        return [
-            name for phrase in self.grid.phrases if not side_named(phrase.text) for name in names_in(phrase)
-        ]
+        names: list[Name] = []
+        for phrase, following in pairwise([*self.grid.phrases, None]):
+            if phrase and not (side_named(phrase.text) or ends_a_name(phrase.text)):
+                wrapped = (
+                    self.grid.text[phrase.end : following.end]
+                    if following and ends_a_name(following.text)
+                    else ""
+                )
+                names += names_in(phrase, wrapped if wrapped.startswith("\n") else "")
+        return names
 
     @cached_property
     def _opening_with_a_name(self) -> set[Phrase]:
@@ -74,6 +83,12 @@ class Parties:
         left = self.grid.left_of(phrase)
         labels = self.block_over(left) if left and ":" in left.text[-1] + phrase.text[0] else ()
         for line in (*self.block_over(phrase), *labels):
+            if (
+                line.right - line.left > _WIDEST_ADDRESS
+                and self.grid.document.layout
+                and ":" not in line.text[:30]
+            ):
+                return ""
             if side := self._side_beside(line) or side_named(line.text.partition(":")[0]):
                 # On a slip to send back with the payment, "To" is the seller.
                 return PAYEE if side == BUYER and self._is_on_a_slip(line) else side
