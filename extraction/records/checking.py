@@ -18,7 +18,6 @@ from extraction.records.schema import Schema
 from extraction.spans import Document, Issue, Status
 from extraction.values.comparison import comparable, same_text
 from extraction.values.figures import decimal_of, iso_date
-from extraction.values.marks import marks_of
 
 CHECK_FAILED = "check_failed"  # The kind of an issue.
 FIT = "schema"  # In place of a rule: a value does not fit the schema.
@@ -49,7 +48,8 @@ class Failure(NamedTuple):
     rule: str
     message: str
     cells: tuple[str, ...]  # On which it stands. The last is the one to ask about first.
-    other: int | None = None  # For `unique`, the row id of the document that had the values first.
+    other: int | None = None  # For `unique` and `usual`, the row id of the document that came first.
+    given: tuple[str, ...] = ()  # Other cells. They do not wait, but a reason holds only for their values.
 
 
 class _MissingError(Exception):
@@ -57,11 +57,11 @@ class _MissingError(Exception):
 
 
 def failures(schema: Schema, cells: Cells) -> list[Failure]:
-    """All but those of `unique`, which takes the other documents to work out."""
+    """All but those of `unique` and `usual`, which take the other documents to work out."""
     found = list(_misfits(schema, cells)) if schema.is_declared else []
     if schema.checks:
         values = _Values(cells)
-        for check in (check for check in schema.checks if not check.unique):
+        for check in (check for check in schema.checks if not check.comparison):
             rows = values.rows(check.table, "") if check.table else [""]
             found += filter(None, (_Working(check, values).failure(row) for row in rows))
     return found
@@ -79,14 +79,6 @@ def held_back(document: Document, failed: Sequence[Failure]) -> Document:
     }
     issues = (Issue(CHECK_FAILED, one.message, raw=one.rule, label=one.cells[-1]) for one in failed)
     return replace(document, spans=tuple(spans), fields=fields, issues=(*document.issues, *issues))
-
-
-def unique_keys(schema: Schema, cells: Cells) -> Iterator[tuple[Check, list[object]]]:
-    """Each `unique` check for which the record has all values, with those in a form that can be compared."""
-    for check in (check for check in schema.checks if check.unique):
-        own = [next((one.value for one in cells.get(name, ()) if one.value), "") for name in check.unique]
-        if all(own):
-            yield check, [(comparable(value) or value, marks_of(value)) for value in own]
 
 
 def _misfits(schema: Schema, cells: Cells) -> Iterator[Failure]:
@@ -250,15 +242,31 @@ class _Working:
             raise _MissingError
         return values[0]
 
+    def _named(self, node: ast.expr, row: str) -> str:
+        shown = _shown(self._value(node, row))
+        is_named = any(names_in(node, self._check))
+        return f"{_plainly(self._check.words_of(node))}, which is {shown}" if is_named else shown
+
+    def _is_like(self, one: ast.expr, other: ast.expr) -> bool:
+        """Whether both compare the same thing in the same way, as `a == b` and `a == c` do."""
+        match one, other:
+            case ast.Compare(left, [sign], [_]), ast.Compare(other_left, [other_sign], [_]):
+                is_same = self._check.words_of(left) == self._check.words_of(other_left)
+                return is_same and type(sign) is type(other_sign) and type(sign) in _SHOULD
+        return False
+
     def _why(self, node: ast.expr, row: str) -> str:
         words = self._check.words_of
         match node:
             case ast.Compare(left, [sign], [right]) if type(sign) in _SHOULD:
-                one, other = self._value(left, row), self._value(right, row)
+                one = self._value(left, row)
                 should = (_SHOULD | _SHOULD_OF_DATES if isinstance(one, date) else _SHOULD)[type(sign)]
-                is_named = any(names_in(right, self._check))
-                wanted = f"{_plainly(words(right))}, which is {_shown(other)}" if is_named else _shown(other)
-                return f"{_plainly(words(left))} is {_shown(one)}, but should {should} {wanted}"
+                return (
+                    f"{_plainly(words(left))} is {_shown(one)}, but should {should} {self._named(right, row)}"
+                )
+            case ast.BoolOp(ast.Or(), [first, *others]) if all(self._is_like(first, own) for own in others):
+                sides = (own.comparators[0] for own in others if isinstance(own, ast.Compare))
+                return ", or ".join([self._why(first, row), *(self._named(side, row) for side in sides)])
             case ast.Call(ast.Name("implies"), [condition, consequence]):
                 return f"{self._why(consequence, row)}, since {_plainly(words(condition))}"
             case ast.Call(ast.Name("present"), [value]):

@@ -92,6 +92,10 @@ def test_a_failure_is_said_in_plain_words():
         ("currency < 'x'", "only numbers and dates"),
         ("tags == 'a'", "has several values"),
         ("unique(lines.amount)", "in no table"),
+        ("usual(net)", "and then others that say whose it is"),
+        ("usual(net, net)", "and then others that say whose it is"),
+        ("usual(net, lines.amount)", "in no table"),
+        ("unique(net, by=tax)", "takes fields of one value"),
         ("not unique(net)", "unique is not used as a check knows it"),
         ("__import__('os').system('true') == 0", "is not something that a check can say"),
         ("net.__class__ == net", "there is no field net.__class__"),
@@ -107,3 +111,8 @@ def test_a_bad_rule_is_refused_with_its_place(rule, cause):
     with pytest.raises(InputError) as refusal:
         failed(rule)
     assert cause in str(refusal.value)
+
+
+def test_a_choice_of_totals_names_each():
+    [failure] = failed("net == tax or net == total", net=1, tax=2, total=3)
+    assert failure.message == "net is 1, but should be the same as tax, which is 2, or total, which is 3."
