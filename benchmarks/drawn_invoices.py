@@ -4,7 +4,7 @@ Each template has something that a person would have to correct once.
 """
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
@@ -25,7 +25,8 @@ _SELLERS = [
 ]
 _BUYERS = ["Marlowby Interiors Ltd", "Ostrava Lane Studio", "Fennick Hotels plc", "Dunmere School Trust"]
 _STYLE = """<style>@page{size:A4;margin:18mm}body{font:10pt sans-serif}table{border-collapse:collapse}
-td,th{padding:3px 9px;text-align:left;vertical-align:top}.r{text-align:right}.w{width:100%}tr{break-inside:avoid}
+td,th{padding:3px 9px;text-align:left;vertical-align:top}.r{text-align:right}.w{width:100%}
+tr{break-inside:avoid}
 .two{display:flex;justify-content:space-between;margin:14px 0}h1{font-size:18pt}</style>"""
 _CENT = Decimal("0.01")
 
@@ -78,9 +79,7 @@ class Sale:
         return header | amounts | {"iban": self.iban, "tax_id": None, "lines": lines} | own
 
 
-def _rows(
-    rows: Iterator[tuple[object, ...]] | list[tuple[object, ...]], tag: str = "td", words: int = 1
-) -> str:
+def _rows(rows: Iterable[tuple[object, ...]], tag: str = "td", words: int = 1) -> str:
     """The cells after the first `words` are flush right."""
     return "".join(
         "<tr>" + "".join(f"<{tag} class={'lr'[at >= words]}>{cell}</{tag}>" for at, cell in enumerate(row))
@@ -88,12 +87,12 @@ def _rows(
     )
 
 
-def _table(headings: tuple[str, ...], rows: Iterator[tuple[object, ...]], words: int = 1) -> str:
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[object, ...]], words: int = 1) -> str:
     return f"<table class=w><thead>{_rows([headings], 'th', words)}</thead>{_rows(rows, words=words)}</table>"
 
 
 def _facts(*rows: tuple[object, ...]) -> str:
-    return f"<table style='margin-left:auto'>{_rows(list(rows))}</table>"
+    return f"<table style='margin-left:auto'>{_rows(rows)}</table>"
 
 
 def _german(number: Decimal) -> str:
@@ -130,7 +129,8 @@ def letter(sale: Sale) -> tuple[str, Record]:
     page = f"""<h1>{sale.buyer}</h1><p>Abteilung Einkauf<br>Hafenweg 4</p>
     <p class=r>Musterstadt, den {sale.day:%d.%m.%Y}</p><p>Sehr geehrte Damen und Herren,</p>
     <p>zu Auftrag {sale.order} vom {sale.shipped:%d.%m.%Y} berechnen wir unter {sale.number} wie folgt:</p>
-    {_table(("Pos.", "Bezeichnung", "Menge", "Einzelpreis", "Betrag"), iter([*items, freight]), 2)}{_facts(*sums)}
+    {_table(("Pos.", "Bezeichnung", "Menge", "Einzelpreis", "Betrag"), [*items, freight], 2)}
+    {_facts(*sums)}
     <p>Wir erwarten Ihr Geld am {sale.due:%d.%m.%Y} auf dem Konto {sale.iban}.</p>
     <p>Mit freundlichen Grüßen<br>{sale.seller}</p>"""
     return page, sale.record(sale.freight)
@@ -141,11 +141,12 @@ def boxes(sale: Sale) -> tuple[str, Record]:
     net, tax, total = sale.sums()
     days = (f"{day:%d %B %Y}" for day in (sale.day, sale.due + timedelta(335)))
     items = ((x.name, x.quantity, f"{x.price + 3:,}", f"{x.price:,}", f"{x.amount:,}") for x in sale.items)
-    page = f"""<div class=two><h1>Invoice</h1><p class=r>{sale.seller}<br>Canal Wharf<br>IBAN {sale.iban}</p></div>
+    page = f"""<div class=two><h1>Invoice</h1>
+    <p class=r>{sale.seller}<br>Canal Wharf<br>IBAN {sale.iban}</p></div>
     <p>Bill to:<br>{sale.buyer}</p>
-    {_table(("Account", "Document", "Issued", "Renewal due"), iter([(sale.order, sale.number, *days)]), 4)}<br>
+    {_table(("Account", "Document", "Issued", "Renewal due"), [(sale.order, sale.number, *days)], 4)}<br>
     {_table(("Description", "Qty", "Unit price", "Yours", "Amount"), items)}<br>
-    {_table(("Net", "VAT", "Total"), iter([(f"EUR {net:,}", f"EUR {tax:,}", f"EUR {total:,}")]), 0)}
+    {_table(("Net", "VAT", "Total"), [(f"EUR {net:,}", f"EUR {tax:,}", f"EUR {total:,}")], 0)}
     <p>Paid by direct debit. No action is needed.</p>"""
     return page, sale.record(due=None)
 

@@ -4,8 +4,9 @@
     python -m benchmarks.layouts drawn [--each 12] [--seed 1] [--errors]
     python -m benchmarks.layouts seconds
 
-`known` takes a corpus in its order, and reads each document from the known values of earlier ones. `drawn` does
-so with invoices that it draws itself. `seconds` starts a site, and times an approval's way to the next record.
+`known` takes a corpus in its order, and reads each document from the known values of earlier ones. `drawn`
+does so with invoices that it draws itself. `seconds` starts a site, and times an approval's way to the next
+record.
 """
 
 import argparse
@@ -138,9 +139,10 @@ def _summary(tally: Counter[str], count: int) -> str:
 
     documents, wrong = tally[f"{count} documents"], tally[f"{count} passed False"]
     return (
-        f"After {count}, on {documents} documents: {share('')} cells are right (header {share('header ')}, rows "
-        f"{share('rows ')}), and {share('alone ')} without it. {tally[f'{count} passed True'] + wrong} of its "
-        f"readings would pass unseen, {wrong} wrongly. {tally[f'{count} ms'] / documents:.0f} CPU ms each"
+        f"After {count}, on {documents} documents: {share('')} cells are right "
+        f"(header {share('header ')}, rows {share('rows ')}), and {share('alone ')} without it. "
+        f"{tally[f'{count} passed True'] + wrong} of its readings would pass unseen, {wrong} wrongly. "
+        f"{tally[f'{count} ms'] / documents:.0f} CPU ms each"
     )
 
 

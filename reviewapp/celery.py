@@ -18,6 +18,7 @@ PERIODIC = {  # A task's name, and the seconds between its runs.
     "reviewapp.runs.tasks.watch": 10,
     "reviewapp.webhooks.tasks.dispatch": 2,
     "reviewapp.training.tasks.watch": 2,
+    "reviewapp.runs.tasks.watch_layouts": 2,
     "reviewapp.quality.tasks.watch": 60,
     "reviewapp.workbench.tasks.index": 5,
     "reviewapp.workbench.tasks.recount": 60,

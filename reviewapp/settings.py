@@ -171,6 +171,7 @@ JOBS = {
     "own_firm": "reviewapp.runs.own_firm.follow_job",
     "training.follow": "reviewapp.training.follow_job",
     "quality": "reviewapp.quality.jobs",
+    "layouts": "reviewapp.runs.layouts.follow_job",
 }
 LEASE_SECONDS = _seconds("SPANREVIEW_LEASE_SECONDS", 900)
 LLM_PRICES = _prices("SPANREVIEW_LLM_PRICES")

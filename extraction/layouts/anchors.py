@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 
-from extraction.layouts.marks import Alignment, is_an_item
+from extraction.layouts.marks import Alignment, is_an_item, mark_of
 from extraction.layouts.spots import FIGURE, Spot, Spots, letters_of
 from extraction.page.grid import Phrase
 
@@ -14,6 +14,7 @@ _ALIKE = 0.7  # Of two labels, from 0 to 1.
 _THERE = 0.5  # Of two places.
 _ACROSS, _DOWN = 4.0, 1.6  # In heights of a line: from here on, two places have nothing in common.
 _MOST_ROWS = 40  # That have one label.
+_IN_A_SENTENCE = 4  # Words before a value.
 _TELLING = 6  # Letters, of a value that is known again by its own words.
 
 
@@ -111,7 +112,7 @@ class Finder:
         self, earlier: Spot, spot: Spot, levels: Sequence[Sequence[tuple[int, float]]], words: str
     ) -> Match:
         old, new = self.earlier.neighbours(earlier.phrase), self.new.neighbours(spot.phrase)
-        label = _like_labels(earlier.label, spot.label)
+        label = max(_like_labels(earlier.label, spot.label), _ALIKE * _is_in_one_sentence(earlier, spot))
         own_words = letters_of(self.new.text[spot.atom.start : spot.phrase.end]) if words else ""
         other_label = spot.label.replace(" ", "") if label < _ALIKE and len(spot.label) > 2 else ""
         left = self.new.grid.left_of(spot.phrase)
@@ -165,6 +166,12 @@ def _like_labels(one: str, other: str) -> float:
     ours, theirs = one.split(), other.split()
     by_two = _ALIKE * (len(ours) > 2 and len(theirs) > 2 and ours[-2:] == theirs[-2:])
     return max(whole, by_two, 0.3 * (bool(ours) and ours[-1:] == theirs[-1:]))
+
+
+def _is_in_one_sentence(earlier: Spot, spot: Spot) -> bool:
+    """And after the same word. The words before that one may be another value."""
+    is_after_a_word = earlier.prior == spot.prior and spot.prior.isalpha() and earlier.at >= _IN_A_SENTENCE
+    return is_after_a_word and mark_of(earlier.phrase) == mark_of(spot.phrase) != ""
 
 
 def _starts_alike(earlier: Spot, spot: Spot) -> bool:

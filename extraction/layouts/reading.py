@@ -1,6 +1,7 @@
 """Reading a document's record from examples of its layout."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,9 +14,11 @@ from extraction.layouts.marks import Alignment
 from extraction.layouts.spots import Spots, letters_of
 from extraction.layouts.tables import read_table
 from extraction.layouts.values import DOUBTFUL, FIRM, OPEN, SURE, Found, is_same, places_of
-from extraction.records.cells import Stated
-from extraction.records.names import outside_tables
+from extraction.records.cells import Cells, Stated
+from extraction.records.names import field_of, outside_tables
 from extraction.records.schema import Schema
+from extraction.values.comparison import comparable
+from extraction.values.figures import decimal_of
 
 _HEARD = 3  # Examples, of each field.
 _NEARLY = 0.75  # Of the likeness of the example that is most like the document.
@@ -51,6 +54,42 @@ def recall(schema: Schema, mentions: Mentions, examples: Sequence[Example]) -> R
         if any(name in example.corrected for example, _ in teachers):
             recalled.corrected.add(name)
     return recalled
+
+
+def is_news(example: Example, others: Sequence[Example]) -> bool:
+    """Whether it teaches anything that the others do not. The second of a layout confirms the first."""
+    recalled = recall(example.schema, example.spots.mentions, others)
+    if recalled.examples < 2:
+        return True
+    for name, label in outside_tables(example.schema.labels).items():
+        is_table, is_empty = label.value_type == TABLE, example.is_empty(name)
+        if not (example.table(name) if is_table else is_empty or example.lessons(label)):
+            continue
+        if name in example.corrected and name not in recalled.corrected:
+            return True
+        if is_empty and name in example.refused and not any(x.others for x in recalled.cells.get(name, ())):
+            return True
+        if not _is_foreseen(example, name, recalled):
+            return True
+    return False
+
+
+def _is_foreseen(example: Example, name: str, recalled: Recalled) -> bool:
+    """By columns, since a record need not number its rows as the page does."""
+
+    def values(cells: Cells) -> Counter[tuple[str, object]]:
+        return Counter(
+            (field_of(cell), decimal_of(one.value) or comparable(one.value))
+            for cell, own in cells.items()
+            if cell.partition("[")[0] == name
+            for one in own
+            if one.value is not None
+        )
+
+    read = values(recalled.cells)
+    return values({cell: example.verified(cell) for cell in example.cells}) <= read and (
+        read.total() <= values(example.cells).total()
+    )
 
 
 def _one(label: Label, teachers: Sequence[_Teacher]) -> list[Stated]:

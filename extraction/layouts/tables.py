@@ -146,8 +146,8 @@ class TableLesson:
 def learn_table(
     schema: Schema, name: str, spots: Spots, rows: Sequence[Row], refused: Collection[Place], is_whole: bool
 ) -> TableLesson | None:
-    """`rows` are the record's, in which only the verified cells teach. With `is_whole`, a person has said that
-    there are no others. None if no table of the document has most of them."""
+    """`rows` are the record's, in which only the verified cells teach. With `is_whole`, a person has said
+    that there are no others. None if no table of the document has most of them."""
     verified = [{key: one for key, one in row.items() if one.status in ("", "verified")} for row in rows]
     if not any(verified) or len(rows) > _MOST_ROWS:
         return None

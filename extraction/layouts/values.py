@@ -167,8 +167,7 @@ class Lesson:
             return None
         found = Found(stated, match, True)
         if self.field.value_type == "money":
-            assert stated.start is not None and stated.end is not None
-            place = stated.start, stated.end
+            [place] = places_of([stated])
             if (reading := new.mentions.read(self.field, place)).values:
                 found = self._meant(new, match, place, reading, True)
             else:

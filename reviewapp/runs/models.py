@@ -1,4 +1,6 @@
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models import F, Q
 from django.db.models.functions import Now
 
 from reviewapp.documents.models import Document, Import, project_key
@@ -92,3 +94,34 @@ class Reply(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["key", "document"], name="one_reply")]
+
+
+class Layout(models.Model):
+    """A document in the index of layouts: see reviewapp.runs.layouts. It holds no words."""
+
+    document = models.OneToOneField(
+        Document, models.DO_NOTHING, primary_key=True, db_constraint=False, related_name="layout"
+    )
+    project = project_key(index=True)
+    marks = ArrayField(models.IntegerField())  # See extraction.layouts.marks. Empty if it has no layout.
+    # As an example: which of its cells stood verified, since when, and whether they taught something.
+    gist = models.BigIntegerField(null=True)
+    learned_at = models.DateTimeField(null=True)
+    is_news = models.BooleanField(default=False)
+    # How often an example like it has taught something, and how often that was when it was last read.
+    lessons = models.IntegerField(default=0)
+    lessons_read = models.IntegerField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["project", "-is_news", "-learned_at"],
+                condition=Q(learned_at__isnull=False),
+                name="layout_example",
+            ),
+            models.Index(
+                fields=["project", "document"],
+                condition=Q(lessons__gt=F("lessons_read")),
+                name="layout_outdated",
+            ),
+        ]

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from extraction import spans
 from extraction.engines.base import Call, CallError
 from extraction.errors import EngineError, InputError
 from extraction.pipeline import Extraction, Pipeline
+from reviewapp.accounts.models import User
 from reviewapp.db.tables import update_rows
 from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, loaded_doubts, pipeline_input
 from reviewapp.documents.models import ABSENT, Document, Import, Submission
@@ -23,6 +24,8 @@ from reviewapp.review.checks import NEXT
 from reviewapp.review.models import Item
 from reviewapp.runs import setups
 from reviewapp.runs.call_rows import log_calls
+from reviewapp.runs.layouts.learning import learn_the_latest
+from reviewapp.runs.models import Run
 from reviewapp.runs.router import announce, router_of
 from reviewapp.runs.signals import documents_processed
 from reviewapp.runs.store import Store
@@ -79,6 +82,8 @@ def _set_aside(ids: list[int], cause: str) -> None:
 
 
 def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> None:
+    if project.has_fields:
+        learn_the_latest(project)
     try:
         pipeline = setups.pipeline_of(project)
         wanted = _without_records(documents).values()
@@ -92,12 +97,23 @@ def _run_engines(job: Job, project: Project, documents: dict[int, Document]) -> 
         locked = lock_documents(project, documents)
         if job.payload.get("sparing"):
             locked = _not_in_review(locked)
-        store = Store(router_of(project), engine_run, list(locked.values()), _room(results))
-        for document in (own for own in _without_records(locked).values() if own.id in results):
-            store.predictions(document, documents[document.id].text, results[document.id], replacing=True)
         _mark_done(job, locked)
-        store.commit("documents.processed")
-        documents_processed.send(Store, project=project, documents=locked)
+        store_results(project, engine_run, locked, documents, results)
+
+
+def store_results(
+    project: Project,
+    run: Run,
+    locked: dict[int, Document],
+    with_text: dict[int, Document],
+    results: dict[int, Extraction],
+) -> None:
+    """Put what the engines found in place of what they found before. It ends with the trail's event."""
+    store = Store(router_of(project), run, list(locked.values()), _room(results))
+    for document in (own for own in _without_records(locked).values() if own.id in results):
+        store.predictions(document, with_text[document.id].text, results[document.id], replacing=True)
+    store.commit("documents.processed")
+    documents_processed.send(Store, project=project, documents=locked)
 
 
 def _without_records(documents: dict[int, Document]) -> dict[int, Document]:
@@ -107,11 +123,14 @@ def _without_records(documents: dict[int, Document]) -> dict[int, Document]:
     return {id: document for id, document in documents.items() if id not in ids}
 
 
-def _not_in_review(documents: dict[int, Document]) -> dict[int, Document]:
+def in_use(besides: User | None = None) -> QuerySet[Item]:
     """A run that nobody asked for must not change what a reviewer is looking at, or is about to check."""
-    wanted = Q(lease_ends__gt=Now()) | Q(priority__lt=NEXT)
-    held = Item.objects.filter(wanted, document__among=documents, state=Item.State.OPEN)
-    busy = set(held.values_list("document", flat=True))
+    held = Q(lease_ends__gt=Now()) & (~Q(holder=besides) if besides else Q())
+    return Item.objects.filter(held | Q(priority__lt=NEXT), state=Item.State.OPEN)
+
+
+def _not_in_review(documents: dict[int, Document]) -> dict[int, Document]:
+    busy = set(in_use().filter(document__among=documents).values_list("document", flat=True))
     return {id: document for id, document in documents.items() if id not in busy}
 
 

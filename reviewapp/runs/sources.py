@@ -19,6 +19,7 @@ _NAMES = {
     "ner": "the name tagger",
     "llm": "the language model",
     "learned": "the learned model",
+    "layouts": "the remembered layouts",
 }
 
 
@@ -32,7 +33,7 @@ class Source:
     @classmethod
     def of(cls, run: Run, engines: Sequence[str] = ()) -> "Source":
         """A span's first engine speaks for it. An empty cell has none, and is the word of the whole run."""
-        own = sorted(run.engines, key=lambda name: (name not in ("learned", "llm"), name))
+        own = sorted(run.engines, key=lambda name: (name not in ("learned", "llm"), name == "layouts", name))
         engine = IMPORT if run.is_import else next((name for name in (*engines[:1], *own) if name in own), "")
         version, settings = run.engines.get(engine, ""), dict(run.settings)
         settings["engines"] = settings.get("engines", {}).get(engine)

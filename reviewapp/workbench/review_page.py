@@ -23,6 +23,7 @@ from reviewapp.review.definitions import Definitions
 from reviewapp.review.filters import filtered_items, open_items, read_filter
 from reviewapp.review.models import Answer, Decision, Item, Span
 from reviewapp.review.queue import bring_back_skipped, lease, renew, show
+from reviewapp.runs.layouts.rereading import alike_among, read_before_dealing
 from reviewapp.workbench import leases
 from reviewapp.workbench.answers import reply_to, save
 from reviewapp.workbench.cards import render_cards
@@ -34,6 +35,7 @@ from reviewapp.workbench.records.card import render_record
 from reviewapp.workbench.records.views import open_record
 
 _LONGEST_PASSAGE = 200_000
+_DEALS = 4
 _MOST_TOLD = 200  # Spans in a reply, and characters of a quotation.
 
 
@@ -167,18 +169,24 @@ def session(request: Request, project: Project) -> JsonResponse:
     return JsonResponse({"user": request.user.id, "csrf": get_token(request)})
 
 
-def _deal(request: Request, hand: Hand, wanted: Wanted) -> dict[str, Any]:
+def _deal(request: Request, hand: Hand, wanted: Wanted, tries: int = _DEALS) -> dict[str, Any]:
     project, among = hand.project, filtered_items(hand.project, request.GET)
     summary, lost = counts(project.id).summary, hand.renew(wanted.held)
     held = [card for card in wanted.held if card not in lost]
     besides = [*wanted.unsaved, *(card for card in lost if card < 0)]
     showings = hand.top_up(held=held, unsaved=besides, among=among, open_items=summary["open_items"])
     plain = [showing for showing in showings if not hand.is_of_a_record(showing.item)]
+    records = [showing.item.document_id for showing in showings if hand.is_of_a_record(showing.item)]
+    if read_before_dealing(project, hand.user, records) and tries > 1:
+        # What waits in them has changed, and in some nothing may wait any more.
+        return _deal(request, hand, wanted, tries - 1)
     of_items, cards = iter(render_cards(project, hand.user, plain)), []
     for item in (showing.item for showing in showings):
         if hand.is_of_a_record(item):
             chosen = item.answer.label if item.answer and among is not None else ""
-            cards.append(render_record(open_record(project, hand.user, item.document_id), chosen=chosen))
+            alike = alike_among([-card for card in held if card < 0], item.document_id)
+            record = open_record(project, hand.user, item.document_id)
+            cards.append(render_record(record, chosen=chosen, alike=alike))
         else:
             cards.append(next(of_items))
         held.append(hand.card_of(item))

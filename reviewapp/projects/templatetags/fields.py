@@ -13,6 +13,7 @@ _ENGINES = {
     "ner": "Name finder",
     "llm": "Language model",
     "learned": "Learning from reviewers",
+    "layouts": "Remembered layouts",
     "import": "An uploaded file",
 }
 

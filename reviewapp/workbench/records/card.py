@@ -37,8 +37,13 @@ _TYPES = dict.fromkeys((INTEGER, NUMBER, "percent", *MONEY_TYPES), "number")
 _TYPES |= {BOOLEAN: "boolean", CHOICE: "choice", TABLE: "table", "": "text", "clause": "text"}
 
 
-def render_record(record: OpenRecord, *, chosen: str = "", is_kept: bool = False) -> str:
-    """`chosen` names the cell to begin at. A card that `is_kept` stays on the page without a lease."""
+def render_record(
+    record: OpenRecord, *, chosen: str = "", is_kept: bool = False, alike: list[int] | None = None
+) -> str:
+    """`chosen` names the cell to begin at. A card that `is_kept` stays on the page without a lease.
+
+    `alike` are the documents before it on the page that have its layout, if it has one.
+    """
     document, reasons, remarks = record.document, Reasons(record.project), _remarks(record)
     slots = [
         _slot(record, slot) | {"notes": [*_notes(record, slot, reasons), *remarks[slot.answer.id]]}
@@ -56,6 +61,7 @@ def render_record(record: OpenRecord, *, chosen: str = "", is_kept: bool = False
         "items": sum(bool(slot.item and not slot.withheld) for slot in record.slots) + bool(record.reading),
         "isKept": is_kept,
         "chosen": chosen,
+        "alike": alike,
         "fields": {name: _field(record, name) for name in record.schema.labels},
         "rows": _rows(record),
         "slots": slots,

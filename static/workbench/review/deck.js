@@ -23,6 +23,7 @@ import { Signal } from "../editor/signal.js";
  * @property {string[]} [wording] What it says that comes from other answers, and so may change with them.
  * @property {number} [items] How many a record has.
  * @property {boolean} [isKept] It has edits, or was asked for, so it stays on show even without a lease.
+ * @property {number[] | null} [alike] If it has a layout, the documents before it that have the same.
  * @property {boolean} [opened] The person has gone on to its document, so its lease is kept.
  */
 
@@ -69,6 +70,8 @@ class Deck {
 	#awaited = new Set();
 	/** Goes up whenever a reply that was asked for earlier may be out of date. */
 	#turn = 0;
+	/** The key of an approval that is to be saved before more is dealt. */
+	#lesson = "";
 	#asking = false;
 	#askAgain = false;
 	#until = setup.until;
@@ -110,12 +113,19 @@ class Deck {
 		const decision = { url: `${ADDRESS}decision/${location.search}`, body: { item, version, ...body } };
 		const entry = saver.add({ ...decision, about: { document, item, span, ...about } }, words);
 		if (body.action === "comment") return;
+		if (body.action === "approve" && card.isKept && card.alike) this.#dealAgainAfter(entry, card);
 		this.#turn++;
 		this.#decided = new Map([...this.#decided.set(entry.key, card)].slice(-MOST_KEPT_FOR_UNDO));
 		this.#drop((other) => other === card || Boolean(other.span && about.absorbs?.includes(other.span)));
 		if (!["skip", "refer"].includes(body.action)) this.left -= card.items ?? 1;
 		this.changed.send();
 		if (this.cards.length < REFILL_BELOW) this.refill();
+	}
+
+	/** A corrected record teaches its layout, so the next one like it is dealt again once that is saved. */
+	#dealAgainAfter(/** @type {Entry} */ entry, /** @type {Card} */ card) {
+		this.#drop(({ alike, isKept }) => Boolean(alike?.includes(card.document) && !isKept));
+		this.#lesson = entry.key;
 	}
 
 	undo() {
@@ -132,7 +142,7 @@ class Deck {
 	/** Asks for more items. That also renews the leases, and tells of items that went to someone else. */
 	async refill() {
 		this.#askAgain = this.#asking;
-		if (this.#asking) return;
+		if (this.#asking || (!saver.trouble && saver.pending.some(({ key }) => key === this.#lesson))) return;
 		this.#asking = true;
 		const [turn, unsaved] = [this.#turn, this.#unsavedItems()];
 		const held = this.cards.map(({ id }) => id).filter((id) => !unsaved.includes(id));
@@ -183,7 +193,7 @@ class Deck {
 		if (affected) this.#renewDocument(entry, parseCards(affected));
 		if (!saver.pending.length) this.left = left ?? this.left;
 		this.changed.send();
-		if (!saver.pending.length && !this.cards.length) this.refill();
+		if (entry.key === this.#lesson || (!saver.pending.length && !this.cards.length)) this.refill();
 	}
 
 	/**
