@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime
 
 import orjson
 from django.db import connection
@@ -35,15 +34,11 @@ LONGEST_EXAMPLE = 1_500
 OWN_ENGINES: dict[str, Callable[[Project, Engine], Engine]] = {}
 
 
-def pipeline_of(
-    project: Project, *, engines: bool = True, examples_before: datetime | None = None
-) -> Pipeline:
+def pipeline_of(project: Project, *, engines: bool = True) -> Pipeline:
     """It flags no source as unproven: the router does that, so that a new policy needs no new run."""
     names = project.engines if engines else {}
     remote = any(engine_class(name).remote for name in names)
-    examples, server = (
-        (few_shot_examples(project, examples_before), server_in_force()) if remote else ([], None)
-    )
+    examples, server = (few_shot_examples(project), server_in_force()) if remote else ([], None)
     stored = list(project.labels.all())
     labels = [label.spec for label in stored]
     pipeline = Pipeline.of(
@@ -59,8 +54,8 @@ def pipeline_of(
     )
     own = (OWN_ENGINES[e.name](project, e) if e.name in OWN_ENGINES else e for e in pipeline.engines)
     value_types = ByField((label.name, label.reads_as) for label in stored)
-    learned_layouts = layout_engine(project, pipeline.setup) if engines else []
-    return replace(pipeline, engines=(*own, *learned_layouts), value_types=value_types)
+    remembered = layout_engine(project, pipeline.setup) if engines else []
+    return replace(pipeline, engines=(*own, *remembered), value_types=value_types)
 
 
 def engine_run(project: Project, pipeline: Pipeline) -> Run:
@@ -92,15 +87,11 @@ def import_run(upload: Import) -> Run:
     return upload.project.runs.get_or_create(fingerprint=fingerprint, defaults=defaults)[0]
 
 
-def few_shot_examples(project: Project, before: datetime | None = None) -> list[spans.Document]:
+def few_shot_examples(project: Project) -> list[spans.Document]:
     """Short documents that a person read in full or approved, and settled, from the train split alone. The
-    oldest come first, so that the prompt stays the same as more are reviewed. With `before`, they are
-    those that it had then."""
+    oldest come first, so that the prompt stays the same as more are reviewed."""
     approved = Decision.objects.filter(document=OuterRef("id"), action="approve")
     short = Document.objects.filter(project=project, length__lte=LONGEST_EXAMPLE)
-    if before:
-        later = Decision.objects.filter(document=OuterRef("id"), created_at__gte=before)
-        short = short.filter(created_at__lt=before).exclude(Exists(later))
     read = short.filter(Q(complete=True) | Exists(approved))
     settled = read.exclude(state__in=ABSENT).exclude(answers__status=Span.Status.NEEDS_REVIEW)
     chosen = [own for own in settled.order_by("id")[: 2 * MOST_EXAMPLES] if own.split == "train"]

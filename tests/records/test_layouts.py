@@ -158,7 +158,9 @@ def test_far_down_the_queue_a_document_waits_for_twice_as_many_lessons(cast, mon
     assert Layout.objects.get(document__name="v8").lessons_read == 7
 
 
-def test_a_language_model_is_not_asked_again_though_its_examples_have_changed(committing, monkeypatch):
+def test_what_a_language_model_had_wrongly_accepted_comes_back_and_it_is_not_asked_again(
+    committing, monkeypatch
+):
     cast, day = committing, {"type": ["string", "null"], "format": "date"}
     with ScriptedLlm(json.dumps({"date": answer("2027-02-03", "03 February 2027")})) as server:
         server.configure(monkeypatch)
@@ -170,6 +172,7 @@ def test_a_language_model_is_not_asked_again_though_its_examples_have_changed(co
         assert approve(cast, {"date": right(1)["date"]}, "v1").status_code == 200
         follow(cast)
         assert is_right(cast, 2)
+        assert waiting(cast, "v2") == {"/date"}
         assert (len(server.requests), Call.objects.count()) == asked
 
 

@@ -10,5 +10,5 @@ def forget_layouts(erasing: Erasing) -> None:
     """Whatever was read from one of the documents is read again without it."""
     rows = Layout.objects.filter(document__among=erasing.ids)
     for row in rows.filter(is_news=True):
-        outdate(erasing.project, row, is_withdrawn=True)
+        outdate(erasing.project, row, None)
     rows.delete()

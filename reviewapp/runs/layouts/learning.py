@@ -1,5 +1,6 @@
 """Keeping the index of layouts true to what people have settled, and marking what that outdates."""
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -11,6 +12,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from extraction.engines.layouts import LONGEST, LayoutEngine
+from extraction.layouts.examples import Example
 from extraction.layouts.marks import HEAD_ROWS, hashed_marks, share_of
 from extraction.layouts.reading import is_news
 from extraction.page.grid import Grid
@@ -20,7 +22,7 @@ from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, pipeline_input
 from reviewapp.documents.models import ABSENT, Document
 from reviewapp.projects.models import Project
 from reviewapp.projects.schemas import schema_of
-from reviewapp.review.models import UNSEEN, Answer, Decision, Item
+from reviewapp.review.models import Answer, Decision, Item
 from reviewapp.runs.layouts.examples import SHARE, Examples
 from reviewapp.runs.models import Layout
 
@@ -41,9 +43,8 @@ def learn(project: Project, ids: Collection[int], read_since: datetime | None = 
     for row in Layout.objects.filter(document__among=ids).exclude(marks=[]).order_by("document"):
         if row.gist != (gist := gists.get(row.document_id)):
             example = examples.of(row.document_id) if gist else None
-            _note(
-                project, row, gist, bool(example and is_news(example, examples.for_grid(example.spots.grid)))
-            )
+            teaches = example and is_news(example, examples.for_grid(example.spots.grid))
+            _note(project, row, gist, example if teaches else None)
 
 
 def learn_the_latest(project: Project, user: User | None = None) -> None:
@@ -54,17 +55,24 @@ def learn_the_latest(project: Project, user: User | None = None) -> None:
     learn(project, [id for id, decider in latest if user is None or decider == user.id][:1])
 
 
-def outdate(project: Project, row: Layout, *, is_withdrawn: bool) -> None:
-    """Mark the waiting documents that are like an example. Call it with the project locked.
+def outdate(project: Project, row: Layout, lesson: Example | None) -> None:
+    """Mark the documents like an example that wait, or in which a field that it corrects passed unseen.
 
-    If its lesson `is_withdrawn`, those accepted on a layout's word are marked too, and none is put off.
+    With no `lesson`, the example is withdrawn. Then whatever was accepted on a layout's word is marked, and
+    nothing is put off. Call it with the project locked.
     """
     alike = [id for (id,) in query(_ALIKE, project.id, row.marks, len(row.marks)) if id != row.document_id]
-    wanted = Q(Exists(Item.objects.filter(document=OuterRef("document"), state=Item.State.OPEN)))
-    if is_withdrawn:
-        unseen = Answer.objects.filter(document=OuterRef("document"), status__in=UNSEEN)
-        wanted |= Q(Exists(unseen.filter(prediction__engines=[LayoutEngine.name])))
-    changes = {"lessons": F("lessons") + 1, "lessons_read": 0 if is_withdrawn else F("lessons_read")}
+    accepted = Answer.objects.filter(document=OuterRef("document"), status=Answer.Status.AUTO_ACCEPTED)
+    if lesson:
+        accepted = accepted.filter(label__regex=rf"^({'|'.join(map(re.escape, lesson.corrected))})(\[|$)")
+    else:
+        accepted = accepted.filter(prediction__engines=[LayoutEngine.name])
+    waiting = Item.objects.filter(document=OuterRef("document"), state=Item.State.OPEN)
+    removed = Document.objects.filter(
+        id=OuterRef("document"), state=Document.State.REMOVED
+    )  # It may come back.
+    wanted = Exists(waiting) | Exists(accepted) | Exists(removed)
+    changes = {"lessons": F("lessons") + 1, "lessons_read": F("lessons_read") if lesson else 0}
     Layout.objects.filter(wanted, document__among=alike).update(**changes)
 
 
@@ -110,12 +118,22 @@ def _marks(stored: Document) -> Sequence[int]:
 
 
 @transaction.atomic
-def _note(project: Project, row: Layout, gist: int | None, teaches: bool) -> None:
+def _note(project: Project, row: Layout, gist: int | None, lesson: Example | None) -> None:
     _lock(project)
-    changes = {"gist": gist, "is_news": teaches, "learned_at": timezone.now() if gist else None}
+    changes = {"gist": gist, "is_news": bool(lesson), "learned_at": timezone.now() if gist else None}
     is_first = Layout.objects.filter(document=row.document_id, gist=row.gist).update(**changes)
-    if is_first and (teaches or row.is_news):
-        outdate(project, row, is_withdrawn=not teaches)
+    if is_first and (lesson or row.is_news):
+        outdate(project, row, lesson)
+    if is_first and gist is None and _has_missed_something(row):
+        Layout.objects.filter(document=row.document_id).update(lessons=F("lessons") + 1, lessons_read=0)
+
+
+def _has_missed_something(row: Layout) -> bool:
+    """While it was settled, no lesson came to it, and none was taken from it."""
+    examples = Layout.objects.filter(project=row.project_id, is_news=True, marks__overlap=row.marks)
+    from_examples = Answer.objects.filter(document=row.document_id, prediction__engines=[LayoutEngine.name])
+    alike = (share_of(marks, row.marks) for marks in examples.values_list("marks", flat=True))
+    return from_examples.exists() or any(alike)
 
 
 def _lock(project: Project) -> None:

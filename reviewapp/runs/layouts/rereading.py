@@ -1,8 +1,8 @@
-"""Reading waiting documents again, once an example of their layout has taught something new."""
+"""Reading documents again, once an example of their layout has taught something new."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -18,15 +18,16 @@ from reviewapp.documents.texts import lock_documents
 from reviewapp.projects.models import Project
 from reviewapp.review.models import Item
 from reviewapp.runs import setups
-from reviewapp.runs.layouts.learning import learn_the_latest
-from reviewapp.runs.models import Layout, Run
+from reviewapp.runs.layouts.learning import learn, learn_the_latest
+from reviewapp.runs.models import Layout
 from reviewapp.runs.predictions import latest_passes
 from reviewapp.runs.process_job import in_use, store_results
+from reviewapp.runs.router import announce
 
 _AT_ONCE = 8  # Documents.
 _NEAREST, _NEAREST_ITEMS = 10, 500
 _ALWAYS = 3  # Lessons for which every document is read again. After them, only when their number has doubled.
-_LLM = "llm"
+_KEEPING_REPLIES = {"llm"}  # The engines that can run again without their server.
 
 
 class _NotPaidForError(Exception):
@@ -47,13 +48,19 @@ def due(project: Project) -> list[Layout]:
     free = _outdated(project).exclude(Exists(in_use().filter(document=OuterRef("document"))))
     nearest = sorted(free.filter(document__in=front), key=lambda row: front.index(row.document_id))
     others = free.filter(Q(lessons_read__lt=_ALWAYS) | Q(lessons__gte=2 * F("lessons_read")))
-    return nearest[:_AT_ONCE] or list(others.order_by("document")[:_AT_ONCE])
+    others, is_waiting = others.order_by("document"), Exists(items.filter(document=OuterRef("document")))
+    return nearest[:_AT_ONCE] or list(others.filter(is_waiting)[:_AT_ONCE]) or list(others[:_AT_ONCE])
 
 
 def read_before_dealing(project: Project, user: User, ids: Collection[int]) -> bool:
     """Records that are about to go to a person's page must know what that person has just taught. Gives
     whether any was read again."""
-    if not (ids and Layout.objects.filter(document__among=ids).exclude(marks=[]).exists()):
+    indexed = Layout.objects.filter(document__among=ids)
+    marks = dict(indexed.values_list("document", "marks")) if ids else {}
+    if new := set(ids) - marks.keys():
+        learn(project, new, project.created_at)
+        marks = dict(indexed.values_list("document", "marks"))
+    if not any(marks.values()):
         return False
     learn_the_latest(project, user)
     free = _outdated(project).exclude(Exists(in_use(user).filter(document=OuterRef("document"))))
@@ -72,14 +79,12 @@ def alike_among(others: Sequence[int], document_id: int) -> list[int] | None:
 
 def read_again(project: Project, rows: Sequence[Layout], dealt_to: User | None = None) -> None:
     """One that cannot be read at no cost keeps what it has. One that someone has taken stays marked."""
-    ids, spared = [row.document_id for row in rows], set[int]()
-    current = Project.objects.select_related("policy").get(id=project.id) if ids else project
-    for run, own in _by_last_run(ids).items():
-        try:
-            if pipeline := _free_pipeline(current, run):
-                spared |= _read(current, pipeline, own, dealt_to)
-        except (EngineError, InputError):
-            continue  # A run that somebody asks for will report it.
+    if not rows:
+        return
+    current, spared = Project.objects.select_related("policy").get(id=project.id), set[int]()
+    with suppress(EngineError, InputError):  # A run that somebody asks for will report it.
+        if {name for name in current.engines if engine_class(name).remote} <= _KEEPING_REPLIES:
+            spared = _read(current, [row.document_id for row in rows], dealt_to)
     for row in (row for row in rows if row.document_id not in spared):
         Layout.objects.filter(document=row.document_id, lessons=row.lessons).update(lessons_read=row.lessons)
 
@@ -89,38 +94,19 @@ def _outdated(project: Project) -> QuerySet[Layout]:
     return rows.filter(document__state=Document.State.DONE)
 
 
-def _by_last_run(ids: Collection[int]) -> dict[Run, list[int]]:
-    """But for the documents that brought their own predictions."""
-    passes = latest_passes(ids) if ids else {}
-    runs = Run.objects.filter(id__in={own.run_id for own in passes.values()}).order_by("id")
-    return {
-        run: [id for id, own in passes.items() if own.run_id == run.id] for run in runs if not run.is_import
-    }
-
-
-def _free_pipeline(project: Project, run: Run) -> Pipeline | None:
-    """One that asks no server. A language model has its prompt of this run, whose replies are kept."""
-    remote = {name for name in project.engines if engine_class(name).remote}
-    if not remote:
-        return setups.pipeline_of(project)
-    if remote != {_LLM} or _LLM not in run.engines:
-        return None
-    first = project.runs.filter(engines__llm=run.engines[_LLM]).earliest("id")
-    moments: tuple[datetime | None, ...] = (None, first.created_at)
-    for moment in moments:
-        pipeline = setups.pipeline_of(project, examples_before=moment)
-        if any(engine.version == run.engines[_LLM] for engine in pipeline.engines):
-            return pipeline
-    return None
-
-
-def _read(project: Project, pipeline: Pipeline, ids: Collection[int], dealt_to: User | None) -> set[int]:
-    """Gives the documents that were spared."""
-    stored = Document.objects.filter(id__among=ids, state=Document.State.DONE).only(*PIPELINE_FIELDS)
+def _read(project: Project, ids: Collection[int], dealt_to: User | None) -> set[int]:
+    """But for those that brought their own predictions. Gives the documents that were spared."""
+    before = {id: own.id for id, own in latest_passes(ids).items() if not own.run.is_import}
+    stored = Document.objects.filter(id__among=before, state=Document.State.DONE).only(*PIPELINE_FIELDS)
     documents = {document.id: document for document in stored}
-    before = {id: own.id for id, own in latest_passes(documents).items()}
+    if not documents:
+        return set()
+    pipeline = setups.pipeline_of(project)
     results = {id: found for id, document in documents.items() if (found := _extract(pipeline, document))}
+    if not results:
+        return set()
     run = setups.engine_run(project, pipeline)
+    announce(project, run)
     with transaction.atomic():
         locked = lock_documents(project, results)
         spared = set(in_use(dealt_to).filter(document__among=locked).values_list("document", flat=True))
