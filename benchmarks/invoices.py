@@ -2,8 +2,8 @@
 
     python -m benchmarks.invoices FOLDER RECORDS.jsonl [--errors] [--baseline]
 
-Any XML that a PDF carries is left out, so that its page is what is measured. `--baseline` also scores the line
-amounts that pdfplumber's tables give, and needs that package.
+Any XML that a PDF carries is left out, so that its page is what is measured. `--baseline` also scores the
+line amounts that pdfplumber's tables give, and needs that package.
 """
 
 import argparse

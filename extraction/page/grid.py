@@ -57,6 +57,7 @@ class Grid:
 
     def __init__(self, document: Document) -> None:
         self.document, self.text = document, document.text
+        self._above: dict[tuple[Phrase, float], Phrase | None] = {}
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -102,7 +103,10 @@ class Grid:
 
     def above(self, phrase: Phrase, reach: float = _REACH) -> Phrase | None:
         """The nearest that shares some of its width, within so many heights of a line."""
-        return self._nearest(phrase, range(phrase.row - 1, max(phrase.row - _MOST_ROWS, -1), -1), reach)
+        if (phrase, reach) not in self._above:
+            rows = range(phrase.row - 1, max(phrase.row - _MOST_ROWS, -1), -1)
+            self._above[phrase, reach] = self._nearest(phrase, rows, reach)
+        return self._above[phrase, reach]
 
     def below(self, phrase: Phrase, reach: float = _REACH) -> Phrase | None:
         last = min(phrase.row + _MOST_ROWS, len(self.rows))

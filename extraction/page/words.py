@@ -15,6 +15,7 @@ from extraction.spans import Document
 
 _LETTER, _LINE_HEIGHT, _LINE_STEP = 0.01, 0.016, 0.02  # Of a text that has no pages.
 _LONG_LINE = 0.15  # From this width on, a line shows how far its page is tilted.
+_MOST_WORDS = 120  # In a line of such a text.
 _WORD = re.compile(r"\S+")
 
 
@@ -80,12 +81,26 @@ def _levelled(lines: list[Line]) -> list[Line]:
 
 
 def _typeset(text: str) -> Iterator[Line]:
+    """A long paragraph is wrapped, which moves all that follows it down."""
+    wrapped = 0
     for row in typeset(text):
         for line, pieces in groupby(row, key=lambda placed: placed[2]):
-            top, words = line * _LINE_STEP, []
-            for piece, left, _ in pieces:
-                for found in _WORD.finditer(piece.text):
-                    start, end = found.span()
-                    edges = (left + start) * _LETTER, top, (left + end) * _LETTER, top + _LINE_HEIGHT
-                    words.append(Word(piece.start + start, piece.start + end, *edges))
-            yield words
+            places = [
+                (piece.start + found.start(), piece.start + found.end(), left + found.start())
+                for piece, left, _ in pieces
+                for found in _WORD.finditer(piece.text)
+            ]
+            for first in range(0, len(places), _MOST_WORDS):
+                wrapped += first > 0
+                top, margin = (line + wrapped) * _LINE_STEP, places[first][2] if first else 0
+                yield [
+                    Word(
+                        start,
+                        end,
+                        (at - margin) * _LETTER,
+                        top,
+                        (at - margin + end - start) * _LETTER,
+                        top + _LINE_HEIGHT,
+                    )
+                    for start, end, at in places[first : first + _MOST_WORDS]
+                ]

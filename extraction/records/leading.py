@@ -55,25 +55,32 @@ def beside_spans(
     field. A sure one with which a proven model surely disagrees is flagged."""
     kept = dict(cells)
     for field in fields:
-        own, ranking = cells.get(field.name, ()), rankings.get(field.name)
+        own = cells.get(field.name, ())
         if len(own) != 1 or not own[0].is_placed:
             continue
         stated, strength = own[0], _strength(own, own)
-        choice = ranking.choices[0] if ranking and ranking.choices else None
-        theirs = choice.confidence * (1 if ranking.supported else _UNPROVEN) if ranking and choice else 0
-        is_same = (
-            choice
-            and stated.start is not None
-            and stated.end is not None
-            and (mentions.key(field, (stated.start, stated.end)).lstrip("=-") == choice.key.lstrip("=-"))
-        )
+        theirs, is_same = _of_the_model(field, rankings.get(field.name), stated, mentions)
+        is_outdone = field.name in proposed or theirs > min(strength, threshold)
         if strength >= threshold and stated.value is not None:
             if theirs >= threshold and not is_same and stated.start is not None:
                 kept[field.name] = [replace(stated, flags=(*stated.flags, Flag.ENGINES_DISAGREE))]
-        elif strength < _OBJECTION and (field.name in proposed or theirs > min(strength, threshold)):
-            if not (is_same and stated.notes):  # A note says what a ranking cannot, such as a sign.
-                del kept[field.name]
+        # A note says what a ranking cannot, such as that a sign was turned.
+        elif is_outdone and strength < _OBJECTION and not (is_same and stated.notes):
+            del kept[field.name]
     return kept
+
+
+def _of_the_model(
+    field: Label, ranking: Ranking | None, stated: Stated, mentions: Mentions
+) -> tuple[float, bool]:
+    """How sure it is of its first choice, and whether that is the value that was read, but for its sign."""
+    if ranking is None or not ranking.choices:
+        return 0.0, False
+    choice, start, end = ranking.choices[0], stated.start, stated.end
+    key = "" if start is None or end is None else mentions.key(field, (start, end))
+    return choice.confidence * (1 if ranking.supported else _UNPROVEN), key.lstrip("=-") == choice.key.lstrip(
+        "=-"
+    )
 
 
 def _whole(name: str) -> str:

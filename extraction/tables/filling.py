@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import cached_property
 from itertools import pairwise
 from math import log2
 
@@ -48,13 +49,13 @@ class Filled:
     def is_headed(self) -> bool:
         return any(column.heading for column in self.table.columns[: (self.table.key or 0) + 1])
 
-    @property
+    @cached_property
     def sum(self) -> Decimal | None:
         if (at := self.column_for(AMOUNT)) is None:
             return None
         return sum((figure.number for row in self.table.rows if (figure := row.figure(at))), Decimal(0))
 
-    @property
+    @cached_property
     def fault(self) -> str:
         """Says so, if the rows do not add up to the total under them."""
         table = self.table
@@ -63,10 +64,11 @@ class Filled:
         found = sum(row.main.figures[table.key].number for row in table.rows)
         return f"The rows add up to {found:,f}, but the total under them is {table.total:,f}."
 
-    def cells(self, *, is_proven: bool) -> dict[str, list[Stated]]:
-        """With `is_proven`, the amounts make their total, so no row is missing and none too many."""
+    def cells(self, *, is_proven: bool, first: int = 0) -> dict[str, list[Stated]]:
+        """With `is_proven`, the amounts make their total, so no row is missing and none too many.
+        `first` is the number of its first row, where it goes on from another table."""
         cells = {self.name: [Stated(None, confidence=PROVEN if is_proven else LIKELY, is_placed=True)]}
-        for number, row in enumerate(self.table.rows):
+        for number, row in enumerate(self.table.rows, first):
             for field in columns_of(self.schema, self.name):
                 stated = self._cell(row, field) if field.name in self.match else Stated(None)
                 confidence = DOUBTFUL if stated.flags else self._confidence(row, field, stated, is_proven)
@@ -75,11 +77,20 @@ class Filled:
                 cells[name] = [replace(stated, confidence=confidence, notes=notes, is_placed=True)]
         return cells
 
+    @cached_property
+    def _edges(self) -> list[float]:
+        """How far to the right each column's words can run."""
+        edges = [*(column.left for column in self.table.columns[1:]), 1.0]
+        for at, cell in (own for row in self.table.rows for line in row.lines for own in line.cells.items()):
+            if at:
+                edges[at - 1] = min(edges[at - 1], cell[0].left)
+        return edges
+
     def _confidence(self, row: TableRow, field: Label, stated: Stated, is_proven: bool) -> float:
         use, (at, score) = use_of(field), self.match.get(field.name, (None, 0.0))
         if at is None:  # It is surely empty only if every column is accounted for.
             is_all_known = all(column.uses for column in self.table.columns) or len(self.table.columns) == 2
-            return PROVEN if is_proven and is_all_known and use else LIKELY
+            return PROVEN if is_proven and is_all_known and use and not row.main.is_crowded else LIKELY
         if use == AMOUNT and is_proven:
             return PROVEN
         if score < NAMED:
@@ -87,7 +98,7 @@ class Filled:
         if use in (QUANTITY, UNIT_PRICE) and stated.value is not None:
             quantity, price, amount = map(self.column_for, (QUANTITY, UNIT_PRICE, AMOUNT))
             if quantity is not None and price is not None and amount is not None:
-                return PROVEN if multiplies(row, quantity, price, amount) else LIKELY
+                return PROVEN if multiplies(self.table, row, quantity, price, amount) else LIKELY
         is_unread = stated.value is None and (use == DESCRIPTION or bool(row.words(at)))
         return PROVEN if is_proven and not is_unread else LIKELY
 
@@ -102,12 +113,12 @@ class Filled:
             return (
                 _doubted(stated, "Its mark may be for thousands or decimals.") if figure.is_open else stated
             )
-        lines = row.words(at)
+        lines: Sequence[list[Phrase]] = row.words(at)
         if field.value_type in OF_FIGURES:
             lines = [row.main.cells[at]] if at in row.main.cells else lines[:1]
         elif use_of(field) == DESCRIPTION:
             is_under_a_code = len(lines) > 1 and _CODE.fullmatch(" ".join(piece.text for piece in lines[0]))
-            lines = _as_far_as_it_wraps(lines[1:] if is_under_a_code else lines, self.table, at)
+            lines = _as_far_as_it_wraps(lines[1:] if is_under_a_code else lines, self._edges[at])
         return self._read([piece for line in lines for piece in line], field) if lines else Stated(None)
 
     def _read(self, pieces: Sequence[Phrase], field: Label) -> Stated:
@@ -190,10 +201,8 @@ def _merit(filled: Filled) -> tuple[float, int]:
     return round(fit + filled.table.adds_up / 2 + min(log2(rows), 3) / 4, 1), rows
 
 
-def _as_far_as_it_wraps(lines: Sequence[list[Phrase]], table: Table, at: int) -> Sequence[list[Phrase]]:
+def _as_far_as_it_wraps(lines: Sequence[list[Phrase]], edge: float) -> Sequence[list[Phrase]]:
     """A description goes on in the next line if that line's first word had no room. Notes may follow it."""
-    beside = (cell[0].left for row in table.rows for line in row.lines if (cell := line.cells.get(at + 1)))
-    edge = min([*beside, *(column.left for column in table.columns[at + 1 : at + 2])], default=1.0)
     for count, (line, following) in enumerate(pairwise(lines), 1):
         last, word = line[-1], following[0].words[0]
         had_no_room = last.right + word.right - word.left + 1.5 * last.height > edge

@@ -15,6 +15,7 @@ from extraction.tables.lines import Line, line_of
 from extraction.tables.pieces import pieces_in
 from extraction.tables.rows import TableRow, rows_without_amounts, with_their_lines
 
+_MOST_RUNS, _LONGEST_RUN = 12, 200  # Of lines with amounts and no headings, that are looked at.
 _MOST_IDLE = 60  # Lines with no figure, as from the foot of one page to the table on the next.
 # Between two items of a table that has no headings: in heights of a line, and in lines.
 _WIDEST_GAP, _MOST_BETWEEN = 5.0, 5
@@ -52,8 +53,11 @@ class Tables:
     def without_headings(self) -> Iterator[Table]:
         """Each run of lines that end in an amount, as on a till's receipt."""
         rows = [row for row in self.grid.rows if self._ends_in_an_amount(row)]
-        while rows:
-            count = next((at for at in range(1, len(rows)) if _are_far(rows[at - 1], rows[at])), len(rows))
+        for _ in range(_MOST_RUNS):
+            if not rows:
+                return
+            most = min(len(rows), _LONGEST_RUN)
+            count = next((at for at in range(1, most) if _are_far(rows[at - 1], rows[at])), most)
             columns = self._columns_like(max(rows[:count], key=len))
             spanned = self.grid.rows[max(rows[0][0].row - 1, 0) : rows[count - 1][0].row + 1]
             lines = [line_of(row, columns, self.grid, self.decimal_mark) for row in spanned]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from extraction.page.figures import figures_in, only_figure
@@ -45,6 +45,7 @@ class Headings:
     words: str  # Those of its main line, which are the same wherever it is printed again.
 
 
+@lru_cache(maxsize=1024)
 def uses_of(heading: str) -> dict[str, float]:
     """What a column with this heading, or a field with this name, may hold, with how likely that is."""
     kinds = terms_for("tables").kinds(heading)

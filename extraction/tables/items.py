@@ -55,7 +55,8 @@ def items_of(lines: Sequence[Line], key: int, sums: Mapping[Decimal, Sequence[in
     sections[1:] = [
         x for x in sections[1:] if x.is_full or x.printed == x.sum or (x.printed and not first.is_full)
     ]
-    for count in range(len(sections), 0, -1):
+    counts = range(len(sections), 0, -1)
+    for count in dict.fromkeys((*counts[:_MOST_STRAYS], *counts[-_MOST_STRAYS:])):
         own = [line for section in sections[:count] for line in section.lines]
         for chosen in filter(None, _readings(own)):
             total = sum((line.figures[key].number for line in chosen), Decimal(0))
@@ -84,8 +85,8 @@ def _sections(lines: Sequence[Line], key: int) -> list[_Section]:
         if line is None or (figure := line.figures.get(key)) is None or figure.is_percent:
             continue
         run = sections[-1]
-        if run.lines and line.label & _AFTER_THE_ITEMS and _is_indented(line, run.lines[0]):
-            continue  # The tax on one item.
+        if run.lines and _is_part_of_an_item(line, run.lines[0]):
+            continue
         is_the_sum = bool(figure.number) and figure.number in (run.sum, so_far)
         is_an_adjustment = len(sections) > 1 and not run.lines and _is_an_adjustment(line)
         if is_an_adjustment or _is_a_sum(line, run.lines, is_the_sum=is_the_sum):
@@ -117,6 +118,13 @@ def _is_a_sum(line: Line, run: Sequence[Line], *, is_the_sum: bool) -> bool:
         and not _is_full(line)
         and (_is_full(run[-1]) or len(run) > 2 or not line.words)
     )
+
+
+def _is_part_of_an_item(line: Line, first: Line) -> bool:
+    """Such as the tax on it, or "incl. levy"."""
+    terms = terms_for("tables").of(line.words[0].text) if line.words else ()
+    is_included = terms and "including" in terms[0].kinds and "tax" not in line.label
+    return bool(is_included or (line.label & _AFTER_THE_ITEMS and _is_indented(line, first)))
 
 
 def _is_indented(line: Line, item: Line) -> bool:

@@ -43,6 +43,11 @@ class Line:
     def bottom(self) -> float:
         return max(phrase.bottom for phrase in self.row)
 
+    @property
+    def is_crowded(self) -> bool:
+        """Whether a figure has no column to itself."""
+        return sum(map(len, self.cells.values())) > len(self.words) + len(self.figures)
+
     def emptied(self) -> "Line":
         """It only takes up room, as a line of a table within this one does."""
         return replace(self, cells={}, figures={}, words=(), is_prose=False)

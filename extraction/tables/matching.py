@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import permutations
+from functools import lru_cache
+from itertools import pairwise, permutations
 
 from rapidfuzz import fuzz
 
@@ -44,6 +45,7 @@ def likeness(field: Label, heading: str) -> float:
     )
 
 
+@lru_cache(maxsize=1024)
 def use_of(field: Label) -> str:
     uses = uses_of(_own_name(field))
     return max(uses, key=uses.__getitem__, default="")
@@ -69,10 +71,11 @@ def matched(table: Table, fields: Sequence[Label], mentions: Mentions, taught: M
     return match
 
 
-def multiplies(row: TableRow, quantity: int, price: int, amount: int) -> bool:
+def multiplies(table: Table, row: TableRow, quantity: int, price: int, amount: int) -> bool:
     """Whether the quantity at that price makes the amount, as it is or less a discount that the row shows."""
     count, each, whole = row.figure(quantity), row.figure(price), row.figure(amount)
-    others = (figure for at, figure in row.main.figures.items() if at not in (quantity, price, amount))
+    rest = (at for at in row.main.figures if at not in (quantity, price, amount))
+    others = (row.main.figures[at] for at in rest if table.columns[at].uses.keys() <= {"discount"})
     return bool(count and each and whole and is_product(count, each, whole, others))
 
 
@@ -116,7 +119,7 @@ def _letters(table: Table, at: int) -> int:
 
 
 def _by_arithmetic(table: Table, names: Mapping[str, str], match: Match) -> None:
-    """Where the quantity and the price that were chosen do not make the amounts, two columns that do take their
+    """Where the chosen quantity and price do not make the amounts, two columns that do take their
     place, unless their headings say that they are something else."""
     if not {QUANTITY, UNIT_PRICE} <= names.keys() or names.get(AMOUNT) not in match:
         return
@@ -124,17 +127,13 @@ def _by_arithmetic(table: Table, names: Mapping[str, str], match: Match) -> None
     quantity, price = (match.get(names[use], (None, 0))[0] for use in (QUANTITY, UNIT_PRICE))
     priced = [row for row in rows if (figure := row.figure(amount)) and figure.number]
     taken = {at for at, _ in match.values()} - {quantity, price}
-    free = [
-        at
-        for at, column in enumerate(table.columns)
-        if at not in taken and (not column.uses or column.uses.keys() & {QUANTITY, UNIT_PRICE, "unit"})
-    ]
+    free = [at for at in range(len(table.columns)) if at not in taken and _could_be_a_factor(table, at)]
 
     def products(count: int | None, each: int | None) -> int:
         return (
             0
             if count is None or each is None
-            else sum(multiplies(row, count, each, amount) for row in priced)
+            else sum(multiplies(table, row, count, each, amount) for row in priced)
         )
 
     def merit(pair: tuple[int, int]) -> tuple[float, ...]:
@@ -150,6 +149,15 @@ def _by_arithmetic(table: Table, names: Mapping[str, str], match: Match) -> None
             match[names[UNIT_PRICE]] = price, NAMED
         else:
             del match[names[UNIT_PRICE]]  # It is another amount, such as that with tax.
+
+
+def _could_be_a_factor(table: Table, at: int) -> bool:
+    """A column headed "No." holds quantities if it does not count the rows."""
+    uses = table.columns[at].uses
+    if "position" in uses:
+        numbers = [figure.number for row in table.rows if (figure := row.figure(at))]
+        return any(one >= other for one, other in pairwise(numbers))
+    return not uses or bool(uses.keys() & {QUANTITY, UNIT_PRICE, "unit"})
 
 
 def _by_type_alone(table: Table, fields: Sequence[Label], mentions: Mentions, match: Match) -> None:

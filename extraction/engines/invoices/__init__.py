@@ -9,7 +9,7 @@ from extraction.fields.mentions import Mentions
 from extraction.labels import Label
 from extraction.page.grid import Grid
 from extraction.records.cells import Cells, Stated
-from extraction.records.names import field_of
+from extraction.records.names import field_of, is_column
 from extraction.spans import Document, Flag, Issue
 
 
@@ -23,11 +23,16 @@ class InvoiceEngine(Engine):
         from extraction.engines.invoices.record import SCHEMA
 
         super().__init__(setup)
+        # By the template's name. A schema may have only some of them, others beside, and some renamed.
+        labels = list(setup.schema.labels.values()) if setup.schema else []
+        by_description = {label.description: label for label in labels}
+        by_name = {label.name.casefold(): label for label in labels}
         own = {
-            name.casefold(): label for name, label in (setup.schema.labels if setup.schema else {}).items()
+            name: by_name.get(name) or by_description.get(x.description) for name, x in SCHEMA.labels.items()
         }
-        # By the template's name. A schema may have only some of them, and others beside.
-        self._fields = {name: own[name] for name in SCHEMA.labels if name in own}
+        self._fields = {
+            name: label for name, label in own.items() if label and is_column(name) == is_column(label.name)
+        }
 
     @property
     def version(self) -> str:

@@ -15,8 +15,8 @@ from extraction.records.cells import Stated
 from extraction.spans import Flag
 from extraction.values.reader import ValueReader
 
-_IBAN = re.compile(r"(?<![A-Z\d])[A-Z]{2} ?\d\d(?:[\s.-]?[A-Z\d*]){10,30}")
-_IBAN_LENGTHS = range(15, 35)
+_IBAN = re.compile(r"(?<![A-Z\d])[A-Z]{2} ?\d\d(?:[\s.-]?[A-Z\d*]){6,30}")
+_IBAN_LENGTHS = range(10, 35)
 _MASKED = re.compile(r"\*\*|XXXX")
 _AROUND = 160  # Characters before an IBAN that may say that it is to be debited.
 _TAX_NUMBER = re.compile(
@@ -31,7 +31,7 @@ def iban_of(parties: Parties) -> Stated:
     is_like_one = any(
         sum(map(str.isdigit, one)) > 12 and not _MASKED.search(one) for one in _IBAN.findall(text)
     )
-    is_named = "IBAN" in text and not _MASKED.search(text)
+    is_named = any(not _MASKED.search(one) for one in re.findall(r"IBAN\W*.{0,40}", text))
     return chosen(list(_ibans(parties)), least=1, likely=3, is_surely_none=not (is_like_one or is_named))
 
 
@@ -106,7 +106,9 @@ def tax_numbers(parties: Parties, reader: ValueReader) -> Iterator[tuple[Found, 
         is_verified = (
             value[:2].isalpha() and reading.value is not None and not (reading.problem or reading.note)
         )
-        is_named = near.has("taxid") or (near.has("tax") and not near.has("amount", "total", "percent"))
+        is_named = near.has("taxid") or (
+            near.last(2).has("tax") and not near.has("amount", "total", "percent")
+        )
         if (is_named or is_verified or near.has("localid")) and not near.last(1).has("other", "bank"):
             score = (3.5 if is_named or is_verified else 1.2) + 0.2 * value[:2].isalpha()
             found = Found(reading.value or value, start, end, score, is_plain=is_named or is_verified)
@@ -139,5 +141,5 @@ def _belonging(phrase: Phrase, label: Caption, parties: Parties, seller: Stated)
     if parties.is_in_the_foot(phrase):
         return 2
     if any(one.has_legal_form and one.key != name and one.phrase in block for one in parties.names):
-        return -2
+        return -3
     return -1 if any(Caption.of(line.text).has(BUYER) for line in block[:3]) else 0

@@ -31,26 +31,44 @@ class Amount:
         return abs(self.number)
 
 
-class Amounts:
-    """`items` are the grid's rows that the invoice's items take."""
+@dataclass
+class Outside:
+    """The amounts outside the invoice's items."""
 
-    def __init__(self, grid: Grid, decimal_mark: str, items: Collection[int]) -> None:
+    labelled: dict[str, list[Amount]]  # By role.
+    printed: dict[Decimal, Amount]  # By size, whatever its label.
+    repeats: Counter[Decimal]
+    rates: set[Decimal]  # All that could be a rate of tax.
+    rounded_at: int | None  # Where it says that the total was rounded.
+
+
+class Amounts:
+    """All of a document's."""
+
+    def __init__(self, grid: Grid, decimal_mark: str) -> None:
         self._grid, self._mark = grid, decimal_mark
-        self.labelled: dict[str, list[Amount]] = {NET: [], TAX: [], TOTAL: []}
-        self.printed: dict[Decimal, Amount] = {}  # By size, whatever its label.
-        self.repeats = Counter[Decimal]()
-        self.rounded_at: int | None = None  # Where it says that the total was rounded.
-        self.rates: set[Decimal] = set()  # All that could be a rate of tax.
-        for phrase in grid.phrases:
-            figures = figures_in(phrase, decimal_mark)
-            if self.rounded_at is None and Caption.of(phrase.text).has("rounding"):
-                self.rounded_at = phrase.start
-            self.rates.update(figure.number for figure in figures if 0 < figure.number < _HIGHEST_RATE)
-            for figure, caption in self._with_captions(phrase, figures if phrase.row not in items else []):
-                self.repeats[abs(figure.number)] += 1
-                self.printed.setdefault(abs(figure.number), Amount(figure.number, figure, 0))
-                for role, score in roles_of(caption).items():
-                    self.labelled[role].append(Amount(figure.number, figure, score))
+        self._figures = {phrase: figures_in(phrase, decimal_mark) for phrase in grid.phrases}
+        self._worded = {phrase for phrase in grid.phrases if _is_words(phrase, decimal_mark)}
+        self._roles: dict[Phrase, list[tuple[Figure, dict[str, float]]]] = {}
+
+    def outside(self, items: Collection[int]) -> Outside:
+        """`items` are the grid's rows that the items take."""
+        rates = {x.number for own in self._figures.values() for x in own if 0 < x.number < _HIGHEST_RATE}
+        rounded = (
+            x.start for x in self._grid.phrases if x in self._worded and Caption.of(x.text).has("rounding")
+        )
+        found = Outside({NET: [], TAX: [], TOTAL: []}, {}, Counter(), rates, next(rounded, None))
+        for phrase, figures in self._figures.items():
+            if not figures or phrase.row in items:
+                continue
+            if phrase not in self._roles:
+                self._roles[phrase] = [(x, roles_of(own)) for x, own in self._with_captions(phrase, figures)]
+            for figure, roles in self._roles[phrase]:
+                found.repeats[abs(figure.number)] += 1
+                found.printed.setdefault(abs(figure.number), Amount(figure.number, figure, 0))
+                for role, score in roles.items():
+                    found.labelled[role].append(Amount(figure.number, figure, score))
+        return found
 
     def _with_captions(self, phrase: Phrase, figures: list[Figure]) -> Iterator[tuple[Figure, Caption]]:
         text, after = self._grid.text, phrase.start
@@ -68,54 +86,62 @@ class Amounts:
             if is_last and closing.has_only(*_AFTER_AN_AMOUNT):
                 own = Caption([*own.terms, *closing.terms], own.is_above)
             after = figure.end
-            is_a_sum = own.has("total", "subtotal", "tax") and not (
+            is_a_sum = own.has("total", "subtotal", "tax", "net", "gross", "base") and not (
                 own.unknown or own.is_above or own.has("item")
             )
-            if figure.is_money or (is_a_sum and figure.end - figure.start < 10):
+            if figure.is_money or (is_a_sum and figure.end - figure.start < 12):
                 yield figure, own
 
     def _beside_or_above(self, phrase: Phrase) -> Caption:
         """In a row of several amounts, each is told by its heading. Otherwise the label is to its left."""
         row = self._grid.rows[phrase.row]
-        labels = [at for at, one in enumerate(row) if self._is_words(one)]
+        labels = [at for at, one in enumerate(row) if one in self._worded]
         first = max((at for at in labels if at < row.index(phrase)), default=-1)
         last = min((at for at in labels if at > first), default=len(row))
         beside = _without_signs(row[first].text) if first >= 0 else Caption()
         others = [one for one in row[first + 1 : last] if one is not phrase and self._is_an_amount(one)]
         if not others and (roles_of(beside) or beside.has("paid", "discount", "shipping", "previous")):
             return beside
-        above = self._heading_over(phrase, _MOST_ROWS if others or first < 0 else 0)
+        above = self._heading_over(phrase, past_figures=bool(others) or first < 0)
         if above and (others or not self._has_an_amount_beside(above)):
             heading = Caption.of(above.text, is_above=True)
             if beside.has("tax") and heading.has_only("amount") and heading.has("amount"):
                 return beside
             if roles_of(heading) or (others and not heading.unknown):
                 return heading
+        if beside.has("total") and len(others) == 2 and not beside.has("tax"):
+            return self._by_their_sum(phrase, others)
         if any(one.left > phrase.left for one in others):
             return _BASE if beside.has("tax") else Caption()
         return beside
 
-    def _heading_over(self, phrase: Phrase, rows: int) -> Phrase | None:
-        """Past up to so many other figures."""
-        above = self._grid.above(phrase)
-        for _ in range(rows):
-            above = self._grid.above(above) if above and not self._is_words(above) else above
-        is_label = (
-            above and self._is_words(above) and not any(x.is_money for x in figures_in(above, self._mark))
-        )
-        return above if is_label else None
+    def _by_their_sum(self, phrase: Phrase, others: list[Phrase]) -> Caption:
+        """For three amounts in a table's last row, far below their headings."""
+        own, *rest = (abs(self._figures[one][-1].number) for one in (phrase, *others))
+        tax, net, total = sorted((own, *rest))
+        if abs(tax + net - total) > Decimal("0.01"):
+            return Caption.of("total" if own == total else "")
+        return Caption.of("gross" if own == total else "net" if own == net else "tax")
 
-    def _is_words(self, phrase: Phrase) -> bool:
-        caption = _without_signs(phrase.text)
-        return caption.has("tax") or (caption.says_something and not only_figure(phrase, self._mark))
+    def _heading_over(self, phrase: Phrase, *, past_figures: bool) -> Phrase | None:
+        above = self._grid.above(phrase)
+        for _ in range(_MOST_ROWS if past_figures else 0):
+            above = self._grid.above(above) if above and above not in self._worded else above
+        if above is None or above not in self._worded:
+            return None
+        return None if any(one.is_money for one in self._figures[above]) else above
 
     def _is_an_amount(self, phrase: Phrase) -> bool:
-        figure = only_figure(phrase, self._mark)
-        return figure is not None and figure.is_money
+        return phrase not in self._worded and any(one.is_money for one in self._figures[phrase])
 
     def _has_an_amount_beside(self, label: Phrase) -> bool:
         right = self._grid.right_of(label)
         return right is not None and self._is_an_amount(right)
+
+
+def _is_words(phrase: Phrase, decimal_mark: str) -> bool:
+    caption = _without_signs(phrase.text)
+    return caption.has("tax") or (caption.says_something and not only_figure(phrase, decimal_mark))
 
 
 def _without_signs(words: str) -> Caption:

@@ -15,6 +15,7 @@ from extraction.values.figures import iso_date
 _DATE = Label("date", value_type="date", field="one")
 _SENTENCE = 110  # Characters.
 _CLAUSE = re.compile(r"[,;\t\n]|\.\s")
+_PERIOD_FROM, _PERIOD_TO = re.compile(r"\d\.? ?[-–—]\s?\Z"), re.compile(r" ?[-–—]\s?(?:\d|[A-Z][a-z]{2}\b)")
 _LONGEST_TERM = 125  # Days.
 
 
@@ -33,7 +34,7 @@ def days_in(mentions: Mentions) -> list[Day]:
         reading = mentions.read(_DATE, (start, end))
         is_new = not days or start >= days[-1].end
         if is_new and reading.values and all(map(iso_date, reading.values)) and not reading.problem:
-            days.append(Day(start, end, reading.values, reading.open_question))
+            days.append(Day(start, end, reading.values, reading.open_question or ""))
     return days
 
 
@@ -54,8 +55,9 @@ def _both(
     grid: Grid, labelled: Sequence[tuple[Day, list[Caption]]], number: Stated, *, month_first: bool
 ) -> tuple[Stated, Stated]:
     issued = [_found(day, _as_issued(own, grid, day, number), grid, month_first) for day, own in labelled]
-    if len({one.value for one in issued if one.score > 0}) == 1:  # Every other date has another label.
-        issued = [replace(one, is_plain=one.score > 1.5) for one in issued]
+    pairs = zip(issued, labelled, strict=True)
+    if len({one.value for one, (_, own) in pairs if not any(x.has("due") for x in own[:1])}) == 1:
+        issued = [replace(one, is_plain=one.score > 1.5) for one in issued]  # It names no other day.
     date = chosen(issued, least=0.1, likely=3)
     dues = [_found(day, _as_due(own, grid, day, date), grid, month_first) for day, own in labelled]
     # It surely has none if no later day is named but as a period's end, a delivery or the like.
@@ -88,6 +90,8 @@ def _as_issued(own: Sequence[Caption], grid: Grid, day: Day, number: Stated) -> 
         if between.has("on") and between.has_only("date"):
             return 4.5 + early
     scores = [_issued_by(caption.last(5)) for caption in own if caption.says_something]
+    if _is_in_a_period(grid, day) and max(scores, default=0) < 4:
+        return 0.05
     if any(scores):
         return (max(scores) if scores[0] >= 0 else scores[0] + max(scores) / 2) + early
     # With no label, as in a letter's "Lyon, le 3 mai 2027".
@@ -99,12 +103,18 @@ def _issued_by(caption: Caption) -> float:
     """Less than 0 for the label of another date."""
     names_it = caption.has("invoice", "issued") and caption.has("date", "issued")
     if caption.has("due", "previous") or (caption.has("other", "paid", "until") and not names_it):
-        return -1
+        return -1 if caption.unknown < 3 else 0
     if names_it:
         is_shared = caption.has("other", "paid") and not caption.last(1).has("invoice")
         return 2.5 if is_shared else 5 - 0.4 * min(caption.unknown, 3)
     if caption.has("date"):
-        return 3.8 if caption.has_only("date", "quantity") else 1 if caption.unknown else 0.5
+        return (
+            3.8 - 0.3 * caption.is_above
+            if caption.has_only("date", "quantity")
+            else 1
+            if caption.unknown
+            else 0.5
+        )
     return 3 if caption.has("invoice") and caption.has_only("invoice") else 0
 
 
@@ -149,8 +159,10 @@ def _sentence_before(text: str, at: int) -> str:
 
 
 def _is_explained(own: Sequence[Caption], grid: Grid, day: Day) -> bool:
-    around = grid.text[max(0, day.start - 3) : day.start] + grid.text[day.end : day.end + 3]
-    is_in_a_period = any(dash in around for dash in "-–—")
-    return is_in_a_period or any(
-        caption.has("other", "date") and not caption.has("due", "paid") for caption in own[:1]
-    )
+    is_another = any(caption.has("other", "date") and not caption.has("due", "paid") for caption in own[:1])
+    return is_another or _is_in_a_period(grid, day)
+
+
+def _is_in_a_period(grid: Grid, day: Day) -> bool:
+    before, after = grid.text[max(0, day.start - 4) : day.start], grid.text[day.end : day.end + 7]
+    return bool(_PERIOD_FROM.search(before) or _PERIOD_TO.match(after))

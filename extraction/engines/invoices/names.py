@@ -8,10 +8,10 @@ from functools import cache, cached_property
 from extraction.engines.invoices.labels import Caption, terms_of
 from extraction.languages import vocabulary
 from extraction.page.grid import Phrase
-from extraction.page.terms import folded
+from extraction.page.terms import UNKNOWN, folded
 
 POSTCODE = re.compile(
-    r"\b\d{4,6}\b|\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b|\b[A-Z]\d[A-Z] ?\d|\b\d{4}[A-Z]{2}\b"
+    r"(?<!\d )\b\d{4,6}\b(?! \d)|\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b|\b[A-Z]\d[A-Z] ?\d|\b\d{4}[A-Z]{2}\b"
 )
 
 _PARTING = re.compile(r"\s*(?:[|•·∙▪●;]|\s[-–—−/]\s|[:,]\s|\((?=\w*\W*\d)|^\()\s*")
@@ -103,6 +103,9 @@ def _could_name(text: str, start: int, end: int) -> bool:
     if (start and not text[:start].rstrip().endswith(":")) or text[end : end + 2].strip().startswith(":"):
         return False
     is_a_title = caption.has("invoice", "total", "date", "number") and caption.unknown < 2
+    is_a_title |= any(
+        term.kinds & {"other", "buyer"} and UNKNOWN not in term.kinds for term in caption.terms[:1]
+    )
     is_a_sentence = 2 * sum(word.islower() for word in words.split()) > len(words.split()) > 1
     is_written_so = (
         not is_a_sentence and sum(map(str.isalpha, words)) > 2 and (words != words.lower() or words == text)
@@ -112,14 +115,17 @@ def _could_name(text: str, start: int, end: int) -> bool:
 
 @cache
 def _legal_form() -> re.Pattern[str]:
-    """A run of them, as "GmbH & Co. KG" is, with any dots and in any case. One of two capitals keeps them."""
+    """A run of them, as "GmbH & Co. KG" is, with any dots and in any case. A form of two capitals, such as
+    "SA", is none in small letters unless it has its dots."""
     forms = {form for language in vocabulary("invoices").values() for form in language["legal_forms"]}
 
     def spelled(form: str) -> str:
         between = r"\.? ?" if "." in form or " " in form else r"\.?"
         letters = re.findall(r"[^\s.]", form)
         pattern = between.join(map(re.escape, letters))
-        return pattern if len(letters) < 3 and form.isupper() else f"(?i:{pattern})"
+        if len(letters) > 2 or not form.isupper():
+            return f"(?i:{pattern})"
+        return rf"{pattern}|{letters[0].lower()}\.{letters[1].lower()}"
 
     one = "|".join(map(spelled, sorted(forms, key=lambda form: (-len(form), form))))
     return re.compile(rf"(?:,?\s(?:(?<=\.\s)\([A-Z]+\) )?(?:{one})(?:\.|(?<=\))|\b)(?![\w-]))+")

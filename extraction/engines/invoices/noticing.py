@@ -8,7 +8,8 @@ from rapidfuzz import fuzz
 
 from extraction.engines.invoices.accounts import tax_numbers
 from extraction.engines.invoices.labels import Caption
-from extraction.engines.invoices.parties import BUYER, Name, Parties, key_of, side_named
+from extraction.engines.invoices.names import Name, key_of
+from extraction.engines.invoices.parties import BUYER, Parties, side_named
 from extraction.page.grid import Grid
 from extraction.spans import Document
 from extraction.values.reader import ValueReader

@@ -84,5 +84,5 @@ def _score(caption: Caption, grid: Grid, phrase: Phrase) -> float:
 def _is_under_the_title(grid: Grid, phrase: Phrase) -> bool:
     left = grid.left_of(phrase)
     near = [left, grid.above(phrase), left and grid.above(left), left and grid.left_of(left)]
-    titles = (Caption.of(one.text) for one in near if one)
-    return any(title.has("invoice") and title.has_only("invoice") for title in titles)
+    titles = (Caption.of(one.text) for one in near if one and terms_of(one.text))
+    return any("invoice" in title.terms[0].kinds and len(title.terms) < 3 for title in titles)

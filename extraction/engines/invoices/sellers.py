@@ -165,7 +165,7 @@ def _without_logos(firms: list[_Firm]) -> list[_Firm]:
 
 
 def _stands_for(short: _Firm, full: _Firm) -> bool:
-    if len(short.key) > 3 and short.key in full.key and full.signs & {*_OF_A_FIRM, "paid_to"}:
+    if len(short.key) > 3 and short.key in full.key and full.signs & _OF_A_FIRM:
         return True
     logo = short.mentions[0].phrase
     is_under = any(

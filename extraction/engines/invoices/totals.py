@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import combinations, product
 
-from extraction.engines.invoices.amounts import NET, TAX, TOTAL, Amount, Amounts
+from extraction.engines.invoices.amounts import NET, TAX, TOTAL, Amount, Outside
 from extraction.engines.invoices.labels import GUESS, LIKELY, SURE, Found, none, stated
 from extraction.records.cells import Stated
 from extraction.spans import Flag
@@ -41,13 +41,16 @@ class _Choice:
     @property
     def adds_up(self) -> bool:
         tax = self.tax.size if self.tax else 0
-        return bool(self.net and self.total and abs(self.net.size + tax - self.total.size) < _CENT)
+        leeway = (
+            _CENT if tax > 10 * _CENT else _CENT / 10
+        )  # For rounding, which a few cents of tax would drown in.
+        return bool(self.net and self.total and abs(self.net.size + tax - self.total.size) < leeway)
 
 
 class Totals:
     """`lines` is the sum of the invoice's items, if it has any."""
 
-    def __init__(self, amounts: Amounts, lines: Decimal | None) -> None:
+    def __init__(self, amounts: Outside, lines: Decimal | None) -> None:
         self._amounts, self._lines = amounts, lines
         scored = sorted(((self._score(one), one) for one in self._choices()), key=lambda pair: -pair[0])
         self._best = scored[0][1]
@@ -85,10 +88,10 @@ class Totals:
             return False
         if best.tax and best.is_taxed:
             return best.net.score + best.tax.score >= 3 and (best.of(role) or best.tax).score > 0
-        has_tax = any(one.number and one.score >= 1 for one in labelled[TAX]) or self._has_a_hidden_tax(
-            best.total
-        )
-        return not has_tax and self._is_the_lines(best.total) and (role == TOTAL or best.net.score > 0)
+        if any(one.number and one.score >= 1 for one in labelled[TAX]) or self._has_a_hidden_tax(best.total):
+            return False
+        least = {NET: 2, TAX: 1, TOTAL: 0}[role]  # Only a label of its own says that the total is a net too.
+        return self._is_the_lines(best.total) and best.net.score >= least
 
     def _has_a_hidden_tax(self, total: Amount) -> bool:
         """Whether two amounts with no label of their own are like a net and its tax."""
@@ -96,9 +99,9 @@ class Totals:
         return any(0 < size < total.size / 4 and total.size - size in printed for size in printed)
 
     def _candidates(self, role: str) -> list[Amount]:
-        """Each number once, the best labelled first. Of labels that are as good, the last has the last word."""
+        """Each number once, the best labelled first. Of two labels that are as good, the later wins."""
         best: dict[Decimal, Amount] = {}
-        for amount in sorted(reversed(self._amounts.labelled[role]), key=lambda amount: -amount.score):
+        for amount in sorted(self._amounts.labelled[role], key=lambda one: (-one.score, -one.figure.start)):
             best.setdefault(amount.size, amount)
         return list(best.values())[:_MOST_CANDIDATES]
 
@@ -128,8 +131,8 @@ class Totals:
         for net, total in product(nets, totals):
             if total.size < net.size and net.size - total.size in printed and not taxes:  # After a discount.
                 yield _Choice(replace(total, score=net.score), None, total)
-            if (tax := printed.get(total.size - net.size)) and self._is_at_a_rate(net, tax):
-                yield _Choice(net, tax, total)
+            if (between := printed.get(total.size - net.size)) and self._is_at_a_rate(net, between):
+                yield _Choice(net, between, total)
         for net, tax in product(nets, taxes):
             if tax.number and (whole := printed.get(net.size + tax.size)):
                 yield _Choice(net, tax, whole)

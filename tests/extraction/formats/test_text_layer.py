@@ -189,3 +189,10 @@ def test_a_page_is_for_ocr_when_it_shows_more_than_its_text(content, scanned):
 def test_another_programs_ocr_is_kept_but_doubted(content):
     found = document(content)
     assert (found.text, is_doubted(found, "$5")) == ("Pay $5", True)
+
+
+def test_a_name_in_large_type_does_not_run_the_two_lines_beside_it_together():
+    content = (
+        at(20, 240, "Pine Court", 26) + at(250, 252, "Invoice no: 14", 10) + at(250, 240, "Date: 3 May", 10)
+    )
+    assert document(content).text.split("\t")[-1] == "Invoice no: 14\nDate: 3 May"

@@ -227,10 +227,42 @@ def test_a_guess_gives_way_to_a_surer_model_and_a_sure_reading_is_disputed(page,
 
 
 WORDS = st.sampled_from(
-    "Invoice|No.|Date|Total|VAT|Net|Qty|Amount|Description|Bill to:|Credit note|Acme|Ltd|GmbH & Co. KG|IBAN|due|"
-    "03/04/2027|1|0.00|5,00|-5.00|€|$|(|DE136695976|DE02120300000000202051|20%|\n|\n|\n|   |   |:|,".split(
-        "|"
-    )
+    [
+        "Invoice",
+        "No.",
+        "Date",
+        "Total",
+        "VAT",
+        "Net",
+        "Qty",
+        "Amount",
+        "Description",
+        "Bill to:",
+        "Credit note",
+        "Acme",
+        "Ltd",
+        "GmbH & Co. KG",
+        "IBAN",
+        "due",
+        "03/04/2027",
+        "1",
+        "0.00",
+        "5,00",
+        "-5.00",
+        "€",
+        "$",
+        "(",
+        "DE136695976",
+        "DE02120300000000202051",
+        "20%",
+        "\n",
+        "\n",
+        "\n",
+        "   ",
+        "   ",
+        ":",
+        ",",
+    ]
 )
 
 
