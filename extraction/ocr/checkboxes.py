@@ -10,7 +10,7 @@ import regex
 from extraction.ocr.band import Marks
 from extraction.ocr.order import levelling_of
 from extraction.ocr.spelling import Line, Word, sides, spell
-from extraction.ocr.squares import UNCLEAR, Edges, Mark, Mask, Square, check_boxes, square_at
+from extraction.page.squares import UNCLEAR, Edges, Mark, Mask, Square, check_boxes, square_at
 
 _SMALLEST, _LARGEST = 0.42, 2.2  # A box's side, in heights of a line.
 _SMALLEST_RING, _TALLEST_LETTER = 0.6, 0.8
@@ -87,7 +87,7 @@ class _Levelled:
         length, faint = max(5, round(0.33 * self.height)) | 1, self.faint.view(np.uint8)
         across = cv2.morphologyEx(faint, cv2.MORPH_OPEN, np.ones((1, length), np.uint8))
         down = cv2.morphologyEx(faint, cv2.MORPH_OPEN, np.ones((length, 1), np.uint8))
-        for left, top, right, bottom in self._bounds(across | down, _SMALLEST, 1.5 * _LARGEST):
+        for left, top, right, bottom in self._bounds(np.maximum(across, down), _SMALLEST, 1.5 * _LARGEST):
             first, last = _outermost(down[top:bottom, left:right].sum(axis=0))
             upper, lower = _outermost(across[top:bottom, left:right].sum(axis=1))
             edges = left + first, top + upper, left + last, top + lower

@@ -1,7 +1,7 @@
 """Telling a worksheet that is one document, such as an invoice or a form, from a table of documents."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice
 from statistics import median
 
 _HEAD = 60  # The rows by which it is told.
@@ -17,10 +17,12 @@ def is_form(filled_rows: Iterator[list[str]]) -> bool:
     unread = ({n: cell.strip() for n, cell in enumerate(cells) if cell.strip()} for cells in filled_rows)
     rows = list(islice(unread, _HEAD))
     widest = max(map(len, rows))
+    # A letterhead's row may be nearly as wide as the table under it, but has gaps where that has columns.
     header = next(
         at
-        for at, (row, below) in enumerate(pairwise([*rows, {}]))
-        if len(row) == widest or (len(row) > 0.7 * widest and row.keys() >= below.keys())
+        for at, row in enumerate(rows)
+        if len(row) == widest
+        or (len(row) > 0.7 * widest and all(row.keys() >= below.keys() for below in rows[at + 1 : at + 4]))
     )
     body = [row for row in rows[header + 1 :] if len(row) > widest / 2]
     has_labels = _has_labels(rows)

@@ -186,6 +186,13 @@ def test_an_invoice_made_in_excel_is_one_document_and_no_column_is_asked_for():
     assert headings(Grid(document), "12.5") == ["INVOICE", "A-7", "Amount", "12"]
 
 
+def test_a_letterhead_that_is_nearly_as_wide_as_the_table_is_not_taken_for_its_titles():
+    assert (
+        len(documents(workbook(["Acme Ltd", None, "Date", "3 May"], [None, None, "No", "7"], *INVOICE[2:])))
+        == 1
+    )
+
+
 @pytest.mark.parametrize(
     "lines",
     [[["Name:", "Jo Ames"], ["Smoker:", "No"]], [["Claim"], ["Policy", "P-12"], ["Name", "Jo Ames"]]],

@@ -14,7 +14,7 @@ from extraction.formats.documents.textlayer.glyphs import BOTTOM, LEFT, RIGHT, T
 from extraction.formats.documents.textlayer.lettering import Lettering
 from extraction.formats.documents.textlayer.overlays import Overlays, Switch
 from extraction.formats.documents.textlayer.visibility import cores, overlapping
-from extraction.ocr.squares import EMPTY, TICKED, UNCLEAR, Mark, Square, check_boxes, marked, square_at
+from extraction.page.squares import EMPTY, TICKED, UNCLEAR, Mark, Square, check_boxes, marked, square_at
 
 _SMALLEST, _LARGEST = 5.5, 25  # In points.
 _BULLET = 0.5  # In heights of its line. Anything smaller is one.

@@ -1,6 +1,6 @@
 """Whether a small square in a picture of a page is a check box, and what is marked in it.
 
-A PDF's drawn boxes are judged here too, from how they show. So this needs nothing that only OCR has.
+It judges a scan's boxes and those that a PDF draws, so it needs nothing that only OCR has.
 """
 
 from collections.abc import Iterator, Sequence
@@ -113,7 +113,7 @@ def _is_framed(own: Mask) -> bool:
     depth = max(2, round(0.1 * len(own)))
     for side in _from_each_side(own):
         corner = max(1, round(0.09 * side.shape[1]))
-        is_inked = side[:depth].any(axis=0)[corner:-corner]
+        is_inked = side[:depth, corner:-corner].sum(axis=0) > 0
         if is_inked.mean() < 0.9 or not (is_inked[0] and is_inked[-1]):
             return False
     return True
