@@ -155,8 +155,8 @@ def _readings(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
     lefts = {id(line): _left(line) for line in lines if line.words}
     if lefts:
         margin = min(lefts.values()) + 0.5 * lines[0].row[0].height
-        yield [line for line in lines if lefts.get(id(line), 0) <= margin]
-        yield [line for line in lines if lefts.get(id(line), 1) > margin]
+        yield [line for line in lines if line.words and lefts[id(line)] <= margin]
+        yield [line for line in lines if lefts.get(id(line), 0) > margin]
     for least in (median(map(_fullness, lines)), max(map(_fullness, lines))):
         yield [line for line in lines if _fullness(line) >= least]
     for count in range(len(lines) - 1, max(len(lines) - 1 - _MOST_STRAYS, 0), -1):

@@ -185,6 +185,40 @@ def test_it_fills_a_project_that_has_only_some_of_the_fields():
     }
 
 
+def test_a_field_that_was_renamed_is_still_filled():
+    schema = SCHEMA.renamed("seller", "Lieferant")
+    result = Pipeline.of(["invoices"], schema=schema).run(drawn(invoice()))
+    assert [(one.value, one.status) for one in result.fields["Lieferant"]] == [
+        ("Pine Court Ltd", Status.AUTO_ACCEPTED)
+    ]
+
+
+def test_tables_with_headings_of_their_own_make_the_lines_together():
+    read = Read("""
+Pine Court Ltd
+
+Material                Qty       Price      Amount
+Oak boards               10       60.00      600.00
+
+Work done             Hours        Rate        Fee
+Fitting                   4      100.00      400.00
+
+                               Subtotal    1,000.00
+                                VAT 20%      200.00
+                                  Total    1,200.00
+""")
+    assert [(line["description"], line["amount"]) for line in read.record["lines"]] == [
+        ("Oak boards", 600),
+        ("Fitting", 400),
+    ]
+
+
+def test_a_period_or_a_delivery_does_not_pass_as_the_date():
+    read = Read("Pine Court Ltd\n\nService period\n1 March 2027 - 15 March 2027\n\nLeeds, 20 March 2027")
+    assert read("date") == ("2027-03-20",)
+    assert "date" in read.waiting
+
+
 class Model(Engine):
     """As a learned model is to the pipeline."""
 

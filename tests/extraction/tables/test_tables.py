@@ -92,6 +92,17 @@ Tax advice                        1         60.00       60.00
     ]
 
 
+def test_a_sections_sum_may_stand_over_it():
+    page = f"""
+{HEADINGS}
+                                                       250.00
+Design                            2         50.00      100.00
+Build                             3         50.00      150.00
+                                            Total      250.00
+"""
+    assert read(drawn(page))[0] == [("Design", 2, 50, 100), ("Build", 3, 50, 150)]
+
+
 def test_each_row_may_have_a_small_table_of_its_own():
     inner = "    Date         Hours     Rate\n    2027-05-03       {}    50.00"
     page = f"""
