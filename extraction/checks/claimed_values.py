@@ -39,7 +39,7 @@ def check_claim(
         return value, fault
     if value_type in MONEY_TYPES:
         return _check_amount(value, quoted, reading, reader)
-    own = reader.read_words(value_type, value)
+    own = reader.read_given(value_type, value)
     if value_type == "clause":  # Our reading of its kind is no more than a second opinion.
         return own.value or value, None
     meanings = reading.values or _with_a_year(quoted, value_type, own, reader)
@@ -81,7 +81,7 @@ def _check_amount(
         )
     if figures_in(quoted).isdisjoint(abs(number) for number, _ in amounts_in(value)):
         return value, _contradiction(value, quoted)
-    own = reader.read_words("amount", value)
+    own = reader.read_given("amount", value)
     if own.value and not amounts_in(quoted):
         return own.value, None
     return own.value or value, "Nothing in the document gives the currency of its value."
@@ -107,7 +107,7 @@ def _with_a_year(quoted: str, value_type: str, own: Reading, reader: ValueReader
     """A source may know the year of "3 May", but it must keep to the day and the month."""
     if value_type != "date" or own.value is None:
         return ()
-    return reader.read_words("date", f"{quoted} {own.value[:4]}").values
+    return reader.read_given("date", f"{quoted} {own.value[:4]}").values
 
 
 def _outcome(

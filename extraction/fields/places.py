@@ -42,7 +42,7 @@ def value_at(field: Label, value: str, place: Place, mentions: Mentions) -> str 
     """The typed form of a value that was located here. Each may settle what the other leaves open."""
     if field.value_type == NUMBER and (number := decimal_of(value)) is not None:
         return written(number)
-    own = mentions.reader.read_words(field.reads_as, value)
+    own = mentions.reader.read_given(field.reads_as, value)
     if field.value_type != "money":
         there = mentions.read(field, place).value
         return there if there in own.choices else own.value
@@ -119,7 +119,7 @@ def _is_cut(text: str, place: Place) -> bool:
 
 
 def _of_value(field: Label, value: str, mentions: Mentions) -> list[Place]:
-    own = mentions.reader.read_words(field.reads_as, value)
+    own = mentions.reader.read_given(field.reads_as, value)
     wanted = {key_of(field, value, own), *(f"={choice}" for choice in own.choices)}
 
     def states_it(place: Place) -> bool:
@@ -154,7 +154,7 @@ def placed_values(
             span = spans.get(one.span) if one.span else None
             places = [(span.start, span.end)] if span else locate(field, one.value, mentions)
             if not places:
-                value = mentions.reader.read_words(field.reads_as, one.value).value or one.value
+                value = mentions.reader.read_given(field.reads_as, one.value).value or one.value
                 waiting = FieldValue(value, None, one.confidence, Status.NEEDS_REVIEW)
                 unplaced[field.name] = (*unplaced.get(field.name, ()), waiting)
             elif not (span and span.label == field.name and span.confidence is not None):

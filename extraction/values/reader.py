@@ -54,26 +54,27 @@ class ValueReader:
         quoted = " ".join(slices)
         if value_type == "amount" and BARE_FIGURE.fullmatch(quoted):
             signed = self._with_its_sign(quoted, start - self._offset, end - self._offset)
-            if signed and (reading := self._read_quote(value_type, signed)).values:
+            if signed and (reading := self.read_words(value_type, signed)).values:
                 return reading
-        reading = self._read_quote(value_type, quoted)
+        reading = self.read_words(value_type, quoted)
         if value_type in MONEY_TYPES and reading.choices:
             code = self._code_beside(start - self._offset, end - self._offset)
             if len(named := [value for value in reading.choices if value[-3:] == code]) == 1:
                 return Reading(named[0], note=f"The words beside it say {code}.")
         return reading
 
-    def read_words(self, value_type: str, words: str) -> Reading:
-        """The value of words that have no place, in this document's currency.
+    def read_given(self, value_type: str, words: str) -> Reading:
+        """A value that a person, a table or a model gave for this document, in the document's currency.
 
-        Someone else wrote them, so the document does not settle their decimal mark or their order of dates.
+        Someone else wrote it, so the document does not settle its decimal mark or its order of dates.
         """
         if value_type not in _WITH_CURRENCY:
             return read_value(value_type, words, replace(self._conventions, settled=Settled()))
         settled = Settled(currencies=self.settled.currencies)
         return read_value(value_type, words, replace(self._conventions, settled=settled))
 
-    def _read_quote(self, value_type: str, quoted: str) -> Reading:
+    def read_words(self, value_type: str, quoted: str) -> Reading:
+        """The value of some of the document's own words, without their neighbours."""
         if value_type in _WITH_CURRENCY:
             return read_value(value_type, quoted, self._for_money)
         is_open = value_type in _OPEN_AT_TIMES and read_value(value_type, quoted).choices

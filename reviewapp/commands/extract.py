@@ -49,7 +49,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--ignore-spans", action="store_true", help="run the engines also on documents that bring spans")
     add(
-        "--date-order", choices=("dmy", "mdy"), default="", help="how to read 03/04/2027 (default: review it)"
+        "--date-order",
+        choices=("dmy", "mdy"),
+        default="",
+        help="how to read 03/04/2027 where the document does not settle it (default: review it)",
     )
     add("--currency", metavar="CODE", help=CURRENCY_HELP)
     add("--option", action="append", default=[], metavar="ENGINE.NAME=VALUE", help="may be repeated")

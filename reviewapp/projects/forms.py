@@ -202,7 +202,8 @@ class SettingsForm(forms.Form):
     date_order = forms.ChoiceField(
         required=False,
         label="03/04/2027 means",
-        choices=[("", "Ask a reviewer each time"), ("dmy", "3 April"), ("mdy", "March 4")],
+        choices=[("", "Ask a reviewer"), ("dmy", "3 April"), ("mdy", "March 4")],
+        help_text="This holds where a document does not show its own order of day and month.",
     )
     currency = forms.CharField(
         required=False,

@@ -50,7 +50,7 @@ def look_for(project: Project, document: Document, changes: Sequence[Change], fi
         places = {value: _placed(label, value, mentions, proposed) for value in known}
         spans += [span for span in places.values() if span]
         unfound = [value for value, span in places.items() if span is None]
-        typed = (mentions.reader.read_words(label.reads_as, value).value or value for value in unfound)
+        typed = (mentions.reader.read_given(label.reads_as, value).value or value for value in unfound)
         fields[label.name] = tuple(
             values.FieldValue(value, status=values.Status.NEEDS_REVIEW) for value in typed
         )

@@ -124,7 +124,7 @@ def matches_for(record: OpenRecord, slot: Slot, sought: Sought) -> tuple[list[Ca
         groups = [nearest_first(group, sought.near, taken, record.text) for group in groups]
     places = islice(chain.from_iterable(groups), 3 * _MOST_HITS)
     states = [read_at(record, slot, (place,)) for place in places]
-    meant = record.reader.read_words(slot.field.reads_as, typed)
+    meant = record.reader.read_given(slot.field.reads_as, typed)
     rivals = [Candidate(_with_value(own, value)) for value in meant.choices]
     readable = (state for state in states if not _read(record, slot, parts_of(state)).problem)
     found = _distinct([*map(Candidate, readable), *rivals])

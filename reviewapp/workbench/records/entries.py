@@ -195,7 +195,7 @@ class Entries:
         """It is read as if it stood in the document. In a row, its evidence is the nearest mention."""
         record, field = self.record, slot.field
         if field.shape.is_read and field.value_type:
-            typed = record.reader.read_words(field.reads_as, typed).value or self._priced(slot, typed)
+            typed = record.reader.read_given(field.reads_as, typed).value or self._priced(slot, typed)
         state = self._judge(slot, Verdict("adjust", value=typed))
         if near is None or state.start in (None, slot.answer.start) or not field.shape.is_read:
             return state
@@ -211,7 +211,7 @@ class Entries:
             own for own in self.record.answers if self.record.fields[own.label].reads_as in MONEY_TYPES
         )
         codes = {currency_of(slot.answer.value)} - {""} or {currency_of(own.value) for own in amounts} - {""}
-        priced = self.record.reader.read_words(slot.field.reads_as, f"{typed} {min(codes, default='')}")
+        priced = self.record.reader.read_given(slot.field.reads_as, f"{typed} {min(codes, default='')}")
         return priced.value if len(codes) == 1 and priced.value else typed
 
     def _judge(self, slot: Slot, verdict: Verdict) -> State:

@@ -45,6 +45,6 @@ def find(request: Request, project: Project) -> JsonResponse:
     value_type = slot.field.value_type if slot.field.shape.is_read else ""
     is_figure = value_type in ("money", "percent") and bool(numbers_in(sent.typed))
     is_value = is_figure or bool(
-        value_type and record.reader.read_words(slot.field.reads_as, sent.typed).value
+        value_type and record.reader.read_given(slot.field.reads_as, sent.typed).value
     )
     return JsonResponse({"exact": exact, "others": others, "isValue": is_value})

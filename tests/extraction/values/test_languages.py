@@ -3,6 +3,8 @@
 import pytest
 
 from extraction.labels import Conventions, Label
+from extraction.pipeline import Pipeline
+from extraction.spans import Document, Flag
 from extraction.values import check_typed_value, read_value
 from extraction.values.reader import ValueReader
 
@@ -221,7 +223,7 @@ def test_a_document_settles_its_one_currency_or_gives_the_choices(text, value, c
 
 def test_a_value_from_elsewhere_is_not_read_by_the_documents_marks():
     reader = ValueReader(GERMAN + "12,50 €", Conventions())
-    assert reader.read_words("number", "1.234").choices == ("1.234", "1234")
+    assert reader.read_given("number", "1.234").choices == ("1.234", "1234")
 
 
 def test_a_tax_number_with_no_prefix_is_checked_as_its_documents_language_suggests():
@@ -243,3 +245,9 @@ def test_a_field_of_dates_asks_for_a_day_and_a_person_may_still_give_less(writte
     assert check_typed_value(kind, value) == value
     assert read_value(kind, "3 May 2027").problem is None
     assert read_value(Label.named("DATE").reads_as, written).problem is None
+
+
+def test_a_year_that_fills_a_field_of_dates_fails_its_check():
+    pipeline = Pipeline.of(["rules"], [Label("Signed", value_type="date", field="one")])
+    [span] = pipeline.run(Document("Signed: 2010")).spans
+    assert (span.value, Flag.CHECK_FAILED in span.flags) == ("2010", True)
