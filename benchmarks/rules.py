@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from extraction.pipeline import Pipeline
@@ -138,6 +139,15 @@ def report_accuracy(corpora: Path, half: slice, pipeline: Pipeline) -> None:
     print(row("both clause types", clauses))
 
 
+def page_of_figures(seed: int) -> str:
+    draw = Random(seed).randint
+    return "\n".join(
+        f"{row}\tItem {draw(1000, 99999)}\t{draw(1, 28):02}/{draw(1, 12):02}/2027\t{draw(1, 99)}"
+        f"\t{draw(1, 99999) / 100:.2f}\t{draw(1, 9999999) / 100:,.2f}\t${draw(1, 999999) / 100:,.2f}"
+        for row in range(1, 61)
+    )
+
+
 def report_speed(corpora: Path, pipeline: Pipeline) -> None:
     engine = pipeline.engines[0]
     warm_up = cpu_seconds(engine.run, [WARM_UP])
@@ -148,6 +158,9 @@ def report_speed(corpora: Path, pipeline: Pipeline) -> None:
         # One pass, so that no value is remembered from an earlier one.
         routed = size / cpu_seconds(lambda text: pipeline.run(Document(text)), texts)
         print(f"{name}: {routed:.2f} MB per CPU s, with checks and routing")
+    pages = [page_of_figures(seed) for seed in range(20)]
+    each = cpu_seconds(engine.run, pages) / len(pages)
+    print(f"A page of 60 rows with seven figures each: {1000 * each:.0f} CPU ms")
     for piece in HOSTILE:
         small, large = (cpu_seconds(engine.run, [piece * (size // len(piece))]) for size in (10_000, 100_000))
         print(f"{piece!r} repeated: {large:.3f} CPU s for 100 kB, {large / small:.0f} times that for 10 kB")

@@ -42,6 +42,7 @@ class Language:
     cents: Words
     before_cents: Words
     headings: Words
+    captions: Words
     currency_labels: Words
     all_amounts: Words
     are_in: Words
@@ -109,6 +110,7 @@ def _language(code: str, given: dict[str, Any]) -> Language:
         cents=_words(money.pop("cents", "")),
         before_cents=_words(money.pop("before_cents", "")),
         headings=_words(money.pop("headings", "")),
+        captions=_words(money.pop("captions", "")),
         currency_labels=_words(money.pop("currency_labels", "")),
         all_amounts=_words(money.pop("all_amounts", "")),
         are_in=_words(money.pop("are_in", "")),

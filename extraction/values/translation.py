@@ -12,6 +12,7 @@ _ENGLISH_WEEKDAYS = "mon tue wed thu fri sat sun".split()  # noqa: SIM905
 _ENGLISH_SCALES = {3: "thousand", 5: "lakh", 6: "million", 7: "crore", 9: "billion", 12: "trillion"}
 _LETTER = r"[^\W\d_]"
 _MOST_PIECES = 16  # Of a number in words.
+_GROUPED_YEAR = re.compile(r"(?<= [12])\.(?=\d{3}\Z)")  # As in "3 de mayo de 2.027".
 _SPACED_MARK = re.compile(r" ?([-/]) ?(?=[a-z])|(?<=[a-z]) ([-/])(?=\d)")
 
 
@@ -29,6 +30,10 @@ def key_of(words: str) -> str:
 def date_in_english(text: str, language: Language) -> str | None:
     """`1er févr. 2027` is `1 feb 2027`. None if it has a word that the language's dates do not."""
     meanings, word, ending = _words_of_dates(language)
+    if not word.search(text):
+        return None
+    text = _GROUPED_YEAR.sub("", text)
+    text = _day_or_year(language).sub(lambda x: str(number_in_words(x[1] or x[2], language) or "?"), text)
     pieces = word.split(ending.sub(" ", text))
     if any(map(str.isalpha, "".join(pieces[::2]))):
         return None
@@ -37,12 +42,29 @@ def date_in_english(text: str, language: Language) -> str | None:
     return _SPACED_MARK.sub(r"\1\2", english)
 
 
+def year_in_words(language: Language) -> str:
+    """The part of a grammar for one. It has the word for a thousand near its start."""
+    thousand = one_of_these([word for word, power in language.scales.items() if power == 3])
+    return rf"(?=\w{{0,6}}[\s-]?{thousand}){in_words(language)}"
+
+
+@cache
+def _day_or_year(language: Language) -> re.Pattern[str]:
+    """Where either is in words."""
+    names = one_of_these({*language.months, *language.short_months})
+    month = rf"(?:{one_of_these(language.date_links)} )?{names}"
+    return grammar(
+        rf"\b(?:({in_words(language)}){one_of_these(language.day_endings)}?(?= {month}\b)"
+        rf"|(?!{month}\b)({year_in_words(language)})\Z)"
+    )
+
+
 @cache
 def _words_of_dates(language: Language) -> tuple[dict[str, str], re.Pattern[str], re.Pattern[str]]:
     """What each means in English, a pattern for any of them, and one for what follows a day's number."""
     months = language.short_months | language.months
     meanings = (
-        {word: str(day) for word, day in (language.numbers | language.ordinals).items() if 0 < day <= 31}
+        {word: str(day) for word, day in language.ordinals.items()}
         | dict.fromkeys(language.date_leads | language.date_links, "")
         | dict.fromkeys(language.date_to - language.date_leads, "to")
         | {word: _ENGLISH_WEEKDAYS[day] for word, day in language.weekdays.items()}

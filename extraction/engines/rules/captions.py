@@ -2,9 +2,12 @@
 
 import re
 from bisect import bisect_right
+from functools import cache
 
 from extraction.engines.rules.proposal import Proposal
-from extraction.values.numbers import SCALE, SHORT_SCALES, any_of, grammar
+from extraction.values.languages import Language, in_any_language
+from extraction.values.numbers import SCALE, any_of, grammar
+from extraction.values.settling import languages_of
 
 _REACH = 3000  # About a page.
 # Each pattern opens with fixed characters, by which `re` leaps through a long text.
@@ -16,7 +19,14 @@ _SCALES = [
     re.compile(r"\(['’]?000['’]?s?(?:\somitted)?\)"),
     *(re.compile(rf"[{sign}]\s?(?:['’]?000s?|m|mn|bn|k|{SCALE})\b") for sign in "$£€"),
 ]
-_IS_SCALED = grammar(rf"{SCALE}|\d ?{any_of(SHORT_SCALES)}\b")
+_IS_SCALED = grammar(
+    rf"{any_of(in_any_language('scales'))}s?\b|\d ?{any_of(in_any_language('short_scales'))}\b"
+)
+
+
+@cache
+def _captions(language: Language) -> re.Pattern[str]:
+    return grammar(rf"\b{any_of(language.captions)}(?!\w)")
 
 
 class Captions:
@@ -24,7 +34,8 @@ class Captions:
         self._text = text
         # This letter alone grows in lower case, which would shift the offsets.
         folded = text.replace("İ", "i").lower()
-        self._scales = sorted(match.span() for scale in _SCALES for match in scale.finditer(folded))
+        scales = (*_SCALES, *(_captions(language) for language in languages_of(text) if language.captions))
+        self._scales = sorted(match.span() for scale in scales for match in scale.finditer(folded))
 
     def weigh(self, found: Proposal) -> None:
         """Lower the confidence of an amount to which a caption may give another scale."""

@@ -7,8 +7,10 @@ value that looks sound, so each of these checks sends it to review with the whol
 import re
 
 from extraction.engines.rules.proposal import Proposal, before, inside_number
+from extraction.values.languages import ENGLISH
 from extraction.values.money import CODE, SIGNS
 from extraction.values.numbers import FIGURE, IN_WORDS, NUMBER, SCALE, TO, grammar
+from extraction.values.settling import languages_of
 
 YEAR = re.compile(r"(?:19|20)\d\d")
 
@@ -17,6 +19,7 @@ _IN_BRACKETS = "Accounts put a negative number in brackets."
 _LEADING_POINT = re.compile(r"(?<![\w.%)\]])\.\d")
 _LEADING_ZERO = re.compile(r"0\d")
 _SPACED_DIGITS = re.compile(r"\d (?=\d{3})")
+_LEAD = re.compile(r"(:|\b[^\W\d_]+)[\x20\t]\Z")
 _GROUPED = re.compile(r"\d{1,3} \d{3}")
 # A sign straight after a figure is that figure's. A code is a currency for certain only before cents.
 _CURRENCY_BEFORE = re.compile(rf"(?:(?<!\d)(?<!\d\s)[{SIGNS}]\x20|[{SIGNS}])\Z")
@@ -145,6 +148,8 @@ def offer_split(text: str, found: Proposal, sign_first: bool = False, mostly_sma
     """A space inside a figure may group its thousands, or part two columns of a table."""
     if not (space := _SPACED_DIGITS.search(text, found.start, found.end)):
         return
+    if not mostly_small and _is_led_by_its_language(text, found.start):
+        return
     reason = "The space may part two numbers."
     if sign_first:
         found.offer(0.3, reason, end=space.start() + 1)
@@ -153,6 +158,13 @@ def offer_split(text: str, found: Proposal, sign_first: bool = False, mostly_sma
         found.offer(0.2, "The space may group the thousands of one number.", start=whole)
     else:
         found.offer(0.12, reason, start=space.end())
+
+
+def _is_led_by_its_language(text: str, at: int) -> bool:
+    """Outside English, spaces often group thousands. After a colon or a common word, no column has begun."""
+    if not (languages := languages_of(text)) or ENGLISH in languages or not (lead := before(_LEAD, text, at)):
+        return False
+    return lead[1] == ":" or any(lead[1].lower() in language.common_words for language in languages)
 
 
 def take_sign(text: str, found: Proposal, is_money: bool = False) -> None:

@@ -13,11 +13,13 @@ from extraction.engines.rules.date_forms import KINDS, YEAR
 from extraction.engines.rules.dates import judge_date
 from extraction.engines.rules.money import is_english_amount
 from extraction.engines.rules.proposal import Proposal, before, inside_number
+from extraction.values import read_value
 from extraction.values.dates import MONTHS
 from extraction.values.languages import ENGLISH, OTHER_LANGUAGES, Language
+from extraction.values.meaning import UNREAD
 from extraction.values.numbers import grammar
 from extraction.values.settling import languages_of, words_of
-from extraction.values.translation import amount_forms, in_words, key_of, one_of_these
+from extraction.values.translation import amount_forms, in_words, key_of, one_of_these, year_in_words
 
 _Judge = Callable[[str, re.Match[str]], Proposal | None]
 
@@ -80,7 +82,10 @@ def _money_words(language: Language) -> frozenset[str]:
 def _date_form(language: Language) -> re.Pattern[str]:
     month = rf"(?P<month>{one_of_these({*language.months, *language.short_months})})(?![^\W\d_])"
     link = rf"(?:{one_of_these(language.date_links)} )?"
-    day = rf"(?:[0-3]?\d{one_of_these(language.day_endings)}?|{one_of_these(language.ordinals)})"
+    # Before a word, such a number is more likely a count.
+    year = rf"(?:{YEAR}|(?:[12]\.[09]\d\d(?!,\d)|{year_in_words(language)})(?!\x20?[\w€$-]))"
+    number = rf"(?:[0-3]?\d|{in_words(language)}(?=\w{{0,4}} {link}\w+\.?,? {link}{year}))"
+    day = rf"(?:{one_of_these(language.ordinals)}|{number}{one_of_these(language.day_endings)}?)"
     weekday = (
         rf"(?:(?:{one_of_these([x for x in language.weekdays if len(x) > 4])},?"
         rf"|{one_of_these(language.weekdays)}(?:\.,?|,)) (?:{one_of_these(language.date_leads)} )?)?"
@@ -88,7 +93,7 @@ def _date_form(language: Language) -> re.Pattern[str]:
     days = rf"{day}(?:(?: ?~ ?| {one_of_these(language.date_to)} ){day})??"
     return grammar(
         rf"(?<!\w)(?:{weekday}(?P<day>{days})(?:(?P<mark>[-/.])|\.? {link}|(?<=\.)))?{month}"
-        rf"(?P<year>(?(mark)\.?(?P=mark)(?:{YEAR}|\d\d\b)|(?!))|\.?,? {link}{YEAR}|\.{YEAR})?"
+        rf"(?P<year>(?(mark)\.?(?P=mark)(?:{YEAR}|\d\d\b)|(?!))|\.?,? {link}{year}|\.{YEAR})?"
     )
 
 
@@ -105,6 +110,8 @@ def _date(language: Language, own: Collection[Language], text: str, match: re.Ma
         may_be_a_date = bool(match["year"] or match["day"]) and not (own or is_short or is_lookalike)
     if not may_be_a_date or (month in MONTHS and language not in own):
         return None
+    if match["year"] and read_value("date", match[0]) is UNREAD:
+        return None  # Its number words make no day, or no year.
     found = Proposal(*match.span(), KINDS[kind][0])
     if is_short and is_lookalike and language not in own:
         found.sure, found.note = _DOUBTED, f"“{match['month']}” may not be a month here."

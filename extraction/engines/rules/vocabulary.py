@@ -4,7 +4,7 @@ import re
 
 from extraction.values import dosages, durations, money
 from extraction.values.dates import MONTHS, ORDINALS
-from extraction.values.languages import OTHER_LANGUAGES
+from extraction.values.languages import OTHER_LANGUAGES, in_any_language
 from extraction.values.numbers import NUMBER_WORDS, PARTS, SCALES, SHORT_SCALES, any_of
 
 
@@ -70,7 +70,7 @@ _UNITS = _words(
 _TERMS_BEFORE = {
     "date": _NUMBERS | ORDINAL_ENDINGS | set(ORDINALS),
     "duration": _NUMBERS | _words("year years month months week weeks days hour hours minute minutes"),
-    "money": _NUMBERS | _words("dollar dollars euro euros pound pounds"),
+    "money": _NUMBERS | in_any_language("scales") | _words("dollar dollars euro euros pound pounds"),
     "percent": _NUMBERS,
     "dosage": _NUMBERS,
 }

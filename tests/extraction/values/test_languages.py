@@ -7,13 +7,7 @@ from extraction.pipeline import Pipeline
 from extraction.spans import Document, Flag
 from extraction.values import check_typed_value, read_value
 from extraction.values.reader import ValueReader
-
-GERMAN = "Wir danken für Ihre Bestellung. "
-FRENCH = "Nous vous remercions de votre commande. "
-DUTCH = "Bedankt voor uw bestelling. "
-SPANISH = "Gracias por su pedido, que se envía hoy. "
-ITALIAN = "Grazie per il vostro ordine. "
-ENGLISH = "Thank you for your order. "
+from tests.extraction.openings import DUTCH, ENGLISH, FRENCH, GERMAN, ITALIAN, SPANISH
 
 
 def read(kind, marked, **chosen):

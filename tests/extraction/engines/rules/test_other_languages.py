@@ -12,13 +12,7 @@ import extraction
 from extraction.labels import Label
 from extraction.pipeline import Pipeline
 from extraction.spans import Document, Status
-
-GERMAN = "Wir danken für Ihre Bestellung. "
-FRENCH = "Nous vous remercions de votre commande. "
-DUTCH = "Bedankt voor uw bestelling. "
-SPANISH = "Gracias por su pedido, que se envía hoy. "
-ITALIAN = "Grazie per il vostro ordine. "
-ENGLISH = "Thank you for your order. "
+from tests.extraction.openings import DUTCH, ENGLISH, FRENCH, GERMAN, ITALIAN, SPANISH
 
 
 def found(text, *kinds):
@@ -48,6 +42,11 @@ def found(text, *kinds):
         (SPANISH + "Desde agosto de 2027.", ["agosto de 2027 = 2027-08"]),
         (ITALIAN + "Roma, 1° maggio 2027", ["1° maggio 2027 = 2027-05-01"]),
         (ITALIAN + "Consegna dell'8 set 2027 di 3 set.", ["8 set 2027 = 2027-09-08"]),
+        (GERMAN + "Am einunddreißigsten Mai 2027.", ["einunddreißigsten Mai 2027 = 2027-05-31"]),
+        (FRENCH + "Le vingt et un sept. 2027.", ["vingt et un sept. 2027 = 2027-09-21"]),
+        (SPANISH + "A tres de mayo de dos mil diez.", ["tres de mayo de dos mil diez = 2010-05-03"]),
+        (SPANISH + "A 3 de mayo de 2.027.", ["3 de mayo de 2.027 = 2027-05-03"]),
+        (GERMAN + "Am 3. Mai 2.000 Stück.", ["3. Mai = None ?"]),
         ("3 mrt 2027", ["3 mrt 2027 = 2027-03-03"]),
         ("3.März 2027", ["3.März 2027 = 2027-03-03"]),
         ("3 ago 2027", ["3 ago 2027 = 2027-08-03 ?"]),
@@ -86,6 +85,10 @@ def test_a_foreign_month_is_no_month_in_english(words):
         (FRENCH + "Total : 1\u202f234,56\u00a0€ TTC", ["1\u202f234,56\u00a0€ = 1234.56 EUR"]),
         (FRENCH + "Un prêt de 3 millions d’euros.", ["3 millions d’euros = 3000000 EUR"]),
         (FRENCH + "Soit quatre-vingt-dix euros.", ["quatre-vingt-dix euros = 90 EUR"]),
+        (FRENCH + "Total TTC\t1 234,56 €", ["1 234,56 € = 1234.56 EUR"]),
+        (FRENCH + "Stylo 2 150,00 €", ["2 150,00 € = 2150 EUR ?"]),
+        (FRENCH + "Il a 3 mille 500 euros.", ["500 euros = 500 EUR ?"]),
+        (GERMAN + "Angaben in Tsd. Euro\nUmsatz\t12,5 €", ["12,5 € = 12.50 EUR ?"]),
         (FRENCH + "Des millions d'euros.", []),
         (DUTCH + "Het kost € 12,- per maand.", ["€ 12,- = 12 EUR"]),
         (DUTCH + "Een lening van € 2,5 miljoen.", ["€ 2,5 miljoen = 2500000 EUR"]),
