@@ -46,7 +46,7 @@ def found(text, *kinds):
         (FRENCH + "Le vingt et un sept. 2027.", ["vingt et un sept. 2027 = 2027-09-21"]),
         (SPANISH + "A tres de mayo de dos mil diez.", ["tres de mayo de dos mil diez = 2010-05-03"]),
         (SPANISH + "A 3 de mayo de 2.027.", ["3 de mayo de 2.027 = 2027-05-03"]),
-        (GERMAN + "Am 3. Mai 2.000 Stück.", ["3. Mai = None ?"]),
+        (GERMAN + "Am 3. Mai 2.000 Stück.", ["3. Mai = None"]),
         ("3 mrt 2027", ["3 mrt 2027 = 2027-03-03"]),
         ("3.März 2027", ["3.März 2027 = 2027-03-03"]),
         ("3 ago 2027", ["3 ago 2027 = 2027-08-03 ?"]),
