@@ -93,12 +93,12 @@ def _has_several_sellers(key: str, invoices: Sequence[Seen]) -> bool:
     """On the invoices that we send, a customer is now and then taken for the seller. So where most have one
     seller, another seller counts only on an invoice that does not name that one."""
     [(commonest, count)] = Counter(key_of(invoice.seller) for invoice in invoices).most_common(1)
-    usual = commonest if 2 * count > len(invoices) else None
+    usual = commonest if 2 * count > len(invoices) else ""
     sellers = [commonest] if usual else []
     for invoice in invoices:
         seller = key_of(invoice.seller)
         is_new = not any(_are_alike(seller, other) for other in (key, *sellers))
-        if is_new and usual not in map(key_of, invoice.parties):
+        if is_new and not (usual and usual in map(key_of, invoice.parties)):
             sellers.append(seller)
     return len(sellers) >= _SEVERAL
 

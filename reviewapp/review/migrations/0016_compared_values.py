@@ -34,4 +34,8 @@ class Migration(migrations.Migration):
                 name="excused_value",
             ),
         ),
+        migrations.RunSQL(
+            "ALTER TABLE review_comparedvalue ALTER digest SET STATISTICS 0, ALTER value SET STATISTICS 0",
+            migrations.RunSQL.noop,
+        ),
     ]

@@ -29,4 +29,7 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.RunSQL(
+            "ALTER TABLE review_noticedfirm ALTER words SET STATISTICS 0", migrations.RunSQL.noop
+        ),
     ]
