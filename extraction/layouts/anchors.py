@@ -15,6 +15,7 @@ _THERE = 0.5  # Of two places.
 _ACROSS, _DOWN = 4.0, 1.6  # In heights of a line: from here on, two places have nothing in common.
 _MOST_ROWS = 40  # That have one label.
 _IN_A_SENTENCE = 4  # Words before a value.
+_MANY_CELLS = 7  # A row that has so many is a table's, whatever is in them.
 _TELLING = 6  # Letters, of a value that is known again by its own words.
 
 
@@ -30,7 +31,7 @@ class Match:
     across: float
     down: float
     words: float  # Its own, where they are those of the earlier value.
-    has_another_label: bool  # One that the earlier document has too, at some other value.
+    has_another_label: bool  # Either document has the other's label, but at some other value.
     is_in_a_table: bool
     context: str  # The letters before it in its row, or else those above it.
 
@@ -114,7 +115,7 @@ class Finder:
         old, new = self.earlier.neighbours(earlier.phrase), self.new.neighbours(spot.phrase)
         label = max(_like_labels(earlier.label, spot.label), _ALIKE * _is_in_one_sentence(earlier, spot))
         own_words = letters_of(self.new.text[spot.atom.start : spot.phrase.end]) if words else ""
-        other_label = spot.label.replace(" ", "") if label < _ALIKE and len(spot.label) > 2 else ""
+        row = self.new.grid.rows[spot.phrase.row]
         left = self.new.grid.left_of(spot.phrase)
         first = left and (self.new.grid.left_of(left) or left)
         before = f"{first.text if first else ''} {spot.label}"
@@ -127,14 +128,11 @@ class Finder:
             self._across(earlier, spot),
             self._down(spot.phrase, levels),
             float(likeness(words, own_words[: len(words)]) >= _ALIKE),
-            bool(other_label) and self._stands_elsewhere(other_label, earlier),
-            is_an_item(self.new.grid.rows[spot.phrase.row]),
+            label < _ALIKE
+            and (self.earlier.has_elsewhere(spot, earlier) or self.new.has_elsewhere(earlier, spot)),
+            is_an_item(row) or len(row) >= _MANY_CELLS,
             letters_of(before) or new.above,
         )
-
-    def _stands_elsewhere(self, label: str, spot: Spot) -> bool:
-        lines = self.earlier.lines
-        return label not in lines[spot.phrase.row] and any(label in line for line in lines)
 
     def _across(self, earlier: Spot, spot: Spot) -> float:
         """A phrase may be flush left, flush right or centred."""

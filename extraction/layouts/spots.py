@@ -80,6 +80,10 @@ class Spots:
         return set(map(mark_of, self.grid.phrases)) - {""}
 
     @cached_property
+    def texts(self) -> set[str]:
+        return {phrase.text for phrase in self.grid.phrases}
+
+    @cached_property
     def titles(self) -> list[str]:
         """The letters of the largest phrases on the first page."""
         worded = (phrase for phrase in self.grid.phrases if phrase.page == 1 and mark_of(phrase))
@@ -127,6 +131,12 @@ class Spots:
             words = (letters_of(one.text.partition(":")[0]) if one else "" for one in around)
             self._neighbours[phrase] = Neighbours(*words)
         return self._neighbours[phrase]
+
+    def has_elsewhere(self, theirs: Spot, own: Spot) -> bool:
+        """Whether it has the label of another document's spot, but not in the row of its own."""
+        label = theirs.label.replace(" ", "")
+        is_absent = len(label) > 2 and label not in self.lines[own.phrase.row]
+        return is_absent and any(label in line for line in self.lines)
 
     def _spot(self, phrase: Phrase, at: int) -> Spot:
         atoms, row = self.atoms(phrase), self.grid.rows[phrase.row]

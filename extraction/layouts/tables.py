@@ -45,11 +45,19 @@ class Source(NamedTuple):
     is_negated: bool = False
 
 
+class Shape(NamedTuple):
+    """Of a line."""
+
+    columns: frozenset[int]
+    figures: frozenset[int]  # The columns that have one.
+    is_indented: bool
+
+
 class Verdict(NamedTuple):
     """What a person made of a line."""
 
     words: str
-    shape: object
+    shape: Shape
     is_row: bool
     is_a_correction: bool
 
@@ -91,11 +99,10 @@ class Printed:
     def headings(self) -> list[str]:
         return [folded(column.heading) for column in self.table.columns]
 
-    def shape_of(self, line: Line) -> object:
-        """Its columns, those that have figures, and whether its words are indented."""
+    def shape_of(self, line: Line) -> Shape:
         margin = min((one.left for row in self.table.rows for one in row.main.words), default=0.0)
         is_indented = bool(line.words) and line.words[0].left > margin + line.row[0].height / 2
-        return frozenset(line.cells), frozenset(line.figures), is_indented
+        return Shape(frozenset(line.cells), frozenset(line.figures), is_indented)
 
     def column(self, rows: Sequence[TableRow], field: Label, source: Source) -> list[Stated]:
         if source.column is None:
@@ -121,11 +128,11 @@ class TableLesson:
     sources: Mapping[str, Source]  # Of the fields in which the person verified something.
     verdicts: Sequence[Verdict]
 
-    def says_of(self, line: Line, shape: object) -> bool | None:
+    def says_of(self, line: Line, shape: Shape) -> bool | None:
         """Whether a line is a row, if the earlier table had one like it."""
         words = _words_of(line)
         for verdict in self.verdicts:
-            if verdict.shape == shape and likeness(verdict.words, words) >= _ALIKE:
+            if len(verdict.shape.figures) == len(shape.figures) and likeness(verdict.words, words) >= _ALIKE:
                 return verdict.is_row
         alike = [verdict for verdict in self.verdicts if verdict.shape == shape]
         is_a_rule = alike and all(one.is_a_correction and one.is_row == alike[0].is_row for one in alike)

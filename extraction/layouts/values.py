@@ -111,7 +111,9 @@ class Lesson:
             return False
         if finder.alignment.printed.get(spot.phrase, own) is not own:
             return True
-        is_known = mark_of(spot.phrase) in self.edges.spots.marks and match.across < 0.5
+        earlier, is_in_place = self.edges.spots, match.is_labelled and match.down >= 0.5
+        is_known = mark_of(spot.phrase) in earlier.marks and match.across < 0.5
+        is_known |= spot.phrase.text in earlier.texts and spot.phrase.text != own.text and not is_in_place
         return not spot.at and (is_known or spot.phrase.text.endswith(":"))
 
     def _typed(self, new: Spots, match: Match, place: Place, is_clear: bool) -> Found | None:

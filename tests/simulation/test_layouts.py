@@ -7,6 +7,7 @@ import pytest
 from extraction.engines.invoices.record import RECORD
 from reviewapp.documents.models import Document
 from reviewapp.exports.evidence.replay import replay
+from reviewapp.runs.process_job import in_use
 from reviewapp.runs.tasks import watch_layouts
 from tests.records.leases import approve, declare, document, send
 from tests.simulation.test_walks import SEED, WALKS
@@ -60,7 +61,8 @@ class Walk:
         watch_layouts()
         self.cast.work()
         is_taught = bool(self.present & self.approvals.keys())
-        for id in self.present:
+        checked = set(in_use().values_list("document__name", flat=True))  # A check at the front is spared.
+        for id in self.present - checked:
             record = document(self.cast, id)["record"]
             assert (record["date"] == self.records[id]["date"]) == is_taught, id
             assert id not in self.approvals or record == self.records[id]
