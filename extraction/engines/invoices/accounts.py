@@ -110,7 +110,10 @@ def tax_numbers(parties: Parties, reader: ValueReader) -> Iterator[tuple[Found, 
             near.last(2).has("tax") and not near.has("amount", "total", "percent")
         )
         if (is_named or is_verified or near.has("localid")) and not near.last(1).has("other", "bank"):
-            score = (3.5 if is_named or is_verified else 1.2) + 0.2 * value[:2].isalpha()
+            is_second_best = (
+                near.has("localid") and not is_named
+            )  # A national number, where there may be one for VAT.
+            score = (1.2 if is_second_best else 3.5) + 0.2 * value[:2].isalpha()
             found = Found(reading.value or value, start, end, score, is_plain=is_named or is_verified)
             yield (
                 (replace(found, flag=Flag.CHECK_FAILED, note=reading.problem) if reading.problem else found),
