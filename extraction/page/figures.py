@@ -52,7 +52,11 @@ def only_figure(phrase: Phrase, decimal_mark: str) -> Figure | None:
     after = _WORD.findall(phrase.text[figures[0].end - phrase.start :])
     if figures[0].is_percent:  # With a word, it is a label: "VAT 20%".
         return None if before or len("".join(after)) > 1 else figures[0]
-    is_bare = len("".join(before)) <= 3 and len("".join(after)) <= _MOST_UNIT_LETTERS and len(after) <= 2
+    is_bare = (
+        len("".join(before)) <= 3
+        and len(after) <= 2
+        and len("".join(after)) <= _MOST_UNIT_LETTERS - 3 * (len(after) > 1)
+    )
     return figures[0] if is_bare else None
 
 

@@ -59,7 +59,7 @@ def items_of(lines: Sequence[Line], key: int, sums: Mapping[Decimal, Sequence[in
     for count in dict.fromkeys((*counts[:_MOST_STRAYS], *counts[-_MOST_STRAYS:])):
         own = [line for section in sections[:count] for line in section.lines]
         for chosen in filter(None, _readings(own)):
-            total = sum((line.figures[key].number for line in chosen), Decimal(0))
+            total = round(sum((line.figures[key].number for line in chosen), Decimal(0)), 2)
             if total == sections[count - 1].printed or _is_printed(total, chosen, own, sums):
                 return Items(chosen, total, True)
     kept = [first, *(section for section in sections[1:] if section.is_full)]
@@ -95,7 +95,7 @@ def _sections(lines: Sequence[Line], key: int) -> list[_Section]:
                 sections.append(_Section())
             continue
         gap = upper.gap_to(line) if upper else 0
-        if not (_is_full(line) or (figure.is_money and (line.words or gap < 1))):
+        if not (_is_full(line) or (figure.is_money and (line.words or (gap < 1 and figure.number)))):
             continue
         is_far = upper and upper.page == line.page and gap > _FAR
         if run.lines and (is_far or line.number > run.lines[-1].number + _MOST_NOTES):
@@ -108,6 +108,8 @@ def _sections(lines: Sequence[Line], key: int) -> list[_Section]:
 def _is_a_sum(line: Line, run: Sequence[Line], *, is_the_sum: bool) -> bool:
     """An item may be called "Total care" or "Tax advice", but then it has a quantity or a price too."""
     is_like_an_item = _is_full(line) and (not run or _fullness(line) >= min(_fullness(run[-1]), 3))
+    if line.label & {"total", "subtotal", "carried"} and UNKNOWN not in line.label:
+        return True
     if line.label & _OF_A_SUM and (is_the_sum or not is_like_an_item or _fullness(line) < 3):
         return UNKNOWN not in line.label or is_the_sum or not _is_full(line)
     if line.label & _AFTER_THE_ITEMS and (UNKNOWN not in line.label or "percent" in line.label):

@@ -23,6 +23,7 @@ _TAX_NUMBER = re.compile(
     r"(?<![\w/])(?:[A-Z]{1,4}[ -]?){0,3}\d(?:[ ./-]?\d|[A-Z]){5,16}"
     r"(?:[ .-]?B ?\d\d| ?RT ?\d{4}|-[A-Z])?(?![\w/]|[.,]\d)"
 )
+_DATE = re.compile(r"\d\d?([./-])\d\d?\1\d{4}")
 _OF_TAX = ("taxid", "localid", "tax")
 
 
@@ -96,7 +97,7 @@ def tax_numbers(parties: Parties, reader: ValueReader) -> Iterator[tuple[Found, 
     """Anyone's: those with a label, and those that a country's prefix and their check digits give away."""
     grid, after = parties.grid, 0
     for match in _TAX_NUMBER.finditer(grid.text):
-        if (phrase := grid.phrase_at(match.start())) is None:
+        if (phrase := grid.phrase_at(match.start())) is None or _DATE.fullmatch(match[0]):
             continue
         start, end = _past_its_label(grid, phrase, match), match.end()
         own = list(captions(grid, start, after))

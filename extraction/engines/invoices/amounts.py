@@ -13,6 +13,7 @@ from extraction.page.grid import Grid, Phrase
 NET, TAX, TOTAL = "net", "tax", "total"
 
 _MOST_ROWS = 8  # Of amounts under one heading.
+_LONGEST_WHOLE = 12  # Characters, of an amount with no cents and no sign.
 _HIGHEST_RATE = 30
 _SIGN = re.compile(rf"(?<![^\W\d]){SIGN}(?![^\W\d])")
 _BASE = Caption.of("base")
@@ -86,10 +87,8 @@ class Amounts:
             if is_last and closing.has_only(*_AFTER_AN_AMOUNT):
                 own = Caption([*own.terms, *closing.terms], own.is_above)
             after = figure.end
-            is_a_sum = own.has("total", "subtotal", "tax", "net", "gross", "base") and not (
-                own.unknown or own.is_above or own.has("item")
-            )
-            if figure.is_money or (is_a_sum and figure.end - figure.start < 12):
+            is_plain = max(roles_of(own).values(), default=0) >= 3 and not (own.unknown or own.is_above)
+            if figure.is_money or (is_plain and figure.end - figure.start < _LONGEST_WHOLE):
                 yield figure, own
 
     def _beside_or_above(self, phrase: Phrase) -> Caption:

@@ -115,7 +115,7 @@ def _issued_by(caption: Caption) -> float:
             if caption.unknown
             else 0.5
         )
-    return 3 if caption.has("invoice") and caption.has_only("invoice") else 0
+    return 3 + 0.4 * caption.has("on") if caption.has("invoice") and caption.has_only("invoice") else 0
 
 
 def _as_due(own: Sequence[Caption], grid: Grid, day: Day, date: Stated) -> float:

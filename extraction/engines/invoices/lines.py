@@ -23,7 +23,8 @@ class Lines:
         self._amounts = Amounts(mentions.grid, mentions.reader.settled.decimal_mark)
         tables = [own for own in tables_for(SCHEMA, LINES, mentions) if own.sum is not None]
         self._tables = next((own for own in _options(tables) if self._make_the_total(own)), [])
-        self._is_proven = bool(self._tables)
+        # Any line that repeats the total makes it, so one with no headings over it proves nothing.
+        self._is_proven = any(own.is_headed or len(own.table.rows) > 1 for own in self._tables)
         if not self._tables:
             self._tables = [own for own in tables if own.is_headed or own.table.adds_up][:1]
             # They may add up to a subtotal, which a discount or freight then changes.

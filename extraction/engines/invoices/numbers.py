@@ -15,6 +15,7 @@ _CODE = re.compile(
 _LABEL_ON_IT = re.compile(r"(?:N[or]|Num|n)[.º](?=\w)|[Nn]º", re.IGNORECASE)
 _GOES_ON = re.compile(r" ?[/-] ?[A-Z\d][\w/-]*| \d[\d/-]*(?![\w.,])")
 _SERIES = re.compile(r"(?<![\w.])[A-Z]{1,4} ?[/-]? \Z")
+_NAMED = 5.2  # The score of a label beside it that says so much that even a date is the number.
 _NOT_ITS_OWN = ("other", "buyer", "taxid", "localid", "tax", "bank", "previous", "item", "contact", "paid")
 
 
@@ -37,7 +38,9 @@ def _in_phrase(
         scores = [_score(caption, grid, phrase) for caption in captions(grid, first, after)]
         after = end
         is_money = any(one.decimals == 2 and one.start == start for one in figures_in(phrase, decimal_mark))
-        if not scores or max(scores) <= 0 or is_money or any(a < end and start < b for a, b in dates):
+        if not scores or max(scores) <= 0 or is_money:
+            continue
+        if max(scores) < _NAMED and any(a < end and start < b for a, b in dates):
             continue
         rest = terms_of(grid.text[end : phrase.end])
         is_whole = grid.text[first:end] == code[0][start - code.start() :] or not rest
@@ -66,8 +69,8 @@ def _score(caption: Caption, grid: Grid, phrase: Phrase) -> float:
     if caption.has(*_NOT_ITS_OWN):
         is_own = caption.last(2).has("invoice") and caption.last(2).has("number") and caption.unknown < 2
         return 1.5 if is_own and not caption.last(3).has("other", "previous") else 0
-    if caption.has("date", "total", "amount", "due") and not caption.has("number"):
-        return 0
+    if caption.has("date", "total", "amount", "due") and not caption.last(1).has("number"):
+        return 3.5 if caption.has("number") and caption.has_only("number", "date", "invoice") else 0
     is_title = phrase.height > 1.15 * grid.usual_height
     if caption.has("invoice") and caption.last(1).has("invoice", "number", "code"):
         if not caption.has("number", "code"):

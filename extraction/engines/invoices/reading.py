@@ -25,6 +25,7 @@ def read_invoice(mentions: Mentions, us: Sequence[str] = ()) -> dict[str, list[S
     amounts, items = lines.totals, lines.rows
     days = [day for day in dates.days_in(mentions) if not _is_in(grid, day.start, items)]
     number = invoice_number(grid, [(day.start, day.end) for day in days], reader.settled.decimal_mark)
+    days = [day for day in days if day.start != number.start]
     currency = currency_of(mentions, amounts[TOTAL])
     date, due = dates.issued_and_due(grid, days, number, month_first=currency.value == "USD")
     parties = Parties(grid, us)

@@ -30,6 +30,7 @@ _WORTH = {
     "large": 1.5,
     "with_contacts": 1.0,
     "repeated": 0.5,
+    "late": -2.0,  # It is not named on the first page.
     "bank": -4.0,
     "buyer": -7.0,
     "us": -12.0,
@@ -92,6 +93,8 @@ def _firms(parties: Parties, items: Collection[int]) -> list[_Firm]:
         others[0].signs.add("the_other")
     domains = _domains(parties)
     for firm in firms:
+        if firm.mentions[0].phrase.page > 1 and not firm.signs & {"first", "in_the_foot"}:
+            firm.signs.add("late")
         if len({name.phrase for name in firm.mentions}) > 1:
             firm.signs.add("repeated")
         if any(

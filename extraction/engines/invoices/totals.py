@@ -129,7 +129,7 @@ class Totals:
         for total in filter(self._is_the_lines, totals):  # With no tax, one figure may stand for both.
             yield _Choice(replace(total, score=0), None, total)
         for net, total in product(nets, totals):
-            if total.size < net.size and net.size - total.size in printed and not taxes:  # After a discount.
+            if not taxes and self._is_a_discount(net, net.size - total.size):
                 yield _Choice(replace(total, score=net.score), None, total)
             if (between := printed.get(total.size - net.size)) and self._is_at_a_rate(net, between):
                 yield _Choice(net, between, total)
@@ -153,6 +153,12 @@ class Totals:
             score -= 1 + net.score * is_no_net
         score += _AT_ITS_RATE * (choice.is_taxed and self._is_at_a_rate(net, tax))
         return score + _OF_THE_LINES * (self._is_the_lines(net) or self._is_the_lines(total))
+
+    def _is_a_discount(self, net: Amount, less: Decimal) -> bool:
+        """Whether the document prints so much off a subtotal, as an amount or as a rate."""
+        return less > 0 and (
+            less in self._amounts.printed or self._is_at_a_rate(net, replace(net, number=less))
+        )
 
     def _is_the_lines(self, amount: Amount | None) -> bool:
         return bool(amount and self._lines is not None and abs(amount.size - abs(self._lines)) < _CENT)
