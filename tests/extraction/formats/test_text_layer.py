@@ -196,3 +196,14 @@ def test_a_name_in_large_type_does_not_run_the_two_lines_beside_it_together():
         at(20, 240, "Pine Court", 26) + at(250, 252, "Invoice no: 14", 10) + at(250, 240, "Date: 3 May", 10)
     )
     assert document(content).text.split("\t")[-1] == "Invoice no: 14\nDate: 3 May"
+
+
+def test_a_font_that_claims_a_great_height_does_not_join_its_lines():
+    descriptor = (
+        "/FontDescriptor<</FontName/Tall/Flags 32/Ascent 3100/Descent -2400/FontBBox[0 -2400 900 3100]>>"
+    )
+    font = f"<</Type/Font/Subtype/Type1/BaseFont/Tall/Encoding/WinAnsiEncoding{descriptor}>>"
+    rows = at(20, 200, "Item 1") + at(200, 200, "19.90") + at(20, 180, "Item 2") + at(200, 180, "100.00")
+    tall = pdf(rows, more=[font]).replace(b"/F 5 0 R", b"/F 9 0 R")
+    [found] = [item for item in read(io.BytesIO(tall), "a.pdf") if hasattr(item, "text")]
+    assert found.text == "Item 1\t19.90\nItem 2\t100.00"

@@ -23,6 +23,8 @@ Indices = NDArray[np.intp]
 LEFT, TOP, RIGHT, BOTTOM = range(4)
 
 _MARKS = re.compile("[\0\x02\ufffe]")  # A hyphen at a line's end, or a glyph with no character.
+_NARROW = 4.5  # Times as high as wide, as the box of an "i" is.
+_TALLEST = 2.5  # In sizes of its font.
 _FAR = 100_000
 _MOST_SEGMENTS = 5_000  # Of one path. A longer one is a drawing, and no table.
 _RECTANGLE_AND_MORE = [raw.FPDF_SEGMENT_MOVETO, *[raw.FPDF_SEGMENT_LINETO] * 4, raw.FPDF_SEGMENT_MOVETO]
@@ -161,7 +163,21 @@ class Glyphs:
             batch = indices[at : at + len(_BOXES)].tolist()
             deque(map(_loose_box, repeat(self._layer), batch, _BOX_POINTERS), maxlen=0)
             found[at : at + len(batch)] = _BOXES[: len(batch)]
-        return self.upright(found)
+        boxes = self.upright(found)
+        widths, heights = (boxes[:, 2:] - boxes[:, :2]).T
+        if ((heights > 2 * _NARROW * widths) & (widths > 0)).any():
+            for row in np.flatnonzero(heights > _NARROW * widths).tolist():
+                self._cut_to_size(boxes[row], int(indices[row]))
+        return boxes
+
+    def _cut_to_size(self, box: Boxes, index: int) -> None:
+        """A font that also has the signs of mathematics, as Cambria does, claims the height of five lines."""
+        matrix, ink = raw.FS_MATRIX(), self.ink(index)
+        raw.FPDFText_GetMatrix(self.layer, index, matrix)
+        size = raw.FPDFText_GetFontSize(self.layer, index) * math.hypot(matrix.c, matrix.d)
+        if box[BOTTOM] - box[TOP] > _TALLEST * size > 2 * (ink[BOTTOM] - ink[TOP]):
+            baseline = self.baseline(index)
+            box[TOP], box[BOTTOM] = baseline - 0.9 * size, baseline + 0.25 * size
 
     def ink(self, index: int) -> Boxes:
         return self.upright(self.layer.get_charbox(index))[0]
