@@ -23,6 +23,7 @@ _TAX_NUMBER = re.compile(
     r"(?<![\w/])(?:[A-Z]{1,4}[ -]?){0,3}\d(?:[ ./-]?\d|[A-Z]){5,16}"
     r"(?:[ .-]?B ?\d\d| ?RT ?\d{4}|-[A-Z])?(?![\w/]|[.,]\d)"
 )
+_DATE = re.compile(r"\d\d?([./-])\d\d?\1\d{4}")
 _OF_TAX = ("taxid", "localid", "tax")
 
 
@@ -96,7 +97,7 @@ def tax_numbers(parties: Parties, reader: ValueReader) -> Iterator[tuple[Found, 
     """Anyone's: those with a label, and those that a country's prefix and their check digits give away."""
     grid, after = parties.grid, 0
     for match in _TAX_NUMBER.finditer(grid.text):
-        if (phrase := grid.phrase_at(match.start())) is None:
+        if (phrase := grid.phrase_at(match.start())) is None or _DATE.fullmatch(match[0]):
             continue
         start, end = _past_its_label(grid, phrase, match), match.end()
         own = list(captions(grid, start, after))
@@ -110,7 +111,10 @@ def tax_numbers(parties: Parties, reader: ValueReader) -> Iterator[tuple[Found, 
             near.last(2).has("tax") and not near.has("amount", "total", "percent")
         )
         if (is_named or is_verified or near.has("localid")) and not near.last(1).has("other", "bank"):
-            score = (3.5 if is_named or is_verified else 1.2) + 0.2 * value[:2].isalpha()
+            is_second_best = (
+                near.has("localid") and not is_named
+            )  # A national number, where there may be one for VAT.
+            score = (1.2 if is_second_best else 3.5) + 0.2 * value[:2].isalpha()
             found = Found(reading.value or value, start, end, score, is_plain=is_named or is_verified)
             yield (
                 (replace(found, flag=Flag.CHECK_FAILED, note=reading.problem) if reading.problem else found),
