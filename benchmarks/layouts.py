@@ -150,7 +150,7 @@ def seconds(folder: Path) -> str:
     """From the reply to an approval until the next document of its layout has the right number."""
     from tests.servers import Stack
 
-    invoices = [own for own in drawn_invoices(12, 1, folder) if not own[0].name.startswith("plain")]
+    invoices = [own for own in drawn_invoices(3, 1, folder) if not own[0].name.startswith("plain")]
     spent = []
     with Stack(folder / "data") as stack:
         api = stack.api
