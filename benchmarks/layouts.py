@@ -88,7 +88,10 @@ def read(pipeline: Pipeline, document: Document, truth: Cells) -> Iterator[Cell]
         if f"{name}[0]" not in "".join(truth):
             right, given = ([one for one in own.get(name, ()) if one.value] for own in (truth, found))
             is_right = len(right) == len(given) and all(
-                any(is_same(a.value, b.value) or same_value(a.value or "", b.value, b.quote) for b in given)
+                any(
+                    is_same(a.value, b.value) or same_value(a.value or "", b.value or "", b.quote)
+                    for b in given
+                )
                 for a in right
             )
             yield Cell(name, is_right, name in passed, given, right)

@@ -87,8 +87,7 @@ class Edges:
     @property
     def _goes_on_in_its_word(self) -> bool:
         """With more than punctuation, as the first day of `1.5.2027-31.5.2027` does."""
-        first, *rest = self._following or [None]
-        return first is not None and (not first.is_punctuation or (not first.closes and bool(rest)))
+        return any(not (atom.is_punctuation and atom.closes) for atom in self._following[:1])
 
     def _as_words(self, atoms: Sequence[Atom], finder: Finder) -> tuple[int, bool]:
         keys, following = [atom.key for atom in atoms], [atom.key for atom in self._following]

@@ -156,7 +156,8 @@ def learn_table(
     """`rows` are the record's, in which only the verified cells teach. With `is_whole`, a person has said
     that there are no others. None if no table of the document has most of them."""
     verified = [{key: one for key, one in row.items() if one.status in ("", "verified")} for row in rows]
-    if not any(verified) or len(rows) > _MOST_ROWS:
+    is_flat = len(columns_of(schema, name)) == sum(key.startswith(f"{name}[]") for key in schema.labels)
+    if not (is_flat and any(verified)) or len(rows) > _MOST_ROWS:
         return None
     named = _named(spots, rows[0])
     tried = [

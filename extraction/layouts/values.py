@@ -172,6 +172,9 @@ class Lesson:
             [place] = places_of([stated])
             if (reading := new.mentions.read(self.field, place)).values:
                 found = self._meant(new, match, place, reading, True)
+            elif not self.value[-3:].isalpha():
+                flagged = replace(stated, flags=(Flag.AMBIGUOUS_VALUE,), notes="Nothing says its currency.")
+                found = Found(flagged, match, False)
             else:
                 priced = replace(stated, value=f"{stated.value} {self.value[-3:]}")
                 found = Found(replace(priced, notes="Nothing says its currency."), match, False)

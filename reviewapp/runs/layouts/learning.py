@@ -103,7 +103,7 @@ def _index(project: Project, ids: Collection[int], settled: Collection[int], sin
         lately = Layout.objects.filter(project=project, is_news=True, learned_at__gt=since or timezone.now())
         news = list(lately.values_list("marks", "learned_at"))
         for row, came_at in rows:
-            row.lessons = int(any(at > came_at and share_of(marks, row.marks) for marks, at in news))
+            row.lessons = int(any(at and at > came_at and share_of(marks, row.marks) for marks, at in news))
         still = set(present.values_list("id", flat=True))
         Layout.objects.bulk_create(
             [row for row, _ in rows if row.document_id in still], ignore_conflicts=True
