@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.db.models.functions import Now
 
 from extraction import spans
 from extraction.engines.base import Call, CallError
 from extraction.errors import EngineError, InputError
 from extraction.pipeline import Extraction, Pipeline
-from reviewapp.accounts.models import User
 from reviewapp.db.tables import update_rows
 from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, loaded_doubts, pipeline_input
 from reviewapp.documents.models import ABSENT, Document, Import, Submission
@@ -123,14 +122,11 @@ def _without_records(documents: dict[int, Document]) -> dict[int, Document]:
     return {id: document for id, document in documents.items() if id not in ids}
 
 
-def in_use(besides: User | None = None) -> QuerySet[Item]:
-    """A run that nobody asked for must not change what a reviewer is looking at, or is about to check."""
-    held = Q(lease_ends__gt=Now()) & (~Q(holder=besides) if besides else Q())
-    return Item.objects.filter(held | Q(priority__lt=NEXT), state=Item.State.OPEN)
-
-
 def _not_in_review(documents: dict[int, Document]) -> dict[int, Document]:
-    busy = set(in_use().filter(document__among=documents).values_list("document", flat=True))
+    """A run that nobody asked for must not change what a reviewer is looking at, or is about to check."""
+    wanted = Q(lease_ends__gt=Now()) | Q(priority__lt=NEXT)
+    held = Item.objects.filter(wanted, document__among=documents, state=Item.State.OPEN)
+    busy = set(held.values_list("document", flat=True))
     return {id: document for id, document in documents.items() if id not in busy}
 
 

@@ -7,7 +7,6 @@ import pytest
 from extraction.engines.invoices.record import RECORD
 from reviewapp.documents.models import Document
 from reviewapp.exports.evidence.replay import replay
-from reviewapp.runs.process_job import in_use
 from reviewapp.runs.tasks import watch_layouts
 from tests.records.leases import approve, declare, document, send
 from tests.simulation.test_walks import SEED, WALKS
@@ -61,8 +60,7 @@ class Walk:
         watch_layouts()
         self.cast.work()
         is_taught = bool(self.present & self.approvals.keys())
-        checked = set(in_use().values_list("document__name", flat=True))  # A check at the front is spared.
-        for id in self.present - checked:
+        for id in self.present:
             record = document(self.cast, id)["record"]
             assert (record["date"] == self.records[id]["date"]) == is_taught, id
             assert id not in self.approvals or record == self.records[id]

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Now
 
 from extraction.engines import engine_class
 from extraction.errors import EngineError, InputError
@@ -21,7 +22,7 @@ from reviewapp.runs import setups
 from reviewapp.runs.layouts.learning import learn, learn_the_latest
 from reviewapp.runs.models import Layout
 from reviewapp.runs.predictions import latest_passes
-from reviewapp.runs.process_job import in_use, store_results
+from reviewapp.runs.process_job import store_results
 from reviewapp.runs.router import announce
 
 _AT_ONCE = 8  # Documents.
@@ -45,7 +46,7 @@ def due(project: Project) -> list[Layout]:
     """The next few. Those at the front of the queue never wait for further lessons."""
     items = Item.objects.filter(project=project, state=Item.State.OPEN).order_by("priority", "document")
     front = list(dict.fromkeys(items.values_list("document", flat=True)[:_NEAREST_ITEMS]))[:_NEAREST]
-    free = _outdated(project).exclude(Exists(in_use().filter(document=OuterRef("document"))))
+    free = _outdated(project).exclude(Exists(_held().filter(document=OuterRef("document"))))
     nearest = sorted(free.filter(document__in=front), key=lambda row: front.index(row.document_id))
     others = free.filter(Q(lessons_read__lt=_ALWAYS) | Q(lessons__gte=2 * F("lessons_read")))
     others, is_waiting = others.order_by("document"), Exists(items.filter(document=OuterRef("document")))
@@ -63,7 +64,7 @@ def read_before_dealing(project: Project, user: User, ids: Collection[int]) -> b
     if not any(marks.values()):
         return False
     learn_the_latest(project, user)
-    free = _outdated(project).exclude(Exists(in_use(user).filter(document=OuterRef("document"))))
+    free = _outdated(project).exclude(Exists(_held(user).filter(document=OuterRef("document"))))
     rows = list(free.filter(document__among=ids))
     read_again(project, rows, user)
     return bool(rows)
@@ -94,6 +95,12 @@ def _outdated(project: Project) -> QuerySet[Layout]:
     return rows.filter(document__state=Document.State.DONE)
 
 
+def _held(besides: User | None = None) -> QuerySet[Item]:
+    """A random check spares no document: most have one, and it is lost only if its own value changes."""
+    held = Item.objects.filter(state=Item.State.OPEN, lease_ends__gt=Now())
+    return held.exclude(holder=besides) if besides else held
+
+
 def _read(project: Project, ids: Collection[int], dealt_to: User | None) -> set[int]:
     """But for those that brought their own predictions. Gives the documents that were spared."""
     before = {id: own.id for id, own in latest_passes(ids).items() if not own.run.is_import}
@@ -109,7 +116,7 @@ def _read(project: Project, ids: Collection[int], dealt_to: User | None) -> set[
     announce(project, run)
     with transaction.atomic():
         locked = lock_documents(project, results)
-        spared = set(in_use(dealt_to).filter(document__among=locked).values_list("document", flat=True))
+        spared = set(_held(dealt_to).filter(document__among=locked).values_list("document", flat=True))
         spared |= {id for id, own in latest_passes(locked).items() if own.id != before.get(id)}
         if free := {id: document for id, document in locked.items() if id not in spared}:
             store_results(project, run, free, documents, results)
