@@ -7,6 +7,7 @@ import pytest
 from extraction.engines.invoices.record import RECORD
 from reviewapp.documents.models import Document
 from reviewapp.exports.evidence.replay import replay
+from reviewapp.review.models import Item
 from reviewapp.runs.tasks import watch_layouts
 from tests.records.leases import approve, declare, document, send
 from tests.simulation.test_walks import SEED, WALKS
@@ -45,6 +46,7 @@ class Walk:
         for id in self.any_of(self.present & self.approvals.keys()):
             reply = send(self.cast, "POST", f"/api/v1/decisions/{self.approvals.pop(id)}/undo")
             assert reply.status_code == 200, reply.text
+            Item.objects.update(holder=None, lease_ends=None)  # An undo leases its items, which spares them.
 
     def remove(self):
         for id in self.any_of(self.present):
