@@ -1,20 +1,36 @@
 """Ranking a field's mentions with no training, by the words of its name and its description.
 
-A phrase in quotes in the description is one that tends to stand just before the value.
+A phrase in quotes in the description is one that tends to stand just before the value. These cues count
+where the text has them before a mention, and more so in its caption: the few words to its left or above it.
 """
 
 import math
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from operator import add
 
 from extraction.fields.mentions import Choice, Mentions, Place
 from extraction.labels import Label
+from extraction.page.grid import Grid, Phrase
 
 MOST_CHOICES = 9
 _MOST_CONFIDENCE = 0.5
 _REACH = 60  # Characters, over which a cue loses most of its weight.
+_LONGEST_CAPTION = 6  # Words. More are a sentence.
+_CAPTION_WEIGHT = 3.0
+_CAPTION_REACH = 12  # Characters, from the start of what a caption heads.
+_FAR = 0.15  # Of the page's width. Words beyond such a gap are as likely to be the next caption.
+_NUMBER_SIGN = r"#|(?<![^\W_])(?:n[or°º]|num|number|nummer|num[eé]ro)(?![^\W_])"
+_TYPES_BY_NAME = {
+    "reference": re.compile(rf"{_NUMBER_SIGN}|(?<![^\W_])(?:id|ref|reference)(?![^\W_])", re.IGNORECASE),
+    "date": re.compile(r"(?<![^\W_])date(?![^\W_])", re.IGNORECASE),
+    "money": re.compile(r"(?<![^\W_])(?:total|amount|price)(?![^\W_])", re.IGNORECASE),
+}
+_CAPTION_WORD = re.compile(r"#|[^\W\d_]{2,}")
+_DIGIT = re.compile(r"\d")
+_DAYLESS = re.compile(r"=\d{4}(?:-\d\d)?")  # The key of a year or a month.
 _QUOTED = re.compile(r"[\"“]([^\"“”]{2,40})[\"”]")
 _OF_A_FIRM = re.compile(
     r"\b(?:inc|incorporated|llc|l\.l\.c|ltd|limited|llp|l\.?p|plc|corp|corporation|co|gmbh|ag|s\.a|n\.v|b\.v"
@@ -32,7 +48,7 @@ def guess(field: Label, mentions: Mentions) -> list[Choice]:
     """The likeliest values first. Their confidences only order them."""
     places = mentions.of(field)
     keys = [mentions.key(field, place) for place in places]
-    scores = cue_scores(field, mentions.text, places, keys)
+    scores = map(add, cue_scores(field, mentions.text, places, keys), page_scores(field, mentions, places, keys))
     best: dict[str, tuple[float, Place]] = {}
     for score, place, key in sorted(zip(scores, places, keys, strict=True), key=lambda row: -row[0]):
         if key and key not in best and not any(_overlap(place, other) for _, other in best.values()):
@@ -46,7 +62,87 @@ def guess(field: Label, mentions: Mentions) -> list[Choice]:
     ]
 
 
+def page_scores(field: Label, mentions: Mentions, places: Sequence[Place], keys: Sequence[str]) -> list[float]:
+    """What each mention's caption and its own form add to its `cue_scores`."""
+    captions = _caption_scores(field, mentions.grid, places) if places else []
+    return list(map(add, captions, _form_scores(field, mentions, places, keys)))
+
+
+def _caption_scores(field: Label, grid: Grid, places: Sequence[Place]) -> list[float]:
+    """How well each mention's caption names the field. Text counts for more if it is all that is headed."""
+    cues = [pattern for pattern, _ in _cues(field)]
+    starts = sorted({found.start() for cue in cues for found in cue.finditer(grid.text)})
+    if _TYPES_BY_NAME["reference"].search(field.name):
+        cues.append(re.compile(_NUMBER_SIGN, re.IGNORECASE))
+    scores: dict[int, tuple[float, int]] = {}  # By offset: the best score, and the end of what it is for.
+    for phrase in filter(None, dict.fromkeys(map(grid.phrase_at, starts))):
+        for caption in _captions_in(phrase, grid.text):
+            if fit := _fit(caption.text, cues):
+                for (start, end), nearness in _headed_by(caption, phrase, grid):
+                    for at in range(start, min(end, start + 3 * _CAPTION_REACH)):
+                        score = _CAPTION_WEIGHT * fit * nearness * math.exp((start - at) / _CAPTION_REACH)
+                        scores[at] = max(scores.get(at, (0.0, end)), (score, end))
+
+    def score_of(start: int, end: int) -> float:
+        score, headed_end = scores.get(start, (0.0, end))
+        return score if field.value_type or end == headed_end else 0.7 * score
+
+    return [score_of(*place) for place in places]
+
+
+def _captions_in(phrase: Phrase, text: str) -> Iterator[Phrase]:
+    """Its short runs of words, which a colon or a figure ends."""
+    first = 0
+    for at, word in enumerate(phrase.words):
+        is_figure = bool(_DIGIT.search(text, word.start, word.end))
+        if is_figure or text[word.end - 1] == ":" or at == len(phrase.words) - 1:
+            if 0 < len(words := phrase.words[first : at + 1 - is_figure]) <= _LONGEST_CAPTION:
+                yield Phrase.of(words, text, phrase.page, phrase.row)
+            first = at + 1
+
+
+def _fit(caption: str, cues: Sequence[re.Pattern[str]]) -> float:
+    """It grows with the cues in a caption, and falls with its other words: `Due date` is not `Date`."""
+    found = [match.span() for cue in cues if (match := cue.search(caption))]
+    words = [word.start() for word in _CAPTION_WORD.finditer(caption)]
+    others = sum(not any(start <= at < end for start, end in found) for at in words)
+    return len(found) / (1 + others / 2)
+
+
+def _headed_by(caption: Phrase, phrase: Phrase, grid: Grid) -> Iterator[tuple[Place, float]]:
+    """The rest of a caption's phrase, or else what stands to its right and below it, each with a weight."""
+    if rest := [word for word in phrase.words if word.start >= caption.end]:
+        yield (rest[0].start, phrase.end), 1.0
+        return
+    right = grid.right_of(phrase)
+    if right and len(right.text) <= 3 and not _DIGIT.search(right.text):  # A colon, or a currency.
+        yield (right.start, right.end), 0.8
+        right = grid.right_of(right)
+    has_a_figure = bool(right and _DIGIT.search(right.text))
+    if right:
+        yield (right.start, right.end), 1.0 if has_a_figure or right.left - phrase.right < _FAR else 0.6
+    if below := grid.below(caption):
+        yield (below.start, below.end), 0.4 if has_a_figure else 0.8
+
+
+def _form_scores(field: Label, mentions: Mentions, places: Sequence[Place], keys: Sequence[str]) -> list[float]:
+    """A date names its day. A text is whole, and is of the type that its field's name suggests."""
+    if field.value_type:
+        return [-3.0 if field.value_type == "date" and _DAYLESS.fullmatch(key) else 0.0 for key in keys]
+    suggested = next((kind for kind, name in _TYPES_BY_NAME.items() if name.search(field.name)), None)
+    fitting = set(mentions.of_type(suggested)) if suggested else set()
+    phrases = {(phrase.start, phrase.end) for phrase in mentions.grid.phrases}
+
+    def score(start: int, end: int) -> float:
+        is_a_caption = mentions.text.startswith(":", end - 1) or mentions.text.startswith(":", end)
+        faults = mentions.cuts_a_code(start, end) + 2 * is_a_caption
+        return 2.0 * ((start, end) in fitting) + 0.5 * ((start, end) in phrases) - 2.0 * faults
+
+    return [score(*place) for place in places]
+
+
 def cue_scores(field: Label, text: str, places: Sequence[Place], keys: Sequence[str]) -> list[float]:
+    """What the text alone says for each mention. Stored models have learned these, so they must not change."""
     cues = [([found.end() for found in pattern.finditer(text)], weight) for pattern, weight in _cues(field)]
     repeats = Counter(keys)
     is_firm = bool(_NAMES_A_FIRM.search(field.name))

@@ -1,9 +1,10 @@
 """The places in a text that could state a field's value, and when two of them state the same one."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from extraction.engines.base import Setup
 from extraction.engines.rules import RulesEngine
@@ -18,39 +19,23 @@ from extraction.values.reader import ValueReader
 
 Place = tuple[int, int]
 
-_LONGEST_NAME = 9  # Words and marks.
+_LONGEST_NAME = 9  # Words.
 _LONGEST_LINE = 70
-_JOINERS = {
-    ",",
-    ".",
-    "&",
-    "-",
-    "/",
-    "'",
-    "’",
-    "(",
-    ")",
-    "@",
-    "+",
-    "of",
-    "and",
-    "the",
-    "de",
-    "van",
-    "von",
-    "s",
-}
+_JOINERS = {*",.&-/'’()@+", "of", "and", "for", "the", "de", "van", "von", "s"}
 _FIGURE = re.compile(r"(?<![\d.,/:-])\d{1,3}(?:(?:,?\d{3})*[.,]|(?:\.\d{3})+,)\d\d(?![\d%/:-]|[.,]\d)")
-_CODE = re.compile(r"(?<![^\W_])[A-Za-z]{0,6}[-/#]?\d[\w/.-]{0,28}[^\W_]")
+_JOINED = re.compile(r"[^\W_]++(?:(?:[-‐‑/_]|(?<=\d)[.,](?=\d))[^\W_]++)*+")
+_DIGIT = re.compile(r"\d")
 _NUMERIC_DATE = re.compile(
     r"(?<!\d)\d{1,2}[-/. ]{1,2}(?:\d{1,2}|[A-Za-z]{3})[-/. ]{1,2}(?:20\d\d|\d\d(?![\d.,:]))"
 )
+_ALSO = {"money": _FIGURE, "date": _NUMERIC_DATE}  # What only a field takes for a value of this type.
 _SHORT = {"incorporated": "inc", "limited": "ltd", "corporation": "corp", "company": "co", "and": ""}
 _SPELLED_OUT = re.compile(rf"(?<=\s)(?:{'|'.join(_SHORT)})\b", re.IGNORECASE | re.ASCII)
 _MINUS = re.compile(r"(?<![\w-])[-−]\d")
 _BEFORE_CENTS = re.compile(r"[.,](?<=\d.)(?=\d\d(?![.,]?\d))")
 _PIECE = re.compile(r"\S+")
-_LINE = re.compile(r"\S[^\r\n]*\S")
+_LINE = re.compile(r"\S[^\r\n\t]*\S")
+_AFTER_A_COLON = re.compile(r"(?<=\D): *(\w)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +67,7 @@ class Mentions:
         self.grid = grid or Grid(Document(text))
         self.reader = ValueReader(text, conventions)
         self._typed: dict[str, list[tuple[Place, str | None]]] = {}
+        self._keys: dict[tuple[str, str, Place], str] = {}
 
     @cached_property
     def words(self) -> list[Place]:
@@ -106,7 +92,10 @@ class Mentions:
         return set(_BEFORE_CENTS.findall(self.text))
 
     def key(self, field: Label, place: Place) -> str:
-        return key_of(field, self.text[place[0] : place[1]], self.read(field, place))
+        asked = field.value_type, field.reads_as, place
+        if asked not in self._keys:
+            self._keys[asked] = key_of(field, self.text[place[0] : place[1]], self.read(field, place))
+        return self._keys[asked]
 
     def read(self, field: Label, place: Place) -> Reading:
         return self.reader.read(field.reads_as, *place)
@@ -116,15 +105,24 @@ class Mentions:
         if field.value_type == "clause":
             clauses = self.typed("clause")
             return [place for place, kind in clauses if field.clause_type in ("", kind)]
-        if field.value_type in (INTEGER, NUMBER):
+        return self.of_type(field.value_type)
+
+    def of_type(self, value_type: str) -> list[Place]:
+        """In order, each once. With no type, they are those of any text."""
+        if not value_type:
+            return self._texts
+        if value_type in (INTEGER, NUMBER):
             return sorted({place for places in self.figures.values() for place in places})
-        places = (
-            {place for place, _ in self.typed(field.value_type)} if field.value_type else set(self._texts)
-        )
-        for kinds, pattern in ((("money", ""), _FIGURE), (("date", ""), _NUMERIC_DATE)):
-            if field.value_type in kinds:
-                places.update(found.span() for found in pattern.finditer(self.text))
+        if value_type == "reference":
+            return self._codes
+        places = {place for place, _ in self.typed(value_type)}
+        if pattern := _ALSO.get(value_type):
+            places.update(found.span() for found in pattern.finditer(self.text))
         return sorted(places)
+
+    def cuts_a_code(self, start: int, end: int) -> bool:
+        """As `RE-2027` and `014` do with `RE-2027/014`."""
+        return start in self._inside_codes or end in self._inside_codes
 
     def typed(self, value_type: str) -> list[tuple[Place, str | None]]:
         """What the rules find, with the other edges that they offer."""
@@ -171,28 +169,58 @@ class Mentions:
         return "".join(pieces), starts, ends
 
     @cached_property
-    def _texts(self) -> list[Place]:
-        """For a field with no type: names, codes, short lines, dates and amounts."""
-        lines = (line.span() for line in _LINE.finditer(self.text) if len(line[0]) <= _LONGEST_LINE)
-        codes = (code.span() for code in _CODE.finditer(self.text))
-        typed = (place for kind in ("date", "duration", "money") for place, _ in self.typed(kind))
-        return [*self._names(), *lines, *codes, *typed]
+    def _codes(self) -> list[Place]:
+        """Letters and digits with all that is joined to them."""
+        joined = _JOINED.finditer(self.text)
+        return [one.span() for one in joined if 2 <= len(one[0]) <= _LONGEST_LINE and _DIGIT.search(one[0])]
 
-    def _names(self) -> Iterable[Place]:
-        """Every stretch of a run of capitalised words."""
-        text, words = self.text, self.words
+    @cached_property
+    def _inside_codes(self) -> set[int]:
+        return {at for start, end in self._codes for at in range(start + 1, end)}
+
+    @cached_property
+    def _texts(self) -> list[Place]:
+        """Names, short lines and cells, codes, dates and amounts."""
+        typed = (place for kind in ("date", "duration", "money") for place in self.of_type(kind))
+        words = (place for place in (*self._names(), *self._lines()) if not self.cuts_a_code(*place))
+        return sorted({*words, *self._codes, *typed})
+
+    def _lines(self) -> Iterator[Place]:
+        """Short lines and phrases, and what follows a colon in them."""
+        lines = {line.span() for line in _LINE.finditer(self.text)}
+        for start, end in lines | {(phrase.start, phrase.end) for phrase in self.grid.phrases}:
+            nearest = max(start, end - _LONGEST_LINE)
+            yield from ((colon.start(1), end) for colon in _AFTER_A_COLON.finditer(self.text, nearest, end))
+            if start == nearest:
+                yield start, end
+
+    def _names(self) -> Iterator[Place]:
+        """Every stretch of a run of capitalised words. Only a phrase's first word may be a number."""
+        text, words, fresh_starts = self.text, self.words, self._fresh_starts()
+        opens_a_phrase = {phrase.start for phrase in self.grid.phrases}
         for first, (start, _) in enumerate(words):
-            if not text[start].isupper():
+            if not (text[start].isupper() or (text[start].isdigit() and start in opens_a_phrase)):
                 continue
-            reached = start
-            for left, right in words[first : first + _LONGEST_NAME]:
-                if text.count("\n", reached, left) > 1:
+            count = 0
+            for left, right in words[first : first + 2 * _LONGEST_NAME]:
+                word = text[left:right]
+                count += word.isalnum()
+                if count > _LONGEST_NAME or (left > start and left in fresh_starts):
                     break
-                word, reached = text[left:right], right
-                if word[0].isupper() or word[0].isdigit():
+                if word[0].isupper() or (word[0].isdigit() and text[start].isupper()):
                     dotted = len(word) <= 4 and left > start and text[right : right + 1] == "."
                     end = right + (dotted or (text[right : right + 1] == ")" and "(" in text[start:right]))
                     if text.count("(", start, end) == text.count(")", start, end):
                         yield start, end
-                elif word not in _JOINERS:
+                elif left > start and word not in _JOINERS:
                     break
+
+    def _fresh_starts(self) -> set[int]:
+        """Where phrases start that do not go on from the one before, as a wrapped line would."""
+        starts = set()
+        for one, other in pairwise(self.grid.phrases):
+            gap = self.text[one.end : other.start]
+            is_wrapped = 0 < other.row - one.row <= 2 and other.overlap(one.left, one.right) > 0
+            if "\t" in gap or gap.count("\n") > is_wrapped:
+                starts.add(other.start)
+        return starts

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from django.db.models import Exists, OuterRef, Q
 
 from extraction.labels import CHOICE, TABLE, Conventions, Label
+from extraction.layout import PageLayout
 from extraction.records.choices import ChoiceList
 from extraction.records.names import is_column
 from extraction.spans import Document, FieldValue, Span
+from reviewapp.documents.originals.boxes import stored_layout
 from reviewapp.documents.texts import documents_of
 from reviewapp.exports.contents import eval_entries
 from reviewapp.projects.models import Project
@@ -46,8 +48,9 @@ class TrainingData:
 def training_data_of(project: Project) -> TrainingData:
     """People's decisions and ground truth, but for the test split, on which a version earns trust."""
     settled = stored.Answer.objects.filter(document=OuterRef("id"), status__in=("verified", "rejected"))
-    documents = documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length")
+    documents = documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length", "pages")
     splits: dict[int, str] = {}
+    layouts = {}
     room, labels = (
         MOST_CHARACTERS,
         [
@@ -56,10 +59,12 @@ def training_data_of(project: Project) -> TrainingData:
             if not is_column(label.name) and label.value_type != TABLE
         ],
     )
+    has_fields = any(label.field and label.is_read for label in labels)  # Only these are found by their place.
     for document in documents.order_by("-id").iterator():
         if document.split != "test" and (document.length <= room or not splits):
             splits[document.id], room = document.split, room - document.length
-    entries = [(splits[id], _bare(id, document)) for id, document in eval_entries(project, splits)]
+            layouts[document.id] = stored_layout(document) if has_fields else ()
+    entries = [(splits[id], _bare(id, own, layouts[id])) for id, own in eval_entries(project, splits)]
     dev = [document for split, document in entries if split == "dev"]
     held_out = dev if len(dev) >= _FEWEST_HELD_OUT and not all(label.field for label in labels) else []
     doubted = DealtDocument.objects.filter(project=project, for_doubt=True).values_list("document", flat=True)
@@ -78,7 +83,7 @@ def training_data_of(project: Project) -> TrainingData:
     )
 
 
-def _bare(row_id: int, document: Document) -> Document:
+def _bare(row_id: int, document: Document, layout: tuple[PageLayout, ...]) -> Document:
     """Without the scores, which a later run may change while the decision stays."""
 
     def bare(spans: tuple[Span, ...] | None) -> tuple[Span, ...]:
@@ -90,6 +95,7 @@ def _bare(row_id: int, document: Document) -> Document:
     return Document(
         document.text,
         str(row_id),
+        layout=layout,
         spans=bare(document.spans),
         rejected=bare(document.rejected),
         complete=document.complete,

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 __all__ = ["EncodingCache", "LearnedEngine", "LearnedModel", "train"]
 
 _LAZY_MODULES = {"EncodingCache": "encodings", "LearnedModel": "model", "train": "trainer"}
-_DECODER_VERSION = 1  # Raise it whenever the same model could give a text other spans.
+_DECODER_VERSION = 2  # Raise it whenever the same model could give a text other spans.
 
 
 def version_of(digest: str | None) -> str:

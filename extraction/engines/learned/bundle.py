@@ -18,7 +18,7 @@ from safetensors import numpy as safetensors
 from extraction.errors import InputError
 
 FORMAT = "spanreview-model"
-VERSION = 2  # The latest. A model has the earliest that can hold its parts.
+VERSION = 3  # The latest. A model has the earliest that can hold its parts.
 MANIFEST = "model.json"
 _PART_NAME = re.compile(r"[a-z][a-z_]{0,30}")
 _LARGEST_MANIFEST = 4_000_000  # Bytes.

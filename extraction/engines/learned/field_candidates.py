@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
 
-from extraction.engines.learned.hashed_features import crossed, hash_features
-from extraction.engines.learned.word_features import DIGIT, FORM, GAP, OUTLINE, PUNCTUATION, SHAPE, Words
-from extraction.fields.guesses import cue_scores
+from extraction.engines.learned.hashed_features import BUCKETS, crossed, hash_features
+from extraction.engines.learned.layout_features import PlacedWords, layout_features
+from extraction.engines.learned.value_features import value_features
+from extraction.engines.learned.word_features import DIGIT, FORM, GAP, OUTLINE, PUNCTUATION, SHAPE, Words, read_words
+from extraction.fields.guesses import cue_scores, page_scores
 from extraction.fields.mentions import Mentions, Place
 from extraction.labels import Label
 
+# The features of the text have the first half, which is all that a model before format 3 has weights for.
+FIELD_BUCKETS = 2 * BUCKETS
 _AMOUNT = re.compile(r"\D{0,4}(\d[\d,]{0,12}\.\d\d)")
 # The reach of the bags of words: close before a mention, further before it, after it, and inside it.
 _NEAR_BEFORE = 4
@@ -33,21 +38,43 @@ class Candidates:
     guess_scores: np.ndarray  # Each mention's score with no training.
 
 
-def candidates_of(field: Label, mentions: Mentions, words: Words, tagged: Iterable[Place] = ()) -> Candidates:
-    """Gather the mentions that the rules find, and the `tagged` ones that open with no punctuation."""
-    usable = (place for place in tagged if mentions.text[place[0]] not in ",.;:)")
-    keyed = [(place, mentions.key(field, place)) for place in sorted({*mentions.of(field), *usable})]
-    places = [place for place, key in keyed if key]
-    mention_keys = [key for _, key in keyed if key]
-    index_of: dict[str, int] = {}
-    values = np.array([index_of.setdefault(key, len(index_of)) for key in mention_keys], int)
-    keys = list(index_of)
-    edges = np.array(places, int).reshape(-1, 2)
-    guess_scores = np.array(cue_scores(field, mentions.text, places, mention_keys))
-    if not places:
-        return Candidates(edges, values, keys, np.zeros((0, 0), np.int32), guess_scores)
-    features = mention_features(mentions.text, words, edges, values, keys, guess_scores)
-    return Candidates(edges, values, keys, features, guess_scores)
+class CandidateReader:
+    """Reads one document for all its fields."""
+
+    def __init__(self, mentions: Mentions) -> None:
+        self.mentions = mentions
+
+    @cached_property
+    def _words(self) -> Words:
+        return read_words(self.mentions.text)
+
+    @cached_property
+    def _placed_words(self) -> PlacedWords:
+        return PlacedWords.of(self.mentions.grid, self._words)
+
+    def candidates(self, field: Label, tagged: Iterable[Place] = ()) -> Candidates:
+        """Gather the mentions that the rules find, and the `tagged` ones that open with no punctuation."""
+        mentions, text = self.mentions, self.mentions.text
+        usable = (place for place in tagged if text[place[0]] not in ",.;:)")
+        keyed = {place: mentions.key(field, place) for place in sorted({*mentions.of(field), *usable})}
+        places = [place for place, key in keyed.items() if key]
+        mention_keys = [keyed[place] for place in places]
+        index_of: dict[str, int] = {}
+        values = np.array([index_of.setdefault(key, len(index_of)) for key in mention_keys], int)
+        keys = list(index_of)
+        edges = np.array(places, int).reshape(-1, 2)
+        if not places:
+            return Candidates(edges, values, keys, np.zeros((0, 0), np.int32), np.zeros(0))
+        in_text = np.array(cue_scores(field, text, places, mention_keys))
+        on_page = np.array(page_scores(field, mentions, places, mention_keys))
+        layout, layout_bags = layout_features(self._placed_words, *self._words.at(edges))
+        value, value_bags = value_features(field.value_type, text, self._words, edges, values, keys)
+        columns = [np.clip(on_page, -3, 6) + 3, *layout.values(), *value.values()]
+        features = [
+            mention_features(text, self._words, edges, values, keys, in_text),
+            BUCKETS + hash_features(columns, [*layout_bags.values(), *value_bags.values()]),
+        ]
+        return Candidates(edges, values, keys, np.hstack(features), in_text + on_page)
 
 
 def mention_features(
@@ -57,9 +84,7 @@ def mention_features(
     starts = places[:, 0]
     ends = places[:, 1]
     word_starts = words.edges[:, 0]
-    word_ends = words.edges[:, 1]
-    first = np.searchsorted(word_ends, starts, side="right")
-    last = np.searchsorted(word_starts, ends) - 1
+    first, last = words.at(places)
     padded = np.pad(words.hashes, ((_PADDING, _PADDING), (0, 0)))
     is_plain = ~words.indicators[:, PUNCTUATION] & ~words.indicators[:, DIGIT]
     plain_forms = np.pad(words.hashes[is_plain, FORM], _PADDING)

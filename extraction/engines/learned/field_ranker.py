@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from extraction.engines.learned.bundle import ModelPart
-from extraction.engines.learned.field_candidates import Candidates, candidates_of
+from extraction.engines.learned.field_candidates import FIELD_BUCKETS, CandidateReader, Candidates
 from extraction.engines.learned.hashed_features import BUCKETS
-from extraction.engines.learned.word_features import Words
 from extraction.fields.answers import Ranking
 from extraction.fields.guesses import MOST_CHOICES
 from extraction.fields.mentions import Choice, Mentions, Place
@@ -38,6 +37,7 @@ PRIOR = np.array(list(_PRIOR_WEIGHTS.values()))
 _TOP_SCORED = 12
 _TOP_TAGGED = 5
 _TOP_GUESSED = 3
+LOOKS = ("date", "money", "reference")
 
 Tags = Mapping[Place, float]  # The tagger's probability for a place.
 
@@ -58,12 +58,12 @@ class TopValues:
     features: np.ndarray
 
     @classmethod
-    def of(cls, candidates: Candidates, weights: np.ndarray, tags: Tags) -> "TopValues":
+    def of(cls, candidates: Candidates, weights: np.ndarray, guess_weight: float, tags: Tags) -> "TopValues":
         """Score the mentions with `weights`, and give each value the evidence of all its mentions."""
         values = candidates.values
         if not len(values):
             return cls([], [], np.zeros((0, len(PRIOR))))
-        mention_scores = weights[candidates.features].sum(axis=1)
+        mention_scores = weights[candidates.features].sum(axis=1) + guess_weight * candidates.guess_scores
         tagged = np.array([tags.get((start, end), 0.0) for start, end in candidates.places.tolist()])
         scores = np.log(np.bincount(values, np.exp(np.clip(mention_scores, -30, 30))))
         best_tag = np.zeros(len(scores))
@@ -148,11 +148,19 @@ class FieldRanker:
     weights: np.ndarray  # For the mentions' hashed features.
     reranker: np.ndarray
     supported: bool
+    guess_weight: float  # What a mention's untrained score adds to its learned one.
+    looks_like: str  # For a field of text: one of LOOKS, if nearly all its known values were of that type.
 
-    def rank(self, mentions: Mentions, words: Words, tagged: Sequence[Span]) -> Ranking:
+    def rank(self, reader: CandidateReader, tagged: Sequence[Span]) -> Ranking:
         tags = tags_of(tagged, self.field.name)
-        top_values = TopValues.of(candidates_of(self.field, mentions, words, tags), self.weights, tags)
+        candidates = reader.candidates(as_read(self.field, self.looks_like), tags)
+        top_values = TopValues.of(candidates, self.weights, self.guess_weight, tags)
         return Ranking(top_values.choices(self.field, self.reranker), self.supported)
+
+
+def as_read(field: Label, looks_like: str) -> Label:
+    """Return the field whose mentions are ranked. Its answer stays text if the field has no type."""
+    return replace(field, value_type=field.value_type or looks_like)
 
 
 def pooled_ranking(field: Label, mentions: Mentions, rankings: Sequence[Ranking]) -> Ranking:
@@ -177,6 +185,8 @@ def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) ->
             "type": ranker.field.value_type,
             "values": ranker.field.field,
             "supported": ranker.supported,
+            "guess_weight": ranker.guess_weight,
+            "looks_like": ranker.looks_like,
         }
         for ranker in rankers
     ]
@@ -190,21 +200,25 @@ def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) ->
         "currency": conventions.currency,
         "currency_chosen": conventions.currency is not None,
     }
-    has_numbers = any(ranker.field.value_type in (INTEGER, NUMBER) for ranker in rankers)
-    return ModelPart(settings, arrays, version=2 if has_numbers else 1)
+    return ModelPart(settings, arrays, version=3)
 
 
 def rankers_from_part(part: ModelPart) -> tuple[list[FieldRanker], Conventions]:
     """Read the rankers. Raises KeyError, TypeError or ValueError for a part that does not hold together."""
     listed = part.settings["fields"]
-    weights = part.floats("weights", len(listed), BUCKETS)
+    buckets = FIELD_BUCKETS if part.version >= 3 else BUCKETS
+    weights = np.pad(part.floats("weights", len(listed), buckets), ((0, 0), (0, FIELD_BUCKETS - buckets)))
     rerankers = part.floats("judges", len(listed), len(PRIOR))
     rankers = []
     for entry, field_weights, reranker in zip(listed, weights, rerankers, strict=True):
         if entry["type"] not in ("", INTEGER, NUMBER, *VALUE_TYPES) or entry["values"] not in ("one", "many"):
             raise ValueError("an unknown kind of field")
         field = Label(str(entry["name"]), str(entry["description"]), entry["type"], field=entry["values"])
-        rankers.append(FieldRanker(field, field_weights, reranker, entry["supported"] is True))
+        guess_weight, looks_like = float(entry.get("guess_weight", 0)), entry.get("looks_like", "")
+        if not 0 <= guess_weight <= 1 or looks_like not in ("", *LOOKS):
+            raise ValueError("an unknown kind of ranker")
+        supported = entry["supported"] is True
+        rankers.append(FieldRanker(field, field_weights, reranker, supported, guess_weight, looks_like))
     if part.settings["date_order"] not in ("", "dmy", "mdy"):
         raise ValueError("an unknown order of dates")
     currency = part.settings["currency"]

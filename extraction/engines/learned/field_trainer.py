@@ -6,21 +6,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extraction.engines.learned.field_candidates import Candidates, candidates_of
-from extraction.engines.learned.field_ranker import PRIOR, FieldRanker, TopValues, choice_groups, tags_of
-from extraction.engines.learned.hashed_features import BUCKETS, fit_buckets
+from extraction.engines.learned.field_candidates import FIELD_BUCKETS, CandidateReader, Candidates
+from extraction.engines.learned.field_ranker import LOOKS, PRIOR, FieldRanker, TopValues, as_read, choice_groups, tags_of
+from extraction.engines.learned.hashed_features import fit_buckets
 from extraction.engines.learned.held_out import Outcome, is_supported
-from extraction.engines.learned.word_features import Words, read_words
 from extraction.fields.answers import FOUND
 from extraction.fields.mentions import Choice, Mentions, Place
 from extraction.fields.places import locate
 from extraction.labels import Conventions, Label
 from extraction.logit import fit_logit
+from extraction.page.grid import Grid
 from extraction.spans import Document, Span
+from extraction.values.comparison import same_words
 
 _FOLDS = 5
-_MENTION_VARIANCE = 0.3
-_RERANKER_VARIANCE = 0.3
+_MENTION_VARIANCE = 1.0
+_RERANKER_VARIANCE = 0.2
+_GUESS_WEIGHT = 0.35
+_CONTENDERS = 60  # Of a document's values, so many best guesses are all learned from, and the rest sampled.
+_FEWEST_ALIKE = 5  # Known values, to tell what a field of text looks like.
+_NEARLY_ALL = 0.95
+_MOST_MISSED = 0.1  # Of the known values. If more are no candidates, a tagger must find them.
+_SENTENCE = 10  # Words in a phrase.
 _MOST_TAGGED = 3  # Mentions of one value that the tagger learns from. Later ones are mostly in passing.
 
 
@@ -37,13 +44,12 @@ class Case:
     """A document with known values."""
 
     id: str | None
-    mentions: Mentions
-    words: Words
+    reader: CandidateReader
     known: dict[str, dict[str, list[Place]]]  # By field and value: its mentions, if it has any.
 
     @classmethod
     def of(cls, document: Document, fields: Sequence[Label], conventions: Conventions) -> "Case":
-        mentions = Mentions(document.text, conventions)
+        mentions = Mentions(document.text, conventions, Grid(document))
         given = document.fields or {}
         spans = {span.id: span for span in document.spans or () if span.id}
 
@@ -59,7 +65,11 @@ class Case:
             for field in fields
             if field.name in given
         }
-        return cls(document.id, mentions, read_words(document.text), known)
+        return cls(document.id, CandidateReader(mentions), known)
+
+    @property
+    def mentions(self) -> Mentions:
+        return self.reader.mentions
 
     def is_example_of(self, field: Label) -> bool:
         """Return whether it teaches the field. A value that is nowhere in the text teaches nothing."""
@@ -70,15 +80,19 @@ class Case:
         values = self.known[field.name]
         return {self.mentions.key(field, place) for places in values.values() for place in places}
 
-    def as_document(self) -> Document:
+    def as_document(self, fields: Sequence[Label]) -> Document:
         """Return the document that the tagger learns from, with spans on each value's first mentions."""
         spans = [
-            Span(*place, name)
-            for name, values in self.known.items()
-            for places in values.values()
+            Span(*place, field.name)
+            for field in fields
+            for places in self.placed(field)
             for place in places[:_MOST_TAGGED]
         ]
         return Document(self.mentions.text, self.id, spans=tuple(spans))
+
+    def placed(self, field: Label) -> list[list[Place]]:
+        """Return the mentions of each known value that has any."""
+        return [places for places in self.known.get(field.name, {}).values() if places]
 
     def missing_values(self) -> Iterator[tuple[str, str]]:
         """Yield the field's name and the value for each known value that is nowhere in the text."""
@@ -93,6 +107,41 @@ def _within_quote(field: Label, quote: Place, located: Sequence[Place], mentions
     return inside if inside and says_more else [quote]
 
 
+def needs_a_tagger(field: Label, cases: Sequence[Case]) -> bool:
+    """Return whether the values are text in sentences, or are often no candidates at all.
+
+    A tagger and its encoder cost several times all the rest, and add nothing on forms or to typed values.
+    """
+    field = as_read(field, _looks_like(field, cases))
+    found = _are_found(field, cases)
+    if found.count(False) > max(1, _MOST_MISSED * len(found)):
+        return True
+    in_sentences = sum(
+        any(len(phrase.words) >= _SENTENCE for phrase in filter(None, map(case.mentions.grid.phrase_at, starts)))
+        for case in cases
+        for starts in ([start for start, _ in places] for places in case.placed(field))
+    )
+    return not field.value_type and 2 * in_sentences > len(found)
+
+
+def _looks_like(field: Label, cases: Sequence[Case]) -> str:
+    """Return the value type of nearly all the known values of a field of text, if there is one."""
+    for value_type in () if field.value_type else LOOKS:
+        found = _are_found(as_read(field, value_type), cases)
+        if len(found) >= _FEWEST_ALIKE and sum(found) >= _NEARLY_ALL * len(found):
+            return value_type
+    return ""
+
+
+def _are_found(field: Label, cases: Sequence[Case]) -> list[bool]:
+    """Return whether each known value that is in its text is among the field's mentions."""
+    found = []
+    for case in cases:
+        mentions = set(case.mentions.of(field))
+        found += [not mentions.isdisjoint(places) for places in case.placed(field)]
+    return found
+
+
 def fit_ranker(
     field: Label,
     tagged_cases: Sequence[tuple[Case, Sequence[Span]]],
@@ -104,6 +153,9 @@ def fit_ranker(
 
     Each case comes with the spans of a tagger that never saw it.
     """
+    looks_like = _looks_like(field, [case for case, _ in tagged_cases])
+    stored_field = replace(field, patterns=(), terms=(), required=False)
+    field = as_read(field, looks_like)
     cases = []
     tags = []
     candidates = []
@@ -112,16 +164,17 @@ def fit_ranker(
             report_progress()
             cases.append(case)
             tags.append(tags_of(spans, field.name))
-            candidates.append(candidates_of(field, case.mentions, case.words, tags[-1]))
+            candidates.append(case.reader.candidates(field, tags[-1]))
     right = [case.right_keys(field) for case in cases]
+    lessons = [_lesson(field, *example) for example in zip(candidates, right, strict=True)]
     folds = np.arange(len(cases)) % _FOLDS
     fold_weights = []
     for fold in range(_FOLDS):
         report_progress()
         training = np.flatnonzero(folds != fold) if len(cases) > 1 else range(len(cases))
-        fold_weights.append(_fit_mentions(field, [(candidates[row], right[row]) for row in training]))
+        fold_weights.append(_fit_mentions([lesson for row in training if (lesson := lessons[row])]))
     top_values = [
-        TopValues.of(candidates[row], fold_weights[fold], tags[row]) for row, fold in enumerate(folds)
+        TopValues.of(candidates[row], fold_weights[fold], _GUESS_WEIGHT, tags[row]) for row, fold in enumerate(folds)
     ]
     examples = list(zip(top_values, right, strict=True))
     fold_rerankers = [
@@ -138,9 +191,8 @@ def fit_ranker(
             ]
             counts.append((case.id, answered(field, case, choices)))
     supported = bool(answers) and is_supported(*np.array(answers, float).T)
-    stored_field = replace(field, patterns=(), terms=(), required=False)
     ranker = FieldRanker(
-        stored_field, np.mean(fold_weights, axis=0), _fit_reranker(field, examples), supported
+        stored_field, np.mean(fold_weights, axis=0), _fit_reranker(field, examples), supported, _GUESS_WEIGHT, looks_like
     )
     return ranker, counts, [(confidence, is_right) for confidence, is_right, _ in answers if supported]
 
@@ -149,8 +201,13 @@ def answered(field: Label, case: Case, choices: Sequence[Choice]) -> Counts:
     """Count how well a ranking answers one field of one document."""
     known = len(case.known[field.name])
     given = _given(field, choices)
-    right = case.right_keys(field)
-    return Counts(known, len(given), min(known, sum(choice.key in right for choice in given)))
+    keys, text = case.right_keys(field), case.mentions.text
+    right = sum(
+        choice.key in keys
+        or any(same_words(value, text[choice.start : choice.end]) for value in case.known[field.name])
+        for choice in given
+    )
+    return Counts(known, len(given), min(known, right))
 
 
 def _given(field: Label, choices: Sequence[Choice]) -> list[Choice]:
@@ -160,25 +217,40 @@ def _given(field: Label, choices: Sequence[Choice]) -> list[Choice]:
     return [choice for choice in choices if choice.confidence >= FOUND]
 
 
-def _fit_mentions(field: Label, examples: Sequence[tuple[Candidates, set[str]]]) -> np.ndarray:
-    """Return the weights of the mentions' features. Each example comes with the keys of its right values."""
-    features = []
-    groups = []
-    right = []
-    group_count = 0
-    for candidates, keys in examples:
-        is_right = np.array([key in keys for key in candidates.keys], bool)[candidates.values]
-        if len(is_right) and (is_right.any() or not keys):
-            own_groups = choice_groups(field, candidates.values)
-            features.append(candidates.features)
-            groups.append(group_count + own_groups)
-            right.append(is_right)
-            group_count += own_groups.max() + 1
-    if not features:
-        return np.zeros(BUCKETS, np.float32)
-    return fit_buckets(
-        np.concatenate(features), np.concatenate(right), _MENTION_VARIANCE, np.concatenate(groups)
-    )
+class _Lesson(NamedTuple):
+    """The mentions of one document that are learned from."""
+
+    features: np.ndarray
+    offsets: np.ndarray  # Each one's score before any learning.
+    groups: np.ndarray
+    right: np.ndarray
+
+
+def _lesson(field: Label, candidates: Candidates, keys: set[str]) -> _Lesson | None:
+    """Of a long document's unlikely values, every so many stands for all. `keys` are the right values."""
+    values, (starts, ends) = candidates.values, candidates.places.T
+    right = np.array([key in keys for key in candidates.keys], bool)[values]
+    if not len(right) or (keys and not right.any()):
+        return None
+    best_guess = np.full(len(candidates.keys), -np.inf)
+    np.maximum.at(best_guess, values, candidates.guess_scores)
+    contends = best_guess >= np.sort(best_guess)[-_CONTENDERS:][0]
+    for start, end in candidates.places[right]:
+        contends[values[(starts < end) & (start < ends)]] = True
+    step = max(1, len(contends) // (2 * _CONTENDERS))
+    kept = contends[values] | (values % step == 0)
+    offsets = _GUESS_WEIGHT * candidates.guess_scores + np.where(contends[values], 0, np.log(step))
+    return _Lesson(candidates.features[kept], offsets[kept], choice_groups(field, values)[kept], right[kept])
+
+
+def _fit_mentions(lessons: Sequence[_Lesson]) -> np.ndarray:
+    """Return the weights of the mentions' features."""
+    if not lessons:
+        return np.zeros(FIELD_BUCKETS, np.float32)
+    features, offsets, own_groups, right = map(np.concatenate, zip(*lessons, strict=True))
+    documents = np.repeat(np.arange(len(lessons)), [len(lesson.right) for lesson in lessons])
+    _, groups = np.unique(documents * (own_groups.max() + 1) + own_groups, return_inverse=True)
+    return fit_buckets(features, right, _MENTION_VARIANCE, groups, offsets, FIELD_BUCKETS)
 
 
 def _fit_reranker(field: Label, examples: Sequence[tuple[TopValues, set[str]]]) -> np.ndarray:

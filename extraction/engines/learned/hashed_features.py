@@ -13,6 +13,9 @@ BUCKETS = 1 << _BUCKET_BITS
 _SALT_MIXER = np.uint64(0xD6E8FEB86659FD93)
 _FIRST_BAG_SALT = 101  # Above the salt of any single column.
 
+Columns = dict[str, np.ndarray]  # By name, a value for each row.
+Bags = dict[str, list[np.ndarray]]
+
 
 def hash_features(columns: Iterable[np.ndarray], bags: Sequence[Sequence[np.ndarray]]) -> np.ndarray:
     """Return each value's bucket, as rows x features. The columns of a bag of words share their weights.
@@ -37,15 +40,20 @@ def crossed(*columns: np.ndarray) -> np.ndarray:
 
 
 def fit_buckets(
-    features: np.ndarray, right: np.ndarray, variance: float, groups: np.ndarray | None = None
+    features: np.ndarray,
+    right: np.ndarray,
+    variance: float,
+    groups: np.ndarray | None = None,
+    offset: np.ndarray | float = 0.0,
+    buckets: int = BUCKETS,
 ) -> np.ndarray:
     """Return a weight for each bucket. `features` are from `hash_features`, and `fit_logit` has the rest."""
-    used = np.flatnonzero(np.bincount(features.ravel(), minlength=BUCKETS))
-    column_of = np.zeros(BUCKETS, np.int32)
+    used = np.flatnonzero(np.bincount(features.ravel(), minlength=buckets))
+    column_of = np.zeros(buckets, np.int32)
     column_of[used] = np.arange(len(used))
     row_starts = np.arange(0, features.size + 1, features.shape[1])
     ones = np.ones(features.size, np.float32)
     table = csr_array((ones, column_of[features.ravel()], row_starts), (len(features), len(used)))
-    weights = np.zeros(BUCKETS, np.float32)
-    weights[used] = fit_logit(table, right, groups=groups, variance=variance, max_iterations=40)
+    weights = np.zeros(buckets, np.float32)
+    weights[used] = fit_logit(table, right, groups=groups, offset=offset, variance=variance, max_iterations=40)
     return weights

@@ -15,6 +15,7 @@ from extraction.engines.learned.classifier import answer_of, as_stated, classifi
 from extraction.engines.learned.decoding import NEAR_MISS, ScoredSection
 from extraction.engines.learned.encoder import Encoder, load_encoder
 from extraction.engines.learned.encodings import Encodings
+from extraction.engines.learned.field_candidates import CandidateReader
 from extraction.engines.learned.field_ranker import FieldRanker, pooled_ranking, rankers_from_part
 from extraction.engines.learned.finder import NO_ENCODER, SpanFinder
 from extraction.engines.learned.label_names import LabelNames
@@ -162,12 +163,12 @@ class LearnedModel:
         fields = [field for field in self.fields if field.name in names and field.is_read]
         if not fields:
             return {}
-        words = read_words(mentions.text)
+        reader = CandidateReader(mentions)
         tagged = self._tagger.predict(mentions.text, cache=cache, encoder=encoder) if self._tagger else []
         rankings = {}
         for field in fields:
             own = [ranker for ranker in self._rankers if self._names.present(ranker.field.name) == field.name]
-            ranked = [ranker.rank(mentions, words, tagged) for ranker in own]
+            ranked = [ranker.rank(reader, tagged) for ranker in own]
             rankings[field.name] = pooled_ranking(field, mentions, ranked)
         return rankings
 

@@ -16,7 +16,7 @@ from extraction.engines.learned.class_trainer import (
 from extraction.engines.learned.classifier import classifiers_to_part
 from extraction.engines.learned.encodings import Encodings, text_digest
 from extraction.engines.learned.field_ranker import rankers_to_part
-from extraction.engines.learned.field_trainer import Case, Counts, fit_ranker
+from extraction.engines.learned.field_trainer import Case, Counts, fit_ranker, needs_a_tagger
 from extraction.engines.learned.held_out import HeldOut, Outcome, score_held_out
 from extraction.engines.learned.linker import fit_linker
 from extraction.engines.learned.model import CLASSES, FIELD_TAGS, FIELDS, LINKS, SPANS, LearnedModel
@@ -112,7 +112,7 @@ def train(
         outcomes += learned.outcomes
     if filled:
         cases = [Case.of(document, filled, conventions) for document in with_values]
-        if CLASSES not in parts or any(case.as_document().spans for case in cases):
+        if CLASSES not in parts or any(case.placed(field) for case in cases for field in filled):
             stage = stage_of(progress_of_rest, spans_share, 1)
             field_parts, field_counts, of_fields = _train_fields(cases, filled, conventions, options, stage)
             parts |= field_parts
@@ -184,27 +184,32 @@ def _train_fields(
 ) -> tuple[dict[str, ModelPart], dict[str, Any], list[Outcome]]:
     """Return the parts for fields, each field's cross-validated counts, and the outcomes of their answers.
 
-    A tagger finds mentions that no rule would, and says how much each looks like the field.
+    For the fields that need one, a tagger finds mentions that no rule would, and says how likely each is.
     """
-    marked = [case.as_document() for case in cases]
-    if not any(document.spans for document in marked):
+    if not any(case.placed(field) for case in cases for field in fields):
         name, value = next(pair for case in cases for pair in case.missing_values())
         raise InputError(
             f"None of the known values is in its document, such as {value!r} for {name}. "
             "Check that the ids match, and that a field of dates or amounts has that type."
         )
-    tagger = train_spans(marked, progress=stage_of(progress, 0, 0.7), **options)
-    unseen = {held.document.text: held.spans for held in tagger.predictions}
+    parts = {}
+    unseen = {}
+    if to_tag := [field for field in fields if needs_a_tagger(field, cases)]:
+        marked = [case.as_document(to_tag) for case in cases]
+        tagger = train_spans(marked, progress=stage_of(progress, 0, 0.7), **options)
+        parts[FIELD_TAGS] = tagger.model.parts[SPANS]
+        unseen = {held.document.text: held.spans for held in tagger.predictions}
+        progress = stage_of(progress, 0.7, 1)
     tagged = [(case, unseen.get(case.mentions.text, ())) for case in cases]
     rankers = []
     counts = {}
     outcomes = []
     for number, field in enumerate(fields):
-        report_progress = partial(progress, 0.7 + 0.3 * number / len(fields))
+        report_progress = partial(progress, number / len(fields))
         ranker, counts[field.name], own = fit_ranker(field, tagged, options["chosen"], report_progress)
         rankers.append(ranker)
         outcomes += own
-    parts = {FIELDS: rankers_to_part(rankers, conventions), FIELD_TAGS: tagger.model.parts[SPANS]}
+    parts[FIELDS] = rankers_to_part(rankers, conventions)
     return parts, counts, outcomes
 
 

@@ -38,6 +38,7 @@ _SPELLING_INDICATORS = (
     *_LENGTHS,
     *_MARKS,
 )
+LOWER_CASE = _SPELLING_INDICATORS.index("lower_case")
 CAPITALS = _SPELLING_INDICATORS.index("several_capitals")
 DIGIT = _SPELLING_INDICATORS.index("digit")
 PUNCTUATION = _SPELLING_INDICATORS.index("punctuation")
@@ -61,6 +62,11 @@ class Words:
 
     def __len__(self) -> int:
         return len(self.edges)
+
+    def at(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the first and the last word of each of these starts and ends."""
+        first = np.searchsorted(self.edges[:, 1], places[:, 0], side="right")
+        return first, np.searchsorted(self.edges[:, 0], places[:, 1]) - 1
 
     def cut(self, first: int, stop: int) -> "Words":
         """Return the sentences from `first` up to `stop`."""
