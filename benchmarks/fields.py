@@ -1,9 +1,10 @@
 """Fields learned from a table of known values alone, and scored on other documents.
 
-    python -m benchmarks.fields TRAIN TRAIN.csv DEV DEV.csv --field party:many --sizes 10,25,50,0
+    python -m benchmarks.fields TRAIN TRAIN.csv DEV DEV.csv --field party:many --sizes 10,50,0 --draws 3
 
-TRAIN and DEV are folders, or files that `spanreview convert` made of them. With `--template`, nothing is
-trained, and each `--field` is COLUMN=NAME: a column of the table, and the template's field that it holds.
+TRAIN and DEV are folders. Files that `spanreview convert` made of them are quicker, but have no layout. A size
+of 0 is all of TRAIN. With `--untrained`, the fields are only guessed. So they are with `--template`, where each `--field` is
+COLUMN=NAME: a column of the table, and the template's field that it holds. The times leave out reading.
 """
 
 import argparse
@@ -28,16 +29,27 @@ from extraction.spans import Document, Status
 from extraction.values import read_value
 
 
-def load(path: str, table: str, fields: Sequence[Label]) -> list[Document]:
+def load(path: str, table: str, fields: Sequence[Label], conventions: Conventions) -> list[Document]:
     with Path(table).open("rb") as file:
         known = KnownTable(file, table, fields)
-    return list(known.onto([d for d in read_path(path) if isinstance(d, Document)], fields, Conventions()))
+    return list(known.onto([d for d in read_path(path) if isinstance(d, Document)], fields, conventions))
+
+
+def seconds_for_figures(pipeline: Pipeline) -> float:
+    """For each page of a statement that has 48 rows of ten amounts to a page."""
+    draw, pages = random.Random(), 5  # Unseeded, since readings are remembered.
+    rows = ("\t".join(f"{draw.uniform(0, 9999):,.2f}" for _ in range(10)) for _ in range(48 * pages))
+    statement, began = Document("\n".join(rows)), time.process_time()
+    pipeline.run(statement)
+    return (time.process_time() - began) / pages
 
 
 def report(pipeline: Pipeline, dev: Sequence[Document]) -> str:
     pairs, cells, ranks, keys = [], [], [], []
-    for gold in dev:
-        found = pipeline.run(Document(gold.text, doubts=gold.doubts))
+    began = time.process_time()
+    filled = [pipeline.run(replace(gold, spans=None, fields=None)) for gold in dev]
+    spent = time.process_time() - began
+    for gold, found in zip(dev, filled, strict=True):
         pairs.append((gold, replace(gold, spans=found.spans, fields=found.fields)))
         for field in pipeline.fields:
             known = [one.value for one in (gold.fields or {})[field.name]]
@@ -68,7 +80,8 @@ def report(pipeline: Pipeline, dev: Sequence[Document]) -> str:
         f"F1 {scores['f1']:.3f} ({each}); {passing:.0%} of cells pass at 5% error in hindsight; "
         f"{np.mean(ranks):.1%} of values among the first three; "
         f"{len(keys) / len(cells):.0%} of cells reviewed, "
-        f"with {np.mean(keys or [0]):.2f} keys each"
+        f"with {np.mean(keys or [0]):.2f} keys each; "
+        f"{spent / len(dev):.2f} CPU s to fill one, and {seconds_for_figures(pipeline):.2f} for a page of figures"
     )
 
 
@@ -78,6 +91,8 @@ def main() -> None:
         parser.add_argument(name)
     parser.add_argument("--field", action="append", required=True)
     parser.add_argument("--sizes", default="0")
+    parser.add_argument("--draws", type=int, default=1, help="samples of each size but the whole")
+    parser.add_argument("--untrained", action="store_true")
     parser.add_argument("--encoder", default="")
     parser.add_argument("--template", choices=TEMPLATES)
     parser.add_argument("--date-order", default="")
@@ -87,7 +102,7 @@ def main() -> None:
     if given.template:
         known = {label.name: label for label in TEMPLATES[given.template].labels}
         columns = dict(pair.split("=") for pair in given.field)
-        dev = load(given.dev, given.dev_table, [Label(column) for column in columns])
+        dev = load(given.dev, given.dev_table, [Label(column) for column in columns], conventions)
         dev = [replace(d, fields={columns[k]: v for k, v in (d.fields or {}).items()}) for d in dev]
         print(
             "template:",
@@ -95,9 +110,14 @@ def main() -> None:
         )
         return
     fields = [parse_field(spec) for spec in given.field]
-    taught, dev = load(given.train, given.train_table, fields), load(given.dev, given.dev_table, fields)
-    for size in map(int, given.sizes.split(",")):
-        sample, began = random.Random(0).sample(taught, size or len(taught)), time.process_time()
+    dev = load(given.dev, given.dev_table, fields, conventions)
+    if given.untrained:
+        print("untrained:", report(Pipeline.of(["rules"], fields, conventions), dev))
+        return
+    taught = load(given.train, given.train_table, fields, conventions)
+    sizes = map(int, given.sizes.split(","))
+    for size, draw in ((size, draw) for size in sizes for draw in range(given.draws if size else 1)):
+        sample, began = random.Random(draw).sample(taught, size or len(taught)), time.process_time()
         result = train(sample, fields=fields, conventions=conventions, encoder=given.encoder)
         spent, setup = time.process_time() - began, Setup(conventions=conventions)
         pipeline = Pipeline((LearnedEngine(setup, result.model),), setup, fields=tuple(fields))

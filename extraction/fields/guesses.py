@@ -9,6 +9,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from operator import add
 
 from extraction.fields.mentions import Choice, Mentions, Place
@@ -22,15 +23,18 @@ _LONGEST_CAPTION = 6  # Words. More are a sentence.
 _CAPTION_WEIGHT = 3.0
 _CAPTION_REACH = 12  # Characters, from the start of what a caption heads.
 _FAR = 0.15  # Of the page's width. Words beyond such a gap are as likely to be the next caption.
-_NUMBER_SIGN = r"#|(?<![^\W_])(?:n[or°º]|num|number|nummer|num[eé]ro)(?![^\W_])"
+_NUMBER_SIGN = re.compile(r"#|(?<![^\W_])(?:n[or°º]|num|number|nummer|num[eé]ro)(?![^\W_])", re.IGNORECASE)
 _TYPES_BY_NAME = {
-    "reference": re.compile(rf"{_NUMBER_SIGN}|(?<![^\W_])(?:id|ref|reference)(?![^\W_])", re.IGNORECASE),
+    "reference": re.compile(
+        rf"{_NUMBER_SIGN.pattern}|(?<![^\W_])(?:id|ref|reference)(?![^\W_])", re.IGNORECASE
+    ),
     "date": re.compile(r"(?<![^\W_])date(?![^\W_])", re.IGNORECASE),
     "money": re.compile(r"(?<![^\W_])(?:total|amount|price)(?![^\W_])", re.IGNORECASE),
 }
 _CAPTION_WORD = re.compile(r"#|[^\W\d_]{2,}")
 _DIGIT = re.compile(r"\d")
-_DAYLESS = re.compile(r"=\d{4}(?:-\d\d)?")  # The key of a year or a month.
+_DATE = Label("date", value_type="date", field="one")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _QUOTED = re.compile(r"[\"“]([^\"“”]{2,40})[\"”]")
 _OF_A_FIRM = re.compile(
     r"\b(?:inc|incorporated|llc|l\.l\.c|ltd|limited|llp|l\.?p|plc|corp|corporation|co|gmbh|ag|s\.a|n\.v|b\.v"
@@ -48,7 +52,7 @@ def guess(field: Label, mentions: Mentions) -> list[Choice]:
     """The likeliest values first. Their confidences only order them."""
     places = mentions.of(field)
     keys = [mentions.key(field, place) for place in places]
-    scores = map(add, cue_scores(field, mentions.text, places, keys), page_scores(field, mentions, places, keys))
+    scores = map(add, cue_scores(field, mentions.text, places, keys), page_scores(field, mentions, places))
     best: dict[str, tuple[float, Place]] = {}
     for score, place, key in sorted(zip(scores, places, keys, strict=True), key=lambda row: -row[0]):
         if key and key not in best and not any(_overlap(place, other) for _, other in best.values()):
@@ -62,32 +66,48 @@ def guess(field: Label, mentions: Mentions) -> list[Choice]:
     ]
 
 
-def page_scores(field: Label, mentions: Mentions, places: Sequence[Place], keys: Sequence[str]) -> list[float]:
+def page_scores(field: Label, mentions: Mentions, places: Sequence[Place]) -> list[float]:
     """What each mention's caption and its own form add to its `cue_scores`."""
-    captions = _caption_scores(field, mentions.grid, places) if places else []
-    return list(map(add, captions, _form_scores(field, mentions, places, keys)))
+    if not places:
+        return []
+    headed = _headed(field, mentions.grid)
+    suggested = next((kind for kind, name in _TYPES_BY_NAME.items() if name.search(field.name)), "")
+    value_type = field.value_type or suggested
+    typed = set(places if field.value_type else mentions.of_type(suggested) if suggested else ())
+    phrases = set() if field.value_type else {(one.start, one.end) for one in mentions.grid.phrases}
+
+    def score(start: int, end: int) -> float:
+        caption, headed_end = headed.get(start, (0.0, end))
+        if (start, end) in typed:
+            is_partial = value_type == "date" and not _names_a_day(mentions, (start, end))
+            return caption + 3.0 * (not field.value_type) - 3.0 * is_partial
+        is_a_caption = ":" in mentions.text[end - 1 : end + 1]
+        faults = mentions.cuts_a_code(start, end) + 2 * is_a_caption
+        return caption * (1.0 if end == headed_end else 0.7) + 0.5 * ((start, end) in phrases) - 2.0 * faults
+
+    return [score(*place) for place in places]
 
 
-def _caption_scores(field: Label, grid: Grid, places: Sequence[Place]) -> list[float]:
-    """How well each mention's caption names the field. Text counts for more if it is all that is headed."""
-    cues = [pattern for pattern, _ in _cues(field)]
+def _names_a_day(mentions: Mentions, place: Place) -> bool:
+    """A year or a month alone is seldom a field's date."""
+    return any(_DAY.match(value) for value in mentions.read(_DATE, place).values)
+
+
+def _headed(field: Label, grid: Grid) -> dict[int, tuple[float, int]]:
+    """By the offsets that a caption with a cue heads: how well it names the field, and where its text ends."""
+    # Any caption may say `number`, in one of many ways, so that counts only beside the name's other words.
+    cues = [pattern for pattern, _ in _cues(replace(field, name=_NUMBER_SIGN.sub(" ", field.name)))]
     starts = sorted({found.start() for cue in cues for found in cue.finditer(grid.text)})
-    if _TYPES_BY_NAME["reference"].search(field.name):
-        cues.append(re.compile(_NUMBER_SIGN, re.IGNORECASE))
-    scores: dict[int, tuple[float, int]] = {}  # By offset: the best score, and the end of what it is for.
+    is_numbered = field.value_type == "reference" or bool(_TYPES_BY_NAME["reference"].search(field.name))
+    scores: dict[int, tuple[float, int]] = {}
     for phrase in filter(None, dict.fromkeys(map(grid.phrase_at, starts))):
         for caption in _captions_in(phrase, grid.text):
-            if fit := _fit(caption.text, cues):
+            if fit := _fit(caption.text, cues, is_numbered):
                 for (start, end), nearness in _headed_by(caption, phrase, grid):
                     for at in range(start, min(end, start + 3 * _CAPTION_REACH)):
                         score = _CAPTION_WEIGHT * fit * nearness * math.exp((start - at) / _CAPTION_REACH)
                         scores[at] = max(scores.get(at, (0.0, end)), (score, end))
-
-    def score_of(start: int, end: int) -> float:
-        score, headed_end = scores.get(start, (0.0, end))
-        return score if field.value_type or end == headed_end else 0.7 * score
-
-    return [score_of(*place) for place in places]
+    return scores
 
 
 def _captions_in(phrase: Phrase, text: str) -> Iterator[Phrase]:
@@ -101,9 +121,11 @@ def _captions_in(phrase: Phrase, text: str) -> Iterator[Phrase]:
             first = at + 1
 
 
-def _fit(caption: str, cues: Sequence[re.Pattern[str]]) -> float:
+def _fit(caption: str, cues: Sequence[re.Pattern[str]], is_numbered: bool) -> float:
     """It grows with the cues in a caption, and falls with its other words: `Due date` is not `Date`."""
     found = [match.span() for cue in cues if (match := cue.search(caption))]
+    if found and is_numbered and (sign := _NUMBER_SIGN.search(caption)):
+        found.append(sign.span())
     words = [word.start() for word in _CAPTION_WORD.finditer(caption)]
     others = sum(not any(start <= at < end for start, end in found) for at in words)
     return len(found) / (1 + others / 2)
@@ -123,22 +145,6 @@ def _headed_by(caption: Phrase, phrase: Phrase, grid: Grid) -> Iterator[tuple[Pl
         yield (right.start, right.end), 1.0 if has_a_figure or right.left - phrase.right < _FAR else 0.6
     if below := grid.below(caption):
         yield (below.start, below.end), 0.4 if has_a_figure else 0.8
-
-
-def _form_scores(field: Label, mentions: Mentions, places: Sequence[Place], keys: Sequence[str]) -> list[float]:
-    """A date names its day. A text is whole, and is of the type that its field's name suggests."""
-    if field.value_type:
-        return [-3.0 if field.value_type == "date" and _DAYLESS.fullmatch(key) else 0.0 for key in keys]
-    suggested = next((kind for kind, name in _TYPES_BY_NAME.items() if name.search(field.name)), None)
-    fitting = set(mentions.of_type(suggested)) if suggested else set()
-    phrases = {(phrase.start, phrase.end) for phrase in mentions.grid.phrases}
-
-    def score(start: int, end: int) -> float:
-        is_a_caption = mentions.text.startswith(":", end - 1) or mentions.text.startswith(":", end)
-        faults = mentions.cuts_a_code(start, end) + 2 * is_a_caption
-        return 2.0 * ((start, end) in fitting) + 0.5 * ((start, end) in phrases) - 2.0 * faults
-
-    return [score(*place) for place in places]
 
 
 def cue_scores(field: Label, text: str, places: Sequence[Place], keys: Sequence[str]) -> list[float]:

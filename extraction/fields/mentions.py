@@ -24,6 +24,7 @@ _LONGEST_LINE = 70
 _JOINERS = {*",.&-/'’()@+", "of", "and", "for", "the", "de", "van", "von", "s"}
 _FIGURE = re.compile(r"(?<![\d.,/:-])\d{1,3}(?:(?:,?\d{3})*[.,]|(?:\.\d{3})+,)\d\d(?![\d%/:-]|[.,]\d)")
 _JOINED = re.compile(r"[^\W_]++(?:(?:[-‐‑/_]|(?<=\d)[.,](?=\d))[^\W_]++)*+")
+_NO_REFERENCE = re.compile(r"(?:\d\d?[/.]\d\d?[/.](?:20)?\d\d-?)+|[\d.,]+[.,]\d\d|\d\d")
 _DIGIT = re.compile(r"\d")
 _NUMERIC_DATE = re.compile(
     r"(?<!\d)\d{1,2}[-/. ]{1,2}(?:\d{1,2}|[A-Za-z]{3})[-/. ]{1,2}(?:20\d\d|\d\d(?![\d.,:]))"
@@ -67,7 +68,7 @@ class Mentions:
         self.grid = grid or Grid(Document(text))
         self.reader = ValueReader(text, conventions)
         self._typed: dict[str, list[tuple[Place, str | None]]] = {}
-        self._keys: dict[tuple[str, str, Place], str] = {}
+        self._keys: dict[tuple[str, str, Place | str], str] = {}
 
     @cached_property
     def words(self) -> list[Place]:
@@ -92,9 +93,10 @@ class Mentions:
         return set(_BEFORE_CENTS.findall(self.text))
 
     def key(self, field: Label, place: Place) -> str:
-        asked = field.value_type, field.reads_as, place
+        quoted = self.text[place[0] : place[1]]
+        asked = field.value_type, field.reads_as, place if field.value_type else quoted
         if asked not in self._keys:
-            self._keys[asked] = key_of(field, self.text[place[0] : place[1]], self.read(field, place))
+            self._keys[asked] = key_of(field, quoted, self.read(field, place))
         return self._keys[asked]
 
     def read(self, field: Label, place: Place) -> Reading:
@@ -113,9 +115,10 @@ class Mentions:
             return self._texts
         if value_type in (INTEGER, NUMBER):
             return sorted({place for places in self.figures.values() for place in places})
-        if value_type == "reference":
-            return self._codes
         places = {place for place, _ in self.typed(value_type)}
+        if value_type == "reference":
+            places = {place for place in places if not self.cuts_a_code(*place)}
+            places.update(code for code in self._codes if not _NO_REFERENCE.fullmatch(self.text, *code))
         if pattern := _ALSO.get(value_type):
             places.update(found.span() for found in pattern.finditer(self.text))
         return sorted(places)

@@ -48,7 +48,9 @@ class TrainingData:
 def training_data_of(project: Project) -> TrainingData:
     """People's decisions and ground truth, but for the test split, on which a version earns trust."""
     settled = stored.Answer.objects.filter(document=OuterRef("id"), status__in=("verified", "rejected"))
-    documents = documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length", "pages")
+    documents = (
+        documents_of(project).filter(Q(complete=True) | Exists(settled)).only("digest", "length", "pages")
+    )
     splits: dict[int, str] = {}
     layouts = {}
     room, labels = (
@@ -59,7 +61,9 @@ def training_data_of(project: Project) -> TrainingData:
             if not is_column(label.name) and label.value_type != TABLE
         ],
     )
-    has_fields = any(label.field and label.is_read for label in labels)  # Only these are found by their place.
+    has_fields = any(
+        label.field and label.is_read for label in labels
+    )  # Only these are found by their place.
     for document in documents.order_by("-id").iterator():
         if document.split != "test" and (document.length <= room or not splits):
             splits[document.id], room = document.split, room - document.length

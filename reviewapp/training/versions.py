@@ -7,7 +7,7 @@ from django.db.models import Max, QuerySet
 from django.http import Http404, HttpResponse
 from django.utils.http import content_disposition_header
 
-from extraction.engines.learned import version_of
+from extraction.engines.learned import is_version_of
 from extraction.scoring.sample.trust import Tally
 from reviewapp.accounts.models import User
 from reviewapp.audit import chain
@@ -155,5 +155,6 @@ def held_out_record(project: Project, name: str) -> tuple[Tally, set[str]]:
 
 
 def _named(project: Project, name: str) -> QuerySet[ModelVersion]:
+    """Also under the name that an earlier release gave it, whose answers may still stand."""
     digests = project.versions.values_list("id", "digest")
-    return project.versions.filter(id__in=[id for id, digest in digests if version_of(digest) == name])
+    return project.versions.filter(id__in=[id for id, digest in digests if is_version_of(name, digest)])

@@ -30,6 +30,11 @@ def version_of(digest: str | None) -> str:
     return f"{_DECODER_VERSION}:{digest[:16] if digest else 'untrained'}"
 
 
+def is_version_of(version: str, digest: str) -> bool:
+    """Return whether this version of the engine ran the model of this digest, in whichever release."""
+    return version.partition(":")[2] == digest[:16]
+
+
 class LearnedEngine(Engine):
     name = "learned"
     summary = "A local model that learns what you want to find from what people have decided."

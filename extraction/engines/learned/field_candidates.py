@@ -11,7 +11,16 @@ import numpy as np
 from extraction.engines.learned.hashed_features import BUCKETS, crossed, hash_features
 from extraction.engines.learned.layout_features import PlacedWords, layout_features
 from extraction.engines.learned.value_features import value_features
-from extraction.engines.learned.word_features import DIGIT, FORM, GAP, OUTLINE, PUNCTUATION, SHAPE, Words, read_words
+from extraction.engines.learned.word_features import (
+    DIGIT,
+    FORM,
+    GAP,
+    OUTLINE,
+    PUNCTUATION,
+    SHAPE,
+    Words,
+    read_words,
+)
 from extraction.fields.guesses import cue_scores, page_scores
 from extraction.fields.mentions import Mentions, Place
 from extraction.labels import Label
@@ -66,7 +75,7 @@ class CandidateReader:
         if not places:
             return Candidates(edges, values, keys, np.zeros((0, 0), np.int32), np.zeros(0))
         in_text = np.array(cue_scores(field, text, places, mention_keys))
-        on_page = np.array(page_scores(field, mentions, places, mention_keys))
+        on_page = np.array(page_scores(field, mentions, places))
         layout, layout_bags = layout_features(self._placed_words, *self._words.at(edges))
         value, value_bags = value_features(field.value_type, text, self._words, edges, values, keys)
         columns = [np.clip(on_page, -3, 6) + 3, *layout.values(), *value.values()]

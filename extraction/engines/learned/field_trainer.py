@@ -7,7 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from extraction.engines.learned.field_candidates import FIELD_BUCKETS, CandidateReader, Candidates
-from extraction.engines.learned.field_ranker import LOOKS, PRIOR, FieldRanker, TopValues, as_read, choice_groups, tags_of
+from extraction.engines.learned.field_ranker import (
+    LOOKS,
+    PRIOR,
+    FieldRanker,
+    TopValues,
+    as_read,
+    choice_groups,
+    tags_of,
+)
 from extraction.engines.learned.hashed_features import fit_buckets
 from extraction.engines.learned.held_out import Outcome, is_supported
 from extraction.fields.answers import FOUND
@@ -22,7 +30,9 @@ from extraction.values.comparison import same_words
 _FOLDS = 5
 _MENTION_VARIANCE = 1.0
 _RERANKER_VARIANCE = 0.2
-_GUESS_WEIGHT = 0.35
+# The untrained guess counts for as much as so many documents, within these bounds on its weight.
+_GUESS_DOCUMENTS = 3
+_LEAST_GUESS_WEIGHT, _MOST_GUESS_WEIGHT = 0.35, 1.0
 _CONTENDERS = 60  # Of a document's values, so many best guesses are all learned from, and the rest sampled.
 _FEWEST_ALIKE = 5  # Known values, to tell what a field of text looks like.
 _NEARLY_ALL = 0.95
@@ -117,7 +127,10 @@ def needs_a_tagger(field: Label, cases: Sequence[Case]) -> bool:
     if found.count(False) > max(1, _MOST_MISSED * len(found)):
         return True
     in_sentences = sum(
-        any(len(phrase.words) >= _SENTENCE for phrase in filter(None, map(case.mentions.grid.phrase_at, starts)))
+        any(
+            len(phrase.words) >= _SENTENCE
+            for phrase in filter(None, map(case.mentions.grid.phrase_at, starts))
+        )
         for case in cases
         for starts in ([start for start, _ in places] for places in case.placed(field))
     )
@@ -166,7 +179,8 @@ def fit_ranker(
             tags.append(tags_of(spans, field.name))
             candidates.append(case.reader.candidates(field, tags[-1]))
     right = [case.right_keys(field) for case in cases]
-    lessons = [_lesson(field, *example) for example in zip(candidates, right, strict=True)]
+    guess_weight = min(max(_GUESS_DOCUMENTS / max(len(cases), 1), _LEAST_GUESS_WEIGHT), _MOST_GUESS_WEIGHT)
+    lessons = [_lesson(field, *example, guess_weight) for example in zip(candidates, right, strict=True)]
     folds = np.arange(len(cases)) % _FOLDS
     fold_weights = []
     for fold in range(_FOLDS):
@@ -174,7 +188,8 @@ def fit_ranker(
         training = np.flatnonzero(folds != fold) if len(cases) > 1 else range(len(cases))
         fold_weights.append(_fit_mentions([lesson for row in training if (lesson := lessons[row])]))
     top_values = [
-        TopValues.of(candidates[row], fold_weights[fold], _GUESS_WEIGHT, tags[row]) for row, fold in enumerate(folds)
+        TopValues.of(candidates[row], fold_weights[fold], guess_weight, tags[row])
+        for row, fold in enumerate(folds)
     ]
     examples = list(zip(top_values, right, strict=True))
     fold_rerankers = [
@@ -192,7 +207,12 @@ def fit_ranker(
             counts.append((case.id, answered(field, case, choices)))
     supported = bool(answers) and is_supported(*np.array(answers, float).T)
     ranker = FieldRanker(
-        stored_field, np.mean(fold_weights, axis=0), _fit_reranker(field, examples), supported, _GUESS_WEIGHT, looks_like
+        stored_field,
+        np.mean(fold_weights, axis=0),
+        _fit_reranker(field, examples),
+        supported,
+        guess_weight,
+        looks_like,
     )
     return ranker, counts, [(confidence, is_right) for confidence, is_right, _ in answers if supported]
 
@@ -226,7 +246,7 @@ class _Lesson(NamedTuple):
     right: np.ndarray
 
 
-def _lesson(field: Label, candidates: Candidates, keys: set[str]) -> _Lesson | None:
+def _lesson(field: Label, candidates: Candidates, keys: set[str], guess_weight: float) -> _Lesson | None:
     """Of a long document's unlikely values, every so many stands for all. `keys` are the right values."""
     values, (starts, ends) = candidates.values, candidates.places.T
     right = np.array([key in keys for key in candidates.keys], bool)[values]
@@ -239,7 +259,7 @@ def _lesson(field: Label, candidates: Candidates, keys: set[str]) -> _Lesson | N
         contends[values[(starts < end) & (start < ends)]] = True
     step = max(1, len(contends) // (2 * _CONTENDERS))
     kept = contends[values] | (values % step == 0)
-    offsets = _GUESS_WEIGHT * candidates.guess_scores + np.where(contends[values], 0, np.log(step))
+    offsets = guess_weight * candidates.guess_scores + np.where(contends[values], 0, np.log(step))
     return _Lesson(candidates.features[kept], offsets[kept], choice_groups(field, values)[kept], right[kept])
 
 

@@ -55,5 +55,7 @@ def fit_buckets(
     ones = np.ones(features.size, np.float32)
     table = csr_array((ones, column_of[features.ravel()], row_starts), (len(features), len(used)))
     weights = np.zeros(buckets, np.float32)
-    weights[used] = fit_logit(table, right, groups=groups, offset=offset, variance=variance, max_iterations=40)
+    weights[used] = fit_logit(
+        table, right, groups=groups, offset=offset, variance=variance, max_iterations=40
+    )
     return weights

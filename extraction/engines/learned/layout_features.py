@@ -124,7 +124,9 @@ def layout_features(page: PlacedWords, first_word: np.ndarray, last_word: np.nda
     previous_row = page.step(row_opening, -1, page.page, plain)
     next_row = page.step(row_closing, 1, page.page, plain)
     figures_so_far = np.cumsum(page.is_figure) - page.is_figure
-    figures_between = np.minimum(figures_so_far[first] - figures_so_far[np.maximum(to_the_left, row_opening)], 4)
+    figures_between = np.minimum(
+        figures_so_far[first] - figures_so_far[np.maximum(to_the_left, row_opening)], 4
+    )
     neighbour = page.step(first, -1, row, anything)
     opens, closes = first == opening, last == page.edges_of(last, phrase)[1]
     across = np.clip(left * 5, 0, 5).astype(int)

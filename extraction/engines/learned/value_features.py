@@ -47,7 +47,9 @@ def value_features(
         shares = amounts / (amounts.max() or 1)
         columns["share_of_largest"] = np.digitize(shares, [0, 0.1, 0.5, 0.8, 0.9999], right=True)[values]
     if value_type == "date":
-        days = np.array([int("".join(found.groups())) if (found := _DAY_KEY.match(key)) else 0 for key in keys])
+        days = np.array(
+            [int("".join(found.groups())) if (found := _DAY_KEY.match(key)) else 0 for key in keys]
+        )
         in_order = np.unique(days[days > 0])
         earlier = np.searchsorted(in_order, days)
         for name, count in (("earlier_days", earlier), ("later_days", len(in_order) - 1 - earlier)):
