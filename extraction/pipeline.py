@@ -19,6 +19,7 @@ from extraction.labels import Conventions, Label, default_value_type
 from extraction.links import AttributeType, LinkType, Pairing, nearest_partners
 from extraction.merge import merge
 from extraction.page.grid import Grid
+from extraction.page.ticks import ticked
 from extraction.records import answers as of_records
 from extraction.records.answers import NOT_FOUND
 from extraction.records.cells import Cells
@@ -189,6 +190,7 @@ class Pipeline:
         shown = {
             **of_records.listed_in_text(schema, mentions, spoken),
             **listed_in_tables(schema, mentions, spoken),
+            **ticked(schema, mentions.grid),
         }
         said = among_engines(
             {**said, "rules": {**said.get("rules", {}), **shown}}, schema, self.setup.threshold

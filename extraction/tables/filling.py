@@ -1,9 +1,11 @@
 """Filling a schema's list of objects from the table that suits it best."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import pairwise
+from math import log2
 
 from extraction.fields.mentions import Mentions
 from extraction.labels import INTEGER, NUMBER, TABLE, Label
@@ -23,6 +25,7 @@ from extraction.values.figures import written
 # Confidences: where arithmetic bears a value out, where a heading names it, and where neither does.
 PROVEN, LIKELY, DOUBTFUL = 0.97, 0.8, 0.45
 _MOST_ROWS = 2_000
+_CODE = re.compile(r"[A-Z\d./-]*\d[A-Z\d./-]*")
 _RUNS_ON = (",", "-", "–", "&", "/", "+")
 
 
@@ -42,6 +45,10 @@ class Filled:
         )
 
     @property
+    def is_headed(self) -> bool:
+        return any(column.heading for column in self.table.columns[: (self.table.key or 0) + 1])
+
+    @property
     def sum(self) -> Decimal | None:
         if (at := self.column_for(AMOUNT)) is None:
             return None
@@ -54,7 +61,7 @@ class Filled:
         if table.adds_up or table.total is None or table.key is None:
             return ""
         found = sum(row.main.figures[table.key].number for row in table.rows)
-        return f"The rows add up to {found:,}, but the total under them is {table.total:,}."
+        return f"The rows add up to {found:,f}, but the total under them is {table.total:,f}."
 
     def cells(self, *, is_proven: bool) -> dict[str, list[Stated]]:
         """With `is_proven`, the amounts make their total, so no row is missing and none too many."""
@@ -81,13 +88,15 @@ class Filled:
             quantity, price, amount = map(self.column_for, (QUANTITY, UNIT_PRICE, AMOUNT))
             if quantity is not None and price is not None and amount is not None:
                 return PROVEN if multiplies(row, quantity, price, amount) else LIKELY
-        is_unread = stated.value is None and (use == DESCRIPTION or at in row.main.cells)
+        is_unread = stated.value is None and (use == DESCRIPTION or bool(row.words(at)))
         return PROVEN if is_proven and not is_unread else LIKELY
 
     def _cell(self, row: TableRow, field: Label) -> Stated:
         at = self.match[field.name][0]
         if field.value_type in (INTEGER, NUMBER):
-            if (figure := row.figure(at)) is None:
+            if (figure := row.figure(at)) is None or (
+                figure.is_percent and use_of(field) in (QUANTITY, UNIT_PRICE)
+            ):
                 return Stated(None)
             stated = Stated(written(figure.number), start=figure.start, end=figure.end)
             return (
@@ -97,7 +106,8 @@ class Filled:
         if field.value_type in OF_FIGURES:
             lines = [row.main.cells[at]] if at in row.main.cells else lines[:1]
         elif use_of(field) == DESCRIPTION:
-            lines = _as_far_as_it_wraps(lines, self.table, at)
+            is_under_a_code = len(lines) > 1 and _CODE.fullmatch(" ".join(piece.text for piece in lines[0]))
+            lines = _as_far_as_it_wraps(lines[1:] if is_under_a_code else lines, self.table, at)
         return self._read([piece for line in lines for piece in line], field) if lines else Stated(None)
 
     def _read(self, pieces: Sequence[Phrase], field: Label) -> Stated:
@@ -154,7 +164,7 @@ def tables_for(
 
     tables = Tables(mentions.grid, mentions.reader.settled.decimal_mark, is_named)
     found = suited(tables.with_headings()) if fields else []
-    if AMOUNT in map(use_of, fields) and not any(own.table.adds_up and _merit(own)[0] > 1 for own in found):
+    if AMOUNT in map(use_of, fields) and not any(own.table.adds_up and own.is_headed for own in found):
         found += suited(tables.without_headings())
     return sorted(found, key=_merit, reverse=True)
 
@@ -176,7 +186,8 @@ def listed_in_tables(schema: Schema, mentions: Mentions, besides: Cells) -> Cell
 
 def _merit(filled: Filled) -> tuple[float, int]:
     fit = sum(min(score, 1) for _, score in filled.match.values())
-    return round(fit + filled.table.adds_up / 2, 1), len(filled.table.rows)
+    rows = len(filled.table.rows)
+    return round(fit + filled.table.adds_up / 2 + min(log2(rows), 3) / 4, 1), rows
 
 
 def _as_far_as_it_wraps(lines: Sequence[list[Phrase]], table: Table, at: int) -> Sequence[list[Phrase]]:
