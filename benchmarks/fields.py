@@ -2,9 +2,10 @@
 
     python -m benchmarks.fields TRAIN TRAIN.csv DEV DEV.csv --field party:many --sizes 10,50,0 --draws 3
 
-TRAIN and DEV are folders. Files that `spanreview convert` made of them are quicker, but have no layout. A size
-of 0 is all of TRAIN. With `--untrained`, the fields are only guessed. So they are with `--template`, where each `--field` is
-COLUMN=NAME: a column of the table, and the template's field that it holds. The times leave out reading.
+TRAIN and DEV are folders. Files that `spanreview convert` made of them are quicker, but have no layout.
+A size of 0 is all of TRAIN. With `--untrained`, the fields are only guessed. So they are with `--template`,
+where each `--field` is COLUMN=NAME: a column of the table, and the template's field that it holds.
+The times leave out reading the files.
 """
 
 import argparse
@@ -81,7 +82,8 @@ def report(pipeline: Pipeline, dev: Sequence[Document]) -> str:
         f"{np.mean(ranks):.1%} of values among the first three; "
         f"{len(keys) / len(cells):.0%} of cells reviewed, "
         f"with {np.mean(keys or [0]):.2f} keys each; "
-        f"{spent / len(dev):.2f} CPU s to fill one, and {seconds_for_figures(pipeline):.2f} for a page of figures"
+        f"{spent / len(dev):.2f} CPU s to fill one, "
+        f"and {seconds_for_figures(pipeline):.2f} for a page of figures"
     )
 
 
@@ -115,8 +117,8 @@ def main() -> None:
         print("untrained:", report(Pipeline.of(["rules"], fields, conventions), dev))
         return
     taught = load(given.train, given.train_table, fields, conventions)
-    sizes = map(int, given.sizes.split(","))
-    for size, draw in ((size, draw) for size in sizes for draw in range(given.draws if size else 1)):
+    runs = [(size, n) for size in map(int, given.sizes.split(",")) for n in range(given.draws if size else 1)]
+    for size, draw in runs:
         sample, began = random.Random(draw).sample(taught, size or len(taught)), time.process_time()
         result = train(sample, fields=fields, conventions=conventions, encoder=given.encoder)
         spent, setup = time.process_time() - began, Setup(conventions=conventions)

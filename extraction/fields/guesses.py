@@ -94,9 +94,10 @@ def _names_a_day(mentions: Mentions, place: Place) -> bool:
 
 
 def _headed(field: Label, grid: Grid) -> dict[int, tuple[float, int]]:
-    """By the offsets that a caption with a cue heads: how well it names the field, and where its text ends."""
+    """By each offset that a caption heads: how well that names the field, and where what it heads ends."""
     # Any caption may say `number`, in one of many ways, so that counts only beside the name's other words.
-    cues = [pattern for pattern, _ in _cues(replace(field, name=_NUMBER_SIGN.sub(" ", field.name)))]
+    name = _NUMBER_SIGN.sub(" ", field.name).strip() or field.name
+    cues = [pattern for pattern, _ in _cues(replace(field, name=name))]
     starts = sorted({found.start() for cue in cues for found in cue.finditer(grid.text)})
     is_numbered = field.value_type == "reference" or bool(_TYPES_BY_NAME["reference"].search(field.name))
     scores: dict[int, tuple[float, int]] = {}
@@ -148,7 +149,7 @@ def _headed_by(caption: Phrase, phrase: Phrase, grid: Grid) -> Iterator[tuple[Pl
 
 
 def cue_scores(field: Label, text: str, places: Sequence[Place], keys: Sequence[str]) -> list[float]:
-    """What the text alone says for each mention. Stored models have learned these, so they must not change."""
+    """What the text alone says for each mention. Stored models have learned these, so they stay fixed."""
     cues = [([found.end() for found in pattern.finditer(text)], weight) for pattern, weight in _cues(field)]
     repeats = Counter(keys)
     is_firm = bool(_NAMES_A_FIRM.search(field.name))

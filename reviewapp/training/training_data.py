@@ -41,7 +41,8 @@ class TrainingData:
             for group in (self.train, self.held_out)
         ]
         lists = [(name, own.entries) for name, own in self.lists.items()]
-        everything = (facts, self.labels, self.encoder, self.conventions, *lists)
+        laid_out = [document.id for document in self.train if document.layout]
+        everything = (facts, self.labels, self.encoder, self.conventions, *lists, *laid_out)
         return hashlib.sha256(ascii(everything).encode()).hexdigest()
 
 

@@ -35,7 +35,6 @@ _GUESS_DOCUMENTS = 3
 _LEAST_GUESS_WEIGHT, _MOST_GUESS_WEIGHT = 0.35, 1.0
 _CONTENDERS = 60  # Of a document's values, so many best guesses are all learned from, and the rest sampled.
 _FEWEST_ALIKE = 5  # Known values, to tell what a field of text looks like.
-_NEARLY_ALL = 0.95
 _MOST_MISSED = 0.1  # Of the known values. If more are no candidates, a tagger must find them.
 _SENTENCE = 10  # Words in a phrase.
 _MOST_TAGGED = 3  # Mentions of one value that the tagger learns from. Later ones are mostly in passing.
@@ -141,7 +140,8 @@ def _looks_like(field: Label, cases: Sequence[Case]) -> str:
     """Return the value type of nearly all the known values of a field of text, if there is one."""
     for value_type in () if field.value_type else LOOKS:
         found = _are_found(as_read(field, value_type), cases)
-        if len(found) >= _FEWEST_ALIKE and sum(found) >= _NEARLY_ALL * len(found):
+        spared = min(len(found) / 8, 1 + len(found) / 50)  # Such as one that a scan garbled.
+        if len(found) >= _FEWEST_ALIKE and found.count(False) <= spared:
             return value_type
     return ""
 

@@ -93,7 +93,7 @@ class PlacedWords:
 
 
 def layout_features(page: PlacedWords, first_word: np.ndarray, last_word: np.ndarray) -> tuple[Columns, Bags]:
-    """Return the features of the mentions from these words to those. Their order is part of a model's format."""
+    """Return each mention's features. Their order is part of a model's format."""
     first, last = page.index[first_word], page.index[last_word]
     form, phrase, row, plain = page.form, page.phrase, page.row, page.is_plain
     anything = row != _NONE
