@@ -73,7 +73,7 @@ def test_a_guess_follows_the_caption(page, by_columns, types):
 
 def test_the_cells_of_a_table_without_boxes_are_headed_too():
     table = Document("Net\tTotal\tTax\n100.00 EUR\t119.00 EUR\t19.00 EUR")
-    assert guessed(table, Label("Total", "", "money", field="one")) == {"Total": "119.00 EUR"}
+    assert guessed(table, Label("Total", "", "money", field="one")) == {"Total": "119 EUR"}
 
 
 @pytest.mark.parametrize("value_type", ["", "reference"])

@@ -4,6 +4,8 @@ import pytest
 
 from reviewapp.documents.models import Document
 from reviewapp.training.tasks import watch
+from reviewapp.training.training_data import training_data_of
+from tests.pictures import typed_pdf
 from tests.records.contracts import CAP, SCHEMA, WHOLE, answers, contract, unanswered
 from tests.records.leases import approve, declare, document, send
 
@@ -57,6 +59,15 @@ def test_approvals_teach_it_and_its_first_answers_wait(cast):
         ["UNPROVEN"],
     )
     assert {own["status"] for own in shown["evidence"].values()} == {"needs_review"}
+
+
+def test_a_project_trains_on_its_documents_layout(cast):
+    learning(cast, {"properties": {"order": {"type": "string"}}})
+    cast.upload(data=typed_pdf("Order", "AB-1234/56"), name="a.pdf")
+    assert approve(cast, {"order": "AB-1234/56"}, "a.pdf").status_code == 200
+    [taught] = training_data_of(cast.project).train
+    [page] = taught.layout
+    assert [taught.text[word.start : word.end] for word in page.words] == ["Order", "AB-1234/56"]
 
 
 def test_a_successor_that_learned_wrong_answers_stays_out_of_use(cast):

@@ -61,8 +61,13 @@ class CandidateReader:
     def _placed_words(self) -> PlacedWords:
         return PlacedWords.of(self.mentions.grid, self._words)
 
-    def candidates(self, field: Label, tagged: Iterable[Place] = ()) -> Candidates:
-        """Gather the mentions that the rules find, and the `tagged` ones that open with no punctuation."""
+    def candidates(
+        self, field: Label, tagged: Iterable[Place] = (), *, text_only: bool = False
+    ) -> Candidates:
+        """Gather the mentions that the rules find, and the `tagged` ones that open with no punctuation.
+
+        With `text_only`, they have only the features that a model before format 3 knows.
+        """
         mentions, text = self.mentions, self.mentions.text
         usable = (place for place in tagged if text[place[0]] not in ",.;:)")
         keyed = {place: mentions.key(field, place) for place in sorted({*mentions.of(field), *usable})}
@@ -75,15 +80,15 @@ class CandidateReader:
         if not places:
             return Candidates(edges, values, keys, np.zeros((0, 0), np.int32), np.zeros(0))
         in_text = np.array(cue_scores(field, text, places, mention_keys))
+        of_text = mention_features(text, self._words, edges, values, keys, in_text)
+        if text_only:
+            return Candidates(edges, values, keys, of_text, in_text)
         on_page = np.array(page_scores(field, mentions, places))
         layout, layout_bags = layout_features(self._placed_words, *self._words.at(edges))
         value, value_bags = value_features(field.value_type, text, self._words, edges, values, keys)
         columns = [np.clip(on_page, -3, 6) + 3, *layout.values(), *value.values()]
-        features = [
-            mention_features(text, self._words, edges, values, keys, in_text),
-            BUCKETS + hash_features(columns, [*layout_bags.values(), *value_bags.values()]),
-        ]
-        return Candidates(edges, values, keys, np.hstack(features), in_text + on_page)
+        of_page = BUCKETS + hash_features(columns, [*layout_bags.values(), *value_bags.values()])
+        return Candidates(edges, values, keys, np.hstack([of_text, of_page]), in_text + on_page)
 
 
 def mention_features(

@@ -153,7 +153,9 @@ class FieldRanker:
 
     def rank(self, reader: CandidateReader, tagged: Sequence[Span]) -> Ranking:
         tags = tags_of(tagged, self.field.name)
-        candidates = reader.candidates(as_read(self.field, self.looks_like), tags)
+        candidates = reader.candidates(
+            as_read(self.field, self.looks_like), tags, text_only=len(self.weights) == BUCKETS
+        )
         top_values = TopValues.of(candidates, self.weights, self.guess_weight, tags)
         return Ranking(top_values.choices(self.field, self.reranker), self.supported)
 
@@ -206,8 +208,7 @@ def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) ->
 def rankers_from_part(part: ModelPart) -> tuple[list[FieldRanker], Conventions]:
     """Read the rankers. Raises KeyError, TypeError or ValueError for a part that does not hold together."""
     listed = part.settings["fields"]
-    buckets = FIELD_BUCKETS if part.version >= 3 else BUCKETS
-    weights = np.pad(part.floats("weights", len(listed), buckets), ((0, 0), (0, FIELD_BUCKETS - buckets)))
+    weights = part.floats("weights", len(listed), FIELD_BUCKETS if part.version >= 3 else BUCKETS)
     rerankers = part.floats("judges", len(listed), len(PRIOR))
     rankers = []
     for entry, field_weights, reranker in zip(listed, weights, rerankers, strict=True):
