@@ -20,6 +20,7 @@ from reviewapp.projects.models import Project
 
 _ENGINES = {
     "rules": "Rules for dates, amounts, doses and clauses",
+    "invoices": "A reader of invoices and receipts, for the fields of their template",
     "ner": "A model of names, which runs on this computer",
     "llm": "A language model, on a server that you name",
     "learned": "A model that learns from your reviewers",
@@ -202,7 +203,8 @@ class SettingsForm(forms.Form):
     date_order = forms.ChoiceField(
         required=False,
         label="03/04/2027 means",
-        choices=[("", "Ask a reviewer each time"), ("dmy", "3 April"), ("mdy", "March 4")],
+        choices=[("", "Ask a reviewer"), ("dmy", "3 April"), ("mdy", "March 4")],
+        help_text="This holds where a document does not show its own order of day and month.",
     )
     currency = forms.CharField(
         required=False,

@@ -100,7 +100,7 @@ def test_alternatives_are_quoted_once_and_stay_inside_the_text():
 @pytest.mark.parametrize(
     ("setup", "message"),
     [
-        ({"engines": ["regex"]}, "Choose from: rules, ner, llm"),
+        ({"engines": ["regex"]}, "Choose from: rules, invoices, ner, llm"),
         ({"engines": "rules"}, "as lists"),
         ({"engines": {"rules": {"speed": 1}}}, "no option 'speed'"),
         ({"threshold": 90}, "from 0 to 1"),

@@ -104,7 +104,7 @@ class _Page:
         if (
             kind in _AMOUNTS
             and figure.isdigit()
-            and self._mentions.decimal_marks
+            and self._mentions.reader.settled.decimal_marks
             and after not in (",-", ".-")
         ):
             return False
@@ -213,7 +213,7 @@ class _Comparison:
     def _typed(self, kind: str, value: str) -> str:
         """In the form that it would have if it had been read on a page."""
         if kind in _CHECKED:
-            return self.page.reader.read_words(kind, value).value or value
+            return self.page.reader.read_given(kind, value).value or value
         return written(Decimal(value)) if kind in FIGURES else value
 
     def _stated(self, kind: str, value: str, place: Place | None) -> Stated:
