@@ -2,7 +2,7 @@
 
     python -m benchmarks.fields TRAIN TRAIN.csv DEV DEV.csv --field party:many --sizes 10,50,0 --draws 3
 
-TRAIN and DEV are folders. Files that `spanreview convert` made of them are quicker, but have no layout.
+TRAIN and DEV are folders or, which is quicker, files that `spanreview convert --layout` made of them.
 A size of 0 is all of TRAIN. With `--untrained`, the fields are only guessed. So they are with `--template`,
 where each `--field` is COLUMN=NAME: a column of the table, and the template's field that it holds.
 The times leave out reading the files.
