@@ -59,6 +59,10 @@ class Case:
     @classmethod
     def of(cls, document: Document, fields: Sequence[Label], conventions: Conventions) -> "Case":
         mentions = Mentions(document.text, conventions, Grid(document))
+        for field in fields:  # All at once, since the rules remember only the last text that they read.
+            mentions.of(field)
+            if not field.value_type:
+                mentions.of_type("reference")
         given = document.fields or {}
         spans = {span.id: span for span in document.spans or () if span.id}
 
