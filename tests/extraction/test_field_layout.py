@@ -113,6 +113,14 @@ def test_a_page_without_boxes_or_without_words_is_no_error(model, text):
     assert set(filled(using(model), document).values()) <= {text}
 
 
+def test_a_field_of_text_that_holds_dates_keeps_the_edges_of_its_known_values():
+    def receipt(day):
+        return taught(Document(f"Date: {day}/03/2027 17:24:07\nCoffee 3.50"), {"day": f"{day}/03/2027"})
+
+    model = train(map(receipt, range(13, 19)), fields=[Label("day", field="one")]).model
+    assert filled(using(model), receipt(25)) == {"day": "25/03/2027"}
+
+
 def test_names_in_sentences_get_a_tagger_and_their_dates_do_not():
     documents = [
         taught(Document(text), {"start": row["start"], "party": row["party"].split(" | ")[0]})

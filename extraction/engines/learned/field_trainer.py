@@ -184,7 +184,10 @@ def fit_ranker(
             candidates.append(case.reader.candidates(field, tags[-1]))
     right = [case.right_keys(field) for case in cases]
     guess_weight = min(max(_GUESS_DOCUMENTS / max(len(cases), 1), _LEAST_GUESS_WEIGHT), _MOST_GUESS_WEIGHT)
-    lessons = [_lesson(field, *example, guess_weight) for example in zip(candidates, right, strict=True)]
+    lessons = [
+        _lesson(field, own, keys, case.placed(field) if looks_like else (), guess_weight)
+        for case, own, keys in zip(cases, candidates, right, strict=True)
+    ]
     folds = np.arange(len(cases)) % _FOLDS
     fold_weights = []
     for fold in range(_FOLDS):
@@ -250,10 +253,18 @@ class _Lesson(NamedTuple):
     right: np.ndarray
 
 
-def _lesson(field: Label, candidates: Candidates, keys: set[str], guess_weight: float) -> _Lesson | None:
-    """Of a long document's unlikely values, every so many stands for all. `keys` are the right values."""
+def _lesson(
+    field: Label, candidates: Candidates, keys: set[str], quotes: Sequence[list[Place]], guess_weight: float
+) -> _Lesson | None:
+    """Of a long document's unlikely values, every so many stands for all. `keys` are the right values.
+
+    Where the answer is text, its `quotes` also have the right edges: a date without the time that follows it.
+    """
     values, (starts, ends) = candidates.values, candidates.places.T
     right = np.array([key in keys for key in candidates.keys], bool)[values]
+    for start, end in (place for places in quotes for place in places):
+        if (is_quote := (starts == start) & (ends == end)).any():
+            right &= is_quote | (ends <= start) | (end <= starts)
     if not len(right) or (keys and not right.any()):
         return None
     best_guess = np.full(len(candidates.keys), -np.inf)
