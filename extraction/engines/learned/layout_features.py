@@ -38,7 +38,7 @@ class PlacedWords:
             for number, phrase in enumerate(grid.phrases)
             for word in phrase.words
         ]
-        table = np.array(boxes or [(0, 1, *[0] * 8)], float)
+        table = np.array(boxes, float) if boxes else np.zeros((1, 10))
         starts, ends = words.edges.T
         own = np.maximum(np.searchsorted(table[:, 0], starts, side="right") - 1, 0)
         start, end, left, top, right, bottom, phrase, row, page, phrase_left = table[own].T
