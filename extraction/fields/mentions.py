@@ -23,8 +23,8 @@ _LONGEST_NAME = 9  # Words.
 _LONGEST_LINE = 70
 _JOINERS = {*",.&-/'’()@+", "of", "and", "for", "the", "de", "van", "von", "s"}
 _FIGURE = re.compile(r"(?<![\d.,/:-])\d{1,3}(?:(?:,?\d{3})*[.,]|(?:\.\d{3})+,)\d\d(?![\d%/:-]|[.,]\d)")
-_JOINED = re.compile(r"[^\W_]++(?:(?:[-‐‑/_]|(?<=\d)[.,](?=\d))[^\W_]++)*+")
-_NO_REFERENCE = re.compile(r"(?:\d\d?[/.]\d\d?[/.](?:20)?\d\d-?)+|[\d.,]+[.,]\d\d|\d\d")
+_JOINED = re.compile(r"(?:(?<![\w-])[-−](?=\d))?[^\W_]++(?:(?:[-‐‑/_]|(?<=\d)[.,](?=\d))[^\W_]++)*+")
+_NO_REFERENCE = re.compile(r"(?:\d\d?[/.]\d\d?[/.](?:20)?\d\d-?)+|[-−]?[\d.,]+[.,]\d\d|\d\d")
 _DIGIT = re.compile(r"\d")
 _NUMERIC_DATE = re.compile(
     r"(?<!\d)\d{1,2}[-/. ]{1,2}(?:\d{1,2}|[A-Za-z]{3})[-/. ]{1,2}(?:20\d\d|\d\d(?![\d.,:]))"

@@ -148,16 +148,16 @@ def test_a_model_with_classes_is_of_format_2_and_stays_so(result):
     assert LearnedModel.load(result.model.to_bytes()).digest == result.model.digest
 
 
-@pytest.mark.parametrize(("name", "version"), [("signed", 1), ("rent", 2)])
-def test_other_fields_need_format_2_only_for_a_number(name, version):
+@pytest.mark.parametrize("name", ["signed", "rent"])
+def test_other_fields_need_format_3(name):
     lines = (contract(number, filler=1, whole=True) for number in range(5))
     own = [line | {"record": {name: line["record"][name]}, "evidence": None} for line in lines]
-    assert format_of(trained(own, Schema.from_json({"properties": {name: READ[name]}})).model) == version
+    assert format_of(trained(own, Schema.from_json({"properties": {name: READ[name]}})).model) == 3
 
 
 def test_a_later_format_is_refused_with_the_remedy():
-    with pytest.raises(InputError, match=r"format version 3, .* Upgrade Spanreview"):
-        LearnedModel.load(zipped(files_of({"classes": ModelPart({}, {}, version=3)})))
+    with pytest.raises(InputError, match=r"format version 4, .* Upgrade Spanreview"):
+        LearnedModel.load(zipped(files_of({"classes": ModelPart({}, {}, version=4)})))
 
 
 def test_a_stored_model_of_format_2_still_gives_its_answers():
