@@ -24,6 +24,7 @@ from reviewapp.projects.trust import IMPORT
 from reviewapp.review.models import Decision, Span
 from reviewapp.review.records import cells_by_document
 from reviewapp.review.shapes import current
+from reviewapp.runs.layouts.examples import layout_engine
 from reviewapp.runs.models import Reply, Run
 
 MOST_EXAMPLES = 20
@@ -53,7 +54,8 @@ def pipeline_of(project: Project, *, engines: bool = True) -> Pipeline:
     )
     own = (OWN_ENGINES[e.name](project, e) if e.name in OWN_ENGINES else e for e in pipeline.engines)
     value_types = ByField((label.name, label.reads_as) for label in stored)
-    return replace(pipeline, engines=tuple(own), value_types=value_types)
+    remembered = layout_engine(project, pipeline.setup) if engines else []
+    return replace(pipeline, engines=(*own, *remembered), value_types=value_types)
 
 
 def engine_run(project: Project, pipeline: Pipeline) -> Run:
