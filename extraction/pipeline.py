@@ -333,7 +333,7 @@ class Pipeline:
         if document.spans is not None:
             spans = map(_as_brought, with_claimed_values(document))
             return {_IMPORT: Findings((*spans, *placed))}
-        return {engine.name: engine.read(grid, replies) for engine in self.engines}
+        return {engine.name: engine.run_on_grid(grid, replies) for engine in self.engines}
 
     def _route(self, text: str, reader: ValueReader, c: Candidate, engines: tuple[str, ...]) -> Span:
         quoted = quote(text, c.start, c.end, c.parts)

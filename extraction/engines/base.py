@@ -137,6 +137,6 @@ class Engine(ABC):
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
         """Raises EngineError where it cannot run at all."""
 
-    def read(self, grid: "Grid", replies: ReplyStore | None = None) -> Findings:
+    def run_on_grid(self, grid: "Grid", replies: ReplyStore | None = None) -> Findings:
         """What the pipeline calls. An engine that wants a document's layout overrides this too."""
         return self.run(grid.text, replies)

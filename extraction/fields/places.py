@@ -57,10 +57,11 @@ def _of_amount(field: Label, value: str, mentions: Mentions) -> list[Place]:
     others = [place for place, own in mentions.typed("money") if own and not same_amount(value, own)]
 
     def states_it(place: Place) -> bool:
-        if any(start <= place[0] and place[1] <= end for start, end in others):
-            return False  # As `$1.2` is a part of `$1.2 million`.
         meanings = mentions.read(field, place).values or [text[slice(*place)]]
-        return any(same_amount(value, meaning) for meaning in meanings)
+        if not any(same_amount(value, meaning) for meaning in meanings):
+            return False
+        # As `$1.2` is a part of `$1.2 million`.
+        return not any(start <= place[0] and place[1] <= end for start, end in others)
 
     if places := list(filter(states_it, mentions.of(field))):
         return places

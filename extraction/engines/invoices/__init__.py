@@ -39,9 +39,9 @@ class InvoiceEngine(Engine):
         return "invoices-1"
 
     def run(self, text: str, replies: ReplyStore | None = None) -> Findings:
-        return self.read(Grid(Document(text)), replies)
+        return self.run_on_grid(Grid(Document(text)), replies)
 
-    def read(self, grid: Grid, replies: ReplyStore | None = None) -> Findings:
+    def run_on_grid(self, grid: Grid, replies: ReplyStore | None = None) -> Findings:
         from extraction.engines.invoices.electronic import with_e_invoice
         from extraction.engines.invoices.reading import read_invoice
 

@@ -7,13 +7,16 @@ from functools import cached_property
 
 import orjson
 
+from extraction import spans
 from extraction.fields.mentions import Mentions
 from extraction.labels import TABLE
+from extraction.page.grid import Grid
 from extraction.records.names import outside_tables
 from extraction.records.rows import in_row_order, rows_among
 from extraction.values.reader import ValueReader
 from reviewapp.audit.chain import seal
 from reviewapp.documents.models import Document
+from reviewapp.documents.originals.boxes import stored_layout
 from reviewapp.documents.texts import excerpt
 from reviewapp.documents.value_readers import conventions_in, reader_of
 from reviewapp.projects.models import Label
@@ -74,7 +77,8 @@ class OpenRecord:
 
     @cached_property
     def mentions(self) -> Mentions:
-        return Mentions(self.text, conventions_in(self.project, self.document))
+        grid = Grid(spans.Document(self.text, layout=stored_layout(self.document)))
+        return Mentions(self.text, conventions_in(self.project, self.document), grid)
 
     @cached_property
     def reading(self) -> Item | None:
