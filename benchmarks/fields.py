@@ -96,7 +96,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=1, help="samples of each size but the whole")
     parser.add_argument("--untrained", action="store_true")
     parser.add_argument("--encoder", default="")
-    parser.add_argument("--template", choices=TEMPLATES)
+    parser.add_argument("--template", choices=[name for name, own in TEMPLATES.items() if own.labels])
     parser.add_argument("--date-order", default="")
     parser.add_argument("--currency")
     given = parser.parse_args()
