@@ -22,12 +22,17 @@ if TYPE_CHECKING:
 __all__ = ["EncodingCache", "LearnedEngine", "LearnedModel", "train"]
 
 _LAZY_MODULES = {"EncodingCache": "encodings", "LearnedModel": "model", "train": "trainer"}
-_DECODER_VERSION = 1  # Raise it whenever the same model could give a text other spans.
+_DECODER_VERSION = 2  # Raise it whenever the same model could give a text other spans.
 
 
 def version_of(digest: str | None) -> str:
     """Return the engine's version when it runs the model of this digest."""
     return f"{_DECODER_VERSION}:{digest[:16] if digest else 'untrained'}"
+
+
+def is_version_of(version: str, digest: str) -> bool:
+    """Return whether this version of the engine ran the model of this digest, in whichever release."""
+    return version.partition(":")[2] == digest[:16]
 
 
 class LearnedEngine(Engine):
