@@ -92,7 +92,7 @@ class Printed:
     @cached_property
     def usual(self) -> dict[str, int]:
         """Each field's column, going by headings and types alone."""
-        match = matched(self.table, columns_of(self.schema, self.name), self.spots.mentions, {})
+        match = matched(self.table, columns_of(self.schema, self.name), self.spots.mentions)
         return {name: at for name, (at, _) in match.items()}
 
     @cached_property

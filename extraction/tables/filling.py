@@ -1,7 +1,7 @@
 """Filling a schema's list of objects from the table that suits it best."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -12,7 +12,6 @@ from extraction.errors import InputError
 from extraction.fields.mentions import Mentions
 from extraction.labels import INTEGER, NUMBER, TABLE, Label
 from extraction.page.grid import Phrase
-from extraction.page.terms import folded
 from extraction.records.cells import Cells, Stated
 from extraction.records.names import is_column
 from extraction.records.schema import Schema
@@ -156,21 +155,16 @@ def lists_of(schema: Schema) -> list[str]:
     ]
 
 
-def tables_for(
-    schema: Schema, name: str, mentions: Mentions, taught: Mapping[str, str] | None = None
-) -> list[Filled]:
-    """The tables that could be this list, the likeliest first. `taught` is as `matched` takes it."""
-    fields, taught = columns_of(schema, name), taught or {}
+def tables_for(schema: Schema, name: str, mentions: Mentions) -> list[Filled]:
+    """The tables that could be this list, the likeliest first."""
+    fields = columns_of(schema, name)
 
     def is_named(words: str) -> bool:
-        return folded(words) in taught or any(likeness(field, words) >= NAMED for field in fields)
+        return any(likeness(field, words) >= NAMED for field in fields)
 
     def suited(found: Iterator[Table]) -> list[Filled]:
         tables = (table for table in found if len(table.rows) <= _MOST_ROWS)
-        filled = (
-            Filled(name, table, matched(table, fields, mentions, taught), schema, mentions)
-            for table in tables
-        )
+        filled = (Filled(name, table, matched(table, fields, mentions), schema, mentions) for table in tables)
         return [own for own in filled if len(own.match) >= min(len(fields), max(2, 0.4 * len(fields)))]
 
     tables = Tables(mentions.grid, mentions.reader.settled.decimal_mark, is_named)

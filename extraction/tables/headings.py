@@ -18,7 +18,7 @@ _MOST_WORDS = 6  # Of one line of a heading.
 _MOST_LINES = 3  # Above a heading's main line, and below it.
 _FIRST_ROWS = 8
 
-IsNamed = Callable[[str], bool]  # Whether a schema, or a person's corrections, know these words as a heading.
+IsNamed = Callable[[str], bool]  # Whether these words name a field, or are otherwise known as a heading.
 
 
 @dataclass(frozen=True)

@@ -51,14 +51,12 @@ def use_of(field: Label) -> str:
     return max(uses, key=uses.__getitem__, default="")
 
 
-def matched(table: Table, fields: Sequence[Label], mentions: Mentions, taught: Mapping[str, str]) -> Match:
-    """`taught` has a field's name by the folded heading under which people found it."""
+def matched(table: Table, fields: Sequence[Label], mentions: Mentions) -> Match:
     scores = []
     for at, column in enumerate(table.columns):
         for field in fields:
             fit = _fit(table, at, field, mentions)
-            is_taught = taught.get(folded(column.heading)) == field.name
-            named = 2.0 if is_taught else likeness(field, column.heading)
+            named = likeness(field, column.heading)
             scores.append((fit * (named + _by_place(table, at, field)), field.name, at))
     match: Match = {}
     for score, name, at in sorted(scores, reverse=True):

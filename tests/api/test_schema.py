@@ -208,6 +208,7 @@ def sound_body(name, real):
         "merge_spans": {"others": [real["to"]]},
         "describe_span": {"attributes": {"gold": "yes"}},
         "confirm_known_values": {"digest": real["digest"]},
+        "put_own_firm": {"names": ["Example Workshop Ltd"]},
         "take_offer": {"key": "looser"},
         "open_inspection": {"max_error": 0.5, "confidence": 0.9},
     }.get(name, {})
