@@ -20,7 +20,7 @@ from benchmarks.fields import load
 from extraction.engines.base import Setup
 from extraction.engines.learned import LearnedEngine, train
 from extraction.formats import read_path
-from extraction.labels import BOOLEAN, CHOICE, Label
+from extraction.labels import BOOLEAN, CHOICE, Conventions, Label
 from extraction.pipeline import Pipeline
 from extraction.records.schema import Schema
 from extraction.spans import Document, FieldValue, Status
@@ -96,7 +96,7 @@ def main() -> None:
     columns = [Label(name) for name in (*given.choice, *given.has)]
     sets = []
     for number, path in enumerate(given.gold):
-        read = load(path, given.known[number], columns) if given.known else read_path(path)
+        read = load(path, given.known[number], columns, Conventions()) if given.known else read_path(path)
         sets.append([with_answers(own, given.has, given.quotes) for own in read if isinstance(own, Document)])
     fields = [Label(name, value_type=BOOLEAN, field="one") for name in given.has]
     for name in given.choice:  # The schema lists every entry, as its author would.

@@ -5,12 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from extraction.engines.base import Engine, Findings, Option, ReplyStore, Setup
+from extraction.engines.invoices.record import SCHEMA
 from extraction.fields.mentions import Mentions
 from extraction.labels import Label
 from extraction.page.grid import Grid
 from extraction.records.cells import Cells, Stated
 from extraction.records.names import field_of, is_column
+from extraction.records.schema import Schema
 from extraction.spans import Document, Flag, Issue
+
+_NO_FIELDS = "The invoices engine has no field to fill. Use the template invoices, or its fields' names."
 
 
 class InvoiceEngine(Engine):
@@ -20,19 +24,8 @@ class InvoiceEngine(Engine):
     noticed: tuple[str, ...] = ()  # More such names and numbers, which a project has found out by itself.
 
     def __init__(self, setup: Setup) -> None:
-        from extraction.engines.invoices.record import SCHEMA
-
         super().__init__(setup)
-        # By the template's name. A schema may have only some of them, others beside, and some renamed.
-        labels = list(setup.schema.labels.values()) if setup.schema else []
-        by_description = {label.description: label for label in labels}
-        by_name = {label.name.casefold(): label for label in labels}
-        own = {
-            name: by_name.get(name) or by_description.get(x.description) for name, x in SCHEMA.labels.items()
-        }
-        self._fields = {
-            name: label for name, label in own.items() if label and is_column(name) == is_column(label.name)
-        }
+        self._fields = _fields_in(setup.schema) if setup.schema else {}
 
     @property
     def version(self) -> str:
@@ -46,14 +39,23 @@ class InvoiceEngine(Engine):
         from extraction.engines.invoices.reading import read_invoice
 
         if not self._fields:
-            message = (
-                "The invoices engine has no field to fill. Use the template invoices, or its fields' names."
-            )
-            return Findings(issues=(Issue("no_labels", message),))
+            return Findings(issues=(Issue("no_labels", _NO_FIELDS),))
         us = [*re.split(r"[;\n]", self.settings["us"]), *self.noticed]
         mentions = Mentions(grid.text, self.setup.conventions, grid)
         cells = with_e_invoice(read_invoice(mentions, us), grid, mentions.reader)
         return Findings(cells=dict(_asked_for(cells, self._fields)))
+
+
+def _fields_in(schema: Schema) -> dict[str, Label]:
+    """By the template's names. A schema may have only some of them, others beside, and some renamed."""
+    by_name = {name.casefold(): label for name, label in schema.labels.items()}
+    by_description = {label.description: label for label in schema.labels.values()}
+    fields = {}
+    for name, usual in SCHEMA.labels.items():
+        label = by_name.get(name) or by_description.get(usual.description)
+        if label and is_column(name) == is_column(label.name):
+            fields[name] = label
+    return fields
 
 
 def _asked_for(cells: Cells, fields: Mapping[str, Label]) -> Iterator[tuple[str, Sequence[Stated]]]:

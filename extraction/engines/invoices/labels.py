@@ -54,7 +54,8 @@ class Caption:
 
 @dataclass(frozen=True)
 class Found:
-    """A value at its place, with how much speaks for it."""
+    """A value at its place. Its score is about 5 under its own plain label, 3 under a likely one, and 1 where
+    little speaks for it."""
 
     value: str
     start: int
@@ -67,6 +68,10 @@ class Found:
 
 def terms_of(words: str) -> Sequence[Term]:
     return terms_for("tables", "invoices").of(words)
+
+
+def compact(number: str) -> str:
+    return re.sub(r"[\s.-]", "", number)
 
 
 def words_before(grid: Grid, phrase: Phrase, start: int, after: int = 0) -> str:

@@ -18,6 +18,7 @@ _PARTING = re.compile(r"\s*(?:[|•·∙▪●;]|\s[-–—−/]\s|[:,]\s|\((?=\
 _NO_NAME = re.compile(r"@|^[a-z.-]+\.[a-z]+$|www\.|https?:|\d{3}|^\d|\d[a-zA-Z]?$|[%€$£]|[:?!]$")
 _A_PLACE = re.compile(r"(?: [A-ZÄÖÜ][^\W\d_]{2,}){1,2}")
 _OPENS_A_NOTICE = re.compile(r"\W|(?:19|20)\d\d\b|Copyright")
+_CAPITALISED = re.compile(r"[A-ZÄÖÜ]\w*")
 _WORD = re.compile(r"\S+")
 _LONGEST_NAME = 9  # Words.
 _LONGEST_PHRASE = 400
@@ -82,17 +83,14 @@ def _start_of_name(text: str, start: int, form: int) -> int:
     """In a sentence, a name begins after a label or the last small word. Alone, it may have small words."""
     before = text[start:form]
     words, terms = list(_WORD.finditer(before)), terms_of(before)
-    labels = [
-        term.end
-        for term in terms[:-1]
-        if term.kinds & {"payee", "seller", "buyer"} and term.end < len(before)
-    ]
-    labels = [
-        end for end in labels if not before[:end].istitle() or " " in before[:end] or before[end] == "."
-    ]
+    # One word with a capital is no label here: "Kunden AG" is a name.
+    parties = (term for term in terms[:-1] if term.kinds & {"payee", "seller", "buyer"})
+    labels = [term.end for term in parties if not _CAPITALISED.fullmatch(before, term.start, term.end)]
     if not (len(words) > 5 or labels or _OPENS_A_NOTICE.match(before) or (terms and "tax" in terms[0].kinds)):
         return start
-    small = [word.end() for word in words if word[0].islower() or not re.search(r"[^\W\d]|[&+-]", word[0])]
+    small = [
+        word.end() for word in words[:-1] if word[0].islower() or not re.search(r"[^\W\d]|[&+-]", word[0])
+    ]
     rest = before[max([0, *labels, *small]) :]
     return form - len(rest.lstrip(" .:©("))
 
@@ -102,15 +100,13 @@ def _could_name(text: str, start: int, end: int) -> bool:
     words, caption = text[start:end], Caption.of(text[start:end])
     if (start and not text[:start].rstrip().endswith(":")) or text[end : end + 2].strip().startswith(":"):
         return False
+    if not caption.unknown or sum(map(str.isalpha, words)) < 3 or _NO_NAME.search(words):
+        return False
+    opening = caption.terms[0].kinds
+    is_a_label = opening & {"other", "buyer"} and UNKNOWN not in opening
     is_a_title = caption.has("invoice", "total", "date", "number") and caption.unknown < 2
-    is_a_title |= any(
-        term.kinds & {"other", "buyer"} and UNKNOWN not in term.kinds for term in caption.terms[:1]
-    )
     is_a_sentence = 2 * sum(word.islower() for word in words.split()) > len(words.split()) > 1
-    is_written_so = (
-        not is_a_sentence and sum(map(str.isalpha, words)) > 2 and (words != words.lower() or words == text)
-    )
-    return is_written_so and caption.unknown > 0 and not (is_a_title or _NO_NAME.search(words))
+    return not (is_a_label or is_a_title or is_a_sentence or (words.islower() and words != text))
 
 
 @cache

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from extraction.engines.invoices.accounts import tax_numbers
 from extraction.engines.invoices.labels import Caption
 from extraction.engines.invoices.names import Name, key_of
 from extraction.engines.invoices.parties import BUYER, Parties, side_named
+from extraction.engines.invoices.tax_numbers import tax_numbers
 from extraction.page.grid import Grid
 from extraction.spans import Document
 from extraction.values.reader import ValueReader

@@ -52,10 +52,9 @@ def _in_phrase(
 def _whole(text: str, phrase: Phrase, start: int, end: int) -> tuple[int, int]:
     """A number may have spaces in it, as `FA 2027 / 014` has."""
     series = _SERIES.search(text, phrase.start, start)
-    if series and all(
-        term.kinds & {UNKNOWN, "filler"} or len(series[0]) <= 3 for term in terms_of(series[0])
-    ):
-        is_a_label = any("number" in term.kinds for term in terms_of(series[0]))
+    if series:
+        kinds = Caption.of(series[0]).kinds
+        is_a_label = "number" in kinds or (len(series[0]) > 3 and not kinds <= {UNKNOWN, "filler"})
         start = start if is_a_label else series.start()
     while more := _GOES_ON.match(text, end, phrase.end):
         if more[0].startswith(" - ") and more.end() < phrase.end:
@@ -74,7 +73,8 @@ def _score(caption: Caption, grid: Grid, phrase: Phrase) -> float:
     is_title = phrase.height > 1.15 * grid.usual_height
     if caption.has("invoice") and caption.last(1).has("invoice", "number", "code"):
         if not caption.has("number", "code"):
-            return (3.2 if caption.is_above else 4 if is_title else 3.5) - caption.unknown + 0.8 * is_title
+            after_a_title = 3.2 if caption.is_above else 4 if is_title else 3.5
+            return after_a_title + 0.8 * is_title - caption.unknown
         in_a_sentence = min(caption.unknown, 3) * (0.5 if len(caption.terms) < 3 else 1.2)
         return 5.5 - 0.5 * caption.is_above - in_a_sentence
     if len(caption.terms) == 2 and "invoice" in caption.terms[0].kinds and not caption.is_above:

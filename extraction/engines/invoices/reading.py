@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from extraction.engines.invoices import accounts, dates
+from extraction.engines.invoices import dates
 from extraction.engines.invoices.amounts import NET, TAX, TOTAL
 from extraction.engines.invoices.currencies import currency_of
+from extraction.engines.invoices.ibans import iban_of
 from extraction.engines.invoices.labels import LIKELY, SURE, Caption
 from extraction.engines.invoices.lines import Lines
 from extraction.engines.invoices.numbers import invoice_number
 from extraction.engines.invoices.parties import Parties
 from extraction.engines.invoices.sellers import seller_of
+from extraction.engines.invoices.tax_numbers import tax_id_of
 from extraction.fields.mentions import Mentions
 from extraction.page.grid import Grid
 from extraction.records.cells import Stated
@@ -31,7 +33,7 @@ def read_invoice(mentions: Mentions, us: Sequence[str] = ()) -> dict[str, list[S
     parties = Parties(grid, us)
     seller = seller_of(parties, items)
     header = {"seller": seller, "number": number, "date": date, "due": due, "currency": currency, **amounts}
-    header |= {"iban": accounts.iban_of(parties), "tax_id": accounts.tax_id_of(parties, reader, seller)}
+    header |= {"iban": iban_of(parties), "tax_id": tax_id_of(parties, reader, seller)}
     cells = {name: [stated] for name, stated in header.items()}
     cells |= lines.cells()
     return _signed(cells) if _is_a_credit_note(grid) else cells

@@ -167,6 +167,20 @@ def test_a_credit_note_is_negative_however_it_is_printed():
     assert "total" in read.waiting
 
 
+@pytest.mark.parametrize(
+    ("printed", "seller"),
+    [
+        ("Global Customer Solutions GmbH", "Global Customer Solutions GmbH"),
+        ("All services are sold by Pine Court, Inc.", "Pine Court, Inc."),
+        ("Tannenhof Holzbau\nGmbH & Co. KG", "Tannenhof Holzbau GmbH & Co. KG"),
+        ("3 Pines S.A. de C.V. | Calle Mayor 5 | 37000 León", "3 Pines S.A. de C.V."),
+        ("© 2027 dennenhof b.v.", "dennenhof b.v."),
+    ],
+)
+def test_a_sellers_name_has_its_own_edges(printed, seller):
+    assert Read(f"{printed}\n\nTotal   40.00")("seller") == (seller,)
+
+
 def test_our_own_firm_is_never_the_seller():
     page = "Harbour Cafe Ltd\n3 Quay Street\nHull HU1 2CD\n\n\nPine Court Ltd\n12 Hill Road\nLeeds LS1 4AB"
     untold = Read(page)
