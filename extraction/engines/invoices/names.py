@@ -39,9 +39,10 @@ class Name:
 
     @property
     def heads_an_address(self) -> bool:
-        """On one line, as over a window or in a footer."""
+        """On one line, as over a window or in a footer. A town and its postcode alone are no such line."""
         rest = self.phrase.text[self.end - self.phrase.start :]
-        return self.start == self.phrase.start and bool(POSTCODE.search(rest) and _PARTING.search(rest))
+        is_parted = len(_PARTING.findall(rest)) >= (1 if self.has_legal_form else 2)
+        return self.start == self.phrase.start and is_parted and bool(POSTCODE.search(rest))
 
 
 def key_of(name: str) -> str:
