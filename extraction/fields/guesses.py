@@ -13,7 +13,7 @@ from dataclasses import replace
 from operator import add
 
 from extraction.fields.mentions import Choice, Mentions, Place
-from extraction.labels import Label
+from extraction.labels import NUMBER, Label
 from extraction.page.grid import Grid, Phrase
 
 MOST_CHOICES = 9
@@ -23,6 +23,8 @@ _LONGEST_CAPTION = 6  # Words. More are a sentence.
 _CAPTION_WEIGHT = 3.0
 _CAPTION_REACH = 12  # Characters, from the start of what a caption heads.
 _FAR = 0.15  # Of the page's width. Words beyond such a gap are as likely to be the next caption.
+_AMOUNT_WEIGHT = 2.5  # More than a place at the top of the page gives, and less than a caption.
+_DECIMALS = re.compile(r"[.,]\d\d?\Z")
 _NUMBER_SIGN = re.compile(r"#|(?<![^\W_])(?:n[or°º]|num|number|nummer|num[eé]ro)(?![^\W_])", re.IGNORECASE)
 _TYPES_BY_NAME = {
     "reference": re.compile(
@@ -53,6 +55,8 @@ def guess(field: Label, mentions: Mentions) -> list[Choice]:
     places = mentions.of(field)
     keys = [mentions.key(field, place) for place in places]
     scores = map(add, cue_scores(field, mentions.text, places, keys), page_scores(field, mentions, places))
+    if field.value_type == NUMBER:
+        scores = map(add, scores, _amount_scores(mentions, places))
     best: dict[str, tuple[float, Place]] = {}
     for score, place, key in sorted(zip(scores, places, keys, strict=True), key=lambda row: -row[0]):
         if key and key not in best and not any(_overlap(place, other) for _, other in best.values()):
@@ -64,6 +68,16 @@ def guess(field: Label, mentions: Mentions) -> list[Choice]:
         Choice(*place, key, round(_MOST_CONFIDENCE * math.exp(score) / total, 6))
         for key, (score, place) in best.items()
     ]
+
+
+def _amount_scores(mentions: Mentions, places: Sequence[Place]) -> Iterator[float]:
+    """A figure with decimals or a currency is likelier to be asked for than a house number or a postcode."""
+    text = mentions.text
+    priced = {at for place, _ in mentions.typed("money") for at in range(*place)}
+    for start, end in places:
+        is_a_rate = text[end : end + 2].lstrip().startswith("%")
+        is_an_amount = bool(_DECIMALS.search(text, start, end)) or start in priced
+        yield _AMOUNT_WEIGHT if is_an_amount and not is_a_rate else 0.0
 
 
 def page_scores(field: Label, mentions: Mentions, places: Sequence[Place]) -> list[float]:

@@ -196,6 +196,31 @@ def test_a_typed_figure_stays_as_typed_and_an_undo_raises_no_alarm(desk):
     expect(page.get_by_role("button", name="Undo")).to_be_disabled()
 
 
+def test_enter_takes_the_match_that_has_yet_to_come_and_the_approval_waits_for_it(desk):
+    page, held = desk.open(bill()), []
+    page.route("**/find/", lambda route: held.append(route))
+    desk.press("Tab")
+    with page.expect_request("**/find/"):
+        page.keyboard.type("9 Ju")
+        desk.press("Enter", "Enter")
+    expect(desk.value("date")).to_have_value("9 Ju")
+    page.unroute("**/find/")  # This lets the held requests go.
+    expect(page.locator("#last")).to_contain_text("Approved")
+    assert desk.saved()["record"]["date"] == "2027-06-09"
+
+
+def test_tab_goes_round_all_that_waits_before_it_leaves_the_record(desk):
+    page = desk.open(bill([], net=0), sure=["/paid", "/kind"])
+    expect(desk.value("seller")).to_be_focused()
+    desk.value("net").click()
+    reached = []
+    while page.locator(".whole-record :focus").count() and len(reached) < 20:
+        reached.append(page.locator(":focus").get_attribute("aria-label"))
+        desk.press("Tab")
+    assert "date" in reached
+    expect(page.locator(".bar .primary")).to_be_focused()
+
+
 def test_a_failed_check_asks_for_a_reason(desk):
     page = desk.open(bill(net=44.4))
     desk.press("Enter")

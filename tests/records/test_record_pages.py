@@ -53,7 +53,7 @@ def test_a_yes_or_no_has_the_same_options_on_the_screen_and_in_the_api(cast, quo
 
 def test_a_cell_says_why_it_is_flagged(cast):
     cast.upload(line(changed(uses=["garage"])))
-    assert "“garage” is not in the text" in Screen(cast).slot("uses")["notes"][0]
+    assert "“garage” is not in the text" in Screen(cast).slot("uses")["warning"]
 
 
 def test_a_failed_check_stands_on_its_cells_and_its_document_when_scores_are_hidden(cast):

@@ -107,6 +107,52 @@ def test_where_scores_are_hidden_nothing_tells_a_random_check_from_a_doubt(cast)
     assert "confidence" not in str(screen.card)
 
 
+@pytest.mark.parametrize("hide_scores", [False, True])
+def test_a_value_with_an_objection_has_a_warning_and_is_verified_only_by_a_visit(cast, hide_scores):
+    cast.configure(hide_scores=hide_scores)
+    evidence = doubted("/law", flags=["ENGINES_DISAGREE"]) | doubted("/signed", flags=["GUESSED"])
+    cast.upload(line(evidence=evidence))
+    screen = Screen(cast)
+    law, signed = screen.slot("law"), screen.slot("signed")
+    assert (law["warning"], law["needsVisit"], law["notes"]) == ("Two ways of finding it disagree.", True, [])
+    assert (signed["warning"], signed["needsVisit"]) == ("", hide_scores)
+    ok(screen.visit("signed").approve())
+    assert waiting(cast) == {"/law"}
+    ok(Screen(cast).visit("law").approve())
+    assert waiting(cast) == set()
+
+
+def test_the_beginning_of_a_code_or_a_word_takes_the_whole_of_it(committing):
+    types = {"Number": "reference", "Account": "iban", "VAT": "tax_id", "Name": "", "Due": "date"}
+    for name, value_type in types.items():
+        committing.project.labels.create(name=name, value_type=value_type, field="one")
+    text = (
+        "Zeichen BB/26/41\nKaya-Brandt\nIBAN DE48 4005 0150 0000 9988 77\nTVA FR40303265045\nBis 05.11.2026"
+    )
+    committing.upload({"text": text})
+    screen = Screen(committing)
+
+    def taken(name, typed):
+        reply = ok(screen.find(name, typed))
+        matches = reply["exact"] or ([] if reply["isValue"] else reply["others"])
+        return text[slice(*matches[0]["parts"][0])] if matches else typed
+
+    for name in ("Number", "Name"):
+        assert {taken(name, typed) for typed in ("BB", "BB/", "bb/2", "BB/26")} == {"BB/26/41"}
+    assert {taken("Account", typed) for typed in ("DE", "DE48 40", "DE484005")} == {text[34:61]}
+    assert (taken("VAT", "FR403"), taken("Name", "Kay")) == ("FR40303265045", "Kaya-Brandt")
+    assert [taken("Number", typed) for typed in ("26/41", "BB/26/42")] == ["26/41", "BB/26/42"]
+    assert [taken("Due", typed) for typed in ("05.11", "03/04/2027")] == ["05.11.2026", "03/04/2027"]
+
+
+def test_amounts_lead_among_the_candidates_for_a_number(committing):
+    declare(committing, schema={"properties": {"tax": {"type": ["number", "null"]}}})
+    text = "4 rue des Lilas, 59000 Lille\nCafé 1 kg\nTVA 5,5 %\t9,90\nTotal\t1 689,90\nFrais\t40 €"
+    committing.upload({"text": text})
+    screen = Screen(committing)
+    assert set(screen.options("tax")[:3]) == {"9.90", "1,689.90", "40"}
+
+
 def test_each_way_to_mend_a_value(cast):
     cast.upload(line(confidence=0.5))
     screen = Screen(cast).visit("law", parts=place("Texas")).pick("capped", "yes")

@@ -18,7 +18,7 @@ from extraction.records.names import rows_of
 from extraction.spans import FROM_PAGE, FROM_XML, Parts, page_at
 from extraction.text.words import is_word_edge
 from extraction.values.comparison import plain, same_amount
-from extraction.values.figures import decimal_of
+from extraction.values.figures import decimal_of, numbers_in
 from extraction.values.meaning import UNREAD, Reading
 from extraction.values.reader import MONEY_TYPES
 from extraction.values.wording import decimals_of
@@ -38,6 +38,10 @@ _MOST_HITS = 40
 _BEFORE, _AFTER, _LONGEST = 32, 16, 160  # Characters that are shown.
 _UNREADABLE = "These words give no value for this field."
 _USUAL_CURRENCIES = ("EUR", "USD", "GBP")
+_CODE_TYPES = ("reference", "iban", "tax_id")
+_JOINT = r"[-‐‑/_]"  # What holds the pieces of a word such as BB/26/41 together.
+_AFTER_A_JOINT = re.compile(rf"(?<=[^\W_]{_JOINT})")
+_FURTHER_PIECES = re.compile(rf"(?:(?:{_JOINT}|(?<={_JOINT})|\.(?=\d))[^\W_]++)*+")
 _E_INVOICE_SIDES = {FROM_XML: "In the e-invoice's XML", FROM_PAGE: "Printed on the page"}
 
 
@@ -134,6 +138,10 @@ def matches_for(record: OpenRecord, slot: Slot, sought: Sought) -> tuple[list[Ca
     if len(record.text) <= _LONGEST_SEARCHED:
         begun = [place for place in mentions.of(field) if any(place[0] <= at < place[1] for at, _ in hits)]
         groups = [locate(field, typed, mentions), *([begun or hits] if field.value_type else [hits, begun])]
+        if field.value_type in _CODE_TYPES:
+            groups.insert(1, [x for x in mentions.of(field) if _begins_with(record.text, x, typed)])
+    if not field.value_type or field.value_type in _CODE_TYPES:
+        groups = [[_whole_word(record.text, place) for place in group] for group in groups]
     if sought.near is not None:
         taken = {place for group in groups for place in group if place[0] in sought.taken}
         groups = [nearest_first(group, sought.near, taken, record.text) for group in groups]
@@ -145,6 +153,31 @@ def matches_for(record: OpenRecord, slot: Slot, sought: Sought) -> tuple[list[Ca
     found = _distinct([*map(Candidate, readable), *rivals])
     exact = [one for one in found if _says(record, slot, one.state, typed, meant)]
     return exact, [one for one in found if one not in exact]
+
+
+def is_meant_as_typed(record: OpenRecord, slot: Slot, typed: str, others: Iterable[Candidate]) -> bool:
+    """Whether the words are a whole number, date or the like. A code is not, if it begins one on the page."""
+    value_type = slot.field.value_type if slot.field.shape.is_read else ""
+    places = (one.state.extent for one in others if one.state.start is not None)
+    if value_type in _CODE_TYPES and any(_begins_with(record.text, place, typed) for place in places):
+        return False
+    if value_type in ("money", "percent") and numbers_in(typed):
+        return True
+    # Of several readings, such as those of 03/04/2027, none is taken unasked.
+    return bool(value_type and record.reader.read_given(slot.field.reads_as, typed).values)
+
+
+def _begins_with(text: str, place: Place, typed: str) -> bool:
+    """Spaces and marks aside, since a code is printed in groups of any length."""
+    beginning = plain(typed)
+    return bool(beginning) and plain(text[slice(*place)]).startswith(beginning)
+
+
+def _whole_word(text: str, place: Place) -> Place:
+    """`BB` and `BB/26` grow into `BB/26/41`. A piece from the middle stays as it is."""
+    start, end = place
+    rest = None if _AFTER_A_JOINT.match(text, start) else _FURTHER_PIECES.match(text, end, end + _LONGEST)
+    return start, rest.end() if rest else end
 
 
 def _says(record: OpenRecord, slot: Slot, state: State, typed: str, meant: Reading) -> bool:

@@ -8,9 +8,11 @@ from typing import Any
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 
+from extraction.checks.routing import explain
 from extraction.labels import BOOLEAN, CHOICE, INTEGER, NUMBER, TABLE
 from extraction.records.checking import CHECK_FAILED, Failure
 from extraction.records.names import field_of, in_words, is_column, number_of, rows_of, table_of
+from extraction.spans import Flag
 from extraction.values.reader import MONEY_TYPES
 from reviewapp.documents.models import Page
 from reviewapp.documents.originals.leaves import Leaf, with_pictures
@@ -28,6 +30,7 @@ from reviewapp.workbench.records.slots import OpenRecord, Slot
 
 Json = dict[str, Any]
 WINDOW = 40_000  # Characters. Of a longer text, the page fetches the rest as it is needed.
+_LONGEST_NOTE = 500
 _VERIFIED = Answer.Status.VERIFIED.value
 _STAGES = {
     Item.Stage.DISPUTED: "Two reviewers disagreed. Your answer settles it.",
@@ -136,10 +139,21 @@ def _slot(record: OpenRecord, slot: Slot) -> Json:
         "isEnd": slot.is_end,
         "isAsked": is_asked,
         "needsVisit": record.needs_a_visit(slot),
+        "warning": _warning(record, slot),
         "withheld": slot.withheld,
         "question": "" if is_settled or slot.withheld else open_question(record, slot, state),
         "options": [as_shown(record, slot, one) for one in candidates_of(record, slot)],
     }
+
+
+def _warning(record: OpenRecord, slot: Slot) -> str:
+    """What speaks against its value. Like a failed check, it is told even where scores are hidden."""
+    flags, said = record.objections(slot), slot.answer.prediction
+    if not (flags and said and said.notes):
+        return " ".join(map(explain, flags))
+    # A disagreement writes no note, so the note is about something else.
+    disagreement = explain(Flag.ENGINES_DISAGREE) if Flag.ENGINES_DISAGREE in flags else ""
+    return f"{disagreement} {said.notes[:_LONGEST_NOTE]}".strip()
 
 
 def _notes(record: OpenRecord, slot: Slot, reasons: Reasons) -> Iterator[str]:
@@ -148,8 +162,10 @@ def _notes(record: OpenRecord, slot: Slot, reasons: Reasons) -> Iterator[str]:
         return
     if item.stage in _STAGES:
         yield _STAGES[Item.Stage(item.stage)]
+    if record.objections(slot):
+        return
     if said and said.flags and said.notes and record.project.shows_scores:
-        yield said.notes[:500]
+        yield said.notes[:_LONGEST_NOTE]
     else:
         yield from reasons.why(item, answer)
 

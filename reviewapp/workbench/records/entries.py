@@ -69,7 +69,7 @@ class Entries:
 
     @cached_property
     def steps(self) -> list[Step]:
-        """A check that was drawn since the page got the record is left for a visit of its own."""
+        """A check or an objection that came since the page got the record is left for a visit of its own."""
         given = [
             Step(one.slot.stored, one.state)
             for one in self.outcomes

@@ -13,6 +13,7 @@ from extraction.labels import TABLE
 from extraction.page.grid import Grid
 from extraction.records.names import outside_tables
 from extraction.records.rows import in_row_order, rows_among
+from extraction.spans import GUESSED, RIVAL_VALUE, UNPROVEN, Flag
 from extraction.values.reader import ValueReader
 from reviewapp.audit.chain import seal
 from reviewapp.documents.models import Document
@@ -30,6 +31,25 @@ from reviewapp.review.shapes import State
 from reviewapp.review.standing import rows_in
 
 _VERIFIED, _WAITING = Answer.Status.VERIFIED.value, Answer.Status.NEEDS_REVIEW.value
+# These say only that a value is not sure. Any other flag says that something speaks against it.
+_MERE_DOUBTS = frozenset(
+    [
+        GUESSED,
+        RIVAL_VALUE,
+        UNPROVEN,
+        "SEEN_BEFORE",
+        Flag.AMBIGUOUS_VALUE,
+        Flag.DOUBTFUL_TEXT,
+        Flag.FUZZY_END,
+        Flag.FUZZY_START,
+        Flag.INEXACT_MATCH,
+        Flag.NEAR_MISS,
+        Flag.OVERLAPPING_CANDIDATE,
+        Flag.RIVAL_OCCURRENCE,
+        Flag.SALVAGED,
+        Flag.TRIMMED,
+    ]
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,8 +122,16 @@ class OpenRecord:
             return False
         return bool(slot.item or not slot.stored or (self.reading and slot.answer.own_status != _VERIFIED))
 
+    def objections(self, slot: Slot) -> list[str]:
+        """The flags that speak against a value which an approval would verify."""
+        if not self.is_asked(slot) or slot.answer.own_status == _VERIFIED:
+            return []
+        return [flag for flag in slot.answer.flags if flag not in _MERE_DOUBTS]
+
     def needs_a_visit(self, slot: Slot) -> bool:
         """Where scores are hidden, a random check must look like any other item."""
+        if self.objections(slot):
+            return True
         item = slot.item
         if item is None or slot.withheld:
             return False

@@ -5,7 +5,6 @@ from django.views.decorators.http import require_POST
 
 from extraction.errors import InputError
 from extraction.records.names import field_of
-from extraction.values.figures import numbers_in
 from reviewapp.accounts.models import User
 from reviewapp.documents.texts import document_numbered
 from reviewapp.projects.access import DECIDE, Request, project_view
@@ -13,7 +12,7 @@ from reviewapp.projects.models import Project
 from reviewapp.review.journal import Context, Journal
 from reviewapp.review.models import Decision
 from reviewapp.workbench.payloads import Checked, Sought, parse
-from reviewapp.workbench.records.candidates import as_shown, matches_for
+from reviewapp.workbench.records.candidates import as_shown, is_meant_as_typed, matches_for
 from reviewapp.workbench.records.entries import Entries
 from reviewapp.workbench.records.slots import OpenRecord
 
@@ -41,10 +40,11 @@ def find(request: Request, project: Project) -> JsonResponse:
     if field_of(sent.name) not in record.fields:
         raise InputError("The project has no such field.")
     slot = record.empty_slot(sent.name)
-    exact, others = ([as_shown(record, slot, one) for one in own] for own in matches_for(record, slot, sent))
-    value_type = slot.field.value_type if slot.field.shape.is_read else ""
-    is_figure = value_type in ("money", "percent") and bool(numbers_in(sent.typed))
-    is_value = is_figure or bool(
-        value_type and record.reader.read_given(slot.field.reads_as, sent.typed).value
+    exact, others = matches_for(record, slot, sent)
+    return JsonResponse(
+        {
+            "exact": [as_shown(record, slot, one) for one in exact],
+            "others": [as_shown(record, slot, one) for one in others],
+            "isValue": is_meant_as_typed(record, slot, sent.typed, others),
+        }
     )
-    return JsonResponse({"exact": exact, "others": others, "isValue": is_value})

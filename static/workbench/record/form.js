@@ -12,6 +12,7 @@ const STATES = {
 	verified: "checked by a person",
 	changed: "changed",
 	failing: "fails a check",
+	warned: "has a warning",
 	withheld: "with someone else",
 };
 const FEW_CHOICES = 9;
@@ -80,11 +81,10 @@ export class Form {
 			input.setAttribute("aria-description", STATES[state]);
 			input.setAttribute("aria-invalid", `${state === "failing"}`);
 			const marks = [record.field(slot).type, state, slot === current && "current", slot.isEnd && "end"];
-			const isOwed = slot.needsVisit && !record.visited.has(slot.id) && !record.edits[slot.id];
 			/** @type {HTMLElement} */ (input.parentNode).className = `slot ${marks
 				.filter(Boolean)
 				.map((mark) => `is-${mark}`)
-				.join(" ")}${isOwed ? " is-owed" : ""}`;
+				.join(" ")}${record.isOwed(slot) ? " is-owed" : ""}`;
 		}
 		for (const [row, node] of this.#rows) {
 			node.classList.toggle("removed", record.isRemoved(row));
@@ -130,6 +130,7 @@ export class Form {
 		if (slot.withheld) return "withheld";
 		if (record.failuresOf(slot).length || (question && record.edits[slot.id])) return "failing";
 		if (record.edits[slot.id]) return "changed";
+		if (slot.warning) return "warned";
 		return record.visited.has(slot.id) && !question ? "verified" : slot.status;
 	}
 

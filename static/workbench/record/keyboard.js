@@ -80,13 +80,14 @@ function onCharacter(screen, { key, repeat }) {
 }
 
 /**
- * After the last doubt comes the button that approves. Before the first, the browser goes on as usual.
+ * After the last doubt come those that were passed over, and then the button that approves.
+ * Before the first, the browser goes on as usual.
  * @param {Screen} screen
  * @param {boolean} isBack
  */
 function onTab(screen, isBack) {
 	screen.endSearch();
-	const doubt = screen.nextDoubt(isBack);
+	const doubt = screen.nextDoubt(isBack) ?? (isBack ? undefined : screen.missedDoubt());
 	if (doubt) screen.go(doubt);
 	else if (!isBack) find(".bar .primary").focus();
 	return Boolean(doubt) || !isBack;

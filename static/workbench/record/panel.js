@@ -10,6 +10,7 @@ import { rowOf } from "./record.js";
  * @typedef {object} Search
  * @property {string} typed
  * @property {Option[]} options One of them is what was typed.
+ * @property {object} [sought] What the server is asked, until its matches have come.
  * @property {number} chosen The one that Enter takes.
  * @property {number} literal The one that is taken on leaving: what was typed, unless an arrow chose another.
  */
@@ -52,6 +53,7 @@ export function drawPanel(panel, record, slot, { search, alike }) {
 	find("h2", panel).textContent = field.title;
 	const notes = [
 		...record.failuresOf(slot).map(({ message }) => ["bad", message]),
+		...(slot.warning && slot.warning !== question && !isEdited ? [["bad warns", slot.warning]] : []),
 		...[question, slot.withheld].filter(Boolean).map((text) => ["asks", text]),
 		...(isEdited && slot.answer && words !== slot.words
 			? [["", `It was ${slot.words ? `“${slot.words}”` : "none"}.`]]

@@ -33,6 +33,7 @@
  * @property {boolean} isEnd It says that a list or a table has no more.
  * @property {boolean} isAsked Approving the record answers it.
  * @property {boolean} needsVisit
+ * @property {string} warning What speaks against the value that it came with.
  * @property {string} withheld Why this person may not change it.
  * @property {string[]} notes
  */
@@ -115,6 +116,11 @@ export class OpenRecord {
 		return !slot.withheld && (slot.isAsked || this.failuresOf(slot).length > 0);
 	}
 
+	/** Whether it still needs its visit. */
+	isOwed(/** @type {Slot} */ slot) {
+		return slot.needsVisit && !this.visited.has(slot.id) && !this.edits[slot.id];
+	}
+
 	slotsOf(/** @type {string} */ row) {
 		return this.slots.filter(({ name }) => name.startsWith(row));
 	}
@@ -186,7 +192,9 @@ export class OpenRecord {
 		for (const slot of this.#asked()) {
 			const { question } = this.reading(slot);
 			if (question) return { slot, why: question };
-			if (slot.needsVisit && !this.visited.has(slot.id) && !this.edits[slot.id])
+			if (this.isOwed(slot) && slot.warning)
+				return { slot, why: "Read the warning on this one. If it is right all the same, approve again." };
+			if (this.isOwed(slot))
 				return { slot, why: "This one needs a look of its own. If it is right, approve again." };
 			if (!this.shown.has(slot.id))
 				return { slot, why: "These were not on the screen yet. If they are right, approve again." };
@@ -268,6 +276,7 @@ export class OpenRecord {
 			isEnd: false,
 			isAsked: true,
 			needsVisit: false,
+			warning: "",
 		};
 	}
 }

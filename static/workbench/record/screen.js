@@ -20,11 +20,25 @@ import { Source } from "./source.js";
 /** @import { Edit, Option, RecordData, Slot } from "./record.js" */
 
 // A slot that the keys only pass through has not been visited.
-const VISIT_MS = { asked: 120, accepted: 600 };
+const VISIT_MS = { asked: 120, warned: 300, accepted: 600 };
 const DOUBLE_PRESS_MS = 300; // Nobody has read a record in that time.
 const ASK_AFTER_MS = 60;
-const READ_MATCHES_MS = 200; // Enter takes a match only once the person has had time to see it.
 const HAS_KEYBOARD = "(any-pointer: fine)";
+
+/**
+ * A whole number or date is meant as it stands, and not as the beginning of another.
+ * @param {{exact: Option[], others: Option[], isValue: boolean}} found
+ * @param {Option} asTyped
+ */
+function inOrder({ exact, others, isValue }, asTyped) {
+	return isValue ? [...exact, asTyped, ...others] : [...exact, ...others, asTyped];
+}
+
+/** @returns {Edit} */
+function editFor(/** @type {Option} */ { words, parts }) {
+	if (parts.length) return { parts, words };
+	return words ? { value: words, words } : { none: true, words };
+}
 
 export class Screen {
 	/** @type {Search | undefined} While the person types. */
@@ -34,7 +48,10 @@ export class Screen {
 	#isVisiting = false;
 	/** @type {Slot | undefined} */
 	#clicked;
-	#matchesAt = Infinity;
+	/** @type {Set<Slot>} Those that have been the chosen one, however briefly. */
+	#reached = new Set();
+	/** @type {Promise<unknown> | undefined} Until all that was entered ahead of its matches has them. */
+	#matching;
 	#turns = { check: 0, find: 0 };
 	/** @type {Promise<void> | undefined} Until the server has read the latest edit. */
 	#checking;
@@ -56,11 +73,10 @@ export class Screen {
 		this.form.draw();
 		const { order } = this.form;
 		const named = order.find(({ name }) => name === card.chosen);
-		const doubted =
-			order.find(({ needsVisit }) => needsVisit) ?? record.slots.find(({ question }) => question);
 		/** @type {Slot} */
-		this.current = named ?? doubted ?? order.find((slot) => record.isInDoubt(slot)) ?? order[0];
-		this.#isVisiting = Boolean(named) || this.current.isAsked;
+		this.current = named ?? order.find((slot) => record.isInDoubt(slot)) ?? order[0];
+		// An Enter out of habit must not pass a warning, even one at which the record opens.
+		this.#isVisiting = !this.current.warning && (Boolean(named) || this.current.isAsked);
 		this.source.pages?.fetch(this.current.parts[0]?.[0] ?? 0);
 	}
 
@@ -170,13 +186,18 @@ export class Screen {
 		return order.slice(order.indexOf(this.current) + 1).find((slot) => this.record.isInDoubt(slot));
 	}
 
+	/** The first doubt that the person has not been to. */
+	missedDoubt() {
+		const isMissed = (/** @type {Slot} */ slot) => slot !== this.current && !this.#reached.has(slot);
+		return this.form.order.find((slot) => isMissed(slot) && this.record.isInDoubt(slot));
+	}
+
 	/** What is in the chosen input is looked for in the document. */
 	type() {
 		const { card, current, record } = this;
 		const typed = this.form.input(current).value.trim();
 		const asTyped = { key: "", words: typed, parts: [], reason: typed ? "As you typed it" : "" };
 		this.search = { typed, options: [asTyped], chosen: 0, literal: 0 };
-		this.#matchesAt = Infinity;
 		this.draw();
 		if (!typed) return;
 		const row = rowOf(current.name) ? record.slotsOf(rowOf(current.name)) : [];
@@ -187,15 +208,15 @@ export class Screen {
 			near: record.placeOfRow(current),
 			taken: row.flatMap((slot) => (slot === current ? [] : (record.reading(slot).parts[0]?.[0] ?? []))),
 		};
+		this.search.sought = sought;
 		this.#ask(
 			"find",
 			() => sought,
-			({ exact, others, isValue }) => {
+			(found) => {
 				if (this.search?.typed !== typed) return;
-				// A whole number or date is meant as it stands, and not as the beginning of another.
-				const options = isValue ? [...exact, asTyped, ...others] : [...exact, ...others, asTyped];
-				this.search = { typed, options, chosen: 0, literal: exact.length ? 0 : options.indexOf(asTyped) };
-				this.#matchesAt = performance.now();
+				const options = inOrder(found, asTyped);
+				const literal = found.exact.length ? 0 : options.indexOf(asTyped);
+				this.search = { typed, options, chosen: 0, literal };
 				this.moveInSearch(0);
 			},
 		);
@@ -213,10 +234,7 @@ export class Screen {
 	/** @param {number} [index] Of a match. Without one, nothing but what was typed or chosen is taken. */
 	endSearch(index) {
 		const { search } = this;
-		if (!search) return;
-		const { words, parts } = search.options[index ?? search.literal];
-		if (parts.length) this.set({ parts, words });
-		else this.set(words ? { value: words, words } : { none: true, words });
+		if (search) this.set(editFor(search.options[index ?? search.literal]));
 	}
 
 	/** Takes back the latest edit. */
@@ -245,14 +263,12 @@ export class Screen {
 			current.notes = [...current.notes, `You: “${comment}”`];
 			this.draw();
 		};
-		const takeMatch = () =>
-			this.endSearch(performance.now() - this.#matchesAt > READ_MATCHES_MS ? this.search?.chosen : undefined);
 		// Someone who has opened one document does not mean to undo their work in another.
 		const isAlone =
 			new URLSearchParams(location.search).has("document") &&
 			saver.undoable.at(-1)?.about.document !== card.document;
 		return {
-			Enter: this.search ? takeMatch : stage.whenSeen(() => this.#approve(), DOUBLE_PRESS_MS),
+			Enter: this.search ? () => this.#takeMatch() : stage.whenSeen(() => this.#approve(), DOUBLE_PRESS_MS),
 			Escape: () => this.#reset(),
 			r: () => this.set({ none: true, words: "" }),
 			...(isAlone && { u: undefined }),
@@ -273,10 +289,26 @@ export class Screen {
 		};
 	}
 
+	/** If the matches have yet to come, the typed words stand in for the first, so that no key is held up. */
+	#takeMatch() {
+		const { record, search } = this;
+		this.endSearch(search?.chosen);
+		if (!search?.sought) return;
+		const slot = this.current;
+		const standIn = record.edits[slot.id];
+		const matching = callReview("find", search.sought).then(({ status, data }) => {
+			if (status !== 200 || !standIn || record.edits[slot.id] !== standIn) return;
+			record.edit(slot, editFor(inOrder(data, search.options[0])[0]));
+			this.#changed();
+		});
+		this.#matching = Promise.all([this.#matching, matching]);
+	}
+
 	async #approve() {
 		const { card, record, form } = this;
 		this.#leave();
 		form.noteShown();
+		if (this.#matching) await this.#matching;
 		while (this.#checking) await this.#checking;
 		if (stage.card !== card || this.search || document.querySelector("dialog[open]")) return;
 		const { obstacle } = record;
@@ -299,8 +331,9 @@ export class Screen {
 		this.endSearch();
 		const { current, record } = this;
 		const stay = performance.now() - this.#since;
-		if (this.#isVisiting && stay >= VISIT_MS[current.isAsked ? "asked" : "accepted"])
-			record.visited.add(current.id);
+		const needed = current.warning ? VISIT_MS.warned : VISIT_MS[current.isAsked ? "asked" : "accepted"];
+		if (this.#isVisiting && stay >= needed) record.visited.add(current.id);
+		this.#reached.add(current);
 		this.#since = performance.now();
 	}
 
