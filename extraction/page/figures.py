@@ -52,6 +52,8 @@ def only_figure(phrase: Phrase, decimal_mark: str) -> Figure | None:
     after = _WORD.findall(phrase.text[figures[0].end - phrase.start :])
     if figures[0].is_percent:  # With a word, it is a label: "VAT 20%".
         return None if before or len("".join(after)) > 1 else figures[0]
+    if before and len(before[0]) > 2 and not _SIGN_AFTER.fullmatch(before[0]):
+        return None
     is_bare = (
         len("".join(before)) <= 3
         and len(after) <= 2

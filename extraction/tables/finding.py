@@ -44,11 +44,17 @@ class Tables:
         self._repeats = Counter(own.words for own in self._headings.values())
 
     def with_headings(self) -> Iterator[Table]:
+        """One with debits beside credits comes twice: with the rows of its amounts, and with all its rows."""
         after = 0
         for first, headings in self._headings.items():
-            if first >= after and (table := self._table(headings.columns, self._under(headings))):
+            lines = self._under(headings) if first >= after else []
+            if table := self._table(headings.columns, lines):
                 after = table.rows[-1].lines[-1].number + 1
                 yield table
+                if _has_two_sides(table, lines) and (
+                    rows := rows_without_amounts(lines, len(headings.columns))
+                ):
+                    yield Table(headings.columns, rows)
 
     def without_headings(self) -> Iterator[Table]:
         """Each run of lines that end in an amount, as on a till's receipt."""
@@ -152,6 +158,21 @@ def _column_of_amounts(columns: Sequence[Column], lines: Sequence[Line]) -> int 
         ):
             others.append(at)
     return max(headed or others, default=None)
+
+
+def _has_two_sides(table: Table, lines: Sequence[Line]) -> bool:
+    """Whether each row has its amount in one of two neighbouring columns, as on a bank's statement."""
+    if table.key is None:
+        return False
+    own = {line.number for line in lines if table.key in line.figures}
+    sides = ([line for line in lines if at in line.figures] for at in (table.key - 1, table.key + 1))
+    first = table.rows[0].main.number
+    return any(
+        side
+        and side[0].number < first + _MOST_IDLE
+        and not own.intersection(line.number for line in side[:3])
+        for side in sides
+    )
 
 
 def _is_money(figures: Sequence[Figure]) -> bool:

@@ -19,6 +19,7 @@ _OF_A_SUM = frozenset(["total", "subtotal", "carried", "net", "gross", "base", "
 _AFTER_THE_ITEMS = frozenset(["tax", "paid", "withheld"])
 _ADJUSTMENTS = frozenset(["discount", "shipping", "rounding"])
 _FAR = 6.0  # In heights of a line. So far down, a line begins another run.
+_APART = 8.0  # In heights of a line. So far to the right of the descriptions, words are a total's.
 _UNDER_A_HEADING = 4  # Rows, in which its sums may stand.
 _MOST_STRAYS = 4  # Lines at a table's end that are no items, though nothing says so.
 _MOST_NOTES = 12  # Lines, under one item.
@@ -114,11 +115,13 @@ def _is_a_sum(line: Line, run: Sequence[Line], *, is_the_sum: bool) -> bool:
         return UNKNOWN not in line.label or is_the_sum or not _is_full(line)
     if line.label & _AFTER_THE_ITEMS and (UNKNOWN not in line.label or "percent" in line.label):
         return not (is_like_an_item and _fullness(line) > 2)
+    if not (is_the_sum and run) or _is_full(line):
+        return False
+    stands_apart = (
+        not (line.words and run[-1].words) or _left(line) > _left(run[-1]) + _APART * line.row[0].height
+    )
     return (
-        is_the_sum
-        and len(run) > 1
-        and not _is_full(line)
-        and (_is_full(run[-1]) or len(run) > 2 or not line.words)
+        len(run) > 2 or (len(run) > 1 and _is_full(run[-1])) or (stands_apart and bool(line.words or run[1:]))
     )
 
 

@@ -112,7 +112,7 @@ def _cut_by(columns: Sequence[Column], piece: Phrase, grid: Grid, decimal_mark: 
     cuts, words = set(), piece.words
     for before, column in pairwise(crossed):
         at = next((at for at, word in enumerate(words) if word.right > column.left), 0)
-        if not at:
+        if not at or grid.text[words[at].start] == "%":
             continue
         is_flush = abs(words[at].left - column.left) < 0.4 * piece.height
         under = [word for word in words[at:] if word.left < column.right] or words[at:]

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from extraction.engines.invoices.labels import Caption, Found, captions, chosen, terms_of
 from extraction.page.figures import figures_in
 from extraction.page.grid import Grid, Phrase
-from extraction.page.terms import UNKNOWN
+from extraction.page.terms import UNKNOWN, folded
 from extraction.records.cells import Stated
+from extraction.spans import Flag
 
 _CODE = re.compile(
     r"(?<![\w/-])(?<!\w\.(?=\d))(?=[\w/.-]*\d)[^\W_](?:[\w/.-]{0,38}[^\W_])?|(?<=[a-z]\.)\d[\w/-]*"
@@ -15,6 +17,7 @@ _CODE = re.compile(
 _LABEL_ON_IT = re.compile(r"(?:N[or]|Num|n)[.º](?=\w)|[Nn]º", re.IGNORECASE)
 _GOES_ON = re.compile(r" ?[/-] ?[A-Z\d][\w/-]*| \d[\d/-]*(?![\w.,])")
 _SERIES = re.compile(r"(?<![\w.])[A-Z]{1,4} ?[/-]? \Z")
+_SAME_PLACE = 0.05  # In widths of the page.
 _NAMED = 5.2  # The score of a label beside it that says so much that even a date is the number.
 _NOT_ITS_OWN = ("other", "buyer", "taxid", "localid", "tax", "bank", "previous", "item", "contact", "paid")
 
@@ -22,7 +25,19 @@ _NOT_ITS_OWN = ("other", "buyer", "taxid", "localid", "tax", "bank", "previous",
 def invoice_number(grid: Grid, dates: Sequence[tuple[int, int]], decimal_mark: str) -> Stated:
     """`dates` are the places of the document's dates."""
     found = [one for phrase in grid.phrases for one in _in_phrase(grid, phrase, dates, decimal_mark)]
-    return chosen(found, least=1, likely=3)
+    number = chosen(found, least=1, likely=3)
+    if other := next((one for one in found if _is_of_another_invoice(grid, one, number)), None):
+        note = f"This file seems to hold another invoice too, {other.value}, which is not read. Split it."
+        return replace(number, flags=(Flag.CHECK_FAILED,), notes=note)
+    return number
+
+
+def _is_of_another_invoice(grid: Grid, found: Found, number: Stated) -> bool:
+    """Whether it is labelled as an invoice's number too, and stands at the same place on another page."""
+    own, other = grid.phrase_at(number.start or 0), grid.phrase_at(found.start)
+    if not (own and other and number.value and found.is_plain) or folded(found.value) == folded(number.value):
+        return False
+    return own.page != other.page and max(abs(own.top - other.top), abs(own.left - other.left)) < _SAME_PLACE
 
 
 def _in_phrase(

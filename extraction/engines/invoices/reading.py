@@ -8,15 +8,17 @@ from extraction.engines.invoices import dates
 from extraction.engines.invoices.amounts import NET, TAX, TOTAL
 from extraction.engines.invoices.currencies import currency_of
 from extraction.engines.invoices.ibans import iban_of
-from extraction.engines.invoices.labels import LIKELY, SURE, Caption
+from extraction.engines.invoices.labels import LIKELY, SURE
 from extraction.engines.invoices.lines import Lines
 from extraction.engines.invoices.numbers import invoice_number
 from extraction.engines.invoices.parties import Parties
 from extraction.engines.invoices.sellers import seller_of
 from extraction.engines.invoices.tax_numbers import tax_id_of
+from extraction.engines.invoices.titles import CREDIT, NO_INVOICE, title_of
 from extraction.fields.mentions import Mentions
 from extraction.page.grid import Grid
 from extraction.records.cells import Stated
+from extraction.spans import Flag
 from extraction.values.figures import written
 
 
@@ -36,20 +38,16 @@ def read_invoice(mentions: Mentions, us: Sequence[str] = ()) -> dict[str, list[S
     header |= {"iban": iban_of(parties), "tax_id": tax_id_of(parties, reader, seller)}
     cells = {name: [stated] for name, stated in header.items()}
     cells |= lines.cells()
-    return _signed(cells) if _is_a_credit_note(grid) else cells
+    kind, title = title_of(grid) or ("", None)
+    if title and kind == NO_INVOICE:
+        note = f"This document calls itself “{title.text[:60]}”, so it may be no invoice to pay or to book."
+        cells[TOTAL] = [replace(amounts[TOTAL], flags=(*amounts[TOTAL].flags, Flag.CHECK_FAILED), notes=note)]
+    return _signed(cells) if kind == CREDIT else cells
 
 
 def _is_in(grid: Grid, offset: int, rows: set[int]) -> bool:
     phrase = grid.phrase_at(offset)
     return phrase is not None and phrase.row in rows
-
-
-def _is_a_credit_note(grid: Grid) -> bool:
-    """By its title, which is the largest of the phrases that open with a document's name."""
-    named = [(phrase, Caption.of(phrase.text)) for phrase in grid.phrases if phrase.page == 1]
-    titles = [(phrase, own) for phrase, own in named if own.terms and "invoice" in own.terms[0].kinds]
-    largest = max(titles, key=lambda pair: (round(pair[0].height, 3), -pair[0].row), default=None)
-    return largest is not None and "credit" in largest[1].terms[0].kinds
 
 
 def _signed(cells: dict[str, list[Stated]]) -> dict[str, list[Stated]]:

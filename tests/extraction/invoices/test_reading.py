@@ -181,6 +181,43 @@ def test_a_sellers_name_has_its_own_edges(printed, seller):
     assert Read(f"{printed}\n\nTotal   40.00")("seller") == (seller,)
 
 
+def objections(read):
+    return {span.label: span.notes for span in read.result.spans if Flag.CHECK_FAILED in span.flags}
+
+
+@pytest.mark.parametrize("title", ["Pro forma invoice", "Proforma-Rechnung", "Facture pro forma"])
+def test_a_pro_forma_invoice_is_not_booked_unseen(title):
+    assert f"calls itself “{title}”" in objections(Read(f"{title}\n\n{invoice()}"))["total"]
+
+
+def test_nor_is_a_quotation_though_an_invoice_may_name_one():
+    assert (
+        "Quotation"
+        in objections(Read("Quotation\n\n" + invoice().replace("Invoice no", "Number    ")))["total"]
+    )
+    assert not objections(Read(invoice("\nQuotation 17\nPurchase order")))
+
+
+def test_a_second_invoice_in_the_file_is_named():
+    both = drawn(invoice(), invoice().replace("014", "015"))
+    assert "another invoice too, RE-2027/015" in objections(Read(both))["number"]
+    assert not objections(Read(drawn(invoice(), invoice())))
+
+
+def test_totals_that_stand_under_the_tables_columns_are_no_lines():
+    read = Read("""
+Désignation              Qté      PU HT    TVA      Total HT
+Machine expresso           1   1 000,00   20 %      1 000,00
+                              Honoraires            1 000,00
+                                    Total HT      1 000,00 €
+                                    TVA 5,5 %         9,90 €
+                                    TVA 20 %        164,00 €
+                                    Total TTC     1 173,90 €
+""")
+    assert read("net", "tax", "total") == (1000, 173.9, 1173.9)
+    assert [line["amount"] for line in read.record["lines"]] == [1000]
+
+
 def test_our_own_firm_is_never_the_seller():
     page = "Harbour Cafe Ltd\n3 Quay Street\nHull HU1 2CD\n\n\nPine Court Ltd\n12 Hill Road\nLeeds LS1 4AB"
     untold = Read(page)

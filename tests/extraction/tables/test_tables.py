@@ -138,6 +138,21 @@ Beta               1.200,00       2   2.400,00
     assert read(drawn(page))[0] == [("Alpha", 4, 2.5, 10), ("Beta", 2, 1200, 2400)]
 
 
+def test_a_statement_keeps_the_rows_of_both_its_sides():
+    page = """
+Datum         Text                      Soll       Haben
+01.11.2027    Alter Kontostand                  5.000,00
+02.11.2027    Miete                 1.200,00
+13.11.2027    Zahlung Schulte                   2.148,75
+"""
+    columns = {"Datum": TEXT | {"format": "date"}, "Text": TEXT, "Soll": NUMBER, "Haben": NUMBER}
+    assert read(drawn(page), columns)[0] == [
+        ("2027-11-01", "Alter Kontostand", None, 5000),
+        ("2027-11-02", "Miete", 1200, None),
+        ("2027-11-13", "Zahlung Schulte", None, 2148.75),
+    ]
+
+
 MEDICINES = {
     "drug": TEXT | {"description": 'It stands under "Medicine".'},
     "dose": TEXT | {"x-type": "dosage"},
