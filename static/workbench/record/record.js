@@ -192,8 +192,7 @@ export class OpenRecord {
 		for (const slot of this.#asked()) {
 			const { question } = this.reading(slot);
 			if (question) return { slot, why: question };
-			if (this.isOwed(slot) && slot.warning)
-				return { slot, why: "Read the warning on this one. If it is right all the same, approve again." };
+			if (this.isOwed(slot) && slot.warning) return { slot, why: "Read the warning, then approve again." };
 			if (this.isOwed(slot))
 				return { slot, why: "This one needs a look of its own. If it is right, approve again." };
 			if (!this.shown.has(slot.id))
