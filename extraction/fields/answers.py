@@ -11,6 +11,7 @@ from extraction.spans import GUESSED, RIVAL_VALUE, UNPROVEN, Alternative, Candid
 FOUND = 0.4  # A value raises the expected F1 if its chance is over half of that F1.
 _RIVAL = 0.25  # A runner-up from this chance on competes, whatever the threshold.
 _GUESSES_OF_MANY = 2
+_RESPELLED = "The value is spelled as in earlier documents, and not as it was read here."
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,9 +86,10 @@ def _with_the_models(
 def _candidate(field: Label, choice: Choice, ranking: Ranking | None) -> Candidate:
     flags = (GUESSED,) if ranking is None else () if ranking.supported else (UNPROVEN,)
     engine = "learned" if ranking else "rules"
-    return Candidate(
+    candidate = Candidate(
         choice.start, choice.end, field.name, confidence=choice.confidence, flags=flags, engines=(engine,)
     )
+    return replace(candidate, value=choice.spelling, notes=_RESPELLED) if choice.spelling else candidate
 
 
 def _chance(candidate: Candidate) -> float:

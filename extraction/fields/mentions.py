@@ -47,6 +47,7 @@ class Choice:
     end: int
     key: str
     confidence: float
+    spelling: str | None = None  # A known value of which the mention seems to be a misreading.
 
 
 def key_of(field: Label, quoted: str, reading: Reading) -> str:

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from extraction.checks.doubts import DoubtIndex
 from extraction.engines.learned.bundle import ModelPart
 from extraction.engines.learned.field_candidates import FIELD_BUCKETS, CandidateReader, Candidates
 from extraction.engines.learned.hashed_features import BUCKETS
+from extraction.engines.learned.spellings import known_spelling
 from extraction.fields.answers import Ranking
 from extraction.fields.guesses import MOST_CHOICES
 from extraction.fields.mentions import Choice, Mentions, Place
 from extraction.labels import INTEGER, NUMBER, VALUE_TYPES, Conventions, Label
 from extraction.logit import choice_probabilities
-from extraction.spans import Span
+from extraction.spans import Document, Span
 
 # The reranker's features in the order of a model's file, each with the weight from which it starts. It stays
 # near those weights while documents are few.
@@ -150,6 +152,7 @@ class FieldRanker:
     supported: bool
     guess_weight: float  # What a mention's untrained score adds to its learned one.
     looks_like: str  # For a field of text: one of LOOKS, if nearly all its known values were of that type.
+    names: tuple[str, ...]  # For any other field of text: its known values that are words.
 
     def rank(self, reader: CandidateReader, tagged: Sequence[Span]) -> Ranking:
         tags = tags_of(tagged, self.field.name)
@@ -157,7 +160,18 @@ class FieldRanker:
             as_read(self.field, self.looks_like), tags, text_only=len(self.weights) == BUCKETS
         )
         top_values = TopValues.of(candidates, self.weights, self.guess_weight, tags)
-        return Ranking(top_values.choices(self.field, self.reranker), self.supported)
+        choices = top_values.choices(self.field, self.reranker)
+        return Ranking(self._respelled(choices, reader.mentions.grid.document), self.supported)
+
+    def _respelled(self, choices: Sequence[Choice], document: Document) -> list[Choice]:
+        """Only text that its reader doubted gets a known spelling, so a person sees each such change."""
+        doubts = DoubtIndex(document.doubts)
+        return [
+            replace(choice, spelling=known_spelling(document.text[choice.start : choice.end], self.names))
+            if doubts.reasons(choice.start, choice.end)
+            else choice
+            for choice in choices
+        ]
 
 
 def as_read(field: Label, looks_like: str) -> Label:
@@ -189,6 +203,7 @@ def rankers_to_part(rankers: Sequence[FieldRanker], conventions: Conventions) ->
             "supported": ranker.supported,
             "guess_weight": ranker.guess_weight,
             "looks_like": ranker.looks_like,
+            "names": list(ranker.names),
         }
         for ranker in rankers
     ]
@@ -219,7 +234,8 @@ def rankers_from_part(part: ModelPart) -> tuple[list[FieldRanker], Conventions]:
         if not 0 <= guess_weight <= 1 or looks_like not in ("", *LOOKS):
             raise ValueError("an unknown kind of ranker")
         supported = entry["supported"] is True
-        rankers.append(FieldRanker(field, field_weights, reranker, supported, guess_weight, looks_like))
+        names = tuple(map(str, entry.get("names", ())))
+        rankers.append(FieldRanker(field, field_weights, reranker, supported, guess_weight, looks_like, names))
     if part.settings["date_order"] not in ("", "dmy", "mdy"):
         raise ValueError("an unknown order of dates")
     currency = part.settings["currency"]

@@ -18,6 +18,7 @@ from extraction.engines.learned.field_ranker import (
 )
 from extraction.engines.learned.hashed_features import fit_buckets
 from extraction.engines.learned.held_out import Outcome, is_supported
+from extraction.engines.learned.spellings import names_among
 from extraction.fields.answers import FOUND
 from extraction.fields.mentions import Choice, Mentions, Place
 from extraction.fields.places import locate
@@ -213,6 +214,7 @@ def fit_ranker(
             ]
             counts.append((case.id, answered(field, case, choices)))
     supported = bool(answers) and is_supported(*np.array(answers, float).T)
+    known_values = (value for case, _ in tagged_cases for value in case.known.get(field.name, ()))
     ranker = FieldRanker(
         stored_field,
         np.mean(fold_weights, axis=0),
@@ -220,6 +222,7 @@ def fit_ranker(
         supported,
         guess_weight,
         looks_like,
+        () if field.value_type else names_among(known_values),
     )
     return ranker, counts, [(confidence, is_right) for confidence, is_right, _ in answers if supported]
 
