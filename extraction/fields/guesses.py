@@ -41,7 +41,7 @@ _OF_A_FIRM = re.compile(
     r"|pty|bhd|s/b|enterprises?|trading|partners|holdings|group)\.?\Z",
     re.IGNORECASE,
 )
-_NAMES_A_FIRM = re.compile(
+NAMES_A_FIRM = re.compile(
     r"part(?:y|ies)|compan|vendor|supplier|seller|buyer|customer|shop|merchant|employer|landlord|tenant",
     re.IGNORECASE,
 )
@@ -152,7 +152,7 @@ def cue_scores(field: Label, text: str, places: Sequence[Place], keys: Sequence[
     """What the text alone says for each mention. Stored models have learned these, so they stay fixed."""
     cues = [([found.end() for found in pattern.finditer(text)], weight) for pattern, weight in _cues(field)]
     repeats = Counter(keys)
-    is_firm = bool(_NAMES_A_FIRM.search(field.name))
+    is_firm = bool(NAMES_A_FIRM.search(field.name))
 
     def score(start: int, end: int, key: str) -> float:
         total = 0.3 * math.log(min(repeats[key], 4))

@@ -9,11 +9,12 @@ import pytest
 
 from extraction.engines.base import Setup
 from extraction.engines.learned import LearnedEngine, LearnedModel, is_version_of, train, version_of
+from extraction.engines.learned.spellings import known_spelling, names_among
 from extraction.fields.mentions import Mentions
 from extraction.labels import Conventions, Label
 from extraction.layout import PageLayout
 from extraction.pipeline import Pipeline
-from extraction.spans import Document, FieldValue
+from extraction.spans import Document, Doubt, FieldValue, Status
 from tests.contracts import FIRMS, agreement
 from tests.extraction.pages import drawn
 
@@ -162,6 +163,40 @@ def test_a_model_of_few_documents_keeps_a_right_guess(count):
     invoice = drawn("Orme Ltd  since 2010\nInvoice\n\nDate          3 May 2027\nCoffee        3.50")
     model = train(documents, fields=[DATE]).model
     assert filled(using(model), invoice) == guessed(invoice, DATE) == {"Date": "2027-05-03"}
+
+
+def test_a_doubted_name_gets_its_known_spelling_and_waits_for_a_person():
+    def receipt(shop):
+        return Document(f"{shop}\n12 Mill Lane\nTotal\t3.50")
+
+    shops = ["Harbour Bakeries Ltd", "Orme Stationery Ltd", "Kestrel Garden Tools Ltd"]
+    documents = [replace(taught(receipt(shop), {"company": shop}), id=shop) for shop in shops]
+    model = LearnedModel.load(train(documents, fields=[Label("company", field="one")]).model.to_bytes())
+    typed = receipt("Harbour Bakerles Ltd")
+    assert filled(using(model), typed) == {"company": "Harbour Bakerles Ltd"}
+    found = using(model).run(replace(typed, doubts=(Doubt(8, 16, "OCR is unsure."),)))
+    [span], [value] = found.spans, found.fields["company"]
+    assert (span.text, value.value) == ("Harbour Bakerles Ltd", "Harbour Bakeries Ltd")
+    assert span.status is Status.NEEDS_REVIEW
+    assert "spelled as in earlier documents" in span.notes
+
+
+@pytest.mark.parametrize(
+    ("quoted", "expected"),
+    [
+        ("HAR BOUR BAKERLES UK", "Harbour Bakeries UK"),
+        ("HARBOUR BAKERIES UK", None),
+        ("Harbour Bakeries US", None),
+        ("Garden Store 1204", "Gardens Store 1204"),
+        ("Gardens Store 1205", None),
+        ("Meyer Stationery", None),  # It is as near to one name as to another.
+        ("Ann Mayer", None),
+        ("INVOLCE-2027-014", None),
+    ],
+)
+def test_only_a_slip_in_one_long_name_is_put_right(quoted, expected):
+    known = ["Harbour Bakeries UK", "Gardens Store 1204", "Meier Stationery", "Mayer Stationery", "Ann Meyer"]
+    assert known_spelling(quoted, names_among([*known, "INVOICE-2027-014"])) == expected
 
 
 def test_a_stored_model_of_format_3_keeps_its_answers_and_confidences():

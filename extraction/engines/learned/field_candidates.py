@@ -8,6 +8,8 @@ from zlib import crc32
 
 import numpy as np
 
+from extraction.engines.invoices.parties import Parties
+from extraction.engines.invoices.sellers import seller_of
 from extraction.engines.learned.hashed_features import BUCKETS, crossed, hash_features
 from extraction.engines.learned.layout_features import PlacedWords, layout_features
 from extraction.engines.learned.value_features import value_features
@@ -21,7 +23,7 @@ from extraction.engines.learned.word_features import (
     Words,
     read_words,
 )
-from extraction.fields.guesses import cue_scores, page_scores
+from extraction.fields.guesses import NAMES_A_FIRM, cue_scores, page_scores
 from extraction.fields.mentions import Mentions, Place
 from extraction.labels import Label
 
@@ -61,6 +63,12 @@ class CandidateReader:
     def _placed_words(self) -> PlacedWords:
         return PlacedWords.of(self.mentions.grid, self._words)
 
+    def _seller_features(self, places: np.ndarray) -> list[np.ndarray]:
+        """Return which edges each mention shares with the seller that the invoices engine reads."""
+        seller = seller_of(Parties(self.mentions.grid, ()), ())
+        opens, closes = places[:, 0] == seller.start, places[:, 1] == seller.end
+        return [opens, closes, opens & closes]
+
     def candidates(
         self, field: Label, tagged: Iterable[Place] = (), *, text_only: bool = False
     ) -> Candidates:
@@ -87,6 +95,8 @@ class CandidateReader:
         layout, layout_bags = layout_features(self._placed_words, *self._words.at(edges))
         value, value_bags = value_features(field.value_type, text, self._words, edges, values, keys)
         columns = [np.clip(on_page, -3, 6) + 3, *layout.values(), *value.values()]
+        if field.field == "one" and not field.value_type and NAMES_A_FIRM.search(field.name):
+            columns += self._seller_features(edges)
         of_page = BUCKETS + hash_features(columns, [*layout_bags.values(), *value_bags.values()])
         return Candidates(edges, values, keys, np.hstack([of_text, of_page]), in_text + on_page)
 

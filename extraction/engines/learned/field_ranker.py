@@ -235,7 +235,9 @@ def rankers_from_part(part: ModelPart) -> tuple[list[FieldRanker], Conventions]:
             raise ValueError("an unknown kind of ranker")
         supported = entry["supported"] is True
         names = tuple(map(str, entry.get("names", ())))
-        rankers.append(FieldRanker(field, field_weights, reranker, supported, guess_weight, looks_like, names))
+        rankers.append(
+            FieldRanker(field, field_weights, reranker, supported, guess_weight, looks_like, names)
+        )
     if part.settings["date_order"] not in ("", "dmy", "mdy"):
         raise ValueError("an unknown order of dates")
     currency = part.settings["currency"]

@@ -14,6 +14,10 @@ _AMOUNT_KEY = re.compile(r"=(\d{1,15}(?:\.\d+)?)")
 _DAY_KEY = re.compile(r"=(\d{4})-(\d\d)-(\d\d)")
 _PAIRS_BEFORE = 12
 _PAIRS_AFTER = 6
+_SENTENCE_END = re.compile(r"\.\s+(?=[A-Z(\d])")
+_STEM = re.compile(r"([^\W\d_]{4,5})[^\W\d_]*")
+_STEMS = 24
+_REACH_BEFORE, _REACH_AFTER = 400, 150  # Characters.
 
 
 def value_features(
@@ -54,7 +58,10 @@ def value_features(
         earlier = np.searchsorted(in_order, days)
         for name, count in (("earlier_days", earlier), ("later_days", len(in_order) - 1 - earlier)):
             columns[name] = np.where(days > 0, 1 + np.minimum(count, 3), 0)[values]
-    return columns, _pairs_around(words, first, last)
+    bags = _pairs_around(words, first, last)
+    if value_type == "duration":
+        bags["sentence"] = list(np.array([_stems_around(text, *place) for place in places.tolist()]).T)
+    return columns, bags
 
 
 def _pattern(quoted: str) -> int:
@@ -80,6 +87,14 @@ def _of_words(words: Words, first: np.ndarray, last: np.ndarray) -> Columns:
         "figures": inside(is_figure),
         "marks": inside(is_mark),
     }
+
+
+def _stems_around(text: str, start: int, end: int) -> list[int]:
+    """What lasts for a length of time may be named anywhere in its sentence."""
+    before = _SENTENCE_END.split(text[max(0, start - _REACH_BEFORE) : start])[-1]
+    after = _SENTENCE_END.split(text[end : end + _REACH_AFTER])[0]
+    stems = dict.fromkeys(_STEM.findall(f"{before} {after}".casefold()))
+    return ([0] * _STEMS + [crc32(stem.encode()) for stem in stems])[-_STEMS:]
 
 
 def _pairs_around(words: Words, first: np.ndarray, last: np.ndarray) -> Bags:
