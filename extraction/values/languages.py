@@ -35,6 +35,9 @@ class Language:
     numbers: dict[str, int]
     number_and: Words
     fractions: Words
+    minus: Words
+    maybe_minus: Words
+    not_minus: Words
     scales: dict[str, int]  # Each as a power of ten.
     short_scales: dict[str, int]
     currency_names: dict[str, str]  # Each as a code, or as the English name that several currencies share.
@@ -103,6 +106,9 @@ def _language(code: str, given: dict[str, Any]) -> Language:
         | _numbered(numbers.pop("hundreds", ()), 100, 100),
         number_and=_words(numbers.pop("and", "")),
         fractions=_words(numbers.pop("fractions", "")),
+        minus=_words(numbers.pop("minus", "")),
+        maybe_minus=_words(numbers.pop("maybe_minus", "")),
+        not_minus=_words(numbers.pop("not_minus", "")),
         scales={word: int(power) for word, power in _keyed(numbers.pop("scales", {})).items()},
         short_scales={word: int(power) for word, power in _keyed(numbers.pop("short_scales", {})).items()},
         currency_names=_keyed(money.pop("names", {})),

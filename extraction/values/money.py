@@ -19,6 +19,7 @@ from extraction.values.currencies import (
 )
 from extraction.values.languages import ENGLISH, LANGUAGES, OTHER_LANGUAGES, Language
 from extraction.values.meaning import UNREAD, Reading, one_of
+from extraction.values.minus import read_signed
 from extraction.values.numbers import (
     FIGURE,
     IN_WORDS,
@@ -125,6 +126,10 @@ def read_money(text: str, conventions: Conventions) -> Reading:
         codes, note = currencies_of(common[1], conventions)
         if len(codes) == 1:
             return Reading(f"{common[2].replace(',', '')}{common[3] or ''} {codes[0]}", note=note)
+    return read_signed(text, lambda signed: _read_in_any_language(signed, conventions))
+
+
+def _read_in_any_language(text: str, conventions: Conventions) -> Reading:
     language = LANGUAGES.get(conventions.settled.language, ENGLISH)
     # Its own language comes first, since a German billion is a thousand English ones.
     if language is not ENGLISH and (reading := _read_translated(text, language, conventions)).values:

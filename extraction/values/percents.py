@@ -2,6 +2,7 @@
 
 from extraction.labels import Conventions
 from extraction.values.meaning import UNREAD, Reading, one_of
+from extraction.values.minus import read_signed
 from extraction.values.numbers import FIGURE, FRACTION, IN_WORDS, NUMBER, TO, grammar, plain, read_numbers
 
 UNIT = (
@@ -28,6 +29,10 @@ _THREE_DECIMALS = grammar(r"[1-9]\d?,\d{3}")
 
 
 def read_percent(text: str, conventions: Conventions) -> Reading:
+    return read_signed(text, lambda signed: _read_english(signed, conventions))
+
+
+def _read_english(text: str, conventions: Conventions) -> Reading:
     if text.startswith("(") and ")" in text:  # Accounts put a fall in brackets.
         if text.endswith(")") and (inner := read_percent(text[1:-1].strip(), conventions)).value:
             return one_of([f"-{inner.value.lstrip('-')}", inner.value], "The brackets may mean a fall.")

@@ -119,8 +119,12 @@ class _Comparison:
     def cell(self, name: str, printed: Sequence[Stated], row: int | None = None) -> Sequence[Stated]:
         """`row` is the one on the page at which the cell's line stands, if that is known."""
         value, kind, read = self.invoice.values.get(name), kind_of(name), _reading(printed)
+        if value is None and not self.invoice.starts:
+            return printed
         if value is None:
-            return _NONE if self.invoice.starts else printed
+            # The terms may name the day by which to pay. No other value of the XML is that day.
+            is_another = read is not None and read.start in self.invoice.starts.values()
+            return printed if name == "due" and printed and not is_another else _NONE
         if (start := self.invoice.starts.get(name)) is not None:
             return [self._stated(kind, value, (start, start + len(value)))]
         value = self._typed(kind, value)
@@ -247,7 +251,9 @@ def _disputed(kind: str, own: Stated, read: Stated | None, *, is_sure: bool) -> 
         )
     note = f"{note} {_OTHER_ACCOUNT}" if kind == "iban" else note
     printed = [_flagged(replace(read, notes="", others=()), FROM_PAGE, note)] if read else []
-    return [_flagged(own, FROM_XML, note), *printed]
+    from_xml = _flagged(own, FROM_XML, note)
+    # The first is filled in until a person decides, so it is one that the payer can see.
+    return [from_xml, *printed] if _place_of(own) else [*printed, from_xml]
 
 
 def _in_words(kind: str, stated: Stated) -> str:

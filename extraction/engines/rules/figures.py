@@ -7,16 +7,18 @@ value that looks sound, so each of these checks sends it to review with the whol
 import re
 
 from extraction.engines.rules.proposal import Proposal, before, inside_number
-from extraction.values.languages import ENGLISH
+from extraction.values.languages import ENGLISH, in_any_language
+from extraction.values.minus import MINUS_WORD
 from extraction.values.money import CODE, SIGNS
 from extraction.values.numbers import FIGURE, IN_WORDS, NUMBER, SCALE, TO, grammar
 from extraction.values.settling import languages_of
+from extraction.values.translation import key_of, one_of_these
 
 YEAR = re.compile(r"(?:19|20)\d\d")
 
 _IN_BRACKETS = "Accounts put a negative number in brackets."
 
-_LEADING_POINT = re.compile(r"(?<![\w.%)\]])\.\d")
+_LEADING_POINT = re.compile(r"(?<![\w.%)\]])(?<!\./)\.\d")
 _LEADING_ZERO = re.compile(r"0\d")
 _SPACED_DIGITS = re.compile(r"\d (?=\d{3})")
 _LEAD = re.compile(r"(:|\b[^\W\d_]+)[\x20\t]\Z")
@@ -26,6 +28,8 @@ _CURRENCY_BEFORE = re.compile(rf"(?:(?<!\d)(?<!\d\s)[{SIGNS}]\x20|[{SIGNS}])\Z")
 _CODE_BEFORE = grammar(rf"(?<!\d\s)\b{CODE}\x20?\Z")
 _WITH_CENTS = re.compile(r"[\d,.]{1,18}[.,]\d\d(?!\d)")
 _SIGN = grammar(rf"(?<![\w%)\]/+–{SIGNS}-])(?:[-−–+]|−\x20|(?:minus|negative) )\Z|(?<=–)[-−]\Z")
+_MINUS_WORD = grammar(rf"(?<![\w./+-]){MINUS_WORD}\Z")
+_NOT_MINUS = grammar(rf"\b{one_of_these(in_any_language('not_minus'))} \Z")  # As in "au moins".
 _BULLET = re.compile(r"(?:(?:\A|\n)[ \t]*-|:-|–|− |\+\s*-)\Z")
 _DASH_APART = re.compile(r"(?<![\w-])(?:[-–][^\S\n]{1,8}|[-–−]\x20{0,16}\|\x20{0,16})\Z")
 # Japanese and Korean spell a minus out, and the mark of a long vowel is often typed for one.
@@ -175,6 +179,10 @@ def take_sign(text: str, found: Proposal, is_money: bool = False) -> None:
         found.start = sign.start()
         if before(_BULLET, text, unsigned):
             found.offer(0.4, "The dash may be punctuation, not a minus sign.", start=unsigned)
+    elif word := _minus_word(text, unsigned):
+        found.start = word.start()
+        if "\t" in word[0] or "\n" in word[0]:  # A table may have `./.` for an empty cell.
+            found.offer(0.4, "The minus may not belong to this number.", start=unsigned)
     elif dash := _minus_apart(text, found, is_money):
         found.offer(0.4, "The dash may be a minus sign.", start=dash.start())
     elif is_money and (mark := _MARK_APART.match(text, found.end)):
@@ -194,6 +202,16 @@ def take_sign(text: str, found: Proposal, is_money: bool = False) -> None:
     ):
         found.note = found.note or _IN_BRACKETS
         found.offer(0.4, "Includes the brackets.", opener.start(), closer.end())
+
+
+def _minus_word(text: str, at: int) -> re.Match[str] | None:
+    """Another language's minus. A word that has other meanings counts only in a text of its own language."""
+    word = before(_MINUS_WORD, text, at)
+    if not word or before(_NOT_MINUS, text, at, 40):
+        return None
+    if word["maybe"] and not any(key_of(word["maybe"]) in own.maybe_minus for own in languages_of(text)):
+        return None
+    return word
 
 
 def _minus_apart(text: str, found: Proposal, is_money: bool) -> re.Match[str] | None:

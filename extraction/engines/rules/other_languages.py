@@ -17,7 +17,8 @@ from extraction.values import read_value
 from extraction.values.dates import MONTHS
 from extraction.values.languages import ENGLISH, OTHER_LANGUAGES, Language
 from extraction.values.meaning import UNREAD
-from extraction.values.numbers import grammar
+from extraction.values.money import CODE, SIGNS
+from extraction.values.numbers import FIGURE, grammar
 from extraction.values.settling import languages_of, words_of
 from extraction.values.translation import amount_forms, in_words, key_of, one_of_these, year_in_words
 
@@ -44,6 +45,8 @@ def find_amounts(text: str, cells: Cells) -> Iterator[Proposal]:
         if not words_of(text).isdisjoint(_money_words(language)) or (own and _MANY_DECIMALS.search(text)):
             for form in amount_forms(language):
                 yield from _scan(text, cells, "money", form, partial(_amount, language))
+            if _fraction(language).search(text):
+                yield from _scan(text, cells, "money", _fraction_of_a_scale(language), _unread_amount)
 
 
 def _scan(
@@ -130,6 +133,9 @@ def _amount(language: Language, text: str, match: re.Match[str]) -> Proposal | N
     if not given["scale"] and (rest := _rest_of_number(language).match(text, found.end)):
         found.note = "What follows may be its cents."
         found.offer(0.4, "Includes what follows.", end=rest.end())
+    elif rest := _and_a_fraction(language).match(text, found.end):
+        found.note = "What follows may change the amount."
+        found.offer(0.4, "Includes what follows.", end=rest.end())
     if given.get("words") and (head := before(_start_of_number(language), text, found.start, 40)):
         found.note = "The number may start earlier."
         found.offer(0.4, "Includes the number before it.", start=head.start())
@@ -146,6 +152,38 @@ def _amount(language: Language, text: str, match: re.Match[str]) -> Proposal | N
     figures.offer_split(text, found, is_sign_first)
     figures.take_sign(text, found, is_money=True)
     return found
+
+
+def _unread_amount(text: str, match: re.Match[str]) -> Proposal:
+    found = Proposal(*match.span(), _DOUBTED, "It has a fraction in words, so its value must be typed.")
+    figures.take_sign(text, found, is_money=True)
+    return found
+
+
+@cache
+def _fraction(language: Language) -> re.Pattern[str]:
+    return grammar(one_of_these(language.fractions))
+
+
+@cache
+def _and_a_fraction(language: Language) -> re.Pattern[str]:
+    joint, count = one_of_these(language.number_and), one_of_these(language.numbers)
+    return grammar(rf" {joint} (?:{count} ?)?{one_of_these(language.fractions)}\b")
+
+
+@cache
+def _fraction_of_a_scale(language: Language) -> re.Pattern[str]:
+    """As in "half a million euros" and "two million and a half euros"."""
+    count, fraction = rf"(?:{FIGURE}|{in_words(language)})", one_of_these(language.fractions)
+    joint, of, gap = one_of_these(language.number_and), one_of_these(language.money_of), "(?: |-)?"
+    scale = rf"(?:{one_of_these(language.scales)}|{one_of_these(language.short_scales)}\.?)"
+    # "Una media de mil euros" is an average.
+    large = one_of_these([word for word, power in language.scales.items() if power > 3])
+    return grammar(
+        rf"(?<!\w)(?:{count}{gap}(?:{joint}{gap})?)?(?:{fraction}(?:{gap}{scale}| {of} {large})"
+        rf"|{scale}{_and_a_fraction(language).pattern})"
+        rf" ?(?:{of} ?)?(?:(?:{one_of_these(language.currency_names)}|{CODE})(?!\w)|[{SIGNS}])"
+    )
 
 
 @cache

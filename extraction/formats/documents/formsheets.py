@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from statistics import median
 
+from extraction.values.languages import in_any_language
+
 _HEAD = 60  # The rows by which it is told.
 _MOST_ROWS = 500  # A longer sheet is a table, whatever stands above its titles.
 _MOST_TITLES = 3  # The lone cells that may stand above a table.
 _PROSE = 15  # Words. A column whose usual cell has so many holds texts.
+_NAME = 3  # Words. A column whose usual cell has more may hold short texts.
 
 Row = dict[int, str]  # Its filled cells, by column.
 
@@ -25,17 +28,40 @@ def is_form(filled_rows: Iterator[list[str]]) -> bool:
         or (len(row) > 0.7 * widest and all(row.keys() >= below.keys() for below in rows[at + 1 : at + 4]))
     )
     body = [row for row in rows[header + 1 :] if len(row) > widest / 2]
-    has_labels = _has_labels(rows)
-    if _has_prose(body) or not (has_labels or _has_letterhead(rows[:header])):
+    has_labels, above = _has_labels(rows), rows[:header]
+    if _has_column_of(_PROSE, body) or not (has_labels or above):
         return False
     rows += islice(unread, _MOST_ROWS + 1 - _HEAD)
+    if len(rows) > _MOST_ROWS:
+        return False
+    if has_labels or _is_a_sum(rows[-1]) or (any(map(_is_labelled, above)) and _is_a_ledger(body)):
+        return True
     has_foot = len(rows[-1]) <= max(2, widest / 2)  # Such as a total, or a place to sign.
-    return len(rows) <= _MOST_ROWS and (has_labels or has_foot or header > 2 * _MOST_TITLES)
+    return _has_letterhead(above) and (has_foot or header > 2 * _MOST_TITLES)
 
 
-def _has_prose(body: Sequence[Row]) -> bool:
+def _has_column_of(words: int, body: Sequence[Row]) -> bool:
     columns = body[0] if len(body) > 1 else ()
-    return any(median(len(row.get(column, "").split()) for row in body) >= _PROSE for column in columns)
+    return any(median(len(row.get(column, "").split()) for row in body) >= words for column in columns)
+
+
+def _is_a_sum(row: Row) -> bool:
+    first, *others = row.values()
+    return first.split()[0].rstrip(":").lower() in in_any_language("headings") and _has_figure(others)
+
+
+def _is_labelled(row: Row) -> bool:
+    return len(row) > 1 and row[min(row)].endswith(":")
+
+
+def _is_a_ledger(body: Sequence[Row]) -> bool:
+    """Each row has a figure after its first cell, which may be an id, and no column has texts."""
+    has_figures = bool(body) and all(_has_figure(list(row.values())[1:]) for row in body)
+    return has_figures and not _has_column_of(_NAME + 1, body)
+
+
+def _has_figure(cells: Sequence[str]) -> bool:
+    return any(_has_digit(cell) and not any(map(str.islower, cell)) for cell in cells)
 
 
 def _has_letterhead(above: Sequence[Row]) -> bool:

@@ -23,6 +23,7 @@ _HEAD = 30  # The rows in which a header is looked for.
 _THOUSANDS = re.compile(r"\d,\d{3}(?!\d)")
 _JOINED_ROWS = "A quote that was left open may have joined several rows into this text."
 _CUT_FIGURE = "The next cell begins with three digits, so a comma may have cut this figure short."
+_AS_ONE = "To import the whole workbook as one document, use --from text."
 _SPAN_LIST = re.compile(r"""\[\s*(\{[^{}]{0,500}["']start(_offset)?["']|[\[(]\d+,\s*\d+,\s*["'])""")
 
 
@@ -185,6 +186,18 @@ def _is_filled(cells: Iterable[str]) -> bool:
     return any(map(str.strip, filter(None, cells)))
 
 
+def _likely_header(rows: list[list[str]]) -> int:
+    """The first row of several cells. A label with its value, above wider rows, is passed over."""
+    filled = [[cell.strip() for cell in cells if cell.strip()] for cells in rows]
+    widest = max(map(len, filled))
+    titles = (
+        at
+        for at, cells in enumerate(filled)
+        if len(cells) > 1 and not (len(cells) == 2 < widest and cells[0].endswith(":"))
+    )
+    return next(titles, 0)
+
+
 def split(
     entries: Iterable[Row | FileProblem], options: ReadOptions
 ) -> tuple[Row | None, Iterator[Row | FileProblem]]:
@@ -194,9 +207,8 @@ def split(
     good = [row for row in head if not isinstance(row, FileProblem)]
     if not good:
         return None, chain(head, filled)
-    widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in good]
     named = _header_at([cells for _, cells in good], options)
-    header = good[next((n for n, width in enumerate(widths) if width > 1), 0) if named is None else named]
+    header = good[_likely_header([cells for _, cells in good]) if named is None else named]
     at = head.index(header)
     return header, chain((row for row in head[:at] if isinstance(row, FileProblem)), head[at + 1 :], filled)
 
@@ -221,7 +233,7 @@ def table(entries: Iterable[Row | FileProblem], options: ReadOptions) -> Table |
 
 
 def _checked(
-    source: Source, entries: Iterator[Row | FileProblem], header: list[str]
+    source: Source, entries: Iterator[Row | FileProblem], header: list[str], is_sheet: bool
 ) -> Iterator[Row | FileProblem]:
     def unmarked(cell: str) -> str:
         return cell.lstrip("\ufeff").strip('"') if cell.startswith("\ufeff") else cell
@@ -239,14 +251,19 @@ def _checked(
         has_moved = len(cells) > max(width, usual) and cells[width - 1].strip() and not is_text_last
         if unmarked(cells[0]) == unmarked(header[0]) and cells[1:] == header[1:]:
             source.note("rows that repeat the header, as in joined files, were left out.", line)
-        elif has_moved or _is_filled(cells[width:]):
+        elif is_sheet and _is_filled(cells[width:]):
+            message = f"the row goes on past the last column that has a title. Add the titles. {_AS_ONE}"
+            yield source.problem(line, message)
+        elif (has_moved and not is_sheet) or _is_filled(cells[width:]):
             message = f"the row has {len(cells)} cells and the header has {width}. Quote its text."
             yield source.problem(line, message)
         else:
             yield line, (cells + [""] * (width - len(cells)))[:width]
 
 
-def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[Document | FileProblem]:
+def documents(
+    source: Source, entries: Iterable[Row | FileProblem], *, is_sheet: bool = False
+) -> Iterator[Document | FileProblem]:
     options = source.options
     header, rest = split(entries, options)
     if header is None:
@@ -258,7 +275,7 @@ def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[
         )
     columns = _columns(header[1])
     names = [_name(column) for column in columns]
-    rest = _checked(source, rest, header[1])
+    rest = _checked(source, rest, header[1], is_sheet)
     if spancsv.recognises(names):
         named = (
             r if isinstance(r, FileProblem) else (r[0], dict(zip(names, map(str, r[1]), strict=True)))
@@ -273,7 +290,9 @@ def documents(source: Source, entries: Iterable[Row | FileProblem]) -> Iterator[
             message = (
                 f'there is no "{wanted}" column (found: {found}). Name the column to use (--{option}-column).'
             )
-            raise source.unusable(message, header[0])
+            raise source.unusable(
+                f"{message} {_AS_ONE}" if is_sheet and wanted == text else message, header[0]
+            )
     if [_name(cell) for cell in header[1]].count(text) > 1:
         raise source.unusable(f'two columns are named "{text}". Rename one.', header[0])
     text_at, id_at = names.index(text), names.index(id) if id in names else None

@@ -366,7 +366,7 @@ def read(source: Source) -> Iterator[Document | FileProblem]:
         name = f"{source.name}, sheet {title}" if len(book.sheets) > 1 else source.name
         sheet = Source(source.file, name, source.options)
         try:
-            for item in tables.documents(sheet, book.rows(part, sheet)):
+            for item in tables.documents(sheet, book.rows(part, sheet), is_sheet=True):
                 any_read = True
                 yield item
         except UnusableFile as error:

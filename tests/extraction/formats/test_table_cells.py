@@ -219,5 +219,29 @@ def test_what_may_be_a_table_of_documents_is_asked_for_its_column_unless_told_ot
     assert len(documents(workbook(*lines), format="text")) == 1
 
 
+HOURS = [["Datum", "Mitarbeiter", "Projekt", "Stunden", "Betrag"], *[["02.11.", "Jo", "Aufmaß", 2, 90]] * 3]
+TITLE, CLIENT, SUM = ["Stundennachweis"], ["Kunde:", "Schulte KG"], ["Summe", None, None, 6, 270]
+
+
+@pytest.mark.parametrize("lines", [[TITLE, CLIENT, [], *HOURS, SUM], [TITLE, *HOURS, SUM], [CLIENT, *HOURS]])
+def test_a_timesheet_is_one_document(lines):
+    assert preview(workbook(*lines), "a.xlsx") is None
+    assert len(documents(workbook(*lines))) == 1
+
+
+def test_a_label_above_a_table_of_documents_is_not_its_header():
+    file = workbook(CLIENT, ["Ref", "Note", "Hours"], *[["a", "Pay $5 by the third of May", 2]] * 2)
+    assert preview(file, "a.xlsx").columns == ("Ref", "Note", "Hours")
+
+
+def test_a_workbook_that_is_no_table_is_told_how_to_be_one_document():
+    lines = [["Ref", "Note"], ["a", "Pay $5", "Jo"]]
+    [problem] = read(workbook(*lines), "a.xlsx", ReadOptions(text_column="Note"))
+    assert problem.message.startswith("the row goes on past the last column that has a title")
+    assert problem.message.endswith("as one document, use --from text.")
+    with pytest.raises(InputError, match="as one document, use --from text"):
+        documents(workbook(*lines))
+
+
 def test_a_column_that_is_named_makes_even_an_invoice_a_table():
     assert [one.text for one in documents(workbook(*INVOICE), text_column="Amount")] == ["12", "12.5"]

@@ -5,6 +5,8 @@ import io
 import pytest
 
 from extraction.engines.invoices.electronic import with_e_invoice
+from extraction.engines.invoices.reading import read_invoice
+from extraction.fields.mentions import Mentions
 from extraction.formats import read
 from extraction.labels import Conventions
 from extraction.page.grid import Grid
@@ -56,6 +58,16 @@ def test_an_xml_alone_is_doubted_only_for_a_check_digit():
     assert cells["lines[1].amount"][0].quote == "30.00"
 
 
+def test_an_xml_with_no_due_date_has_the_one_that_its_terms_name():
+    terms = "Zahlbar innerhalb 30 Tagen netto bis 14.06.2027, 3% Skonto innerhalb 10 Tagen bis 23.05.2027"
+    xml = cii(due="", settlement=tag("SpecifiedTradePaymentTerms/Description", terms))
+    [document] = read(io.BytesIO(xml.encode()), "bill.xml")
+    printed = read_invoice(Mentions(document.text, Conventions(), Grid(document)), [])
+    assert [(one.value, one.quote) for one in settled(document, printed)["due"]] == [
+        ("2027-06-14", "14.06.2027")
+    ]
+
+
 def test_values_are_found_on_the_page_where_its_reader_missed_them_or_guessed():
     cells = compared({"total": at("80,00", "80", GUESSED)})
     assert doubted(cells) == {}
@@ -65,7 +77,7 @@ def test_values_are_found_on_the_page_where_its_reader_missed_them_or_guessed():
 
 def test_another_iban_in_the_xml_is_put_to_a_person_with_both_values():
     cells = compared({"iban": at(PRINTED_IBAN, IBAN)}, iban=OTHER_IBAN)
-    assert doubted(cells) == {"iban": [(OTHER_IBAN, FROM_XML), (IBAN, FROM_PAGE)]}
+    assert doubted(cells) == {"iban": [(IBAN, FROM_PAGE), (OTHER_IBAN, FROM_XML)]}
     sentence = f"The e-invoice's XML says {OTHER_IBAN}, but the printed page says {IBAN}."
     assert all(one.notes.startswith(sentence) for one in cells["iban"])
 

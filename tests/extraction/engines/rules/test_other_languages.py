@@ -92,6 +92,8 @@ def test_a_foreign_month_is_no_month_in_english(words):
         (FRENCH + "Des millions d'euros.", []),
         (DUTCH + "Het kost € 12,- per maand.", ["€ 12,- = 12 EUR"]),
         (DUTCH + "Een lening van € 2,5 miljoen.", ["€ 2,5 miljoen = 2500000 EUR"]),
+        (SPANISH + "Son 2 millones de euros y medio.", ["2 millones de euros = 2000000 EUR ?"]),
+        (SPANISH + "Una media de mil euros.", ["mil euros = 1000 EUR"]),
         (SPANISH + "Son 20 mil euros.", ["20 mil euros = 20000 EUR"]),
         (
             SPANISH + "Son 2 millones de dólares estadounidenses.",
@@ -104,6 +106,47 @@ def test_a_foreign_month_is_no_month_in_english(words):
 )
 def test_amounts(text, expected):
     assert found(text, "money") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (GERMAN + "Rabatt ./. 30,00 €", "./. 30,00 € = -30 EUR"),
+        (GERMAN + "Rabatt ./.30 €", "./.30 € = -30 EUR"),
+        (GERMAN + "Rabatt\t./.\t30,00 €", "./.\t30,00 € = -30 EUR ?"),
+        (GERMAN + "Skonto ./. 3 %", "./. 3 % = -3%"),
+        (GERMAN + "Saldo ./. 12,5", "./. 12,5 = -12.5"),
+        (GERMAN + "Minus vierzig Euro", "Minus vierzig Euro = -40 EUR"),
+        (FRENCH + "Il est de moins 40 €.", "moins 40 € = -40 EUR"),
+        (FRENCH + "Il faut au moins 40 €.", "40 € = 40 EUR"),
+        (FRENCH + "Il faut moins de 40 €.", "40 € = 40 EUR"),
+        (SPANISH + "Saldo: menos 40 €", "menos 40 € = -40 EUR"),
+        (SPANISH + "Son por lo menos 40 €.", "40 € = 40 EUR"),
+        (ITALIAN + "Saldo: meno 40 €", "meno 40 € = -40 EUR"),
+        (ITALIAN + "Sono più o meno 40 €.", "40 € = 40 EUR"),
+        (DUTCH + "Saldo: min € 40", "min € 40 = None ?"),
+        (ENGLISH + "It is min $40.", "$40 = 40 USD"),
+    ],
+)
+def test_a_word_for_minus(text, expected):
+    assert found(text, "money", "percent", "number") == [expected]
+
+
+@pytest.mark.parametrize(
+    ("opening", "words"),
+    [
+        (GERMAN, "Anderthalb Millionen Euro"),
+        (GERMAN, "Eine halbe Million Euro"),
+        (GERMAN, "zweieinhalb Mio. €"),
+        (FRENCH, "deux millions et demi d'euros"),
+        (FRENCH, "trois quarts de million d'euros"),
+        (SPANISH, "un millón y medio de euros"),
+        (ITALIAN, "2 milioni e mezzo di euro"),
+        (DUTCH, "twee en een half miljoen euro"),
+    ],
+)
+def test_an_amount_with_a_fraction_in_words_waits_whole_and_with_no_value(opening, words):
+    assert found(f"{opening}Total: {words}.", "money") == [f"{words} = None ?"]
 
 
 @pytest.mark.parametrize(
