@@ -34,7 +34,8 @@ def is_form(filled_rows: Iterator[list[str]]) -> bool:
     rows += islice(unread, _MOST_ROWS + 1 - _HEAD)
     if len(rows) > _MOST_ROWS:
         return False
-    if has_labels or _is_a_sum(rows[-1]) or (any(map(_is_labelled, above)) and _is_a_ledger(body)):
+    has_sum = len(rows[-1]) < widest and _is_a_sum(rows[-1])
+    if has_labels or has_sum or (any(map(_is_labelled, above)) and _is_a_ledger(body)):
         return True
     has_foot = len(rows[-1]) <= max(2, widest / 2)  # Such as a total, or a place to sign.
     return _has_letterhead(above) and (has_foot or header > 2 * _MOST_TITLES)
@@ -47,7 +48,8 @@ def _has_column_of(words: int, body: Sequence[Row]) -> bool:
 
 def _is_a_sum(row: Row) -> bool:
     first, *others = row.values()
-    return first.split()[0].rstrip(":").lower() in in_any_language("headings") and _has_figure(others)
+    words = first.lower().rstrip(":").split() or [""]
+    return len(words) <= _NAME and words[0] in in_any_language("headings") and _has_figure(others)
 
 
 def _is_labelled(row: Row) -> bool:

@@ -63,8 +63,8 @@ def test_an_xml_with_no_due_date_has_the_one_that_its_terms_name():
     xml = cii(due="", settlement=tag("SpecifiedTradePaymentTerms/Description", terms))
     [document] = read(io.BytesIO(xml.encode()), "bill.xml")
     printed = read_invoice(Mentions(document.text, Conventions(), Grid(document)), [])
-    assert [(one.value, one.quote) for one in settled(document, printed)["due"]] == [
-        ("2027-06-14", "14.06.2027")
+    assert [(one.value, one.start) for one in settled(document, printed)["due"]] == [
+        ("2027-06-14", document.text.index("14.06.2027"))
     ]
 
 
@@ -133,7 +133,7 @@ def test_what_only_the_page_has_is_kept_as_it_was_read():
 def test_lines_are_compared_with_their_own_rows():
     printed = row(0, "Brass hinge", "30") | {"lines[0].colour": at("Brass", "Brass")}
     cells = compared(printed, lines=[LINES[0], ("Brass hinge", "10", "3.00", "50.00")])
-    assert doubted(cells) == {"lines[1].amount": [("50", FROM_XML), ("30", FROM_PAGE)]}
+    assert doubted(cells) == {"lines[1].amount": [("30", FROM_PAGE), ("50", FROM_XML)]}
     assert (cells["lines[0].amount"][0].quote, cells["lines[1].colour"][0].value) == ("50,00", "Brass")
 
 
