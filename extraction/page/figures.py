@@ -11,7 +11,9 @@ from extraction.values.currencies import CODES
 from extraction.values.figures import FIGURE, numbers_in
 
 SIGN = rf"(?:[A-Z]{{0,3}}[$€£¥₹]|{'|'.join(sorted(CODES))}|RM|Rs\.?|Fr\.)"  # Of a currency.
-_MINUS_BEFORE = re.compile(rf"(?:(?:^[-−–]\s?|(?<=[\s:(])[-−–])(?:{SIGN}\s?)?|(?<![a-z]){SIGN}\s?[-−–]\s?)\Z")
+_MINUS_BEFORE = re.compile(
+    rf"(?:(?:^[-−–]\s?|\./\.\s?|(?<=[\s:(])[-−–])(?:{SIGN}\s?)?|(?<![a-z]){SIGN}\s?[-−–]\s?)\Z"
+)
 _MINUS_AFTER = re.compile(rf"(?:\s?{SIGN})?(?:[-−](?!\S)|\s[-−]\Z|\s?CR\b)")
 _BRACKET_BEFORE = re.compile(rf"^(?:{SIGN}\s?)?\((?:{SIGN}\s?)?\Z")
 _BRACKET_AFTER = re.compile(rf"(?:\s?{SIGN})?\)\Z")
