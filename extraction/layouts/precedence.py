@@ -10,7 +10,7 @@ from dataclasses import replace
 from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
 from extraction.layouts.reading import Recalled
-from extraction.layouts.values import FIRM, OPEN, is_same, places_of
+from extraction.layouts.values import DOUBTFUL, FIRM, OPEN, is_same, places_of
 from extraction.records.cells import Cells, Stated
 from extraction.records.schema import Schema
 from extraction.spans import GUESSED, Candidate, Flag
@@ -28,9 +28,9 @@ def with_recalled(
     result = {name: dict(cells) for name, cells in said.items()}
     kept: dict[str, Sequence[Stated]] = {}
     for whole in dict.fromkeys(map(_whole, recalled.cells)):
-        ours = _of(recalled.cells, whole)
         speaker = next((cells for cells in result.values() if _of(cells, whole)), None)
         theirs = _of(speaker or of_spans, whole)
+        ours = _with_their_signs(_of(recalled.cells, whole), theirs)
         is_agreed, is_sure = _agree(ours, theirs), _strength(theirs, whole) >= threshold
         is_corrected = whole in recalled.corrected and not (theirs and is_agreed)
         if _leads(ours, theirs, whole, is_corrected, is_sure):
@@ -64,6 +64,19 @@ def among_spans(
             for confidence, a, b in chosen
         ]
     return cells
+
+
+def _with_their_signs(ours: Cells, theirs: Cells) -> Cells:
+    """An invoice says nothing of the signs on a credit note, so a doubt about one is no disagreement."""
+    negative = {one.start: one for own in theirs.values() for one in own if (one.value or "").startswith("-")}
+
+    def signed(one: Stated) -> Stated:
+        their = negative.get(one.start) if one.start is not None and one.confidence == DOUBTFUL else None
+        if their is None or not is_same(f"-{one.value}", their.value):
+            return one
+        return replace(one, value=their.value, notes=their.notes)
+
+    return {name: [signed(one) for one in own] for name, own in ours.items()}
 
 
 def _leads(ours: Cells, theirs: Cells, whole: str, is_corrected: bool, is_sure: bool) -> bool:

@@ -15,6 +15,7 @@ from extraction.records.cells import Cells, record_of
 from extraction.records.checks import TOTALS, WORDS, Check, names_in
 from extraction.records.names import field_of, in_words, is_column, number_of, rows_of, table_of
 from extraction.records.schema import Schema
+from extraction.records.wording import all_alike, part_in_words
 from extraction.spans import Document, Issue, Status
 from extraction.values.comparison import comparable, same_text
 from extraction.values.figures import decimal_of, iso_date
@@ -131,11 +132,14 @@ class _Working:
             said = self._why(self._check.tree, row)
         except (_MissingError, ArithmeticError):
             return None
-        where = f"In {in_words(row)}, " if row else ""
+        if row:
+            said = f"In {in_words(row)}, {said}"
+        elif said.startswith("the "):  # A field's name stays as its user wrote it.
+            said = f"The {said.removeprefix('the ')}"
         # A column with no row to stand in, as in an empty table, gives way to its table.
         names = self._used or [_cell_of(label.name, row) for label in self._check.fields.values()]
         cells = dict.fromkeys(name.partition("[]")[0] for name in names)
-        return Failure(self._check.rule, f"{where}{said}.", tuple(cells))
+        return Failure(self._check.rule, f"{said}.", tuple(cells))
 
     def _value(self, node: ast.expr, row: str) -> Any:
         if node in self._check.fields:
@@ -245,35 +249,27 @@ class _Working:
     def _named(self, node: ast.expr, row: str) -> str:
         shown = _shown(self._value(node, row))
         is_named = any(names_in(node, self._check))
-        return f"{_plainly(self._check.words_of(node))}, which is {shown}" if is_named else shown
+        return f"{self._words(node)}, which is {shown}" if is_named else shown
 
-    def _is_like(self, one: ast.expr, other: ast.expr) -> bool:
-        """Whether both compare the same thing in the same way, as `a == b` and `a == c` do."""
-        match one, other:
-            case ast.Compare(left, [sign], [_]), ast.Compare(other_left, [other_sign], [_]):
-                is_same = self._check.words_of(left) == self._check.words_of(other_left)
-                return is_same and type(sign) is type(other_sign) and type(sign) in _SHOULD
-        return False
+    def _words(self, node: ast.expr) -> str:
+        return part_in_words(self._check, node)
 
     def _why(self, node: ast.expr, row: str) -> str:
-        words = self._check.words_of
         match node:
             case ast.Compare(left, [sign], [right]) if type(sign) in _SHOULD:
                 one = self._value(left, row)
                 should = (_SHOULD | _SHOULD_OF_DATES if isinstance(one, date) else _SHOULD)[type(sign)]
-                return (
-                    f"{_plainly(words(left))} is {_shown(one)}, but should {should} {self._named(right, row)}"
-                )
-            case ast.BoolOp(ast.Or(), [first, *others]) if all(self._is_like(first, own) for own in others):
+                return f"{self._words(left)} is {_shown(one)}, but should {should} {self._named(right, row)}"
+            case ast.BoolOp(ast.Or(), [first, *others]) if all_alike(self._check, first, others):
                 sides = (own.comparators[0] for own in others if isinstance(own, ast.Compare))
                 return ", or ".join([self._why(first, row), *(self._named(side, row) for side in sides)])
             case ast.Call(ast.Name("implies"), [condition, consequence]):
-                return f"{self._why(consequence, row)}, since {_plainly(words(condition))}"
+                return f"{self._why(consequence, row)}, since {self._words(condition)}"
             case ast.Call(ast.Name("present"), [value]):
-                return f"{_plainly(words(value))} needs a value"
+                return f"{self._words(value)} needs a value"
         known = ((name, self._values.by_cell.get(name)) for name in list(self._used)[:6])
         values = "; ".join(f"{in_words(name)} is {', '.join(own or ['empty'])[:80]}" for name, own in known)
-        return f"“{_plainly(words(node))}” does not hold{f': {values}' if values else ''}"
+        return f"“{self._words(node)}” does not hold{f': {values}' if values else ''}"
 
 
 def _cell_of(name: str, row: str) -> str:
@@ -326,7 +322,3 @@ def _shown(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return value.isoformat() if isinstance(value, date) else f"“{value[:80]}”"
-
-
-def _plainly(words: str) -> str:
-    return words.replace("`", "")

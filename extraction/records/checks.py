@@ -52,11 +52,12 @@ class Check:
         """Those of its fields, in the order in which they are written."""
         return [label.name for label in self.fields.values()]
 
-    def renamed(self, old: str, new: str) -> str:
-        """The rule, with a field's new name."""
-        rule, named = self.rule.encode(), [node for node, label in self.fields.items() if label.name == old]
-        for node in sorted(named, key=lambda node: -node.col_offset):
-            rule = rule[: node.col_offset] + name_in_rule(new).encode() + rule[node.end_col_offset :]
+    def renamed(self, names: Mapping[str, str]) -> str:
+        """The rule, with other names for some of its fields."""
+        rule = self.rule.encode()
+        for node in sorted(self.fields, key=lambda node: -node.col_offset):
+            if new := names.get(self.fields[node].name):
+                rule = rule[: node.col_offset] + name_in_rule(new).encode() + rule[node.end_col_offset :]
         return rule.decode()
 
     def words_of(self, node: ast.expr) -> str:

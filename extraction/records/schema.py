@@ -86,7 +86,7 @@ class Schema:
             return self
         root = self.root if new in self.labels else _renamed(self.root, "", old, new)
         fields = {name: shape.label(name) for name, shape in root.fields()}
-        checks = read_checks([check.renamed(old, new) for check in self.checks], fields, leniently=True)
+        checks = read_checks([check.renamed({old: new}) for check in self.checks], fields, leniently=True)
         return replace(self, root=root, checks=checks, given=None)
 
     def judged(self, name: str, words: str) -> str:

@@ -14,6 +14,7 @@ from reviewapp.projects.counts import counts
 from reviewapp.projects.models import Project
 from reviewapp.quality.statement import Statement
 from reviewapp.review import assignments, queue
+from reviewapp.review.checks import in_front
 from reviewapp.review.filters import open_items
 from reviewapp.review.models import Answer
 from reviewapp.training.engine import learns
@@ -106,6 +107,18 @@ class Progress:
         if self.counts["pending"] or self.counts["failed"]:
             waiting = waiting.filter(document__state="done")
         return max(self._tally.of("document", "done") - waiting.count(), 0)
+
+    @cached_property
+    def drawn(self) -> int:
+        """The accepted values that are asked about all the same. 0 if the queue is too long to count them."""
+        if self.counts["open_items"] > COUNTED_UP_TO or not self.project.shows_scores:
+            return 0
+        return open_items(self.project).filter(answer__status=Answer.Status.AUTO_ACCEPTED).count()
+
+    @property
+    def is_sampling(self) -> bool:
+        """Whether some of those were drawn for the statement of error, and not only as spot checks."""
+        return in_front(self.project).filter(answer__status=Answer.Status.AUTO_ACCEPTED).exists()
 
     @cached_property
     def statement(self) -> Statement | None:

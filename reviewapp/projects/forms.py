@@ -181,7 +181,10 @@ class SettingsForm(forms.Form):
         required=False,
     )
     spot_check_rate = _share(
-        "Spot checks", "The share of automatically accepted values that a reviewer checks: 0.02 is 2%."
+        "Spot checks",
+        "The least share of automatically accepted values that a reviewer checks: 0.02 is 2%. Unless it is 0 "
+        "or you set a threshold, more are drawn to show that your limit under Quality holds: about 90 at "
+        "first for 5%, and fewer later.",
     )
     document_check_rate = _share(
         "Document checks",

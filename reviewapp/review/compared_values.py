@@ -30,7 +30,7 @@ from reviewapp.documents.models import Document
 from reviewapp.projects.models import Project
 from reviewapp.projects.signals import definitions_changed
 from reviewapp.review.models import ComparedValue
-from reviewapp.review.reasons import reason_key
+from reviewapp.review.reasons import ReasonKeys
 
 ANOTHER = "Another document"  # In a message. Its name is put in when the message is read.
 _PASSED, _HELD, _EXCUSED = ComparedValue.Standing.values
@@ -98,7 +98,7 @@ def failures(
     found: dict[int, list[Failure]] = defaultdict(list)
     for id, failure in _repeats(project, schema, cells):
         found[id].append(failure)
-    for own, _, unusual in _judged(project, _claims(schema, documents, cells), documents):
+    for own, _, unusual in _judged(project, _claims(project, schema, documents, cells), documents):
         if unusual:
             found[own.document.id].append(unusual)
     return found
@@ -108,7 +108,7 @@ def claim(
     project: Project, schema: Schema, documents: Mapping[int, Document], cells: Mapping[int, Cells]
 ) -> None:
     """Store what these locked documents have, for others to be compared with."""
-    unique, claims = _unique_values(schema, cells), _claims(schema, documents, cells)
+    unique, claims = _unique_values(schema, cells), _claims(project, schema, documents, cells)
 
     def wanted() -> list[_Row]:
         judged = _judged(project, claims, documents)
@@ -190,15 +190,17 @@ def _repeats(project: Project, schema: Schema, cells: Mapping[int, Cells]) -> It
             yield row.document_id, Failure(check.rule, message, tuple(check.names), holder)
 
 
-def _claims(schema: Schema, documents: Mapping[int, Document], cells: Mapping[int, Cells]) -> list[_Claim]:
+def _claims(
+    project: Project, schema: Schema, documents: Mapping[int, Document], cells: Mapping[int, Cells]
+) -> list[_Claim]:
     """In the order of their documents. Keys are compared without any marks, so that none hides a supplier."""
-    claims = []
+    claims, reasons = [], ReasonKeys(project, schema)
     for id, document in sorted(documents.items()):
         for check in (check for check in schema.checks if check.comparison == USUAL):
             (name, value), *given = zip(check.names, _values(check, cells[id]), strict=True)
             keys = {_digest([name, key, plain(own) or own]): key for key, own in given if own}
             if value and keys:
-                is_excused = reason_key(document, _unusual(check), cells[id]) in document.excused
+                is_excused = reasons.of(document, _unusual(check), cells[id]) in document.excused
                 claims.append(_Claim(document, check, _digest(_comparable(value)), keys, is_excused))
     return claims
 

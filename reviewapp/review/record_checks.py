@@ -19,7 +19,7 @@ from reviewapp.projects.schemas import schema_of
 from reviewapp.review import compared_values
 from reviewapp.review.compared_values import ANOTHER
 from reviewapp.review.models import RECORDS, Answer, Issue, Item
-from reviewapp.review.reasons import reason_key
+from reviewapp.review.reasons import ReasonKeys
 from reviewapp.review.records import is_field, values_in
 from reviewapp.review.standing import override
 
@@ -94,10 +94,10 @@ def _failing(
     excused: bool = False,
 ) -> dict[int, Failures]:
     compared = compared_values.failures(project, schema, documents, cells)
-    found = {}
+    found, keys = {}, ReasonKeys(project, schema)
     for id, document in documents.items():
         own = [*failures(schema, cells[id]), *compared[id]] if cells[id] else []
-        keyed = {reason_key(document, failure, cells[id]): failure for failure in own}
+        keyed = {keys.of(document, failure, cells[id]): failure for failure in own}
         found[id] = {key: failure for key, failure in keyed.items() if (key in document.excused) == excused}
     return found
 

@@ -8,7 +8,6 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from extraction.labels import TABLE
-from extraction.records.checking import FIT
 from reviewapp.audit.chain import log_access
 from reviewapp.exports.sheet import files
 from reviewapp.exports.sheet.rows import Sheet
@@ -54,8 +53,7 @@ class SelectionForm(forms.Form):
     def offer(self, project: Project) -> list[forms.BoundField]:
         """Fill the lists, and give those in which the project has something to choose."""
         types, rules = field_types(project), rules_of(project)
-        checks = {rule: "A value does not fit" if rule == FIT else f"Fails {rule}" for rule in rules}
-        checks[WITH_REASON] = "Fails, but kept with a reason"
+        checks = rules | {WITH_REASON: "Fails, but kept with a reason"}
         lists: dict[str, dict[Any, str]] = {
             "field": {"": "In any field"} | {x: f"In {path_in_words(x)}" for x in types if types[x] != TABLE},
             "state": {"": "Any state"} | STATES,

@@ -11,6 +11,7 @@ from tests.records.leases import (
     decide,
     declare,
     document,
+    exported,
     finished,
     line,
     send,
@@ -36,7 +37,8 @@ def failed(cast, id="a"):
 def test_its_values_wait_until_one_is_mended(cast):
     cast.upload(line(WRONG))
     assert failed(cast) == [
-        "rent.net + rent.tax is 120.30, but should be the same as rent.total, which is 130.30."
+        "The rent’s net plus the rent’s tax is 120.30, but should be the same as the rent’s total, "
+        "which is 130.30."
     ]
     assert (waiting(cast), finished(cast)) == (RENT, {})
     made = decide(cast, "rent.total", "adjust", value="120.3")
@@ -88,7 +90,7 @@ def test_a_new_check_reaches_finished_records_and_taking_it_out_lets_them_go(cas
     cast.upload(line())
     approve(cast)
     declare(cast, "count(parties) > 2")
-    assert (failed(cast), finished(cast)) == (["count(parties) is 2, but should be over 2."], {})
+    assert (failed(cast), finished(cast)) == (["The count of parties is 2, but should be over 2."], {})
     declare(cast)
     assert (failed(cast), finished(cast)) == ([], {"a": RECORD})
 
@@ -114,3 +116,17 @@ def test_a_bad_rule_is_refused_with_its_place(cast):
         cast, "PUT", "/schema", {"properties": {"net": {"type": "number"}}, "x-checks": ["net > totl"]}
     )
     assert (reply.status_code, "at character 7: there is no field totl" in reply.text) == (422, True)
+
+
+def test_a_reason_holds_through_every_renaming_of_its_fields(cast):
+    def rename(old, new):
+        cast.outcome(send(cast, "PATCH", f"/labels/{old}", {"name": new}))
+        return {one["id"] for one in exported(cast, "/exports/records?finished=true", schema={})}
+
+    cast.upload(line(WRONG), line(WRONG, "b"))
+    made = approve(cast, despite="Tax is withheld.")
+    assert rename("rent.total", "rent.Brutto") == {"a"}
+    approve(cast, id="b", despite="Here too.")
+    assert rename("rent.net", "rent.net sum") == rename("rent.Brutto", "rent.total") == {"a", "b"}
+    undo(cast, made)
+    assert (len(failed(cast)), failed(cast, "b")) == (1, [])

@@ -1,12 +1,16 @@
 """A project reads the next document of a layout as a person corrected the last."""
 
 import json
+import re
 
 import pytest
 
 from extraction.engines.invoices.record import RECORD
 from reviewapp.documents.models import Document
 from reviewapp.exports.evidence.replay import replay
+from reviewapp.projects.policies import revise_policy, with_threshold
+from reviewapp.review.checks import in_front
+from reviewapp.review.filters import open_items
 from reviewapp.runs.batches import start_rerun
 from reviewapp.runs.models import Call, Layout, Pass
 from reviewapp.runs.tasks import watch_layouts
@@ -111,6 +115,40 @@ def test_what_someone_holds_is_left_until_it_is_dealt_again(cast):
     [dealt] = cards("".join(call(screen.client, "more", held=[first["id"]]).json()["cards"]))
     assert dealt["id"] == second["id"]
     assert [is_right(cast, number) for number in (1, 2)] == [False, True]
+
+
+def test_documents_with_the_statements_checks_are_read_again_and_home_counts_those(committing, monkeypatch):
+    cast = committing
+    monkeypatch.setattr(Document, "split", "train")
+    cast.configure(engines={"invoices": {}})
+    declare(cast, schema=RECORD)
+    revise_policy(project=cast.project, user=cast.admin, spot_check_rate=0.02, **with_threshold(None))
+    upload(cast, *range(1, 24))
+    assert in_front(cast.project).count() > 50
+    page = " ".join(cast.browser().get("/projects/deals/").text.split())
+    said = re.search(
+        r"Review has (\d+) questions: (\d+) values wait, and (\d+) accepted ones were drawn", page
+    )
+    assert int(said[1]) == int(said[2]) + int(said[3]) == open_items(cast.project).count()
+    assert "at random to show that at most 5% of the rest are wrong" in page
+    correct(cast, 1)
+    follow(cast)
+    assert all(is_right(cast, number) for number in range(2, 24))
+
+
+def test_a_corrected_invoice_leaves_the_signs_of_a_credit_note_alone(cast, monkeypatch):
+    monkeypatch.setattr(Document, "split", "train")
+    note = voucher(2)[0]
+    cast.upload(note | {"text": note["text"].replace("\n\n", "\nCredit note\n", 1)})
+    lines = document(cast, "v2")["record"]["lines"]
+    upload(cast, 1)
+    correct(cast, 1)
+    follow(cast)
+    start_rerun(project=cast.project, user=cast.admin)
+    cast.work()
+    assert is_right(cast, 2)
+    assert (lines[0]["amount"], document(cast, "v2")["record"]["lines"]) == (-24, lines)
+    assert not any(pointer.startswith("/lines") for pointer in waiting(cast, "v2"))
 
 
 def test_a_document_is_never_read_from_its_own_answers(cast):

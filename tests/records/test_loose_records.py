@@ -110,7 +110,7 @@ def test_a_check_that_fails_on_an_empty_table_holds_that_table_back(cast):
     cast.upload(line(rows=[]))
     assert ("/rows" in waiting(cast), issues(cast)) == (
         True,
-        ["count(rows.quantity) is 0, but should be at least 1."],
+        ["The count of the rows’ quantity is 0, but should be at least 1."],
     )
     assert (approve(cast).status_code, approve(cast, despite="None.").status_code) == (422, 200)
     assert bill(cast).rows == []

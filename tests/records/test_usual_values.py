@@ -53,6 +53,16 @@ def test_a_reason_makes_it_a_second_account_until_it_is_undone(cast, confirmed):
     assert (waiting(cast, confirmed), held(cast)) == ({"/iban"}, "b c d f")
 
 
+@pytest.mark.parametrize("field", ["iban", "seller"])
+def test_a_second_account_stays_known_when_a_field_is_renamed(cast, field):
+    cast.upload(invoice("a"), invoice("b", NEW), invoice("c", NEW), invoice("d", THIRD))
+    made = approve(cast, id="b", despite=REASON)
+    cast.outcome(send(cast, "PATCH", f"/labels/{field}", {"name": "other"}))
+    assert held(cast) == "d"
+    undo(cast, made)
+    assert held(cast) == "b c d"
+
+
 def test_a_reason_does_not_follow_the_iban_to_another_seller(cast):
     cast.upload(
         invoice("a", tax_id=None), invoice("b", THIRD, "Bolt plc", None), invoice("c", NEW, tax_id=None)

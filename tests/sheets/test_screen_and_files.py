@@ -215,7 +215,7 @@ def test_a_check_that_was_overridden_stays_marked_and_found_until_it_holds(cast)
         "verified",
         *["verified kept"] * 2,
     ]
-    assert "although a check fails: sum(lines.amount) is 11" in cells["total"].note
+    assert "although a check fails: The sum of the lines’ amount is 11" in cells["total"].note
     lines = [{"item": "Nuts", "amount": "5 EUR"}, {"item": "Washers", "amount": "7 EUR"}]
     approve(cast, invoice("d", "Dahl AS", "2027-06-01", "12 EUR", lines=lines)["record"], id="d")
     assert (found(), dict(screen(cast))["d"]["total"].state) == ([""] * 4, "verified")

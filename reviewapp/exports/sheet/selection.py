@@ -27,6 +27,7 @@ from extraction.errors import InputError
 from extraction.labels import BOOLEAN, INTEGER, NUMBER, TABLE
 from extraction.records.checking import CHECK_FAILED, FIT
 from extraction.records.names import is_column, pattern_of
+from extraction.records.wording import rule_in_words
 from extraction.values.wording import in_words
 from reviewapp.documents.models import Claim, Document
 from reviewapp.documents.texts import documents_of
@@ -199,10 +200,13 @@ def failed_checks() -> QuerySet[Issue]:
     return Issue.objects.filter(kind=CHECK_FAILED, run=None)
 
 
-def rules_of(project: Project) -> list[str]:
-    """The checks that a document can fail."""
+def rules_of(project: Project) -> dict[str, str]:
+    """The checks that a document can fail, each with the words for failing it."""
     schema = schema_of(project)
-    return [*(check.rule for check in schema.checks), FIT] if schema and schema.is_declared else []
+    if not (schema and schema.is_declared):
+        return {}
+    rules = {check.rule: f"Fails “{rule_in_words(check)}”" for check in schema.checks}
+    return rules | {FIT: "A value does not fit"}
 
 
 def _require(name: str, known: Collection[str], what: str) -> None:

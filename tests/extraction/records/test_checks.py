@@ -6,6 +6,7 @@ from extraction.errors import InputError
 from extraction.records.cells import cells_of
 from extraction.records.checking import failures
 from extraction.records.schema import Schema
+from extraction.records.wording import rule_in_words
 
 LINES = [{"quantity": 3, "price": 0.33, "amount": 1.0}, {"quantity": 2, "price": 0.1, "amount": 0.2}]
 RECORD = {"net": 1.2, "tax": 0.1, "total": 1.3, "date": "2027-05-03", "due": "2027-06-02", "lines": LINES}
@@ -54,7 +55,7 @@ def test_a_rule_on_columns_fails_for_its_row_alone():
         "lines.quantity * lines.price == lines.amount", lines=[LINES[0], LINES[1] | {"amount": 2}]
     )
     assert failure.cells == ("lines[1].quantity", "lines[1].price", "lines[1].amount")
-    assert failure.message.startswith("In lines, row 2, lines.quantity * lines.price is 0.20, but should be")
+    assert failure.message.startswith("In lines, row 2, quantity times price is 0.20, but should be")
 
 
 @pytest.mark.parametrize(
@@ -116,3 +117,27 @@ def test_a_bad_rule_is_refused_with_its_place(rule, cause):
 def test_a_choice_of_totals_names_each():
     [failure] = failed("net == tax or net == total", net=1, tax=2, total=3)
     assert failure.message == "net is 1, but should be the same as tax, which is 2, or total, which is 3."
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ("net + tax == total", "net plus tax equals total"),
+        (
+            "(net + tax) * 2 > total - (net - tax)",
+            "(net plus tax) times 2 is over total minus (net minus tax)",
+        ),
+        (
+            "sum(lines.amount) == net or sum(lines.amount) == 1",
+            "the sum of the lines’ amount equals net or 1",
+        ),
+        ("due >= date", "due is not before date"),
+        ("implies(paid, present(`paid on`))", "if paid, then paid on has a value"),
+        ("not (paid and currency in ['EUR', 'CHF'])", "not (paid and currency is among “EUR”, “CHF”)"),
+        ("unique(net, date)", "no other document has the same net and date"),
+        ("usual(currency, net, tax)", "currency is the usual one for its net or tax"),
+    ],
+)
+def test_a_rule_is_said_in_words(rule, words):
+    [check] = Schema.from_json(SHAPE | {"x-checks": [rule]}).checks
+    assert rule_in_words(check) == words
