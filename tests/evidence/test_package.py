@@ -93,7 +93,7 @@ def test_a_record_shows_its_reason_against_a_failed_check(cast):
     approve(cast, id="b", despite="It was signed twice.")
     page = unzipped(package(cast))["report.html"]
     a, b, c = map(words, html.fromstring(page).xpath("//section[h3]"))
-    assert "Kept although a check fails: rent.net + rent.tax is 120.30" in a
+    assert "Kept although a check fails: The rent’s net plus the rent’s tax is 120.30" in a
     assert "Reason given against a failed check: A fee is not listed." in a
     assert "Kept although a check fails: The document “a” has the same law and signed." in b
     assert ("A check fails:" in c, "Kept although" in c) == (True, False)

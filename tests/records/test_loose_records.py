@@ -78,7 +78,7 @@ def test_what_pydantic_takes_is_taken_and_comes_back_as_the_same_object(cast):
 @pytest.mark.parametrize("net", ["1,250.50", "€1,250.50", "1.250,50"])
 def test_a_decimal_in_another_spelling_is_a_number_for_the_checks(cast, net):
     cast.upload(line(net=net, tax=10, total=10))
-    assert (record(cast)["net"], "net + tax is 1,260.50" in approve(cast).text) == (1250.5, True)
+    assert (record(cast)["net"], "net plus tax is 1,260.50" in approve(cast).text) == (1250.5, True)
 
 
 @pytest.mark.parametrize("net", ["N/A", "NaN", "Infinity", "1,250"])

@@ -61,7 +61,7 @@ def test_a_failed_check_stands_on_its_cells_and_its_document_when_scores_are_hid
     cast.upload(line(WRONG))
     screen = Screen(cast)
     assert (screen.card["failures"][0]["cells"][0], screen.slot("rent.net")["notes"]) == ("rent.net", [])
-    assert "A check fails. rent.net + rent.tax is 120.30" in panel(cast, cast.reviewer)
+    assert "A check fails. The rent’s net plus the rent’s tax is 120.30" in panel(cast, cast.reviewer)
 
 
 def test_the_document_shows_rows_and_cells_with_no_place(cast):
