@@ -78,7 +78,7 @@ def test_what_pydantic_takes_is_taken_and_comes_back_as_the_same_object(cast):
 @pytest.mark.parametrize("net", ["1,250.50", "€1,250.50", "1.250,50"])
 def test_a_decimal_in_another_spelling_is_a_number_for_the_checks(cast, net):
     cast.upload(line(net=net, tax=10, total=10))
-    assert (record(cast)["net"], "net + tax is 1,260.50" in approve(cast).text) == (1250.5, True)
+    assert (record(cast)["net"], "net plus tax is 1,260.50" in approve(cast).text) == (1250.5, True)
 
 
 @pytest.mark.parametrize("net", ["N/A", "NaN", "Infinity", "1,250"])
@@ -110,7 +110,7 @@ def test_a_check_that_fails_on_an_empty_table_holds_that_table_back(cast):
     cast.upload(line(rows=[]))
     assert ("/rows" in waiting(cast), issues(cast)) == (
         True,
-        ["count(rows.quantity) is 0, but should be at least 1."],
+        ["The count of the rows’ quantity is 0, but should be at least 1."],
     )
     assert (approve(cast).status_code, approve(cast, despite="None.").status_code) == (422, 200)
     assert bill(cast).rows == []
