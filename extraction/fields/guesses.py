@@ -25,6 +25,7 @@ _CAPTION_REACH = 12  # Characters, from the start of what a caption heads.
 _FAR = 0.15  # Of the page's width. Words beyond such a gap are as likely to be the next caption.
 _AMOUNT_WEIGHT = 2.5  # More than a place at the top of the page gives, and less than a caption.
 _DECIMALS = re.compile(r"[.,]\d\d?\Z")
+_RATE_OR_THOUSANDS = re.compile(r"\s?%|[ \u00a0\u202f]\d{3}(?!\d)")  # As after the 1 of 1 430,00.
 _NUMBER_SIGN = re.compile(r"#|(?<![^\W_])(?:n[or°º]|num|number|nummer|num[eé]ro)(?![^\W_])", re.IGNORECASE)
 _TYPES_BY_NAME = {
     "reference": re.compile(
@@ -75,9 +76,8 @@ def _amount_scores(mentions: Mentions, places: Sequence[Place]) -> Iterator[floa
     text = mentions.text
     priced = {at for place, _ in mentions.typed("money") for at in range(*place)}
     for start, end in places:
-        is_a_rate = text[end : end + 2].lstrip().startswith("%")
         is_an_amount = bool(_DECIMALS.search(text, start, end)) or start in priced
-        yield _AMOUNT_WEIGHT if is_an_amount and not is_a_rate else 0.0
+        yield _AMOUNT_WEIGHT if is_an_amount and not _RATE_OR_THOUSANDS.match(text, end) else 0.0
 
 
 def page_scores(field: Label, mentions: Mentions, places: Sequence[Place]) -> list[float]:

@@ -147,7 +147,7 @@ def test_the_beginning_of_a_code_or_a_word_takes_the_whole_of_it(committing):
 
 def test_amounts_lead_among_the_candidates_for_a_number(committing):
     declare(committing, schema={"properties": {"tax": {"type": ["number", "null"]}}})
-    text = "4 rue des Lilas, 59000 Lille\nCafé 1 kg\nTVA 5,5 %\t9,90\nTotal\t1 689,90\nFrais\t40 €"
+    text = "4 rue des Lilas, 59000 Lille\n1 kg\nTVA 5,5 %\t9,90\nTotal\t1 689,90 €\nFrais\t40 €"
     committing.upload({"text": text})
     screen = Screen(committing)
     assert set(screen.options("tax")[:3]) == {"9.90", "1,689.90", "40"}
