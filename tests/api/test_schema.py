@@ -74,7 +74,7 @@ def things(cast):
     nothing = {"arguments": {"ids": []}, "result": {"documents": 0, "spans": 0}}
     done = cast.project.operations.create(kind="documents.remove", state="done", **nothing)
     removal = cast.project.removals.create(operation=done, kind="documents")
-    cast.configure(engines=["rules", "learned"])
+    cast.configure(engines=["rules", "learned", "invoices"])
     inspection = open_inspection(project=cast.project, user=cast.admin, max_error=0.5, confidence=0.9)
     stored_model(cast.project)
     cast.project.labels.create(name="gold", field="one")
