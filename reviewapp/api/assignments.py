@@ -28,7 +28,7 @@ class NewAssignment(Body):
     )
 
 
-class Shares(Schema):
+class AssignedCounts(Schema):
     assigned: dict[str, int] = Field(description="How many of the documents each person now has.")
 
 
@@ -46,7 +46,7 @@ class AssignmentPage(Paged):
     results: list[ListedAssignment]
 
 
-@router.post("/projects/{slug}/assignments", response=Shares)
+@router.post("/projects/{slug}/assignments", response=AssignedCounts)
 def assign_documents(request: Request, slug: str, body: NewAssignment) -> Any:
     """`queue/next` then deals those documents to that person alone."""
     project = project_for(request.user, MANAGE, slug=slug)

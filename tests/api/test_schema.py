@@ -17,6 +17,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, transaction
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
+from ninja import Schema
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from reviewapp import addresses
@@ -54,6 +55,18 @@ def offline(monkeypatch):
     yield
     for event in events:
         event.connect(close_old_connections)
+
+
+def descendants(shape):
+    return {shape}.union(*map(descendants, shape.__subclasses__()))
+
+
+def test_no_two_shapes_share_a_name():
+    """The schema lists shapes by name, so that one of the two would be described as the other."""
+    ours = [shape for shape in descendants(Schema) if shape.__module__.startswith("reviewapp.")]
+    names = Counter(shape.__name__ for shape in ours)
+    assert names["AssignedCounts"] == 1
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 @cache
