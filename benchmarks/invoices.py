@@ -16,7 +16,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from extraction.engines.invoices.record import LINES, SCHEMA
+from extraction.einvoice import LINES
+from extraction.engines.invoices.record import SCHEMA
 from extraction.formats import read_path
 from extraction.page.terms import folded
 from extraction.pipeline import Pipeline

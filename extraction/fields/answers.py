@@ -11,6 +11,7 @@ from extraction.spans import GUESSED, RIVAL_VALUE, UNPROVEN, Alternative, Candid
 FOUND = 0.4  # A value raises the expected F1 if its chance is over half of that F1.
 _RIVAL = 0.25  # A runner-up from this chance on competes, whatever the threshold.
 _GUESSES_OF_MANY = 2
+_UNPROVEN = 0.6  # What is left of a model's confidence while it has not held up on unseen documents.
 _RESPELLED = "The value is spelled as in earlier documents, and not as it was read here."
 
 
@@ -20,6 +21,10 @@ class Ranking:
 
     choices: Sequence[Choice]
     supported: bool  # Its confidences held up on documents that it never saw.
+
+    def strength_of(self, choice: Choice) -> float:
+        """Its confidence, as it counts against another source's."""
+        return choice.confidence * (1 if self.supported else _UNPROVEN)
 
 
 def answer(

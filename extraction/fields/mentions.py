@@ -33,7 +33,6 @@ _ALSO = {"money": _FIGURE, "date": _NUMERIC_DATE}  # What only a field takes for
 _SHORT = {"incorporated": "inc", "limited": "ltd", "corporation": "corp", "company": "co", "and": ""}
 _SPELLED_OUT = re.compile(rf"(?<=\s)(?:{'|'.join(_SHORT)})\b", re.IGNORECASE | re.ASCII)
 _MINUS = re.compile(r"(?<![\w-])[-−]\d")
-_BEFORE_CENTS = re.compile(r"[.,](?<=\d.)(?=\d\d(?![.,]?\d))")
 _PIECE = re.compile(r"\S+")
 _LINE = re.compile(r"\S[^\r\n\t]*\S")
 _AFTER_A_COLON = re.compile(r"(?<=\D): *(\w)")
@@ -87,11 +86,6 @@ class Mentions:
                 for number in numbers_in(self.text[slice(*place)]):
                     found.setdefault(number, []).append(place)
         return found
-
-    @cached_property
-    def decimal_marks(self) -> set[str]:
-        """Those that the text puts before cents."""
-        return set(_BEFORE_CENTS.findall(self.text))
 
     def key(self, field: Label, place: Place) -> str:
         quoted = self.text[place[0] : place[1]]

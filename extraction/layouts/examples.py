@@ -12,7 +12,7 @@ from extraction.layouts.tables import TableLesson, learn_table
 from extraction.layouts.values import Lesson, places_of
 from extraction.page.grid import Grid
 from extraction.records.cells import Cells, Stated
-from extraction.records.names import field_of, number_of, rows_of
+from extraction.records.names import field_of, number_of, rows_of, whole_of
 from extraction.records.schema import Schema
 from extraction.spans import Document
 
@@ -75,7 +75,7 @@ class Example:
         for name, own in self.cells.items():
             if own and len(rows := list(rows_of(name))) == 1:
                 stated = next((one for one in own if one.value is not None), own[0])
-                tables[name.partition("[")[0]][number_of(rows[0])][field_of(name)] = stated
+                tables[whole_of(name)][number_of(rows[0])][field_of(name)] = stated
         return {
             name: [row for _, row in sorted(rows.items()) if any(one.value for one in row.values())]
             for name, rows in tables.items()

@@ -12,12 +12,11 @@ from extraction.fields.mentions import Mentions
 from extraction.layouts.reading import Recalled
 from extraction.layouts.values import DOUBTFUL, FIRM, OPEN, is_same, places_of
 from extraction.records.cells import Cells, Stated
+from extraction.records.names import whole_of
 from extraction.records.schema import Schema
-from extraction.spans import GUESSED, Candidate, Flag
+from extraction.spans import Candidate, Flag
 
-_MERE_DOUBTS = frozenset([GUESSED, Flag.AMBIGUOUS_VALUE])
 _UNSTATED = 0.7  # In place of a confidence that a source did not give.
-_UNPROVEN = 0.6  # What is left of a model's confidence while it has not held up on unseen documents.
 _FOUND = 0.5
 
 
@@ -27,7 +26,7 @@ def with_recalled(
     """`said` is by source, and so is the result. `of_spans` is what the other fields would be given."""
     result = {name: dict(cells) for name, cells in said.items()}
     kept: dict[str, Sequence[Stated]] = {}
-    for whole in dict.fromkeys(map(_whole, recalled.cells)):
+    for whole in dict.fromkeys(map(whole_of, recalled.cells)):
         speaker = next((cells for cells in result.values() if _of(cells, whole)), None)
         theirs = _of(speaker or of_spans, whole)
         ours = _with_their_signs(_of(recalled.cells, whole), theirs)
@@ -53,8 +52,7 @@ def among_spans(
         confidence = _UNSTATED if one.confidence is None else one.confidence
         places.setdefault(one.label, []).append((confidence, one.start, one.end))
     for name, ranking in rankings.items():
-        weight = 1 if ranking.supported else _UNPROVEN
-        places.setdefault(name, [(weight * one.confidence, one.start, one.end) for one in ranking.choices])
+        places.setdefault(name, [(ranking.strength_of(one), one.start, one.end) for one in ranking.choices])
     cells = {}
     for name in (name for name in places if name in schema.labels):
         field, ranked = schema.labels[name], sorted(places[name], key=lambda own: -own[0])
@@ -90,7 +88,7 @@ def _leads(ours: Cells, theirs: Cells, whole: str, is_corrected: bool, is_sure: 
     if is_corrected and strength >= OPEN:
         # A person's "none" was about one place. A value that stands at another is news.
         return is_foreseen or not (first.value is None and first.others and places)
-    has_objection = any(set(one.flags) - _MERE_DOUBTS for own in theirs.values() for one in own)
+    has_objection = any(one.has_an_objection for own in theirs.values() for one in own)
     return not (is_sure or has_objection) and strength > _strength(theirs, whole)
 
 
@@ -112,13 +110,8 @@ def _beside(leading: Cells, others: Cells, is_disputed: bool) -> dict[str, Seque
     return cells
 
 
-def _whole(name: str) -> str:
-    """The field, or the table that the cell is in."""
-    return name.partition("[")[0]
-
-
 def _of(cells: Cells, whole: str) -> Cells:
-    return {name: own for name, own in cells.items() if own and _whole(name) == whole}
+    return {name: own for name, own in cells.items() if own and whole_of(name) == whole}
 
 
 def _strength(cells: Cells, whole: str) -> float:

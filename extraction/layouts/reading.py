@@ -15,7 +15,7 @@ from extraction.layouts.spots import Spots, letters_of
 from extraction.layouts.tables import read_table
 from extraction.layouts.values import DOUBTFUL, FIRM, OPEN, SURE, Found, is_same, places_of
 from extraction.records.cells import Cells, Stated
-from extraction.records.names import field_of, outside_tables
+from extraction.records.names import field_of, outside_tables, whole_of
 from extraction.records.schema import Schema
 from extraction.values.comparison import comparable
 from extraction.values.figures import decimal_of
@@ -81,7 +81,7 @@ def _is_foreseen(example: Example, name: str, recalled: Recalled) -> bool:
         return Counter(
             (field_of(cell), decimal_of(one.value) or comparable(one.value))
             for cell, own in cells.items()
-            if cell.partition("[")[0] == name
+            if whole_of(cell) == name
             for one in own
             if one.value is not None
         )

@@ -14,17 +14,18 @@ from extraction.layouts.values import (
     FIRM,
     OF_FIGURES,
     SURE,
-    evidence_of,
     is_same,
     with_sign,
 )
 from extraction.page.terms import folded
 from extraction.records.cells import Stated
+from extraction.records.names import cell_of
 from extraction.records.schema import Schema
 from extraction.tables.filling import Filled, columns_of
 from extraction.tables.finding import Table, Tables
 from extraction.tables.lines import Line, line_of
 from extraction.tables.matching import matched
+from extraction.tables.pieces import evidence_of
 from extraction.tables.rows import TableRow, with_their_lines
 
 Row = Mapping[str, Stated]  # By its columns' names.
@@ -111,7 +112,7 @@ class Printed:
             return [self._text(row, source.column, source.extent) for row in rows]
         match, table = {field.name: (source.column, _NAMED)}, replace(self.table, rows=rows)
         cells = Filled(self.name, table, match, self.schema, self.spots.mentions).cells(is_proven=False)
-        return [cells[field.name.replace("[]", f"[{at}]", 1)][0] for at in range(len(rows))]
+        return [cells[cell_of(field.name, at)][0] for at in range(len(rows))]
 
     def _text(self, row: TableRow, column: int, extent: int) -> Stated:
         pieces = [one for line in row.words(column)[: 1 if extent == _FIRST_LINE else None] for one in line]
@@ -190,7 +191,7 @@ def read_table(lessons: Sequence[TableLesson], new: Spots) -> dict[str, list[Sta
     cells = {latest.name: [Stated(None, confidence=SURE if is_sure else FIRM, is_placed=True)]}
     for field in columns_of(latest.schema, latest.name):
         for number, stated in enumerate(_read_column(lessons, printed, rows, field, is_sure)):
-            cells[field.name.replace("[]", f"[{number}]", 1)] = [replace(stated, is_placed=True)]
+            cells[cell_of(field.name, number)] = [replace(stated, is_placed=True)]
     return cells
 
 

@@ -14,10 +14,11 @@ from extraction.layouts.anchors import Finder, Match
 from extraction.layouts.edges import Edges
 from extraction.layouts.marks import mark_of
 from extraction.layouts.spots import FIGURE, Spot, Spots
-from extraction.page.figures import figures_in
+from extraction.page.figures import OPEN_MARK, figures_in
 from extraction.records.cells import Stated
 from extraction.records.schema import Schema
 from extraction.spans import Flag
+from extraction.tables.pieces import evidence_of
 from extraction.values import read_value
 from extraction.values.comparison import same_text, same_typed
 from extraction.values.figures import decimal_of, iso_date, written
@@ -223,14 +224,6 @@ def places_of(stated: Sequence[Stated]) -> list[Place]:
     return list(dict.fromkeys((x.start, x.end) for x in stated if x.start is not None and x.end is not None))
 
 
-def evidence_of(parts: Sequence[Place], text: str) -> Place:
-    """As far as the parts follow one another in the text."""
-    for one, other in pairwise(parts):
-        if other[0] < one[1] or text[one[1] : other[0]].strip():
-            return parts[0][0], one[1]
-    return parts[0][0], parts[-1][1]
-
-
 def _figure_at(spots: Spots, spot: Spot) -> tuple[Stated, bool] | None:
     """With whether it is a percentage."""
     for figure in figures_in(spot.phrase, spots.mentions.reader.settled.decimal_mark):
@@ -238,7 +231,6 @@ def _figure_at(spots: Spots, spot: Spot) -> tuple[Stated, bool] | None:
         if figure.start <= spot.atom.start < figure.end and is_its_start:
             stated = Stated(written(figure.number), start=figure.start, end=figure.end)
             if figure.is_open:
-                note = "Its mark may be for thousands or decimals."
-                stated = replace(stated, flags=(Flag.AMBIGUOUS_VALUE,), notes=note)
+                stated = replace(stated, flags=(Flag.AMBIGUOUS_VALUE,), notes=OPEN_MARK)
             return stated, figure.is_percent
     return None

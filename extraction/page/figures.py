@@ -11,6 +11,8 @@ from extraction.values.currencies import CODES
 from extraction.values.figures import FIGURE, numbers_in
 
 SIGN = rf"(?:[A-Z]{{0,3}}[$€£¥₹]|{'|'.join(sorted(CODES))}|RM|Rs\.?|Fr\.)"  # Of a currency.
+SIGN_ALONE = re.compile(rf"(?<![^\W\d]){SIGN}(?![^\W\d])")  # No part of a word.
+OPEN_MARK = "Its mark may be for thousands or decimals."
 _MINUS_BEFORE = re.compile(
     rf"(?:(?:^[-−–]\s?|\./\.\s?|(?<=[\s:(])[-−–])(?:{SIGN}\s?)?|(?<![a-z]){SIGN}\s?[-−–]\s?)\Z"
 )

@@ -12,7 +12,7 @@ from extraction.layout import Box
 from extraction.records.names import number_of, rows_of, table_of
 from extraction.records.schema import Schema, pointer_step
 from extraction.records.shapes import Json, Shape
-from extraction.spans import UNPROVEN, Document, Span, Status, is_failed_call, page_at
+from extraction.spans import GUESSED, UNPROVEN, Document, Flag, Span, Status, is_failed_call, page_at
 from extraction.values.figures import decimal_of, written
 
 MOST_VALUES = 20_000  # Of one record.
@@ -41,6 +41,11 @@ class Stated:
     # An engine read it at this very place, so nobody need look for its evidence. Only then has it `others`.
     is_placed: bool = False
     others: Sequence[tuple[int, int]] = ()  # The places of the runners-up.
+
+    @property
+    def has_an_objection(self) -> bool:
+        """Whether a flag speaks against it, and does not merely doubt it."""
+        return bool(set(self.flags) - {GUESSED, Flag.AMBIGUOUS_VALUE})
 
 
 Cells = Mapping[str, Sequence[Stated]]  # By each cell's name. Of one that is not there, nothing is known.

@@ -12,12 +12,11 @@ from extraction.fields.answers import Ranking
 from extraction.fields.mentions import Mentions
 from extraction.labels import TABLE, Label
 from extraction.records.cells import Cells, Stated
+from extraction.records.names import whole_of
 from extraction.records.schema import Schema
-from extraction.spans import GUESSED, Flag
+from extraction.spans import Flag
 
-_MERE_DOUBTS = frozenset([GUESSED, Flag.AMBIGUOUS_VALUE])
 _OBJECTION = 2.0
-_UNPROVEN = 0.6  # What is left of a model's confidence while it has not held up on unseen documents.
 
 
 def among_engines(said: Mapping[str, Cells], schema: Schema, threshold: float) -> dict[str, Cells]:
@@ -25,7 +24,7 @@ def among_engines(said: Mapping[str, Cells], schema: Schema, threshold: float) -
     spoken: dict[str, dict[str, list[Stated]]] = defaultdict(lambda: defaultdict(list))
     for source, cells in said.items():
         for name, own in cells.items():
-            spoken[_whole(name)][source] += own
+            spoken[whole_of(name)][source] += own
     silenced = set()
     for name, by_source in spoken.items():
         if len(by_source) > 1 and any(one.is_placed for own in by_source.values() for one in own):
@@ -38,7 +37,7 @@ def among_engines(said: Mapping[str, Cells], schema: Schema, threshold: float) -
             )
             silenced |= {(x, name) for x in by_source if x != best and (is_alone or strength[x] < threshold)}
     return {
-        source: {name: own for name, own in cells.items() if (source, _whole(name)) not in silenced}
+        source: {name: own for name, own in cells.items() if (source, whole_of(name)) not in silenced}
         for source, cells in said.items()
     }
 
@@ -78,14 +77,7 @@ def _of_the_model(
         return 0.0, False
     choice, start, end = ranking.choices[0], stated.start, stated.end
     key = "" if start is None or end is None else mentions.key(field, (start, end))
-    return choice.confidence * (1 if ranking.supported else _UNPROVEN), key.lstrip("=-") == choice.key.lstrip(
-        "=-"
-    )
-
-
-def _whole(name: str) -> str:
-    """The field, or the table that the cell is in."""
-    return name.partition("[")[0]
+    return ranking.strength_of(choice), key.lstrip("=-") == choice.key.lstrip("=-")
 
 
 def _is_table(label: Label) -> bool:
@@ -96,6 +88,6 @@ def _strength(own: Sequence[Stated], within: Sequence[Stated]) -> float:
     """Of a field's cell, or of the cell that says that a table is whole. `within` has that table's too."""
     if not any(one.is_placed for one in within):
         return 1.0
-    if any(set(one.flags) - _MERE_DOUBTS for one in within):
+    if any(one.has_an_objection for one in within):
         return _OBJECTION
     return min(((one.confidence or 0) * (0.5 if one.flags else 1) for one in own), default=0.0)

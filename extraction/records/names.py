@@ -17,6 +17,16 @@ def field_of(cell: str) -> str:
     return ROW.sub("[]", cell) if "[" in cell else cell
 
 
+def whole_of(cell: str) -> str:
+    """The field, or the outermost table that the cell is in."""
+    return cell.partition("[")[0]
+
+
+def cell_of(column: str, row: int) -> str:
+    """The column's name, with this number for its first open row."""
+    return column.replace("[]", f"[{row}]", 1)
+
+
 def is_column(name: str) -> bool:
     return "[]" in name
 

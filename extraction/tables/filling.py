@@ -11,14 +11,16 @@ from math import log2
 from extraction.errors import InputError
 from extraction.fields.mentions import Mentions
 from extraction.labels import INTEGER, NUMBER, TABLE, Label
+from extraction.page.figures import OPEN_MARK
 from extraction.page.grid import Phrase
 from extraction.records.cells import Cells, Stated
-from extraction.records.names import is_column
+from extraction.records.names import cell_of, is_column
 from extraction.records.schema import Schema
 from extraction.spans import Flag
 from extraction.tables.finding import Table, Tables
 from extraction.tables.headings import AMOUNT, DESCRIPTION, QUANTITY, UNIT_PRICE
 from extraction.tables.matching import NAMED, OF_FIGURES, Match, likeness, matched, multiplies, use_of
+from extraction.tables.pieces import evidence_of
 from extraction.tables.rows import TableRow
 from extraction.values.figures import written
 
@@ -72,7 +74,7 @@ class Filled:
                 stated = self._cell(row, field) if field.name in self.match else Stated(None)
                 confidence = DOUBTFUL if stated.flags else self._confidence(row, field, stated, is_proven)
                 notes = stated.notes or (self.fault if use_of(field) == AMOUNT else "")
-                name = field.name.replace("[]", f"[{number}]", 1)
+                name = cell_of(field.name, number)
                 cells[name] = [replace(stated, confidence=confidence, notes=notes, is_placed=True)]
         return cells
 
@@ -109,9 +111,7 @@ class Filled:
             ):
                 return Stated(None)
             stated = Stated(written(figure.number), start=figure.start, end=figure.end)
-            return (
-                _doubted(stated, "Its mark may be for thousands or decimals.") if figure.is_open else stated
-            )
+            return _doubted(stated, OPEN_MARK) if figure.is_open else stated
         lines: Sequence[list[Phrase]] = row.words(at)
         if field.value_type in OF_FIGURES:
             lines = [row.main.cells[at]] if at in row.main.cells else lines[:1]
@@ -121,14 +121,9 @@ class Filled:
         return self._read([piece for line in lines for piece in line], field) if lines else Stated(None)
 
     def _read(self, pieces: Sequence[Phrase], field: Label) -> Stated:
-        """Its evidence runs as far as its pieces follow one another in the text."""
         text, words = self.mentions.text, " ".join(word for piece in pieces for word in piece.text.split())
-        gaps = (
-            one
-            for one, other in pairwise(pieces)
-            if other.start < one.end or text[one.end : other.start].strip()
-        )
-        stated = Stated(words, start=pieces[0].start, end=next(gaps, pieces[-1]).end)
+        start, end = evidence_of([(piece.start, piece.end) for piece in pieces], text)
+        stated = Stated(words, start=start, end=end)
         if not field.value_type:
             return stated
         if not field.is_read:

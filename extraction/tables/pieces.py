@@ -26,3 +26,11 @@ def cut_at(phrase: Phrase, cuts: Sequence[int], grid: Grid) -> list[Phrase]:
         return [phrase]
     edges = pairwise([0, *cuts, len(phrase.words)])
     return [Phrase.of(phrase.words[start:end], grid.text, phrase.page, phrase.row) for start, end in edges]
+
+
+def evidence_of(parts: Sequence[tuple[int, int]], text: str) -> tuple[int, int]:
+    """As far as the parts follow one another in the text."""
+    for one, other in pairwise(parts):
+        if other[0] < one[1] or text[one[1] : other[0]].strip():
+            return parts[0][0], one[1]
+    return parts[0][0], parts[-1][1]

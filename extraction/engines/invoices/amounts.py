@@ -1,13 +1,12 @@
 """The amounts outside an invoice's items, and what their labels say of each: a net, a tax or a total."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
 from extraction.engines.invoices.labels import Caption
-from extraction.page.figures import SIGN, Figure, figures_in, only_figure
+from extraction.page.figures import SIGN_ALONE, Figure, figures_in, only_figure
 from extraction.page.grid import Grid, Phrase
 
 NET, TAX, TOTAL = "net", "tax", "total"
@@ -15,7 +14,6 @@ NET, TAX, TOTAL = "net", "tax", "total"
 _MOST_ROWS = 8  # Of amounts under one heading.
 _LONGEST_WHOLE = 12  # Characters, of an amount with no cents and no sign.
 _HIGHEST_RATE = 30
-_SIGN = re.compile(rf"(?<![^\W\d]){SIGN}(?![^\W\d])")
 _BASE = Caption.of("base")
 _AFTER_AN_AMOUNT = ("net", "gross", "due", "including", "excluding", "tax")  # As in "29,99 € TTC".
 
@@ -144,7 +142,7 @@ def _is_words(phrase: Phrase, decimal_mark: str) -> bool:
 
 
 def _without_signs(words: str) -> Caption:
-    return Caption.of(_SIGN.sub(" ", words))
+    return Caption.of(SIGN_ALONE.sub(" ", words))
 
 
 def roles_of(caption: Caption) -> dict[str, float]:

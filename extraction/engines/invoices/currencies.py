@@ -1,17 +1,15 @@
 """The currency of an invoice's total, and the place that shows it."""
 
-import re
 from dataclasses import replace
 from itertools import chain
 
 from extraction.engines.invoices.labels import GUESS, LIKELY, SURE, none
 from extraction.fields.mentions import Mentions
 from extraction.languages import vocabulary
-from extraction.page.figures import SIGN
+from extraction.page.figures import SIGN_ALONE
 from extraction.records.cells import Stated
 from extraction.spans import GUESSED, Flag
 
-_SIGN = re.compile(rf"(?<![^\W\d]){SIGN}(?![^\W\d])")
 _BESIDE = 5  # Characters.
 
 
@@ -22,12 +20,12 @@ def currency_of(mentions: Mentions, total: Stated) -> Stated:
     if total.start is not None and total.end is not None:
         amounts = reader.read("amount", total.start, total.end).values
         codes = list(dict.fromkeys(value[-3:] for value in amounts if value[-3:].isalpha())) or codes
-        signs = list(_SIGN.finditer(text, max(total.start - _BESIDE, 0), total.end + _BESIDE))
+        signs = list(SIGN_ALONE.finditer(text, max(total.start - _BESIDE, 0), total.end + _BESIDE))
     if not codes:
         return _usual(reader.settled.language)
     shown = (
         sign
-        for sign in chain(signs, _SIGN.finditer(text))
+        for sign in chain(signs, SIGN_ALONE.finditer(text))
         if codes[0] in reader.read_words("currency", sign[0]).values
     )
     start, end = next((sign.span() for sign in shown), (None, None))

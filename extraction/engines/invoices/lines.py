@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
 
+from extraction.einvoice import LINES
 from extraction.engines.invoices.amounts import NET, TOTAL, Amounts
 from extraction.engines.invoices.labels import none
-from extraction.engines.invoices.record import LINES, SCHEMA
+from extraction.engines.invoices.record import SCHEMA
 from extraction.engines.invoices.totals import Totals
 from extraction.fields.mentions import Mentions
 from extraction.records.cells import Stated

@@ -38,6 +38,10 @@ class Name:
         return key_of(self.text)
 
     @property
+    def is_of_a_bank(self) -> bool:
+        return Caption.of(self.text).has("bank") or "bank" in self.key
+
+    @property
     def heads_an_address(self) -> bool:
         """On one line, as over a window or in a footer. A town and its postcode alone are no such line."""
         rest = self.phrase.text[self.end - self.phrase.start :]

@@ -54,7 +54,7 @@ def _knowing(names: Iterable[str]) -> Parties:
 
 def _names_a_firm(name: Name, grid: Grid) -> bool:
     """With no legal form or label to say so, it must be the first line of an address."""
-    if name.label.has("bank") or Caption.of(name.text).has("bank") or "bank" in name.key:
+    if name.label.has("bank") or name.is_of_a_bank:
         return False
     if name.has_legal_form or name.heads_an_address or name.label.has(BUYER):
         return True

@@ -2,9 +2,8 @@
 
 from typing import Any
 
+from extraction.einvoice import LINES
 from extraction.records.schema import Schema
-
-LINES = "lines"
 
 
 def _field(kind: str, description: str, **more: Any) -> dict[str, Any]:

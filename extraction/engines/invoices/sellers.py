@@ -119,7 +119,7 @@ def _signs_of(name: Name, parties: Parties) -> set[str]:
         "over_an_address": _is_over_an_address(phrase, below, grid),
         "large": phrase.page == 1 and phrase.top < _HEAD and phrase.height > 1.25 * grid.usual_height,
         "buyer": label.has(BUYER) or side == BUYER,
-        "bank": what.has("bank") or Caption.of(name.text).has("bank") or "bank" in name.key,
+        "bank": what.has("bank") or name.is_of_a_bank,
         "us": parties.is_us(name.text),
     }
     signs = {sign for sign, is_so in holds.items() if is_so}

@@ -7,6 +7,7 @@ from itertools import combinations, product
 
 from extraction.engines.invoices.amounts import NET, TAX, TOTAL, Amount, Outside
 from extraction.engines.invoices.labels import GUESS, LIKELY, SURE, Found, none, stated
+from extraction.page.figures import OPEN_MARK
 from extraction.records.cells import Stated
 from extraction.spans import Flag
 from extraction.values.figures import written
@@ -174,5 +175,5 @@ def _found(amount: Amount) -> Found:
     if amount.parts > 1:
         return replace(found, note=f"It is the sum of {amount.parts} amounts, one for each rate of tax.")
     if amount.figure.is_open:
-        return replace(found, flag=Flag.AMBIGUOUS_VALUE, note="Its mark may be for thousands or decimals.")
+        return replace(found, flag=Flag.AMBIGUOUS_VALUE, note=OPEN_MARK)
     return found

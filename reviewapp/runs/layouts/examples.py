@@ -12,7 +12,7 @@ from extraction.layouts.marks import FEWEST_MARKS, LEAST_SHARE, hashed_marks
 from extraction.layouts.values import is_same
 from extraction.page.grid import Grid
 from extraction.records.cells import Stated
-from extraction.records.names import field_of
+from extraction.records.names import field_of, whole_of
 from extraction.records.schema import Schema
 from reviewapp.db.rows import query
 from reviewapp.documents.doubtful_ranges import PIPELINE_FIELDS, pipeline_input
@@ -104,7 +104,7 @@ def _example(examples: Examples, document: Document, answers: Sequence[Answer]) 
             cells[answer.label].append(stated)
         elif span:
             refused[field_of(answer.label)].append((span.start, span.end))
-    corrected = {answer.label.partition("[")[0] for answer in answers if _took_a_person(answer)}
+    corrected = {whole_of(answer.label) for answer in answers if _took_a_person(answer)}
     given = pipeline_input(document), dict(cells), examples.schema, examples.project.conventions
     return Example(*given, corrected=corrected, refused=refused)
 
